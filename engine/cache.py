@@ -1,0 +1,100 @@
+"""The on-disk cache of syntax trees, object code and whole programs.
+
+Entries are pickles and machine code, so the cache is used only if the folder is this user's alone. Every entry carries
+a checksum and is written by renaming, so a damaged, contended or read-only cache costs nothing but time.
+"""
+
+import functools
+import hashlib
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .files import replacing
+
+T = TypeVar("T")
+
+MAX_BYTES = 256 << 20
+_BLOCK = 4096
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+@functools.cache
+def fingerprint(folder: Path) -> str:
+    """A digest of the code, grammars, rules and tables under a folder."""
+    state = hashlib.sha256(sys.version.encode())
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        for name in sorted(names):
+            with open(os.path.join(parent, name), "rb") as file:
+                state.update(name.encode() + file.read())
+    return state.hexdigest()
+
+
+def _folder() -> Path:
+    if configured := os.environ.get("MIRLOG_CACHE"):
+        return _private(Path(configured) / "code")
+    return _private(_default_root() / "code")
+
+
+@functools.cache
+def _default_root() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("mirlog")
+
+
+def _private(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = folder.stat()
+    if status.st_uid != os.geteuid() or status.st_mode & 0o077:
+        raise PermissionError(f"{folder} is open to other users")
+    return folder
+
+
+def _checksum(key: str, payload: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + payload).digest()
+
+
+def load(key: str) -> Any:
+    """The value stored under a key, or None."""
+    with suppress(OSError):
+        path = _folder() / key
+        data = path.read_bytes()
+        if data[:32] == _checksum(key, data[32:]):
+            with suppress(OSError):
+                path.touch()
+            return pickle.loads(data[32:])
+    return None
+
+
+def store(key: str, value: object) -> None:
+    payload = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    with suppress(OSError), replacing(_folder() / key) as stream:
+        stream.write(_checksum(key, payload) + payload)
+
+
+def remember(key: str, compute: Callable[[], T]) -> T:
+    value: T | None = load(key)
+    if value is None:
+        value = compute()
+        store(key, value)
+    return value
+
+
+def trim() -> None:
+    """Drop the entries unused for longest, until the rest fit in `MAX_BYTES`."""
+    with suppress(OSError):
+        entries = [(entry.stat(), entry.path) for entry in os.scandir(_folder())]
+        room = MAX_BYTES
+        for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+            room -= status.st_size + _BLOCK
+            if room < 0:
+                os.unlink(path)

@@ -1,0 +1,1 @@
+"""Syntax trees to a checked program. checker.py lists the steps."""

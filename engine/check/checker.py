@@ -1,0 +1,146 @@
+"""The front end, step by step. Each step reports all that it finds, and drops what the next could not make sense of."""
+
+from collections.abc import Iterable, Mapping
+
+from ..diagnostics import Error, Report
+from ..schema import PRIMITIVES, ActionRule, Functor, Phase, Schema, Transfer, display
+from ..syntax import tree
+from ..syntax.tree import Name, Rule, Statement
+from .core import Checked, Clause, Op, Relation
+from .encode import encode
+from .eqrel import close_equivalence
+from .flatten import flatten
+from .ground import ground
+from .infer import Inference
+from .inline import inline
+from .modules import Loader
+from .relations import Relations
+from .strata import check_recursion, stratify
+from .subtypes import Subtypes
+from .types import Types
+
+Loaded = list[tuple[Statement, bool]]
+
+
+def check(loaded: Loaded, actions: str, loader: Loader, report: Report) -> Checked:
+    """`actions` is the module whose relations are actions. Errors are left in the report unless they stop the check."""
+    declarations = [s for s, _ in loaded if not isinstance(s, Rule | tree.Directive)]
+    if not all(map(_is_resolved, declarations)):
+        report.finish()
+    types = Types((s for s in declarations if isinstance(s, tree.TypeDecl)), report)
+    known = [(statement, asked) for statement, asked in loaded if _is_resolved(statement)]
+    table = _declare(loaded, report)
+    schema = Schema(types.by_name, {}, [], _functors(declarations, types, report), [], loader.parameters, loader.quotes)
+    rules = _rules(known, table, schema, actions, report)
+    relations = table.by_name
+    clauses: list[Clause] = []
+    for rule in [*table.extra_rules, *rules]:
+        with report:
+            clauses += flatten(rule)
+    _type(clauses, types, relations, schema.functors, report)
+    _transfers(known, relations, schema)
+    for relation in [relation for relation in relations.values() if "eqrel" in relation.qualifiers]:
+        with report:
+            link = close_equivalence(relation)
+            relations[link.name] = link
+    with report:
+        inline(relations)
+    goals = [transfer.relation for transfer in schema.transfers if transfer.kind != "input"]
+    goals = list(dict.fromkeys([*goals, *(rule.firings for phase in schema.phases for rule in phase.rules)]))
+    stored = [name for name, relation in relations.items() if "inline" not in relation.qualifiers]
+    for stratum in stratify(relations, goals + stored):
+        for relation in stratum:
+            _ground(relation, report)
+        check_recursion(stratum, report)
+    schema.columns.update({name: relation.columns for name, relation in relations.items()})
+    return Checked(schema, stratify(relations, goals), goals)
+
+
+def _is_resolved(statement: Statement) -> bool:
+    return all(name.kind != "unknown" for name in tree.find(statement, Name))
+
+
+def _declare(loaded: Loaded, report: Report) -> Relations:
+    table = Relations(report)
+    for statement, _ in loaded:
+        if isinstance(statement, tree.Decl):
+            with report:
+                table.declare(statement)
+    for statement, _ in loaded:
+        for head in statement.heads if isinstance(statement, Rule) else ():
+            table.infer(head)
+    return table
+
+
+def _functors(statements: Iterable[Statement], types: Types, report: Report) -> dict[str, Functor]:
+    functors = {}
+    for name, parameters, result in (s for s in statements if isinstance(s, tree.Functor)):
+        for type_name in (*parameters, result):
+            if types.by_name[type_name.text].kind not in PRIMITIVES:
+                report.error(type_name.span, "a user functor takes and returns numbers and symbols, not records")
+        functors[name.text] = Functor(display(name.text), tuple(p.text for p in parameters), result.text, name.span)
+    return functors
+
+
+def _rules(loaded: Loaded, table: Relations, schema: Schema, actions: str, report: Report) -> list[Rule]:
+    """Lower the rules. The actions of each become one head, whose rows are the rule's firings."""
+    rules, phases = [], [Phase("main", False, [])]
+    for statement, asked in loaded:
+        if isinstance(statement, tree.Phase) and asked:
+            phases.append(Phase(statement.label.text, statement.repeat, []))
+        if not isinstance(statement, Rule):
+            continue
+        with report:
+            rule = table.lower(statement)
+            for atom in tree.find(rule.heads if rule.subsumption else rule.body, tree.Atom):
+                if actions and atom.name.module == actions:
+                    raise Error.at(atom.span, f"'{display(atom.name.text)}' is an action, so it can only be a head")
+            acts = [head for head in rule.heads if actions and head.name.module == actions]
+            heads = [head for head in rule.heads if head not in acts]
+            if acts and asked:
+                columns = tuple(column for head in acts for column in table.by_name[head.name.text].columns)
+                firings = table.add(f"{' and '.join(display(h.name.text) for h in acts)}#{len(rules)}", columns, rule.span)
+                args = tuple(arg for head in acts for arg in head.args)
+                heads.append(tree.Atom(Name("relation", firings.name, rule.span), args, rule.span))
+                done = tuple((display(head.name.text), len(head.args)) for head in acts)
+                phases[-1].rules.append(ActionRule(rule.name, rule.priority, rule.span, firings.name, done))
+            rules.append(rule._replace(heads=tuple(heads)))
+    schema.phases.extend(phase for phase in phases if phase.rules)
+    return rules
+
+
+def _type(
+    clauses: list[Clause], types: Types, relations: Mapping[str, Relation], functors: dict[str, Functor], report: Report
+) -> None:
+    """Infer and check all types, then hand each clause to its relation."""
+    inference, subtypes = Inference(types, relations, functors), Subtypes(types, relations, functors)
+    typed = inference.run(clauses, report)
+    subtypes.complete_columns(typed, inference)
+    for clause, variables in typed:
+        relation = relations[clause.head.name]
+        with report:
+            encoded = encode(clause, subtypes.of_variables(clause, variables, report), types)
+            relation.clauses += [] if relation.operator else [encoded]
+    for relation in relations.values():
+        if relation.keep and types.by_name[relation.columns[relation.keep[1]].type].kind not in PRIMITIVES[:3]:
+            report.error(relation.span, "the column with the minimum or maximum must be numeric")
+
+
+def _transfers(loaded: Loaded, relations: Mapping[str, Relation], schema: Schema) -> None:
+    for (kind, name, options), asked in ((s, asked) for s, asked in loaded if isinstance(s, tree.Directive)):
+        if kind == "input":
+            relations[name.text].source = display(name.text)
+        if asked or kind == "input":
+            schema.transfers.append(Transfer(kind, name.text, {key.text: value for key, value in options}, name.span))
+
+
+def _ground(relation: Relation, report: Report) -> None:
+    """Check the clauses, and keep those that are nothing but constants as rows."""
+    clauses, relation.clauses = relation.clauses, []
+    for clause in clauses:
+        values = {goal.args[0]: goal.value for goal in clause.body if goal.op is Op.CONST}
+        if len(values) == len(clause.body) and values.keys() >= set(clause.head.args):
+            relation.facts.append(tuple(values[arg] for arg in clause.head.args))
+            continue
+        with report:
+            relation.clauses.append(ground(clause))

@@ -1,0 +1,147 @@
+"""The checked program: flat clauses, in which every argument is a variable."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from ..diagnostics import Span
+from ..schema import Column, Schema
+
+Literal = int | float | str
+
+
+class Op(Enum):
+    SCAN = "name(args) is a row; in a subsumption rule, `target` is that row's identity"
+    CONST = "args[0] is `value`"
+    APPLY = "args[0] is the functor `name` of the other args; `range` gives many values"
+    TEST = "the comparison `name` holds; `=` also binds either side"
+    PACK = "args[0] is the record of the other args, whichever side is known"
+    REDUCE = "args[0] is the aggregate `name` of `target` over `body`, which reads the other args"
+    SOME = "`body`, which reads args, has a solution"
+    NONE = "`body`, which reads args, has no solution"
+
+
+class Goal(NamedTuple):
+    """One condition. `spans` locates each argument, and `kind` is the primitive type that an operation works on."""
+
+    op: Op
+    name: str
+    args: tuple[str, ...]
+    span: Span
+    spans: tuple[Span, ...] = ()
+    kind: str = ""
+    value: Literal = 0
+    body: tuple[Goal, ...] = ()
+    target: str = ""
+
+    def rename(self, names: Mapping[str, str]) -> Goal:
+        return self._replace(
+            args=tuple(names.get(arg, arg) for arg in self.args),
+            body=tuple(goal.rename(names) for goal in self.body),
+            target=names.get(self.target, self.target),
+        )
+
+    def binds(self) -> tuple[str, ...]:
+        """The variables that are known once the goal has run."""
+        return (*self.args, self.target) if self.op is Op.SCAN and self.target else self.args
+
+    def is_ready(self, known: Container[str]) -> bool:
+        match self.op:
+            case Op.SCAN | Op.CONST:
+                return True
+            case Op.TEST if self.name == "=":
+                return any(arg in known for arg in self.args)
+            case Op.PACK if self.args[0] in known:
+                return True
+            case Op.PACK | Op.APPLY | Op.REDUCE:
+                return all(arg in known for arg in self.args[1:])
+        return all(arg in known for arg in self.args)
+
+    def __str__(self) -> str:
+        body = ", ".join(map(str, self.body))
+        match self.op:
+            case Op.SCAN | Op.TEST:
+                return f"{self.name}({', '.join(self.args)})"
+            case Op.CONST:
+                return f"{self.args[0]} = {self.value!r}"
+            case Op.APPLY | Op.PACK:
+                return f"{self.args[0]} = {self.name or 'record'}({', '.join(self.args[1:])})"
+            case Op.REDUCE:
+                return f"{self.args[0]} = {self.name} {self.target} : {{ {body} }}"
+        return f"{self.op.name.lower()} {{ {body} }}"
+
+
+def walk(goals: Iterable[Goal]) -> Iterator[Goal]:
+    """Goals, and those nested in them."""
+    for goal in goals:
+        yield goal
+        if goal.body:
+            yield from walk(goal.body)
+
+
+def variables(goals: Iterable[Goal]) -> set[str]:
+    return {arg for goal in walk(goals) for arg in goal.binds()}
+
+
+def known_after(goals: Iterable[Goal], known: Iterable[str] = ()) -> tuple[set[str], list[Goal]]:
+    """The variables that goals can bind in some order, and the goals that can never run."""
+    found, waiting = set(known), list(goals)
+    while True:
+        blocked = []
+        for goal in waiting:
+            if goal.is_ready(found):
+                found.update(goal.binds())
+            else:
+                blocked.append(goal)
+        if len(blocked) == len(waiting):
+            return found, blocked
+        waiting = blocked
+
+
+class Clause(NamedTuple):
+    """Derives the head. If the head has a `target`, the clause drops the row with that identity instead."""
+
+    head: Goal
+    body: tuple[Goal, ...]
+    span: Span
+
+    def __str__(self) -> str:
+        return f"{'drop ' * bool(self.head.target)}{self.head} :- {', '.join(map(str, self.body))}."
+
+
+@dataclass
+class Relation:
+    """A column's type is empty until it has been inferred."""
+
+    name: str
+    columns: tuple[Column, ...]
+    span: Span
+    qualifiers: frozenset[str] = frozenset()
+    choices: tuple[tuple[int, ...], ...] = ()
+    keep: tuple[str, int] | None = None
+    """min or max, and the column: only the best value is kept for each value of the other columns."""
+    operator: tuple[str, tuple[str, ...]] | None = None
+    """The graph operator that computes the relation, and the relations that it reads."""
+    source: str = ""
+    """The name under which the caller supplies rows."""
+    facts: list[tuple[Literal, ...]] = field(default_factory=list)
+    clauses: list[Clause] = field(default_factory=list)
+
+    def reads(self) -> list[str]:
+        scanned = [goal.name for clause in self.clauses for goal in walk(clause.body) if goal.op is Op.SCAN]
+        return list(dict.fromkeys([*scanned, *(self.operator[1] if self.operator else ())]))
+
+
+class Checked(NamedTuple):
+    """`strata` holds the relations that the `goals` need, those that depend on each other together, in order."""
+
+    schema: Schema
+    strata: list[list[Relation]]
+    goals: list[str]
+
+    def __str__(self) -> str:
+        blocks = ("\n".join(str(c) for relation in stratum for c in relation.clauses) for stratum in self.strata)
+        return "\n\n".join(filter(None, blocks))

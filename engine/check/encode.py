@@ -1,0 +1,75 @@
+"""Uses the inferred types to say what each goal does to machine words.
+
+Operators get their kind. Casts, sums and keys become equalities, numbers and records.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from ..diagnostics import Error
+from .core import Clause, Goal, Literal, Op
+from .flatten import fresh
+from .types import Types
+
+
+def encode(clause: Clause, typed: Mapping[str, str], types: Types) -> Clause:
+    def kind(variable: str) -> str:
+        return types.by_name[typed[variable]].kind
+
+    def goals(written: tuple[Goal, ...]) -> Iterator[Goal]:
+        for goal in written:
+            match goal.op, goal.name:
+                case Op.CONST, _:
+                    yield goal._replace(value=_constant(goal, kind(goal.args[0])))
+                case Op.PACK, "branch":
+                    yield from _branch(goal, types)
+                case Op.APPLY, "as":
+                    yield goal._replace(op=Op.TEST, name="=", kind="number")
+                case Op.APPLY, "new":
+                    yield from _key(goal, " ".join([str(goal.value), *(typed[arg] for arg in goal.args[1:])]))
+                case (Op.APPLY | Op.TEST, _):
+                    yield goal._replace(kind=kind(goal.args[:2][-1]))
+                case Op.REDUCE, name:
+                    body = tuple(goals(goal.body))
+                    yield goal._replace(body=body, kind="number" if name == "count" else kind(goal.target))
+                case _:
+                    yield goal._replace(body=tuple(goals(goal.body)))
+
+    return clause._replace(body=tuple(goals(clause.body)))
+
+
+def _constant(goal: Goal, kind: str) -> Literal:
+    value = goal.value
+    if not isinstance(value, int):
+        return value
+    if kind == "float":
+        return float(value)
+    if not (0 if kind == "unsigned" else -(1 << 63)) <= value < 1 << 64:
+        raise Error.at(goal.span, f"this does not fit in a 64-bit {kind}")
+    return value - (1 << 64) if value >> 63 > 0 else value
+
+
+def _like(goal: Goal, op: Op, *args: str, name: str = "", value: Literal = 0) -> Goal:
+    spans = dict(zip(goal.args, goal.spans, strict=True))
+    return Goal(op, name, args, goal.span, tuple(spans.get(arg, goal.span) for arg in args), "number", value)
+
+
+def _branch(goal: Goal, types: Types) -> Iterator[Goal]:
+    out, *fields = goal.args
+    sum_type, tag = types.branches[str(goal.value)]
+    if sum_type.is_enum:
+        yield _like(goal, Op.CONST, out, value=tag)
+        return
+    label, payload = fresh(), fresh()
+    yield _like(goal, Op.CONST, label, value=tag)
+    yield _like(goal, Op.PACK, payload, *fields)
+    yield _like(goal, Op.PACK, out, label, payload)
+
+
+def _key(goal: Goal, signature: str) -> Iterator[Goal]:
+    """`new T(values)` is the negated number of the record [the types' names, [values]]."""
+    out, *values = goal.args
+    label, payload, record = fresh(), fresh(), fresh()
+    yield _like(goal, Op.CONST, label, value=signature)
+    yield _like(goal, Op.PACK, payload, *values)
+    yield _like(goal, Op.PACK, record, label, payload)
+    yield _like(goal, Op.APPLY, out, record, name="neg")

@@ -1,0 +1,78 @@
+"""Puts the rules of `inline` relations in place of their atoms.
+
+That lets such a relation leave variables for its users to bind, and keeps a large one from being stored. Where
+inlining could change a result or would multiply a rule too far, the atom stays and the relation is computed as usual.
+"""
+
+from collections.abc import Mapping
+
+from ..graphs import components
+from .core import Clause, Goal, Op, Relation, known_after, variables
+from .flatten import Alternatives, fresh, product
+
+_MAX_ALTERNATIVES = 64
+_MAX_GOALS = 200
+
+
+def inline(relations: Mapping[str, Relation]) -> None:
+    reads = {name: relation.reads() for name, relation in relations.items()}
+    marked = {name: reads[name] for name, relation in relations.items() if _may_inline(relation)}
+    if not marked:
+        return
+    bodies: dict[str, list[Clause]] = {}
+    for names in [*components(marked, marked), [name for name in relations if name not in marked]]:
+        for name in names:
+            relation = relations[name]
+            if any(read in bodies for read in reads[name]):
+                relation.clauses = [
+                    clause._replace(body=tuple(body))
+                    for clause in relation.clauses
+                    for body in _expand(clause.body, bodies, clause)
+                ]
+        name = names[0] if len(names) == 1 else ""
+        if name in marked and name not in marked[name]:
+            bodies[name] = relations[name].clauses
+
+
+def _may_inline(relation: Relation) -> bool:
+    special = relation.source or relation.choices or relation.keep or "eqrel" in relation.qualifiers
+    return "inline" in relation.qualifiers and not special and not any(c.head.target for c in relation.clauses)
+
+
+def _expand(goals: tuple[Goal, ...], bodies: Mapping[str, list[Clause]], user: Clause) -> Alternatives:
+    ways: Alternatives = [[]]
+    for goal in goals:
+        alternatives = [[goal]]
+        if goal.op is Op.SCAN and goal.name in bodies:
+            clauses = bodies[goal.name]
+            if len(ways) * len(clauses) <= _MAX_ALTERNATIVES and all(len(c.body) <= _MAX_GOALS for c in clauses):
+                alternatives = [_call(clause, goal) for clause in clauses]
+        elif goal.op is Op.NONE:
+            alternatives = [[goal._replace(body=tuple(body)) for body in _expand(goal.body, bodies, user)]]
+        elif goal.op is Op.REDUCE:
+            alternatives = [[goal._replace(body=_within_aggregate(goal, bodies, user))]]
+        ways = product([ways, alternatives], user.span)
+    return ways
+
+
+def _within_aggregate(aggregate: Goal, bodies: Mapping[str, list[Clause]], user: Clause) -> tuple[Goal, ...]:
+    """An atom whose variables other atoms bind becomes a test, so that each solution still counts once."""
+    stored = (goal for goal in aggregate.body if goal.op is not Op.SCAN or goal.name not in bodies)
+    known, _ = known_after(stored, aggregate.args[1:])
+    body = []
+    for goal in aggregate.body:
+        if goal.op is not Op.SCAN or goal.name not in bodies:
+            body += _expand((goal,), bodies, user)[0]
+        elif known.issuperset(goal.args):
+            absent = goal._replace(op=Op.NONE, name="", body=(goal,))
+            body.append(absent._replace(body=tuple(_expand((absent,), bodies, user)[0])))
+        else:
+            body.append(goal)
+    return tuple(body)
+
+
+def _call(clause: Clause, atom: Goal) -> list[Goal]:
+    names = {name: fresh(name) for name in sorted(variables([clause.head, *clause.body]))}
+    pairs = zip(atom.args, clause.head.rename(names).args, atom.spans, strict=True)
+    links = [Goal(Op.TEST, "=", (actual, formal), span, (span, span), "number") for actual, formal, span in pairs]
+    return links + [goal.rename(names) for goal in clause.body]

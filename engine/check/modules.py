@@ -1,0 +1,191 @@
+"""Loads a program's files and decides what each name means.
+
+A name means, in this order: what its file declares; what a file imported there declares; an action; a relation that
+its file has rules for; what the library declares. So a relation without a `.decl` is private to its file.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..diagnostics import Error, Report, Span, suggestion
+from ..dialect import Dialect
+from ..schema import PRIMITIVES
+from ..syntax import tree
+from ..syntax.tree import Name, Statement
+from . import library, reading
+from .components import Instantiator, declared_names
+
+Key = tuple[str, str]
+
+
+@dataclass
+class Module:
+    name: str
+    shipped: bool
+    statements: list["Statement | Module"] = field(default_factory=list)
+    declared: dict[Key, Name] = field(default_factory=dict)
+    derived: set[str] = field(default_factory=set)
+    components: dict[str, tree.Component] = field(default_factory=dict)
+    parameters: dict[str, tree.Const] = field(default_factory=dict)
+    imports: list["Module"] = field(default_factory=list)
+
+
+class Loader:
+    def __init__(self, dialect: Dialect, settings: Mapping[str, str], report: Report) -> None:
+        self.reader = reading.Reader(report)
+        self.parameters: dict[str, int | float | str] = {}
+        self.quotes: list[str] = []
+        self._dialect, self._settings, self._report = dialect, settings, report
+        self._index = library.index(dialect.library) if dialect.library else {}
+        self._by_path: dict[Path, Module] = {}
+        self._by_name: dict[str, Module] = {}
+
+    def load(self, statements: tuple[Statement, ...], paths: Iterable[Path]) -> Iterator[tuple[Statement, bool]]:
+        """The statements of the main file and all that it needs, with every name made unique.
+
+        Each comes with whether the main file asked for it, through a chain of `.import`. Only then do actions count.
+        """
+        main = self._by_name[""] = Module("", shipped=False)
+        self._by_path.update({path.resolve(): main for path in paths})
+        self._fill(main, statements)
+        done: set[str] = set()
+        yield from ((statement, True) for statement in self._resolve(main, done))
+        while waiting := [module for name, module in self._by_name.items() if name not in done]:
+            yield from ((statement, False) for statement in self._resolve(waiting[0], done))
+
+    def _open(self, path: Path, span: Span) -> Module:
+        if module := self._by_path.get(path.resolve()):
+            return module
+        root = self._dialect.library
+        shipped = root is not None and path.is_relative_to(root)
+        name = library.module_name(root, path) if root and shipped else f"{path.stem}{len(self._by_name)}"
+        statements = self.reader.read(path, span)
+        module = self._by_name[name] = self._by_path[path.resolve()] = Module(name, shipped)
+        self._fill(module, statements)
+        return module
+
+    def _import(self, statement: tree.Import) -> Module:
+        target, quoted, span = statement
+        if quoted:
+            return self._open(Path(span.file).parent / target, span)
+        root = self._dialect.library
+        files = {library.module_name(root, path): path for path in root.rglob("*.dl")} if root else {}
+        if target not in files:
+            raise Error.at(span, f"the library has no file '{target}'{suggestion(target, files)}")
+        return self._open(files[target], span)
+
+    def _fill(self, module: Module, statements: tuple[Statement, ...]) -> None:
+        imported = {part: self._import(part) for part in statements if isinstance(part, tree.Import)}
+        module.imports = list(imported.values())
+        for param in (part for part in statements if isinstance(part, tree.Param)):
+            name, span = param.label
+            if name in module.parameters:
+                self._report.error(span, f"the parameter '{name}' is declared twice")
+            value = reading.setting(param, self._settings[name]) if name in self._settings else param.default
+            module.parameters[name], self.parameters[name] = value, value.value
+        parameters = {name: value for m in [*module.imports, module] for name, value in m.parameters.items()}
+
+        def prepare(node: tree.Rule | Name) -> object:
+            if isinstance(node, Name):
+                return node if node.module else node._replace(module=module.name)
+            self.quotes += (quote.text for quote in tree.find(node, tree.Quote))
+            rule = reading.expand(node, self._dialect, parameters, self._report)
+            reading.warn_of_lone_variables(rule, self._report)
+            return tree.rewrite(rule, Name, prepare)
+
+        prepared: list[Statement] = [tree.rewrite(part, (tree.Rule, Name), prepare) for part in statements]
+        for statement in prepared:
+            self._define(module, statement)
+        inner = {declaration.name.text for declaration in tree.find(tuple(prepared), tree.Decl, skip=(tree.Rule,))}
+
+        def is_new(head: Name) -> bool:
+            """Whether a head in a component is an undeclared relation of the component's own."""
+            home = self._by_name[head.module]
+            outside = head.text in inner or head.text in home.derived or "." in head.text
+            return not outside and not self._explicit(home, head)
+
+        instantiator = Instantiator(self._component, is_new, module.name)
+        for statement in prepared:
+            with self._report:
+                match statement:
+                    case tree.Import():
+                        module.statements.append(imported[statement])
+                    case tree.Init():
+                        for part in instantiator.instantiate(statement, {}):
+                            self._define(module, part)
+                            module.statements.append(part)
+                    case tree.Override(label):
+                        raise Error.at(label.span, ".override belongs inside a component")
+                    case tree.Component() | tree.Param():
+                        pass
+                    case _:
+                        module.statements.append(statement)
+
+    def _define(self, module: Module, statement: Statement) -> None:
+        for name in declared_names(statement):
+            if name.kind == "type" and name.text in PRIMITIVES:
+                raise Error.at(name.span, f"the type '{name.text}' is built in")
+            first = module.declared.setdefault(name[:2], name)
+            if first is not name:
+                self._report.error(name.span, f"the {name.kind} '{name.text}' is declared twice", (first.span, "first"))
+        if isinstance(statement, tree.Rule) and not statement.subsumption:
+            module.derived.update(head.name.text for head in statement.heads)
+        elif isinstance(statement, tree.Component):
+            module.components[statement.head.component.text] = statement
+
+    def _component(self, name: Name) -> tree.Component:
+        return self._home(name).components[name.text]
+
+    def _resolve(self, module: Module, done: set[str]) -> Iterator[Statement]:
+        def unique(name: Name) -> Name:
+            if name.kind == "operator" or (name.kind == "type" and name.text in PRIMITIVES):
+                return name
+            with self._report:
+                home = self._home(name).name
+                return name._replace(text=f"{home}::{name.text}" if home else name.text, module=home)
+            return name._replace(kind="unknown")
+
+        done.add(module.name)
+        for statement in module.statements:
+            if not isinstance(statement, Module):
+                yield tree.rewrite(statement, Name, unique)
+            elif statement.name not in done:
+                yield from self._resolve(statement, done)
+
+    def _uses_library(self, module: Module | None) -> bool:
+        return module is None or module.shipped or self._dialect.implicit_imports
+
+    def _shipped(self, name: Name) -> Module | None:
+        path = self._index.get(name[:2]) or self._index.get(("instance", name.text.partition(".")[0]))
+        module = self._open(path, name.span) if path else None
+        return module if module and name[:2] in module.declared else None
+
+    def _explicit(self, module: Module, name: Name) -> Module | None:
+        """The home of a name that a file's own rules would add to, rather than hide."""
+        if name[:2] in module.declared:
+            return module
+        homes = list({other.name: other for other in module.imports if name[:2] in other.declared}.values())
+        if len(homes) > 1:
+            notes = ((home.declared[name[:2]].span, "declared here") for home in homes)
+            raise Error.at(name.span, f"more than one imported file declares '{name.text}'", *notes)
+        path, root = self._index.get(name[:2]), self._dialect.library
+        if root and path and self._uses_library(module) and library.module_name(root, path) == self._dialect.actions:
+            homes.append(self._open(path, name.span))
+        return homes[0] if homes else None
+
+    def _home(self, name: Name) -> Module:
+        module = self._by_name.get(name.module)
+        home = module and self._explicit(module, name)
+        if not home and module and name.kind == "relation" and name.text in module.derived:
+            home = module
+        if not home and self._uses_library(module):
+            home = self._shipped(name)
+        if home:
+            return home
+        keys = [key for other in ([module, *module.imports] if module else []) for key in other.declared]
+        keys += self._index if self._uses_library(module) else []
+        keys += [("relation", text) for text in (module.derived if module else ())]
+        keys += [("type", text) for text in PRIMITIVES]
+        hint = suggestion(name.text, (text for kind, text in keys if kind == name.kind))
+        raise Error.at(name.span, f"unknown {name.kind} '{name.text}'{hint}")

@@ -1,0 +1,107 @@
+"""Reads one rule file: its includes, its parameters, and the dialect's patterns and templates."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import cache
+from ..diagnostics import Diagnostic, Error, Report, Span
+from ..dialect import Dialect
+from ..files import read_text
+from ..request import ANSWER
+from ..syntax import tree
+from ..syntax.preprocess import Source, preprocess
+from ..syntax.tree import Const, Statement
+
+_MAX_INCLUDE_DEPTH = 50
+
+
+class Reader:
+    def __init__(self, report: Report) -> None:
+        self.files: dict[Path, str] = {}
+        """Every file read, with its text."""
+        self._report = report
+        self._once: set[Path] = set()
+
+    def read(self, path: Path, wanted_at: Span | None = None, depth: int = 0) -> tuple[Statement, ...]:
+        text = self.files[path.absolute()] = read_text(path, wanted_at)
+        return self.parse(text, path, depth)
+
+    def parse(self, text: str, path: Path, depth: int = 0) -> tuple[Statement, ...]:
+        source = preprocess(text, str(path))
+        self.files.update(source.includes)
+        key = cache.digest(cache.fingerprint(Path(tree.__file__).parent), source.text, source.origins)
+        return tuple(self._splice(cache.remember(key, lambda: _parse(source)), path, depth))
+
+    def _splice(self, statements: tuple[Statement, ...], path: Path, depth: int) -> Iterator[Statement]:
+        for statement in statements:
+            match statement:
+                case tree.Once():
+                    if path.resolve() in self._once:
+                        return
+                    self._once.add(path.resolve())
+                case tree.Include(name, span):
+                    if depth == _MAX_INCLUDE_DEPTH:
+                        raise Error.at(span, f"includes nest more than {_MAX_INCLUDE_DEPTH} deep; add .once")
+                    yield from self.read(Path(span.file).parent / name, span, depth + 1)
+                case tree.Component():
+                    yield statement._replace(body=tuple(self._splice(statement.body, path, depth)))
+                case _:
+                    yield statement
+
+
+def _parse(source: Source) -> tuple[Statement, ...]:
+    from ..syntax.parser import parse_file
+
+    return parse_file(source)
+
+
+def setting(param: tree.Param, text: str) -> Const:
+    """The value of a parameter that the user has set. It has the kind of the default."""
+    default = param.default
+    try:
+        value = text if default.kind == "symbol" else float(text) if default.kind == "float" else int(text)
+    except ValueError:
+        wanted = "a number" if default.kind == "float" else "a whole number"
+        raise Error.at(param.label.span, f"the parameter '{param.label.text}' is {wanted}, not '{text}'") from None
+    return default._replace(value=value)
+
+
+def expand(rule: tree.Rule, dialect: Dialect, parameters: dict[str, Const], report: Report) -> tree.Rule:
+    """A rule without patterns, templates or parameters."""
+
+    def unquote(node: tree.Match | tree.Quote) -> object:
+        with report:
+            if isinstance(node, tree.Quote):
+                return dialect.template(node)
+            return dialect.pattern(node._replace(subject=tree.rewrite(node.subject, tree.Quote, unquote)))
+        return tree.And(()) if isinstance(node, tree.Match) else Const("integer", 0, node.span)
+
+    def substitute(variable: tree.Var) -> tree.Expr:
+        return parameters[variable.name]._replace(span=variable.span) if variable.name in parameters else variable
+
+    rule = tree.rewrite(rule, (tree.Match, tree.Quote), unquote)
+    rule = tree.rewrite(rule, tree.Var, substitute) if parameters else rule
+    if rule.heads[0].name.text == ANSWER:
+        answers = sorted(_bound(rule.body).values(), key=lambda variable: variable.span)
+        return rule._replace(heads=(rule.heads[0]._replace(args=tuple(answers)),))
+    return rule
+
+
+def _bound(literal: tree.Literal) -> dict[str, tree.Var]:
+    """The variables that every solution of a query has, each at its first place."""
+    if isinstance(literal, tree.And | tree.Or):
+        parts = [_bound(part) for part in literal.parts]
+        found = {name: variable for part in reversed(parts) for name, variable in part.items()}
+        everywhere = (name for name in found if isinstance(literal, tree.And) or all(name in part for part in parts))
+        return {name: found[name] for name in everywhere}
+    variables = reversed(list(tree.find(literal, tree.Var, skip=(tree.Not, tree.Aggregate))))
+    return {variable.name: variable for variable in variables if not variable.name.startswith("_")}
+
+
+def warn_of_lone_variables(rule: tree.Rule, report: Report) -> None:
+    variables = list(tree.find(rule, tree.Var))
+    uses = Counter(variable.name for variable in variables)
+    for name, span in variables:
+        if uses[name] == 1 and not name.startswith("_"):
+            report.add(Diagnostic(span, f"the variable '{name}' is used only once; if so meant, write '_'", "warning"))

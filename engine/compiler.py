@@ -1,0 +1,82 @@
+"""Rule text to a compiled image, stage by stage. A program found in the cache never loads this module."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .check import checker
+from .check.core import Checked
+from .check.modules import Loader
+from .diagnostics import Diagnostic, Error, Report, Span
+from .native.image import Image
+from .native.link import Linker
+from .plan.stages import Planner
+from .request import ANSWER, Request
+from .syntax import tree
+from .syntax.preprocess import Source
+
+_RECURSION_LIMIT = 5000
+
+
+class Compilation:
+    def __init__(self, request: Request) -> None:
+        self._request, self._report = request, Report()
+        self._loader = Loader(request.dialect, request.settings, self._report)
+        self.files = self._loader.reader.files
+
+    def image(self) -> Image:
+        with self._guarded():
+            program, warnings = self._check()
+            return Linker(program).image(warnings)
+
+    def show(self, stage: str) -> str:
+        with self._guarded():
+            if stage == "syntax":
+                return "\n".join(map(tree.show, self._statements()))
+            program, _ = self._check()
+            if stage == "llvm":
+                return "\n".join(text.replace("@kernel", f"@{name}") for text, name in Linker(program).kernels.items())
+            return str(program if stage == "checked" else Planner(program).plan)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """Leave room for the deepest tree that the parser accepts, and add earlier findings to a fatal error."""
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+        try:
+            with self._report:
+                yield
+            self._report.finish()
+        except RecursionError:
+            raise Error.at(Span(self._request.name), "the program nests too deeply") from None
+        finally:
+            sys.setrecursionlimit(limit)
+
+    def _statements(self) -> tuple[tree.Statement, ...]:
+        request, reader = self._request, self._loader.reader
+        statements: tuple[tree.Statement, ...] = ()
+        for path in request.files:
+            statements += reader.read(path)
+        if request.text is not None:
+            statements += reader.parse(request.text, Path(request.name))
+        if request.query is not None:
+            statements = tuple(s for s in statements if not isinstance(s, tree.Directive) or s.kind == "input")
+            statements += _answer(request.query)
+        return statements
+
+    def _check(self) -> tuple[Checked, tuple[Diagnostic, ...]]:
+        request, loader = self._request, self._loader
+        loaded = list(loader.load(self._statements(), request.files))
+        program = checker.check(loaded, request.dialect.actions, loader, self._report)
+        return program, self._report.finish()
+
+
+def _answer(query: str) -> tuple[tree.Statement, ...]:
+    """A rule for a query. Its head gets its variables once the patterns have been expanded."""
+    from .syntax.parser import parse_query
+
+    body = parse_query(Source(query, [("<query>", n + 1) for n in range(query.count("\n") + 1)], {}))
+    span = Span("<query>", 1, 1, query.partition("\n")[0])
+    name = tree.Name("relation", ANSWER, span)
+    return tree.Rule((tree.Atom(name, (), span),), body, span), tree.Directive("output", name)

@@ -1,0 +1,98 @@
+"""Messages about a place in a file, kept as data and rendered in one place."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_EXCERPT = 160
+
+
+class Span(NamedTuple):
+    """A position, counted from 1, with the text of its line. Line 0 stands for the whole file."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+    def excerpt(self) -> str:
+        """The line with a caret under the column. A long line is cut down to the part around it."""
+        start = max(0, self.column - _EXCERPT)
+        shown = self.text[start : start + 2 * _EXCERPT].rstrip("\r").encode(errors="replace").decode()
+        indent = "".join(c if c == "\t" else " " for c in shown[: self.column - 1 - start])
+        return f"{shown}\n{indent}^"
+
+
+class Diagnostic(NamedTuple):
+    span: Span
+    message: str
+    severity: str = "error"
+    notes: tuple[tuple[Span, str], ...] = ()
+
+    def __str__(self) -> str:
+        text = f"{self.span}: {self.severity}: {self.message}"
+        if self.span.text:
+            text += "\n" + self.span.excerpt()
+        return "\n".join([text, *(str(Diagnostic(span, note, "note")) for span, note in self.notes)])
+
+
+class Error(Exception):
+    """Bad rules, bad input, or an evaluation that had to stop."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = diagnostics
+
+    @classmethod
+    def at(cls, span: Span, message: str, *notes: tuple[Span, str]) -> "Error":
+        return cls(Diagnostic(span, message, notes=notes))
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class Report:
+    """Collects diagnostics, so that one run shows all the independent ones.
+
+    As a context manager it records an `Error` and carries on after the `with` block.
+    """
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Span, str], Diagnostic] = {}
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        self._found.setdefault((diagnostic.span, diagnostic.severity), diagnostic)
+
+    def error(self, span: Span, message: str, *notes: tuple[Span, str]) -> None:
+        self.add(Diagnostic(span, message, notes=notes))
+
+    def finish(self) -> tuple[Diagnostic, ...]:
+        """Raise everything found so far if any of it is an error. Otherwise return the warnings."""
+        failed = {span for span, severity in self._found if severity == "error"}
+        found = sorted(d for d in self._found.values() if d.severity == "error" or d.span not in failed)
+        if failed:
+            raise Error(*found)
+        return tuple(found)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> bool:
+        if isinstance(error, Error):
+            for diagnostic in error.diagnostics:
+                self.add(diagnostic)
+        return isinstance(error, Error)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A "did you mean" clause to append to a message, or nothing if no known name is close."""
+    import difflib
+
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f"; did you mean '{close[0]}'?" if close else ""
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -1,0 +1,36 @@
+"""What an application adds to the rule language."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .diagnostics import Error
+
+if TYPE_CHECKING:
+    from .syntax.tree import Expr, Literal, Match, Quote
+
+
+class Dialect:
+    """Plain Datalog. A subclass supplies a library of rule files, and a meaning for text in backquotes."""
+
+    library: Path | None = None
+    """The folder that `.import a.b` looks in."""
+
+    implicit_imports = False
+    """Whether an author's file may use the library's names without importing them. The library itself always may."""
+
+    actions = ""
+    """The library file whose relations are actions. The engine reports each firing of a rule that derives one."""
+
+    def fingerprint(self) -> object:
+        """Anything beyond the engine and the library that decides what rules mean."""
+        return type(self).__qualname__, self.implicit_imports, self.actions
+
+    def pattern(self, match: Match) -> Literal:
+        """The conditions that `Subject ~ pattern` stands for."""
+        raise Error.at(match.pattern.span, "patterns are not available in plain Datalog")
+
+    def template(self, quote: Quote) -> Expr:
+        """The expression that a template stands for."""
+        raise Error.at(quote.span, "templates are not available in plain Datalog")

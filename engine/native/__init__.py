@@ -1,0 +1,1 @@
+"""A relational plan to machine code."""

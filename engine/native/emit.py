@@ -1,0 +1,189 @@
+"""Writes one LLVM function as text. Every value is an i64, addresses and floats included, or an i1 condition."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Label = str
+
+
+def _binary(instruction: str) -> Callable[[Value, Value | int], Value]:
+    return lambda left, right: left.code.value(f"{instruction} i64 {left}, {right}")
+
+
+class Value:
+    """Shifts are arithmetic and comparisons signed, unless their name says otherwise."""
+
+    __slots__ = ("code", "text")
+
+    def __init__(self, code: Code, text: str) -> None:
+        self.code, self.text = code, text
+
+    def __str__(self) -> str:
+        return self.text
+
+    __add__, __sub__, __mul__ = _binary("add"), _binary("sub"), _binary("mul")
+    __and__, __or__, __xor__ = _binary("and"), _binary("or"), _binary("xor")
+    __lshift__, __rshift__, shift_unsigned = _binary("shl"), _binary("ashr"), _binary("lshr")
+    __lt__, __le__, __gt__ = _binary("icmp slt"), _binary("icmp sle"), _binary("icmp sgt")
+    eq, ne, below = _binary("icmp eq"), _binary("icmp ne"), _binary("icmp ult")
+
+    def __invert__(self) -> Value:
+        return self ^ -1
+
+
+Word = Value | int
+
+
+class Cell:
+    """A local variable."""
+
+    def __init__(self, code: Code, initial: Word) -> None:
+        self._code, self._slot = code, code.allocate(1)
+        self.set(initial)
+
+    def get(self) -> Value:
+        return self._code.value(f"load i64, ptr {self._slot}")
+
+    def set(self, value: Word) -> None:
+        self._code.do(f"store i64 {value}, ptr {self._slot}")
+
+
+class Code:
+    """A function of four words that returns a status, which is 0 if all went well."""
+
+    def __init__(self) -> None:
+        self.parameters = [Value(self, f"%p{n}") for n in range(4)]
+        self.declarations: dict[str, str] = {}
+        self._entry: list[str] = []
+        self._lines: list[str] = []
+        self._names = 0
+        self._open = True
+
+    def text(self) -> str:
+        """The module, whose one function is named `kernel`."""
+        self.finish(0)
+        header = "define i64 @kernel(i64 %p0, i64 %p1, i64 %p2, i64 %p3) nounwind {"
+        return "\n".join([header, *self._entry, *self._lines, "}", *self.declarations.values(), ""])
+
+    # Instructions
+
+    def do(self, instruction: str) -> None:
+        self._lines.append(f"  {instruction}")
+
+    def value(self, instruction: str) -> Value:
+        self._names += 1
+        self._lines.append(f"  %v{self._names} = {instruction}")
+        return Value(self, f"%v{self._names}")
+
+    def word(self, number: int) -> Value:
+        return Value(self, str(number))
+
+    @contextmanager
+    def at_entry(self) -> Iterator[None]:
+        lines, self._lines = self._lines, self._entry
+        yield
+        self._lines = lines
+
+    def allocate(self, words: int) -> Value:
+        with self.at_entry():
+            return self.value(f"alloca [{words} x i64]")
+
+    def cell(self, initial: Word) -> Cell:
+        return Cell(self, initial)
+
+    def select(self, condition: Value, yes: Word, no: Word) -> Value:
+        return self.value(f"select i1 {condition}, i64 {yes}, i64 {no}")
+
+    def widen(self, condition: Value) -> Value:
+        return self.value(f"zext i1 {condition} to i64")
+
+    def _pointer(self, address: Value) -> Value:
+        return self.value(f"inttoptr i64 {address} to ptr")
+
+    def load(self, address: Value, width: int = 8) -> Value:
+        loaded = self.value(f"load i{8 * width}, ptr {self._pointer(address)}, align 1")
+        return loaded if width == 8 else self.value(f"zext i{8 * width} {loaded} to i64")
+
+    def store(self, address: Value, value: Word, width: int = 8) -> None:
+        narrow = value if width == 8 else self.value(f"trunc i64 {value} to i{8 * width}")
+        self.do(f"store i{8 * width} {narrow}, ptr {self._pointer(address)}, align 1")
+
+    def prefetch(self, address: Value) -> None:
+        self.call("void", "llvm.prefetch.p0", f"ptr {self._pointer(address)}", "i32 0", "i32 3", "i32 1")
+
+    def call(self, result: str, name: str, *args: str, signature: str = "") -> Value:
+        """Call a C function or an intrinsic. Each argument starts with its type."""
+        signature = signature or ", ".join(arg.split()[0] for arg in args)
+        self.declarations[name] = f"declare {result} @{name}({signature})"
+        instruction = f"call {result} ({signature}) @{name}({', '.join(args)})"
+        if result != "void":
+            return self.value(instruction)
+        self.do(instruction)
+        return self.word(0)
+
+    def run(self, kernel: Value, *args: Word) -> None:
+        """Call another function like this one, and pass on its status if it fails."""
+        words = ", ".join(f"i64 {arg}" for arg in (*args, 0, 0, 0)[:4])
+        status = self.value(f"call i64 {self._pointer(kernel)}({words})")
+        self.fail_if(status.ne(0), status)
+
+    # Control flow
+
+    def label(self) -> Label:
+        self._names += 1
+        return f"b{self._names}"
+
+    def place(self, label: Label | None = None) -> Label:
+        """Start a block, falling into it from the current one."""
+        label = label or self.label()
+        self.jump(label)
+        self._lines.append(f"{label}:")
+        self._open = True
+        return label
+
+    def _end(self, instruction: str) -> None:
+        if self._open:
+            self.do(instruction)
+        self._open = False
+
+    def jump(self, label: Label) -> None:
+        self._end(f"br label %{label}")
+
+    def finish(self, status: Word) -> None:
+        self._end(f"ret i64 {status}")
+
+    def need(self, condition: Value, otherwise: Label, weights: str = "") -> None:
+        """Go on if the condition holds."""
+        passed = self.label()
+        self._end(f"br i1 {condition}, label %{passed}, label %{otherwise}{weights}")
+        self.place(passed)
+
+    def fail_if(self, condition: Value, status: Word) -> None:
+        with self.when(condition, rare=True):
+            self.finish(status)
+
+    @contextmanager
+    def when(self, condition: Value, rare: bool = False) -> Iterator[None]:
+        after = self.label()
+        self.need(condition, after, ', !prof !{!"branch_weights", i32 1, i32 1000}' * rare)
+        yield
+        self.place(after)
+
+    def count(self, start: Word, end: Word, done: Label) -> tuple[Value, Label]:
+        """Open a loop from start up to end. Returns the counter, and the label that goes on to its next value."""
+        cursor = self.cell(start)
+        again = self.place()
+        at = cursor.get()
+        self.need(at < end, done)
+        cursor.set(at + 1)
+        return at, again
+
+    @contextmanager
+    def each(self, start: Word, end: Word) -> Iterator[Value]:
+        done = self.label()
+        at, again = self.count(start, end, done)
+        yield at
+        self.jump(again)
+        self.place(done)

@@ -1,0 +1,69 @@
+"""Compiles kernels with LLVM, through the cache, and loads them into the process."""
+
+import ctypes
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from .. import cache
+
+_C_FUNCTIONS = ("calloc", "realloc", "free", "madvise", "PyObject_CallFunction", "PyLong_AsLongLong", "Py_DecRef")
+
+Entry = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)
+"""A kernel, called with Python's lock held. ctypes raises any exception that a call back into Python has left."""
+
+
+@functools.cache
+def host() -> tuple[str, ...]:
+    """Everything outside a kernel's text that decides its machine code."""
+    return llvmlite.__version__, llvm.get_process_triple(), llvm.get_host_cpu_name(), _features()
+
+
+def _features() -> str:
+    return str(llvm.get_host_cpu_features().flatten())
+
+
+def _machine() -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    _, triple, cpu, features = host()
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=1, jit=True)
+
+
+@functools.cache
+def _compiler() -> Any:
+    return _machine()
+
+
+def kernel_name(text: str) -> str:
+    return "k" + cache.digest(text, host(), cache.fingerprint(Path(__file__).parent))[:40]
+
+
+def compile_kernel(name: str, text: str) -> bytes:
+    def build() -> bytes:
+        with llvm.create_context() as context, llvm.parse_assembly(text.replace("@kernel", f"@{name}"), context) as module:
+            module.verify()
+            passes = llvm.create_new_module_pass_manager()
+            passes.add_sroa_pass()
+            passes.add_simplify_cfg_pass()
+            passes.run(module, llvm.create_pass_builder(_compiler(), llvm.create_pipeline_tuning_options(1)))
+            return bytes(_compiler().emit_object(module))
+
+    return cache.remember(name, build)
+
+
+class Loaded:
+    """Machine code in memory, for as long as this object lives."""
+
+    def __init__(self, objects: Mapping[str, bytes]) -> None:
+        for name in _C_FUNCTIONS:
+            llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+        for code in objects.values():
+            self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        self._engine.finalize_object()
+        self.addresses: dict[str, int] = {name: self._engine.get_function_address(name) for name in objects}

@@ -1,0 +1,139 @@
+"""Lays out the arena for a plan, and collects the kernels that it needs."""
+
+import struct
+from array import array
+
+from ..check.core import Checked, Literal, Relation
+from ..diagnostics import Diagnostic, Span
+from ..plan.joins import Join
+from ..plan.layout import Layout
+from ..plan.stages import Planner, Stage, Work
+from . import jit, runtime, tables
+from .image import Image, Origin, Stored, Stratum, Task
+from .memory import BATCH, Context, Index, Table
+from .operands import Constant, HostCall, IndexOn, Operand, TableOf, records_of
+from .rules import RuleKernel
+
+
+class Linker:
+    def __init__(self, program: Checked) -> None:
+        self.kernels: dict[str, str] = {}
+        """The name of each kernel, by its text."""
+        self._program = program
+        self._planner = Planner(program)
+        self._layouts = self._planner.plan.layouts
+        self._arena = array("q", bytes(Context.size))
+        self._slots = {Context.resize: self._kernel(runtime.resize()), Context.poll: self._kernel(runtime.poll())}
+        self._driver = self._kernel(runtime.drive())
+        self._symbols: dict[str, int] = {}
+        self._host_calls = {HostCall("poll", "", 0, ""): 0}
+        self._tables: dict[str, Stored] = {}
+        self._indexes: dict[IndexOn, tuple[int, int]] = {}
+        self._spans: dict[int, Span] = {}
+        self._strata = [self._stratum(stage) for stage in self._planner.plan.stages]
+        relations = {relation.name: relation for stratum in program.strata for relation in stratum}
+        graphs = [name for relation in relations.values() if relation.operator for name in relation.operator[1]]
+        self._exports = {name: self._export(relations[name]) for name in [*program.goals, *graphs]}
+        self._record_tables(relations)
+
+    def image(self, warnings: tuple[Diagnostic, ...]) -> Image:
+        self._arena[Context.buffer // 8] = 8 * len(self._arena)
+        return Image(
+            self._program.schema,
+            self._program.goals,
+            warnings,
+            {name: jit.compile_kernel(name, text) for text, name in self.kernels.items()},
+            self._arena,
+            BATCH * max((stored.layout.inputs for stored in self._tables.values()), default=0),
+            self._slots,
+            self._driver,
+            list(self._symbols),
+            list(self._host_calls),
+            self._tables,
+            self._strata,
+            self._exports,
+            self._spans,
+        )
+
+    def _kernel(self, text: str) -> str:
+        if text not in self.kernels:
+            self.kernels[text] = jit.kernel_name(text)
+        return self.kernels[text]
+
+    def _allocate(self, size: int) -> int:
+        self._arena.frombytes(bytes(size))
+        return 8 * len(self._arena) - size
+
+    def _step(self, text: str, operands: list[int], span: Span) -> int:
+        offset = self._allocate(8)
+        self._arena.extend(operands)
+        self._slots[offset], self._spans[offset] = self._kernel(text), span
+        return offset
+
+    def _table(self, table: TableOf) -> Stored:
+        if table.name not in self._tables:
+            offset = self._allocate(Table.size)
+            blocks = [offset + Table.rows, offset + Table.dirty, offset + Table.delta]
+            blocks += [self._allocate(Index.size) + Index.slots for _ in table.layout.keys]
+            self._slots[offset + Table.insert] = self._kernel(tables.insert_kernel(table.layout))
+            self._tables[table.name] = Stored(offset, table.layout, blocks)
+        return self._tables[table.name]
+
+    def _index(self, index: IndexOn, span: Span) -> tuple[int, int]:
+        """The index's offset, and the step that updates it."""
+        if index not in self._indexes:
+            table, offset = self._table(index.table), self._allocate(Index.size)
+            table.blocks.extend([offset + Index.slots, offset + Index.chain])
+            kernel = tables.index_kernel(table.layout, index.columns)
+            self._indexes[index] = offset, self._step(kernel, [table.offset, offset], span)
+        return self._indexes[index]
+
+    def _word(self, value: Literal) -> int:
+        if isinstance(value, str):
+            return self._symbols.setdefault(value, len(self._symbols))
+        return int(struct.unpack("q", struct.pack("d", value))[0]) if isinstance(value, float) else value
+
+    def _operand(self, operand: Operand, span: Span) -> int:
+        match operand:
+            case TableOf():
+                return self._table(operand).offset
+            case IndexOn():
+                return self._index(operand, span)[0]
+            case Constant(value):
+                return self._word(value)
+        return self._host_calls.setdefault(operand, len(self._host_calls))
+
+    def _join(self, join: Join, indexes: list[int]) -> int:
+        kernel = RuleKernel(join, self._layouts, f"#{len(self._arena)}")
+        indexes += [self._index(operand, join.span)[1] for operand in kernel.operands if isinstance(operand, IndexOn)]
+        return self._step(kernel.text, [self._operand(operand, join.span) for operand in kernel.operands], join.span)
+
+    def _task(self, work: Work) -> Task:
+        indexes: list[int] = []
+        joins = [self._join(join, indexes) for join in work.joins]
+        return Task(indexes, joins, work.recursive, work.invents_values, work.positive, work.others)
+
+    def _stratum(self, stage: Stage) -> Stratum:
+        origins, advance = {}, []
+        for relation in stage.relations:
+            table = self._table(TableOf(relation.name, self._layouts[relation.name]))
+            facts = array("q", [self._word(value) for row in relation.facts for value in row or [0]])
+            origins[relation.name] = Origin(facts, relation.source, relation.operator)
+            if any(work.recursive for work in stage.work):
+                advance.append(self._step(tables.advance_kernel(table.layout), [table.offset], relation.span))
+        return Stratum(origins, list(map(self._task, stage.work)), advance, stage.relations[0].span)
+
+    def _export(self, relation: Relation) -> tuple[int, str]:
+        name = f"#export{len(relation.columns)}"
+        self._layouts[name] = Layout((8,) * len(relation.columns), keys=())
+        return self._join(self._planner.copy(relation, name, "range"), []), name
+
+    def _record_tables(self, relations: dict[str, Relation]) -> None:
+        """Make sure that there is a table for every record that an input can hold."""
+        pending = [column.type for relation in relations.values() if relation.source for column in relation.columns]
+        for name in pending:
+            type = self._program.schema.types[name]
+            shapes = [type.fields] if type.kind == "record" else [branch.fields for branch in type.branches]
+            for fields in [] if type.is_enum else shapes + [("number",) * 2] * (type.kind == "sum"):
+                self._table(records_of(len(fields)))
+                pending += [field for field in fields if field not in pending]

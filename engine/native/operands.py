@@ -1,0 +1,35 @@
+"""What a kernel asks for, to be filled in when the program is linked."""
+
+from typing import NamedTuple
+
+from ..plan.layout import Layout
+
+
+class TableOf(NamedTuple):
+    name: str
+    layout: Layout
+
+
+class IndexOn(NamedTuple):
+    table: TableOf
+    columns: tuple[int, ...]
+
+
+class Constant(NamedTuple):
+    value: int | float | str
+
+
+class HostCall(NamedTuple):
+    """An operation that Python does, on operands of a kind. For a user functor, `functor` names it."""
+
+    name: str
+    kind: str
+    arity: int
+    functor: str
+
+
+Operand = TableOf | IndexOn | Constant | HostCall
+
+
+def records_of(arity: int) -> TableOf:
+    return TableOf(f"#records{arity}", Layout.of_words(arity, arity))

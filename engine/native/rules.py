@@ -1,0 +1,299 @@
+"""Generates the kernel of one join.
+
+Each step takes the label to go to when it has no (more) solutions, falls through with a solution, and returns the
+label that asks it for another. Tables and constants are operands, so rules of one shape share their machine code.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from ..check.core import Goal, Op
+from ..plan.joins import Join, Step
+from ..plan.layout import Layout
+from .arithmetic import apply, compare, is_native
+from .emit import Label, Value
+from .memory import BATCH, Index
+from .operands import Constant, HostCall, IndexOn, Operand, TableOf, records_of
+from .runtime import Kernel
+from .tables import Rows
+
+_ONE = {"float": 0x3FF << 52}
+_MINUS_ONE = {"float": -(0x401 << 52)}
+
+
+class RuleKernel:
+    def __init__(self, join: Join, layouts: Mapping[str, Layout], name: str) -> None:
+        self.operands: list[Operand] = []
+        self._join, self._layouts, self._name = join, layouts, name
+        self._code = Kernel()
+        self._values = {variable: self._operand(Constant(value)) for variable, value in join.constants.items()}
+        self._bits = self._code.word(-1)  # Which of the 64 values of the wide variable are still solutions.
+        self._body()
+        self.text = self._code.text()
+
+    def _operand(self, operand: Operand) -> Value:
+        self.operands.append(operand)
+        return self._code.operand(len(self.operands) - 1)
+
+    def _address(self, operand: TableOf | IndexOn) -> Value:
+        with self._code.at_entry():
+            return self._code.arena + self._operand(operand)
+
+    def _rows(self, table: TableOf) -> Rows:
+        return Rows(self._code, table.layout, self._address(table))
+
+    def _relation(self, name: str) -> TableOf:
+        return TableOf(name, self._layouts[name])
+
+    def _body(self) -> None:
+        code, head = self._code, self._join.head
+        rows, done = self._rows(self._relation(head.name)), code.label()
+        buffer, buffered = code.arena + code.context.buffer, code.cell(0)
+        again = self._steps(self._join.steps, done)
+        if head.target:
+            rows.set(rows.at(self._values[head.target]), -1, 1)
+        else:
+            values, packed = [self._values[arg] for arg in head.args], rows.layout.packed
+            if packed is not None and self._join.wide:
+                values.append(self._bits)
+            elif packed is not None:
+                values.append(code.word(1) << (values[packed] & 63))
+                values[packed] >>= 6
+            self._write(buffer + buffered.get() * (8 * len(values)), values)
+            buffered.set(buffered.get() + 1)
+            with code.when(buffered.get().eq(BATCH), rare=True):
+                rows.insert(buffer, BATCH)
+                buffered.set(0)
+        code.jump(again)
+        code.place(done)
+        with code.when(buffered.get().ne(0)):
+            rows.insert(buffer, buffered.get())
+
+    def _write(self, address: Value, values: Sequence[Value]) -> None:
+        for position, value in enumerate(values):
+            self._code.store(address + 8 * position, value)
+
+    def _bind(self, variable: str, value: Value, fail: Label) -> None:
+        if self._values.setdefault(variable, value) is not value:
+            self._code.need(value.eq(self._values[variable]), fail)
+
+    def _steps(self, steps: Sequence[Step], fail: Label) -> Label:
+        for step in steps:
+            goal = step.goal
+            match goal.op:
+                case Op.SCAN:
+                    fail = self._scan(step, fail)
+                case Op.APPLY if goal.name == "range":
+                    fail = self._range(goal, fail)
+                case Op.APPLY:
+                    self._bind(goal.args[0], self._apply(goal), fail)
+                case Op.TEST:
+                    self._test(goal, fail)
+                case Op.PACK:
+                    self._pack(goal, fail)
+                case Op.REDUCE:
+                    self._reduce(step, fail)
+                case Op.NONE if self._join.wide in goal.args:
+                    self._subtract(step, fail)
+                case Op.NONE:
+                    absent = self._code.label()
+                    self._nested(step, absent)
+                    self._code.jump(fail)
+                    self._code.place(absent)
+                case Op.SOME:
+                    self._nested(step, fail)
+        return fail
+
+    def _nested(self, step: Step, fail: Label) -> Label:
+        outside = dict(self._values)
+        again = self._steps(step.body, fail)
+        self._values = outside
+        return again
+
+    # Atoms
+
+    def _scan(self, step: Step, fail: Label) -> Label:
+        code, atom = self._code, step.goal
+        rows = self._rows(self._relation(atom.name))
+        layout = rows.layout
+        change = None
+        if step.key is not None:
+            row, fail = self._look_up(step, step.key, rows, fail)
+        elif step.window == "delta" and layout.merge:
+            number, fail = code.count(0, rows.table.delta_count, fail)
+            entry = code.arena + rows.table.delta + number * 12
+            row, change = code.load(entry, 4), code.load(entry + 4)
+        else:
+            start = rows.table.start if step.window in ("delta", "range") else 0
+            row, fail = code.count(start, self._end(step, rows), fail)
+        if step.key not in layout.keys:
+            code.tick()
+        at = rows.at(row)
+        if layout.mortal:
+            code.need(rows.get(at, -1).eq(0), fail)
+        if atom.target:
+            self._bind(atom.target, row, fail)
+        for column, arg in enumerate(atom.args):
+            if column != layout.packed and column not in (step.key or ()):
+                self._bind(arg, rows.get(at, column), fail)
+        if layout.packed is None:
+            return fail
+        return self._unpack(atom.args[layout.packed], rows.get(at, layout.packed), change or rows.get(at, -2), fail)
+
+    def _end(self, step: Step, rows: Rows) -> Value:
+        if step.window == "all":
+            return rows.table.count
+        return rows.table.start if step.window == "old" and not rows.layout.merge else rows.table.end
+
+    def _look_up(self, step: Step, columns: tuple[int, ...], rows: Rows, fail: Label) -> tuple[Value, Label]:
+        code, atom, layout = self._code, step.goal, rows.layout
+        key = [self._values[atom.args[column]] for column in columns]
+        if layout.packed in columns and atom.args[layout.column] != self._join.wide:
+            key[columns.index(layout.column)] >>= 6
+        if columns in layout.keys:
+            row = rows.probe(rows.key(columns), columns, key, fail).row
+        else:
+            index = Index(self._address(IndexOn(self._relation(atom.name), columns)))
+            link = code.cell(rows.probe(index, columns, key, fail).row + 1)
+            again = code.place()
+            code.need(link.get().ne(0), fail)
+            row, fail = link.get() - 1, again
+            link.set(code.load(rows.older(index, row), 4))
+        if step.window == "old" and not layout.merge:
+            code.need(row < rows.table.start, fail)
+        return row, fail
+
+    def _unpack(self, variable: str, word: Value, bits: Value, fail: Label) -> Label:
+        code = self._code
+        if variable == self._join.wide:
+            self._bind(variable, word, fail)
+            self._bits &= bits
+            code.need(self._bits.ne(0), fail)
+        elif value := self._values.get(variable):
+            code.need(word.eq(value >> 6), fail)
+            code.need((bits.shift_unsigned(value & 63) & 1).ne(0), fail)
+        else:
+            rest = code.cell(bits)
+            again = code.place()
+            bits = rest.get()
+            code.need(bits.ne(0), fail)
+            rest.set(bits & (bits - 1))
+            self._values[variable] = (word << 6) | code.call("i64", "llvm.cttz.i64", f"i64 {bits}", "i1 true")
+            return again
+        return fail
+
+    def _subtract(self, step: Step, fail: Label) -> None:
+        """A negated atom takes its values of the wide variable away."""
+        code = self._code
+        left, done = code.cell(self._bits), code.label()
+        again = self._nested(step, done)
+        left.set(left.get() & ~self._bits)
+        code.jump(again)
+        code.place(done)
+        self._bits = left.get()
+        code.need(self._bits.ne(0), fail)
+
+    # Values
+
+    def _apply(self, goal: Goal) -> Value:
+        code, args = self._code, [self._values[arg] for arg in goal.args[goal.op is Op.APPLY :]]
+        if goal.name == "autoinc":
+            value = code.context.counter
+            code.context.counter = value + 1
+            return value
+        if not is_native(goal.name, goal.kind):
+            return code.host(self._operand(HostCall(goal.name, goal.kind, len(args), str(goal.value))), *args)
+        if goal.name in ("/", "%") and isinstance(divisor := self._join.constants.get(goal.args[2]), int):
+            args[1] = code.word(divisor)  # LLVM turns this into a multiplication.
+        return apply(code, goal.name, goal.kind, args)
+
+    def _test(self, goal: Goal, fail: Label) -> None:
+        left, right = (self._values.get(arg) for arg in goal.args)
+        if not left or not right:
+            self._values.update(dict.fromkeys(goal.args, left or right or self._code.word(0)))
+        elif is_native(goal.name, goal.kind):
+            self._code.need(compare(self._code, goal.name, goal.kind, left, right), fail)
+        else:
+            self._code.need(self._apply(goal).ne(0), fail)
+
+    def _range(self, goal: Goal, fail: Label) -> Label:
+        code, kind = self._code, goal.kind
+        start, end, *given = (self._values[arg] for arg in goal.args[1:])
+
+        def before(a: Value, b: Value, rising: Value) -> Value:
+            return compare(code, "<", kind, code.select(rising, a, b), code.select(rising, b, a))
+
+        rising = compare(code, "<", kind, start, end)
+        step = given[0] if given else code.select(rising, _ONE.get(kind, 1), _MINUS_ONE.get(kind, -1))
+        if given:
+            moving, up = (compare(code, test, kind, step, code.word(0)) for test in ("!=", ">"))
+            rising = code.value(f"select i1 {moving}, i1 {up}, i1 {rising}")
+        cursor = code.cell(start)
+        again = code.place()
+        code.tick()
+        value = cursor.get()
+        code.need(before(value, end, rising), fail)
+        following = apply(code, "+", kind, [value, step])
+        cursor.set(code.select(before(value, following, rising), following, end))  # Stop on overflow or a zero step.
+        self._bind(goal.args[0], value, again)
+        return again
+
+    def _pack(self, goal: Goal, fail: Label) -> None:
+        """A record is the number, plus one, of a row in the table of all records with as many fields."""
+        code, (out, *fields) = self._code, goal.args
+        rows = self._rows(records_of(len(fields)))
+        if out in self._values:
+            row = self._values[out] - 1
+            code.need(row.below(rows.table.count), fail)
+            at = rows.at(row)
+            for position, field in enumerate(fields):
+                self._bind(field, rows.get(at, position), fail)
+            return
+        values, missing, done = [self._values[field] for field in fields], code.label(), code.label()
+        record = code.cell(rows.probe(rows.key(rows.layout.keys[0]), rows.layout.keys[0], values, missing).row + 1)
+        code.jump(done)
+        code.place(missing)
+        self._add(rows, values)
+        record.set(rows.table.count)
+        code.place(done)
+        self._values[out] = record.get()
+
+    def _add(self, rows: Rows, values: Sequence[Value]) -> None:
+        words = self._code.value(f"ptrtoint ptr {self._code.allocate(len(values))} to i64")
+        self._write(words, values)
+        rows.insert(words, 1)
+
+    def _reduce(self, step: Step, fail: Label) -> None:
+        code, goal = self._code, step.goal
+        key = [self._values[arg] for arg in goal.args[1:]]
+        total, count, known = code.cell(0), code.cell(0), code.label()
+        if step.remember:
+            layout, unknown = Layout.of_words(len(key) + 2, len(key)), code.label()
+            memo = self._rows(TableOf(f"{self._name}#memo{len(self.operands)}", layout))
+            at = memo.at(memo.probe(memo.key(layout.keys[0]), layout.keys[0], key, unknown).row)
+            total.set(memo.get(at, -2))
+            count.set(memo.get(at, -1))
+            code.jump(known)
+            code.place(unknown)
+        outside, done = dict(self._values), code.label()
+        again = self._steps(step.body, done)
+        if goal.name in ("min", "max"):
+            value = self._values[goal.target]
+            total.set(code.select(count.get().eq(0), value, apply(code, goal.name, goal.kind, [total.get(), value])))
+        elif goal.name == "mean":
+            value = apply(code, "to_float", goal.kind, [self._values[goal.target]])
+            total.set(apply(code, "+", "float", [total.get(), value]))
+        elif goal.name == "sum":
+            total.set(apply(code, "+", goal.kind, [total.get(), self._values[goal.target]]))
+        count.set(count.get() + 1)
+        code.jump(again)
+        code.place(done)
+        self._values = outside
+        if step.remember:
+            self._add(memo, [*key, total.get(), count.get()])
+        code.place(known)
+        result = count.get() if goal.name == "count" else total.get()
+        if goal.name not in ("count", "sum"):
+            code.need(count.get().ne(0), fail)
+        if goal.name == "mean":
+            result = apply(code, "/", "float", [result, apply(code, "to_float", "number", [count.get()])])
+        self._bind(goal.args[0], result, fail)

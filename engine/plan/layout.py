@@ -1,0 +1,48 @@
+"""How the rows of a table are stored."""
+
+from typing import NamedTuple
+
+
+class Layout(NamedTuple):
+    """Rows lie in one array, in the order of arrival, so that the new rows of a round are a range.
+
+    No two rows agree on a key: the first one stays. With `merge`, the second is folded into it instead:
+
+    - min or max, followed by the type: `column` holds the best value so far.
+    - bits: `column` holds the value divided by 64, and an extra field has a bit for each value in that word.
+
+    A merged row ends with what has changed since the last round. A mortal row ends with whether it was subsumed.
+    """
+
+    widths: tuple[int, ...]
+    keys: tuple[tuple[int, ...], ...]
+    merge: str = ""
+    column: int = -1
+    mortal: bool = False
+
+    @classmethod
+    def of_words(cls, arity: int, key_columns: int) -> "Layout":
+        return cls((8,) * arity, (tuple(range(key_columns)),))
+
+    @property
+    def packed(self) -> int | None:
+        return self.column if self.merge == "bits" else None
+
+    @property
+    def inputs(self) -> int:
+        """The number of words that describe a row to insert."""
+        return len(self.widths) + (self.merge == "bits")
+
+    @property
+    def value(self) -> int:
+        """The field that merging changes."""
+        return len(self.widths) if self.merge == "bits" else self.column
+
+    @property
+    def fields(self) -> tuple[int, ...]:
+        """The width of each field, in bytes."""
+        return self.widths + {"bits": (8, 8), "": (1,) * self.mortal}.get(self.merge, (1,))
+
+    @property
+    def stride(self) -> int:
+        return sum(self.fields) or 1

@@ -1,0 +1,112 @@
+"""Plans each stratum: its tables' layouts, and the semi-naive versions of its rules."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..check.core import Checked, Goal, Op, Relation, walk
+from . import packing
+from .joins import Join, plan_join
+from .layout import Layout
+from .simplify import Simple, simplify
+
+
+class Work(NamedTuple):
+    """The joins of one clause. `positive` has the earlier relations that, if empty, leave it nothing to do."""
+
+    joins: list[Join]
+    recursive: bool
+    invents_values: bool
+    positive: list[str]
+    others: list[str]
+
+
+class Stage(NamedTuple):
+    relations: list[Relation]
+    work: list[Work]
+
+
+class Plan(NamedTuple):
+    layouts: dict[str, Layout]
+    stages: list[Stage]
+
+    def __str__(self) -> str:
+        return "\n\n".join(str(join) for stage in self.stages for work in stage.work for join in work.joins)
+
+
+class Planner:
+    def __init__(self, program: Checked) -> None:
+        self._types = program.schema.types
+        self._relations: dict[str, Relation] = {}
+        self._packing: dict[str, int | None] = {}
+        self.plan = Plan({}, [])
+        for stratum in program.strata:
+            self._stratum(stratum)
+
+    def _stratum(self, relations: list[Relation]) -> None:
+        members = {relation.name: relation for relation in relations}
+        self._relations.update(members)
+        clauses = [simplify(clause) for relation in relations for clause in relation.clauses]
+        clauses.sort(key=lambda clause: not clause.head.target)  # Subsumed rows go before the rules see them.
+        options = {name: self._packable(relation) for name, relation in members.items()}
+        self._packing.update(packing.choose(clauses, options, self._packing))
+        for name, relation in members.items():
+            self.plan.layouts[name] = self._layout(relation, self._packing[name])
+        work = [self._work(clause, members) for clause in clauses]
+        self.plan.stages.append(Stage(relations, work))
+
+    def _packable(self, relation: Relation) -> list[int]:
+        if relation.choices or relation.keep or any(clause.head.target for clause in relation.clauses):
+            return []
+        return [n for n, column in enumerate(relation.columns) if self._types[column.type].kind != "float"]
+
+    def _layout(self, relation: Relation, packed: int | None) -> Layout:
+        kinds = [self._types[column.type].kind for column in relation.columns]
+        widths = tuple(4 if kind in ("symbol", "record", "sum") else 8 for kind in kinds)
+        columns = tuple(range(len(widths)))
+        if packed is not None:
+            return Layout(widths, (columns,), "bits", packed)
+        if relation.keep:
+            order, column = relation.keep
+            return Layout(widths, (columns[:column] + columns[column + 1 :],), f"{order} {kinds[column]}", column)
+        mortal = any(clause.head.target for clause in relation.clauses)
+        return Layout(widths, tuple(dict.fromkeys(relation.choices)) or (columns,), mortal=mortal)
+
+    def _work(self, clause: Simple, stratum: dict[str, Relation]) -> Work:
+        wide = packing.wide_variable(clause, self._packing, stratum)
+        if wide:
+            clause = clause._replace(body=tuple(self._with_bits(goal, wide) for goal in clause.body))
+        atoms = {position: goal.name for position, goal in enumerate(clause.body) if goal.op is Op.SCAN}
+        growing = [position for position, name in atoms.items() if name in stratum]
+        joins = [plan_join(clause, windows, wide, self.plan.layouts) for windows in _versions(growing)]
+        positive = [name for name in dict.fromkeys(atoms.values()) if name not in stratum]
+        nested = (inner.name for goal in clause.body for inner in walk(goal.body) if inner.op is Op.SCAN)
+        invents = any(goal.op in (Op.APPLY, Op.PACK, Op.REDUCE) for goal in clause.body) and not clause.head.target
+        return Work(joins, bool(growing), invents, positive, list(dict.fromkeys(nested)))
+
+    def _with_bits(self, goal: Goal, wide: str) -> Goal:
+        """Make an atom read a table that is packed in the wide variable's column, by copying if need be."""
+        if wide not in goal.args:
+            return goal
+        if goal.op is Op.NONE:
+            return goal._replace(body=(self._with_bits(goal.body[0], wide),))
+        column, original = goal.args.index(wide), self._relations[goal.name]
+        if self._packing[goal.name] == column:
+            return goal
+        copy = Relation(f"{goal.name}#bits{column}", original.columns, original.span)
+        if copy.name not in self.plan.layouts:
+            self.plan.layouts[copy.name] = self._layout(copy, column)
+            work = Work([self.copy(original, copy.name, "all")], False, False, [original.name], [])
+            self.plan.stages.append(Stage([copy], [work]))
+        return goal._replace(name=copy.name)
+
+    def copy(self, source: Relation, target: str, window: str) -> Join:
+        atom = Goal(Op.SCAN, source.name, tuple(f"X{n}" for n in range(len(source.columns))), source.span)
+        return plan_join(Simple(atom._replace(name=target), (atom,), {}, source.span), {0: window}, None, self.plan.layouts)
+
+
+def _versions(growing: list[int]) -> Iterator[dict[int, str]]:
+    """Every new combination of rows has a first atom that is new. There is a version for each choice of it."""
+    for first in growing:
+        yield {position: "old" if position < first else "seen" for position in growing} | {first: "delta"}
+    if not growing:
+        yield {}

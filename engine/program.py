@@ -1,0 +1,83 @@
+"""A compiled program."""
+
+import functools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+
+from . import cache
+from .diagnostics import Error, Span, suggestion
+from .files import read_text
+from .native import jit
+from .native.image import Image
+from .request import Request
+from .run.arena import Limits
+from .run.database import Columns, Database, Loaded, Supplier
+from .run.functors import Function
+from .run.values import Value
+from .schema import display
+
+Facts = Mapping[str, Iterable[Sequence[Value]]]
+
+
+class Program:
+    """Compile once, evaluate on any number of inputs. It can be pickled for another process on the same machine."""
+
+    def __init__(self, request: Request) -> None:
+        self._image = _image(request)
+        self.schema, self.warnings = self._image.schema, self._image.warnings
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_loaded"}
+
+    @functools.cached_property
+    def _loaded(self) -> Loaded:
+        return Loaded(self._image)
+
+    def evaluate(
+        self,
+        facts: Facts | Supplier = MappingProxyType({}),
+        functors: Mapping[str, Function] = MappingProxyType({}),
+        limits: Limits = Limits(),  # noqa: B008 - it is immutable.
+    ) -> Database:
+        """`facts` has rows for the `.input` relations, or is a function that gives their columns when asked."""
+        return Database(self._loaded, facts if callable(facts) else self._supplier(facts), functors, limits)
+
+    def _supplier(self, facts: Facts) -> Supplier:
+        inputs = {display(t.relation): t for t in self.schema.transfers if t.kind == "input"}
+        for name in facts.keys() - inputs.keys():
+            raise Error.at(Span("<facts>"), f"'{name}' is not an .input relation{suggestion(name, inputs)}")
+
+        def supply(name: str) -> Columns:
+            rows, arity = list(facts.get(name, ())), len(self.schema.columns[inputs[name].relation])
+            for row in (row for row in rows if len(row) != arity or isinstance(row, str)):
+                raise Error.at(inputs[name].span, f"the row {row!r} does not fit the columns of '{name}'")
+            return list(zip(*rows, strict=True)) if arity else [[0] * len(rows)]
+
+        return supply
+
+
+def _image(request: Request) -> Image:
+    dialect = request.dialect
+    key = cache.digest(
+        cache.fingerprint(Path(__file__).parent),
+        dialect.library and (dialect.library, cache.fingerprint(dialect.library)),
+        dialect.fingerprint(),
+        jit.host(),
+        os.getcwd(),
+        request.files,
+        request.text,
+        request.query,
+        sorted(request.settings.items()),
+    )
+    found: tuple[dict[Path, str], Image] | None = cache.load(key)
+    if found and all(path.is_file() and cache.digest(read_text(path)) == seen for path, seen in found[0].items()):
+        return found[1]
+    from .compiler import Compilation
+
+    compilation = Compilation(request)
+    image = compilation.image()
+    cache.store(key, ({path: cache.digest(text) for path, text in compilation.files.items()}, image))
+    cache.trim()
+    return image

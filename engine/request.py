@@ -1,0 +1,33 @@
+"""Everything that says which program to compile."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from .dialect import Dialect
+
+ANSWER = "query#"
+"""The relation that holds the answers to a query."""
+
+STAGES = ("syntax", "checked", "plan", "llvm")
+
+
+class Request(NamedTuple):
+    """The `files` and the `text` together are the main file. A `query` is a rule body, and replaces their outputs."""
+
+    files: tuple[Path, ...] = ()
+    text: str | None = None
+    query: str | None = None
+    settings: Mapping[str, str] = MappingProxyType({})
+    dialect: Dialect = Dialect()
+
+    @property
+    def name(self) -> str:
+        return "<rules>" if self.text is not None or not self.files else str(self.files[0])
+
+    def show(self, stage: str) -> str:
+        """One of the `STAGES` of the compilation, as text."""
+        from .compiler import Compilation
+
+        return Compilation(self).show(stage)

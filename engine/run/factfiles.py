@@ -1,0 +1,126 @@
+"""`.input`, `.output` and `.printsize`: Soufflé's fact files."""
+
+import io
+import itertools
+import re
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ..diagnostics import Error, Report, plural
+from ..files import replacing
+from ..schema import Schema, Transfer, display
+from . import notation
+from .database import Columns, Database
+from .factreader import FactFile, Format
+
+_OPTIONS = {
+    "input": {"IO", "filename", "delimiter", "headers", "columns", "rfc4180", "compress"},
+    "output": {"IO", "filename", "delimiter", "headers", "rfc4180", "compress"},
+    "printsize": set(),
+}
+_CHANNELS = {"input": ("file", "stdin"), "output": ("file", "stdout"), "printsize": ("file",)}
+
+
+def _format(transfer: Transfer, folder: Path | None, arity: int) -> Format:
+    kind, relation, options, span = transfer
+    for key in options.keys() - _OPTIONS[kind]:
+        raise Error.at(span, f"the option '{key}' of .{kind} is not supported")
+    if options.get("IO", "file") not in _CHANNELS[kind]:
+        raise Error.at(span, f"IO={options['IO']} is not supported; use {' or '.join(_CHANNELS[kind])}")
+    for key in ("headers", "rfc4180", "compress"):
+        if options.get(key, "true") not in ("true", "false"):
+            raise Error.at(span, f"the option '{key}' is true or false")
+    headers, quoted, compressed = (options.get(key) == "true" for key in ("headers", "rfc4180", "compress"))
+    name = display(relation) + (".facts" if kind == "input" else ".csv.gz" if compressed else ".csv")
+    path = folder / options.get("filename", name) if folder and options.get("IO", "file") == "file" else None
+    delimiter = options.get("delimiter", "," if quoted else "\t").replace("\\t", "\t")
+    if not delimiter or (quoted and (len(delimiter) > 1 or delimiter in '"\r\n')):
+        raise Error.at(span, "the delimiter must not be empty, and with rfc4180 is one character other than a quote")
+    columns = options["columns"].split(":") if "columns" in options else list(map(str, range(arity)))
+    if len(columns) != arity or not all(re.fullmatch(r"[0-9]{1,6}", column) for column in columns):
+        raise Error.at(span, f"the option 'columns' lists {plural(arity, 'position')}, from 0, with ':' between")
+    return Format(path, delimiter, headers, quoted, compressed, list(map(int, columns)))
+
+
+class FactFiles:
+    """A program's files. Without an output folder, everything goes to standard output."""
+
+    def __init__(self, schema: Schema, facts: Path, outputs: Path | None) -> None:
+        self._schema = schema
+        self._transfers: list[tuple[Transfer, Format]] = []
+        report, written = Report(), {}
+        for transfer in schema.transfers:
+            with report:
+                folder = facts if transfer.kind == "input" else outputs
+                form = _format(transfer, folder, len(schema.columns[transfer.relation]))
+                if transfer.kind == "output" and form.path:
+                    first = written.setdefault(form.path.resolve(), transfer)
+                    if first.relation != transfer.relation:
+                        raise Error.at(transfer.span, f"{form.path} is written twice", (first.span, "and here"))
+                if not any(t[:2] == transfer[:2] and f == form for t, f in self._transfers):
+                    self._transfers.append((transfer, form))
+        report.finish()
+
+    def supply(self, source: str) -> Columns:
+        parts = [self._read(t, form) for t, form in self._transfers if t.kind == "input" and display(t.relation) == source]
+        return parts[0] if len(parts) == 1 else [list(itertools.chain(*column)) for column in zip(*parts, strict=True)]
+
+    def _read(self, transfer: Transfer, form: Format) -> Columns:
+        import gzip
+        import zlib
+
+        try:
+            data = form.path.read_bytes() if form.path else sys.stdin.buffer.read()
+            data = gzip.decompress(data) if form.compressed or (form.path and form.path.suffix == ".gz") else data
+        except (OSError, EOFError, ValueError, zlib.error) as error:
+            raise Error.at(transfer.span, f"cannot read {form.path}: {getattr(error, 'strerror', 0) or error}") from None
+        types = [self._schema.types[column.type] for column in self._schema.columns[transfer.relation]]
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()
+        return FactFile(text, form, types, self._schema).columns()
+
+    def write(self, database: Database) -> None:
+        """Compute all the outputs, and only then write them."""
+        outputs = [(transfer, form) for transfer, form in self._transfers if transfer.kind != "input"]
+        for transfer, _ in outputs:
+            database.compute(transfer.relation)
+        for transfer, form in outputs:
+            name = display(transfer.relation)
+            if transfer.kind == "printsize":
+                sys.stdout.buffer.write(f"{name}\t{database.size(transfer.relation)}\n".encode())
+            elif form.path is None:
+                sys.stdout.buffer.write(f"---------------\n{name}\n===============\n".encode())
+                self._write(database, transfer.relation, form, sys.stdout.buffer)
+                sys.stdout.buffer.write(b"===============\n")
+            else:
+                self._write_file(database, transfer, form, form.path)
+
+    def _write_file(self, database: Database, transfer: Transfer, form: Format, path: Path) -> None:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with ExitStack() as stack:
+                stream: Any = stack.enter_context(replacing(path))
+                if form.compressed:
+                    import gzip
+
+                    stream = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
+                self._write(database, transfer.relation, form, stream)
+        except (OSError, ValueError) as error:
+            raise Error.at(transfer.span, f"cannot write {path}: {getattr(error, 'strerror', 0) or error}") from None
+
+    def _write(self, database: Database, relation: str, form: Format, stream: BinaryIO) -> None:
+        types = database.types(relation)
+        if form.headers:
+            stream.write(f"{form.delimiter.join(c.name for c in self._schema.columns[relation])}\n".encode())
+        fields = ['"%s"' if form.quoted and type.kind in ("symbol", "record", "sum") else "%s" for type in types]
+        line = (form.delimiter.replace("%", "%%").join(fields) or "()") + "\n"
+        printers = {n: notation.printer(database.values, t, form.quoted) for n, t in enumerate(types) if t.kind != "number"}
+        for count, words in database.batches(relation):
+            cells: list[Any] = words.tolist()
+            for position, spell in printers.items():
+                column = cells[position :: len(types)]
+                with database.blaming(relation):
+                    texts = {word: spell(word).replace('"', '""') if form.quoted else spell(word) for word in set(column)}
+                cells[position :: len(types)] = map(texts.__getitem__, column)
+            stream.write((line * count % tuple(cells)).encode(errors="surrogateescape"))

@@ -1,0 +1,140 @@
+"""The operations that native code leaves to Python: those on symbols, powers, and users' own functors."""
+
+import functools
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from ..diagnostics import Error
+from ..native.operands import HostCall
+from ..schema import Schema, Type
+from .arena import Arena, Halt
+from .values import Value, Values, wrap
+
+Function = Callable[..., Value]
+
+_SYMBOL_OVERHEAD = 150
+_INTEGER = re.compile(r"\s*([-+]?)(?:0x([0-9a-fA-F]+)|0b([01]+)|([0-9]+))")
+_FLOAT = re.compile(r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
+_REGEX_PARTS = re.compile(r"\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{(?!\d+(?:,\d*)?\})")
+_CLASSES = {
+    **{"alnum": "0-9A-Za-z", "alpha": "A-Za-z", "blank": r" \t", "cntrl": r"\x00-\x1f\x7f", "digit": "0-9"},
+    **{"graph": "!-~", "lower": "a-z", "print": " -~", "punct": r"!-/:-@\[-`{-~", "space": r"\s", "upper": "A-Z"},
+    **{"xdigit": "0-9A-Fa-f", "d": "0-9", "s": r"\s", "w": r"\w"},
+}
+
+
+def _to_integer(text: str) -> int:
+    """As in C, the number at the start of the text."""
+    if not (found := _INTEGER.match(text[:200])):
+        raise Halt(f'this rule converts "{text}", which is not a number')
+    value = int(found[2], 16) if found[2] else int(found[3], 2) if found[3] else int(found[4])
+    if value >> 64:
+        raise Halt(f'this rule converts "{text}", which does not fit in 64 bits')
+    return -value if found[1] == "-" else value
+
+
+def _to_float(text: str) -> float:
+    if not (found := _FLOAT.match(text)):
+        raise Halt(f'this rule converts "{text}", which is not a number')
+    return float(found[0])
+
+
+def _power(base: int | float, exponent: int | float) -> int | float:
+    if isinstance(base, int) and isinstance(exponent, int):
+        if exponent >= 0:
+            return pow(base, exponent, 1 << 64)
+        if base == 0:
+            raise Halt("division by zero in this rule")
+        return pow(base, -exponent, 1 << 64) if abs(base) == 1 else 0
+    try:
+        return math.pow(base, exponent)
+    except OverflowError:
+        return -math.inf if base < 0 and exponent % 2 else math.inf
+    except ValueError:
+        return math.inf if base == 0 else math.nan
+
+
+@functools.lru_cache(1024)
+def _regex(pattern: str) -> re.Pattern[str]:
+    """Soufflé's expressions are ECMAScript's with POSIX classes, and a brace in them always starts a count."""
+
+    def translate(part: re.Match[str]) -> str:
+        if part[0] == "{":
+            raise re.error("bad count")
+        return re.sub(r"\[:(\w+):\]", lambda name: _CLASSES.get(name[1], name[0]), part[0])
+
+    try:
+        return re.compile(_REGEX_PARTS.sub(translate, pattern), re.ASCII)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise Halt(f'this rule matches against "{pattern}", which is not a regular expression: {error}') from None
+
+
+def _substr(text: str, start: int, length: int) -> str:
+    return "" if start < 0 else text[start:] if length < 0 else text[start : start + length]
+
+
+def _cat(*texts: str) -> str:
+    return "".join(texts)
+
+
+_OPERATIONS: dict[str, tuple[Function, str]] = {  # With the type of the result, where it is not that of the operands.
+    "^": (_power, ""),
+    "+": (_cat, ""),
+    "cat": (_cat, ""),
+    "min": (min, ""),
+    "max": (max, ""),
+    "substr": (_substr, ""),
+    "strlen": (len, "number"),
+    "to_number": (_to_integer, "number"),
+    "to_unsigned": (_to_integer, "unsigned"),
+    "to_float": (_to_float, "float"),
+    "to_string": (lambda value: f"{value:f}" if isinstance(value, float) else str(value), "symbol"),
+    "contains": (lambda part, text: part in text, "number"),
+    "match": (lambda pattern, text: _regex(pattern).fullmatch(text) is not None, "number"),
+    "<": (operator.lt, "number"),
+    "<=": (operator.le, "number"),
+    ">": (operator.gt, "number"),
+    ">=": (operator.ge, "number"),
+}
+
+
+class Host:
+    """What native code calls, with the number of a `HostCall` and its operands. Number 0 does nothing."""
+
+    def __init__(
+        self, calls: list[HostCall], schema: Schema, functors: Mapping[str, Function], values: Values, arena: Arena
+    ) -> None:
+        self._values, self._arena = values, arena
+        self._calls = [self._prepare(call, schema, functors) for call in calls[1:]]
+
+    def call(self, number: int, *words: int) -> int:
+        if not number:
+            return 0
+        function, decoders, result = self._calls[number - 1]
+        value = function(*[decode(word) for decode, word in zip(decoders, words, strict=True)])
+        if result.kind == "symbol" and isinstance(value, str):
+            if value not in self._values.symbols:
+                self._arena.charge(len(value) + _SYMBOL_OVERHEAD)
+            return self._values.symbols[value]
+        if result.kind in ("number", "unsigned") and isinstance(value, int):
+            return wrap(value)
+        with suppress(TypeError, OverflowError):
+            return self._values.words([value], result)[0]
+        raise Halt(f"a functor in this rule returned {value!r}, which is not a {result.kind}")
+
+    def _prepare(
+        self, call: HostCall, schema: Schema, functors: Mapping[str, Function]
+    ) -> tuple[Function, list[Callable[[int], Value]], Type]:
+        if call.name == "user":
+            name, operands, result, span = schema.functors[call.functor]
+            if name not in functors:
+                raise Error.at(span, f"the functor '{name}' has no definition; pass one through the Python API")
+            function = functors[name]
+        else:
+            function, result = _OPERATIONS[call.name]
+            operands = ("symbol", "number", "number") if call.name == "substr" else (call.kind,) * call.arity
+        decoders = [self._values.decoder(schema.types[operand]) for operand in operands]
+        return function, decoders, schema.types[result or call.kind]

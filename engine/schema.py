@@ -1,0 +1,87 @@
+"""What a checked program says about its types, relations and rules. Compiled programs keep these."""
+
+from typing import NamedTuple
+
+from .diagnostics import Span
+
+PRIMITIVES = ("number", "unsigned", "float", "symbol")
+
+
+def display(name: str) -> str:
+    """A name as its author wrote it, without the module in front or the number that made it unique."""
+    return name.rpartition("::")[2].partition("#")[0]
+
+
+class Branch(NamedTuple):
+    name: str
+    fields: tuple[str, ...]
+
+
+class Type(NamedTuple):
+    """The kind is a primitive's name, record or sum. `lineage` runs from the type itself up to its root."""
+
+    kind: str
+    lineage: tuple[str, ...]
+    fields: tuple[str, ...] = ()
+    branches: tuple[Branch, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.lineage[0]
+
+    @property
+    def root(self) -> str:
+        return self.lineage[-1]
+
+    @property
+    def is_enum(self) -> bool:
+        """A sum without fields is stored as its branch's number. Other sums are records of that and the fields."""
+        return self.kind == "sum" and not any(branch.fields for branch in self.branches)
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+
+
+class Transfer(NamedTuple):
+    """An `.input`, `.output` or `.printsize` directive."""
+
+    kind: str
+    relation: str
+    options: dict[str, str]
+    span: Span
+
+
+class Functor(NamedTuple):
+    name: str
+    parameters: tuple[str, ...]
+    result: str
+    span: Span
+
+
+class ActionRule(NamedTuple):
+    """A rule with actions among its heads. Each row of `firings` holds the arguments of all `actions`, in order."""
+
+    name: str
+    priority: int
+    span: Span
+    firings: str
+    actions: tuple[tuple[str, int], ...]
+
+
+class Phase(NamedTuple):
+    name: str
+    repeat: bool
+    rules: list[ActionRule]
+
+
+class Schema(NamedTuple):
+    types: dict[str, Type]
+    columns: dict[str, tuple[Column, ...]]
+    transfers: list[Transfer]
+    functors: dict[str, Functor]
+    phases: list[Phase]
+    parameters: dict[str, int | float | str]
+    quotes: list[str]
+    """The text of every pattern and template."""

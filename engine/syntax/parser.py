@@ -1,0 +1,118 @@
+"""Parses rule text, and reports every statement that has a syntax error."""
+
+import functools
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+import lark
+
+from .. import cache
+from ..diagnostics import Error, Report
+from .builder import Builder
+from .preprocess import Source
+from .tree import Literal, Statement
+
+MAX_NESTING = 100
+
+_STATEMENT_START = re.compile(r"^(?=[.@?\w])|^[ \t]*(?=\.[a-z]+\s)", re.MULTILINE)
+_BRACKETS = re.compile(r'"(?:\\.|[^"\\])*"|`[^`]*`|//[^\n]*|/\*.*?(?:\*/|\Z)|([(\[{])|([)\]}])', re.DOTALL)
+_DESCRIPTIONS = {
+    "IDENT": "a name",
+    "STRING": "a string",
+    "INTEGER": "a number",
+    "QUOTE": "a `pattern`",
+    "$END": "the end of the file",
+}
+_UNCLOSED = {'"': "this string is never closed", "`": "this backquote is never closed"}
+
+
+def parse_file(source: Source) -> tuple[Statement, ...]:
+    statements: tuple[Statement, ...] = _parse(source, "file")
+    return statements
+
+
+def parse_query(source: Source) -> Literal:
+    body: Literal = _parse(source, "query")
+    return body
+
+
+@functools.cache
+def _parser() -> lark.Lark:
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+
+    def build() -> bytes:
+        tables = io.BytesIO()
+        lark.Lark(grammar, parser="lalr", start=["file", "query"]).save(tables)
+        return tables.getvalue()
+
+    return lark.Lark.load(io.BytesIO(cache.remember(cache.digest(grammar, lark.__version__), build)))
+
+
+def _parse(source: Source, start: str) -> Any:
+    builder = Builder(source)
+    _limit_nesting(source.text, builder)
+    report = Report()
+    position = 0
+    while True:
+        try:
+            parsed = _parser().parse(lark.TextSlice(source.text, position, None), start=start)
+        except lark.UnexpectedInput as error:
+            at, message = _explain(error, source.text)
+            if not (position and source.text[at : at + 1] == "}"):  # Resuming inside a component strands its brace.
+                report.error(builder.span_at(at), message)
+            resumed = _STATEMENT_START.search(source.text, at + 1)
+            if resumed and start == "file":
+                position = resumed.end()
+                continue
+        report.finish()
+        return builder.build(parsed)
+
+
+def _limit_nesting(text: str, builder: Builder) -> None:
+    depth = 0
+    for token in _BRACKETS.finditer(text):
+        depth += bool(token[1]) - bool(token[2])
+        if depth > MAX_NESTING:
+            raise Error.at(builder.span_at(token.start()), f"brackets nest more than {MAX_NESTING} deep")
+
+
+def _explain(error: lark.UnexpectedInput, text: str) -> tuple[int, str]:
+    """Where a syntax error is, and its cause."""
+    at = error.pos_in_stream or 0
+    if not isinstance(error, lark.UnexpectedToken):
+        if "\0" in text:
+            return at, "this file is not UTF-8 text"
+        return at, _UNCLOSED.get(text[at], f"unexpected character {text[at]!r}")
+    token = error.token
+    if text.startswith("/*", at):
+        return at, "this comment is never closed"
+    if directive := re.compile(r"\.[a-z_]+\s").match(text, at):
+        found = f"'{directive[0].strip()}'"
+        if "_DECL" in error.expected:
+            return at, f"the directive {found} is not supported"
+    elif token.type == "$END":
+        at, found = token.end_pos or 0, _DESCRIPTIONS["$END"]
+    else:
+        found = f"'{token[:40]}'"
+    accepted = error.accepts or error.expected
+    if "_DECL" in accepted:
+        wanted = ["a rule", "a directive"]
+    elif "NIL" in accepted:
+        wanted = ["a condition" if "MATCH" in accepted else "a value"]
+    else:
+        operators = ["an operator"] if "BAND" in accepted else []
+        names = sorted(_describe(name) for name in accepted)
+        wanted = [name for name in names if not operators or name[1] in ",.)]}:;="] + operators
+    listed = ", ".join(wanted[:-1]) + " or " * (len(wanted) > 1) + wanted[-1]
+    return at, f"expected {listed}, but found {found}"
+
+
+def _describe(terminal: str) -> str:
+    if terminal in _DESCRIPTIONS:
+        return _DESCRIPTIONS[terminal]
+    pattern = _parser().get_terminal(terminal).pattern
+    return f"'{pattern.value}'" if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
+
+

@@ -1,0 +1,254 @@
+"""The syntax tree. Nodes are named tuples, so that one walk and one rewrite serve them all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from ..diagnostics import Span
+
+T = TypeVar("T")
+
+LIBRARY = "<library>"
+"""The module of a `Name` that must mean the shipped definition, whatever the author's file defines."""
+
+
+class Name(NamedTuple):
+    """Defines or refers to a relation, type, branch, component or functor, as seen from a module."""
+
+    kind: str
+    text: str
+    span: Span
+    module: str = ""
+
+
+# Expressions
+
+
+class Var(NamedTuple):
+    name: str
+    span: Span
+
+
+class Const(NamedTuple):
+    """The kind is integer, unsigned, float, symbol or nil."""
+
+    kind: str
+    value: int | float | str
+    span: Span
+
+
+class Call(NamedTuple):
+    """An operator or functor. The ops record, branch, as, new, user and keep-min or keep-max have their own syntax."""
+
+    op: str
+    args: tuple[Expr, ...]
+    span: Span
+    name: Name | None = None
+
+
+class Aggregate(NamedTuple):
+    op: str
+    target: Expr | None
+    body: Literal
+    span: Span
+
+
+class Quote(NamedTuple):
+    """Text in backquotes, which the dialect turns into atoms or an expression. The span is that of the opening one."""
+
+    text: str
+    span: Span
+
+
+Expr = Var | Const | Call | Aggregate | Quote
+
+
+# Literals
+
+
+class Atom(NamedTuple):
+    """With `columns`, each argument goes to the column of that name."""
+
+    name: Name
+    args: tuple[Expr, ...]
+    span: Span
+    columns: tuple[Label, ...] | None = None
+
+
+class Label(NamedTuple):
+    text: str
+    span: Span
+
+
+class Graph(NamedTuple):
+    """A graph operator, or `+` for transitive closure, applied to relations. The atom's name is the operator's."""
+
+    inputs: tuple[Name, ...]
+    atom: Atom
+
+
+class Test(NamedTuple):
+    """A comparison, `match`, `contains`, or `in` with its subject first."""
+
+    op: str
+    args: tuple[Expr, ...]
+    span: Span
+
+
+class Match(NamedTuple):
+    subject: Expr
+    pattern: Quote
+
+
+class Not(NamedTuple):
+    body: Literal
+    span: Span
+
+
+class And(NamedTuple):
+    parts: tuple[Literal, ...]
+
+
+class Or(NamedTuple):
+    parts: tuple[Literal, ...]
+
+
+Literal = Atom | Graph | Test | Match | Not | And | Or
+
+
+# Statements
+
+
+class Rule(NamedTuple):
+    """A subsumption rule has two heads: the row to drop, then the row that makes it redundant."""
+
+    heads: tuple[Atom, ...]
+    body: Literal
+    span: Span
+    name: str = ""
+    priority: int = 0
+    subsumption: bool = False
+
+
+class Field(NamedTuple):
+    label: Label
+    type: Name
+
+
+class Decl(NamedTuple):
+    name: Name
+    fields: tuple[Field, ...]
+    qualifiers: frozenset[str]
+    choices: tuple[tuple[Label, ...], ...]
+
+
+class Branch(NamedTuple):
+    name: Name
+    fields: tuple[Field, ...]
+
+
+class TypeDecl(NamedTuple):
+    """The form is subtype or union (of `members`), record (of `fields`) or sum (of `branches`)."""
+
+    name: Name
+    form: str
+    members: tuple[Name, ...] = ()
+    fields: tuple[Field, ...] = ()
+    branches: tuple[Branch, ...] = ()
+
+
+class Directive(NamedTuple):
+    """`.input`, `.output` or `.printsize`."""
+
+    kind: str
+    name: Name
+    options: tuple[tuple[Label, str], ...] = ()
+
+
+class Functor(NamedTuple):
+    name: Name
+    parameters: tuple[Name, ...]
+    result: Name
+
+
+class Instance(NamedTuple):
+    component: Name
+    arguments: tuple[Name, ...]
+
+
+class Component(NamedTuple):
+    head: Instance
+    bases: tuple[Instance, ...]
+    body: tuple[Statement, ...]
+
+
+class Init(NamedTuple):
+    label: Label
+    instance: Instance
+
+
+class Override(NamedTuple):
+    label: Label
+
+
+class Include(NamedTuple):
+    path: str
+    span: Span
+
+
+class Once(NamedTuple):
+    span: Span
+
+
+class Import(NamedTuple):
+    """`target` is a path if `quoted`, and otherwise the dotted name of a shipped file."""
+
+    target: str
+    quoted: bool
+    span: Span
+
+
+class Param(NamedTuple):
+    label: Label
+    default: Const
+
+
+class Phase(NamedTuple):
+    label: Label
+    repeat: bool
+
+
+Statement = (
+    Rule | Decl | TypeDecl | Directive | Functor | Component | Init | Override | Include | Once | Import | Param | Phase
+)
+
+
+def find(node: object, kind: type[T], skip: tuple[type, ...] = ()) -> Iterator[T]:
+    """The outermost nodes of a kind, in source order, not looking inside those in `skip`."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, kind):
+            yield node
+        elif isinstance(node, tuple) and type(node) is not Span and not isinstance(node, skip):
+            pending.extend(reversed(node))
+
+
+def rewrite(node: Any, kind: type[T] | tuple[type, ...], change: Callable[[T], object]) -> Any:
+    """A copy in which `change` has replaced the outermost nodes of a kind."""
+    if isinstance(node, kind):
+        return change(node)
+    if not isinstance(node, tuple) or type(node) in (Span, Name, Label, Var, Const):
+        return node
+    return tuple.__new__(type(node), [rewrite(part, kind, change) for part in node])
+
+
+def show(node: object) -> str:
+    """A node on one line, without its positions."""
+    if isinstance(node, Name | Label):
+        return node.text
+    if not isinstance(node, tuple):
+        return repr(sorted(node) if isinstance(node, frozenset) else node)
+    parts = ", ".join(show(part) for part in node if type(part) is not Span and part is not None)
+    return f"[{parts}]" if type(node) is tuple else f"{type(node).__name__}({parts})"
