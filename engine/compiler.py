@@ -55,7 +55,7 @@ class Compilation:
 
     def _statements(self) -> tuple[tree.Statement, ...]:
         request, reader = self._request, self._loader.reader
-        statements: tuple[tree.Statement, ...] = ()
+        statements: tuple[tree.Statement, ...] = tuple(tree.Import(p, True, Span("<rules>")) for p in request.imports)
         for path in request.files:
             statements += reader.read(path)
         if request.text is not None:

@@ -68,6 +68,7 @@ def _image(request: Request) -> Image:
         os.getcwd(),
         request.files,
         request.text,
+        request.imports,
         request.query,
         sorted(request.settings.items()),
     )

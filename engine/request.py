@@ -14,10 +14,14 @@ STAGES = ("syntax", "checked", "plan", "llvm")
 
 
 class Request(NamedTuple):
-    """The `files` and the `text` together are the main file. A `query` is a rule body, and replaces their outputs."""
+    """The `files` and the `text` together are the main file, which also imports the paths in `imports`.
+
+    A `query` is a rule body. Its answers replace the outputs.
+    """
 
     files: tuple[Path, ...] = ()
     text: str | None = None
+    imports: tuple[str, ...] = ()
     query: str | None = None
     settings: Mapping[str, str] = MappingProxyType({})
     dialect: Dialect = Dialect()

@@ -12,6 +12,12 @@ _BARE = re.compile(r"[^,\])]*")
 _BRANCH = re.compile(r"\$\s*([\w?.]+)")
 
 
+def compound(branch: str, fields: list[str] | None) -> str:
+    if not branch:
+        return "nil" if fields is None else f"[{', '.join(fields)}]"
+    return f"${branch}({', '.join(fields)})" if fields else f"${branch}"
+
+
 def printer(values: Values, type: Type, quote: bool = False) -> Callable[[int], str]:
     """Spells machine words. With `quote`, the symbols inside a record are quoted."""
 
@@ -20,18 +26,13 @@ def printer(values: Values, type: Type, quote: bool = False) -> Callable[[int], 
             return '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
         return f"{value:.17g}" if isinstance(value, float) else str(value)
 
-    def node(branch: str, fields: list[str] | None) -> str:
-        if not branch:
-            return "nil" if fields is None else f"[{', '.join(fields)}]"
-        return f"${branch}({', '.join(fields)})" if fields else f"${branch}"
-
-    return values.symbols.text if type.kind == "symbol" else lambda word: values.fold(word, type, leaf, node)
+    return values.symbols.text if type.kind == "symbol" else lambda word: values.fold(word, type, leaf, compound)
 
 
 def parser(type: Type, types: Mapping[str, Type]) -> Callable[[str], Value]:
     """Reads a whole cell, and raises ValueError if it is not a value of the type."""
 
-    def compound(cell: str) -> Value:
+    def nested(cell: str) -> Value:
         reader = _Reader(cell, types)
         value = reader.value(type)
         if reader.rest():
@@ -39,7 +40,7 @@ def parser(type: Type, types: Mapping[str, Type]) -> Callable[[str], Value]:
         return value
 
     simple: dict[str, Callable[[str], Value]] = {"number": int, "unsigned": _unsigned, "float": float, "symbol": str}
-    return simple.get(type.kind, compound)
+    return simple.get(type.kind, nested)
 
 
 def _unsigned(text: str) -> int:

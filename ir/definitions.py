@@ -1,0 +1,66 @@
+"""Finds the target, and each function's calling convention and attributes, in LLVM IR text."""
+
+import re
+
+from .model import Definition
+
+_TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^-"]*)')
+_DEFINE = re.compile(r'define\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\((.*)')
+_GROUP = re.compile(r"attributes\s+(#\d+)\s*=\s*\{(.*)\}")
+_AFTER_PARAMETERS = re.compile(r'"[^"]*"|[()]')
+_ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(?:\(([^()]*)\))?')
+_CONVENTION = re.compile(r"\b(?:amdgpu_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")
+_ARCHITECTURES = {"arm64": "aarch64", "riscv32": "riscv64", "amd64": "x86_64"}
+
+
+def architecture_of(triple: str) -> str:
+    name = triple.partition("-")[0]
+    return _ARCHITECTURES.get(name, name)
+
+
+def architecture(module: str) -> str:
+    found = _TRIPLE.search(module)
+    return architecture_of(found[1]) if found else ""
+
+
+def unquote(name: str) -> str:
+    if not name.startswith('"'):
+        return name
+    raw = re.sub(rb"\\([0-9a-fA-F]{2}|\\)", _unescape, name[1:-1].encode(errors="surrogateescape"))
+    return raw.decode(errors="surrogateescape")
+
+
+def _unescape(escape: re.Match[bytes]) -> bytes:
+    return b"\\" if escape[1] == b"\\" else bytes.fromhex(escape[1].decode())
+
+
+def _statements(pattern: re.Pattern[str], module: str) -> list[re.Match[str]]:
+    """The matches that start their line, and so are in no comment or string."""
+    found = pattern.finditer(module)
+    return [match for match in found if not module[module.rfind("\n", 0, match.start()) + 1 : match.start()].strip()]
+
+
+def definitions(module: str) -> dict[str, Definition]:
+    groups = {group[1]: _attributes(group[2], {}) for group in _statements(_GROUP, module)}
+    found = {}
+    for define in _statements(_DEFINE, module):
+        convention = _CONVENTION.search(define[1])
+        attributes = _attributes(_after_parameters(define[3]), groups)
+        found[unquote(define[2])] = Definition(convention[0] if convention else "", attributes)
+    return found
+
+
+def _after_parameters(text: str) -> str:
+    depth = 1
+    for token in _AFTER_PARAMETERS.finditer(text):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if not depth:
+            return text[token.end() :].partition("{")[0]
+    return ""
+
+
+def _attributes(text: str, groups: dict[str, dict[str, str]]) -> dict[str, str]:
+    attributes: dict[str, str] = {}
+    for key, value, group, word, argument in _ATTRIBUTE.findall(text):
+        attributes.update(groups.get(group, {}) if group else {key or word: value or argument})
+    return attributes

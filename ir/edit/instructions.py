@@ -1,0 +1,140 @@
+"""Builds instructions: from templates, and by editing existing ones."""
+
+import copy
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from ..errors import Malformed
+from ..mir import lines, operands, quotes
+from ..mir.lines import Parts
+from ..mir.quotes import HOLE, QuotedInstruction, QuotedOperand
+from ..model import Function, Instruction, Token
+from ..target import Opcode, Target
+from .actions import Code
+from .names import Names
+
+Values = dict[str, tuple[str, Any]]
+
+
+def parse(text: str, marks: tuple[str, ...] = ()) -> Instruction:
+    piece = lines.parse(text)
+    if not isinstance(piece, Instruction) or "\n" in text:
+        raise Malformed(f"'{text.strip()}' is not an instruction")
+    piece.marks = marks
+    return piece
+
+
+def with_marks(instruction: Instruction, marks: Sequence[str]) -> Instruction:
+    marked = copy.copy(instruction)
+    marked.marks = tuple(marks)
+    return marked
+
+
+def rewritten(instruction: Instruction, parts: Parts) -> Instruction:
+    ending = instruction.text[len(instruction.text.rstrip("\r\0")) :]
+    piece = lines.parse(parts.text() + ending)
+    assert isinstance(piece, Instruction)
+    piece.marks = instruction.marks
+    return piece
+
+
+@functools.lru_cache(4096)
+def _holes(text: str) -> list[str]:
+    return quotes.holes(text)
+
+
+def render(code: Code, names: Names, target: Target) -> list[tuple[str, str]]:
+    """The text of each instruction of a template: up to its last operand, and its memory operands."""
+    values = dict(zip(_holes(code.text), code.values, strict=True))
+    return [_instruction(quoted, values, names, target) for quoted in quotes.parse(code.text)]
+
+
+def render_operand(code: Code, names: Names, is_result: bool) -> Token:
+    values = dict(zip(_holes(code.text), code.values, strict=True))
+    text = _operand(quotes.parse_operand(code.text), values, names, is_result)
+    return (operands.result if is_result else operands.operand)(lines.hide(text)[0])
+
+
+def _fill(text: str, values: Values, names: Names) -> str:
+    return HOLE.sub(lambda hole: names.spell(*values[hole[1]]), text) if "{" in text else text
+
+
+def _operand(quoted: QuotedOperand, values: Values, names: Names, is_result: bool = False) -> str:
+    if quoted.hole:
+        return names.spell(*values[quoted.hole], quoted.flags, is_result)
+    text = _fill(quoted.text, values, names)
+    return operands.flagged(text, quoted.flags, is_result) if quoted.flags else text
+
+
+def _instruction(quoted: QuotedInstruction, values: Values, names: Names, target: Target) -> tuple[str, str]:
+    opcode = _fill(quoted.opcodes[0], values, names)
+    results = [_operand(operand, values, names, is_result=True) for operand in quoted.results]
+    arguments = [_operand(operand, values, names) for operand in quoted.arguments]
+    written = tuple([_operand(operand, values, names) for operand in quoted.implicit])
+    arguments += _implicit(target, opcode, len(results), len(arguments), written)
+    words = [results and f"{', '.join(results)} =", *[_fill(flag, values, names).strip() for flag in quoted.flags]]
+    text = " ".join([word for word in [*words, opcode, ", ".join(arguments)] if word])
+    return text, quoted.memory and f" :: {_fill(quoted.memory, values, names)}"
+
+
+def describe(target: Target, opcode: str) -> Opcode:
+    if not (description := target.opcode(opcode)):
+        raise Malformed(f"LLVM 22 has no opcode '{opcode}' on {target.name}")
+    return description
+
+
+def count_problem(opcode: str, description: Opcode, results: int, arguments: int, is_open: bool = False) -> str:
+    """What is wrong with these numbers of explicit operands, if anything."""
+    defs, uses = description.defs, description.operands - description.defs
+    variadic = "variadic" in description.properties
+    if (results == defs or (variadic and results > defs)) and (is_open or arguments >= uses) and (variadic or arguments <= uses):
+        return ""
+    shape = f"{', '.join('_' * defs)}{' = ' * bool(defs)}{opcode} {', '.join([*'_' * uses, *['...'] * variadic])}"
+    return f"the explicit operands do not fit this opcode, which is written `{shape.strip()}`"
+
+
+@functools.lru_cache(4096)
+def _implicit(target: Target, opcode: str, results: int, arguments: int, written: tuple[str, ...]) -> list[str]:
+    """The opcode's implicit operands, each as written if it is, and then the other written ones."""
+    description = describe(target, opcode)
+    if problem := count_problem(opcode, description, results, arguments):
+        raise Malformed(problem)
+    given = {_role(operands.operand(text)): text for text in written}
+    return [given.pop(role, text) for role, text in _defaults(description).items()] + list(given.values())
+
+
+def _role(token: Token) -> tuple[str, bool]:
+    return token.name, "def" in token.flags
+
+
+def _defaults(description: Opcode) -> dict[tuple[str, bool], str]:
+    defs = {(name, True): f"implicit-def {name}" for name in description.implicit_defs}
+    return defs | {(name, False): f"implicit {name}" for name in description.implicit_uses}
+
+
+def set_opcode(parts: Parts, opcode: str, function: Function) -> Parts:
+    """The implicit operands of the old opcode give way to those of the new one."""
+    target, description = function.target, describe(function.target, opcode)
+    explicit = [token for token in parts.arguments if "implicit" not in token.flags]
+    stale = _defaults(function.describe(parts.opcode)).keys() - _defaults(description).keys()
+    stale |= {(part, is_def) for name, is_def in stale for part in _parts(target, name)}
+    kept = tuple(token.text for token in parts.arguments if "implicit" in token.flags and _role(token) not in stale)
+    implicit = _implicit(target, opcode, len(parts.results), len(explicit), kept)
+    return parts._replace(opcode=opcode, arguments=explicit + list(map(operands.operand, implicit)))
+
+
+def _parts(target: Target, name: str) -> list[str]:
+    """llc prints some implicit operands narrowed to a part of their register."""
+    register = target.register(name)
+    return list(register.parts.values()) if register else []
+
+
+def with_flags(token: Token, flags: set[str], is_result: bool, name: str = "") -> Token:
+    """A register operand with other flags, and with `name` another register."""
+    if token.kind not in ("physical", "virtual") and not name:
+        raise Malformed(f"'{token.text}' is not a register, so it has no flags")
+    for flag in flags.difference(operands.FLAGS):
+        raise Malformed(f"'{flag}' is not an operand flag; those are {', '.join(operands.FLAGS)}")
+    body = name or operands.register(token.name, token.sub_register, token.register_class, token.suffix)
+    return (operands.result if is_result else operands.operand)(operands.flagged(body, flags, is_result))

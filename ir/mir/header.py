@@ -1,0 +1,105 @@
+"""The YAML fields around a function's body. They are read only on demand, and edited as text."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..errors import IRError, Place
+from ..model import Function, Surroundings
+
+_PLAIN_NAME = re.compile(r"name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
+_FIELDS = {"class": re.compile(r"class\s*:\s*['\"]?(\w+)"), "flags": re.compile(r"flags\s*:\s*\[([^\]]*)")}
+_CALL = re.compile(r"(\bbb\s*:\s*)([0-9]{1,9})(\s*,?\s*offset\s*:\s*)([0-9]{1,9})")
+_REGISTER_ID = re.compile(r"id\s*:\s*([0-9]{1,10})")
+
+
+def _load(text: str, place: Place) -> Any:
+    import yaml
+
+    try:
+        return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except (yaml.YAMLError, UnicodeError, RecursionError) as error:
+        raise IRError(place, f"this function's YAML is malformed: {getattr(error, 'problem', error)}") from None
+
+
+def name(place: Place) -> str:
+    if plain := _PLAIN_NAME.fullmatch(place.text):
+        return plain[1]
+    loaded = _load(place.text, place)
+    if not isinstance(loaded, dict) or not isinstance(loaded.get("name"), str):
+        raise IRError(place, "expected 'name: ' and the function's name")
+    return str(loaded["name"])
+
+
+def _section(key: str) -> re.Pattern[str]:
+    """Matches a top-level key's line and those under it, in text that starts with a newline."""
+    return re.compile(rf"\n{key}[ \t]*:[^\n]*(?:(?:\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+\n[ \t-][^\n]*+)*+")
+
+
+def section(function: Function, key: str) -> str:
+    found = _section(key).search(f"\n{function.around.header}{function.around.footer}")
+    return found[0] if found else ""
+
+
+def edit(around: Surroundings, key: str, change: Callable[[str], str]) -> Surroundings:
+    header, footer = (_section(key).sub(lambda found: change(found[0]), "\n" + text)[1:] for text in around[1:])
+    return Surroundings(around.lead, header, footer)
+
+
+def fields(function: Function) -> Iterator[tuple[str, str]]:
+    """The scalars under every key but `registers` and `body`, by their dotted path. A list's items share its path."""
+    text = _section("(?:registers|body)").sub("", f"\n{function.around.header}{function.around.footer}")
+    pending = [("", _load(text, function.place()))]
+    for path, value in pending:
+        if isinstance(value, dict):
+            pending += [(f"{path}.{key}".lstrip("."), item) for key, item in value.items()]
+        elif isinstance(value, list):
+            pending += [(path, item) for item in value]
+        else:
+            yield path, str(value)
+        if len(pending) > 1_000_000 + len(text):
+            raise IRError(function.place(), "this function's YAML refers to itself too often")
+
+
+def registers(function: Function, field: str) -> list[tuple[int, str]]:
+    """The class, or each flag, of the entries under `registers:`."""
+    found = []
+    for entry in re.split(r"-\s|\}\s*,", section(function, "registers")):
+        if (number := _REGISTER_ID.search(entry)) and (value := _FIELDS[field].search(entry)):
+            found += [(int(number[1]), word) for word in re.findall(r"\w+", value[1])]
+    return found
+
+
+def register_numbers(function: Function) -> list[int]:
+    return list(map(int, _REGISTER_ID.findall(section(function, "registers"))))
+
+
+def add_registers(around: Surroundings, classes: dict[int, str]) -> Surroundings:
+    """List new registers if the function lists any, so that llc gives them the next numbers."""
+
+    def extend(text: str) -> str:
+        if not (item := re.search(r"\n[ \t]*-[ \t]+", text)):
+            return text
+        end = "\r" * text.endswith("\r")
+        return text + "".join(f"{item[0]}{{ id: {number}, class: {name} }}{end}" for number, name in classes.items())
+
+    return edit(around, "registers", extend)
+
+
+def clear_property(around: Surroundings, key: str) -> Surroundings:
+    return edit(around, key, lambda text: text.replace("true", "false", 1))
+
+
+def move_restore_point(around: Surroundings, old: int, new: int) -> Surroundings:
+    pattern = re.compile(rf"(restorePoint\s*:[^%]*?%bb\.){old}\b")
+    return edit(around, "frameInfo", lambda text: pattern.sub(rf"\g<1>{new}", text))
+
+
+def move_calls(around: Surroundings, moved: Callable[[int, int], tuple[int, int]]) -> Surroundings:
+    """Update the fields that name an instruction by its block's position and its own."""
+
+    def update(entry: re.Match[str]) -> str:
+        block, offset = moved(int(entry[2]), int(entry[4]))
+        return f"{entry[1]}{block}{entry[3]}{offset}"
+
+    return edit(around, "(?:callSites|calledGlobals)", lambda text: _CALL.sub(update, text))

@@ -1,0 +1,96 @@
+"""Parses operands. Real MIR repeats them endlessly, so each distinct text is parsed once."""
+
+import hashlib
+import re
+from collections.abc import Collection
+
+from ..errors import Malformed
+from ..model import NAMED, Token
+from ..target import name_code
+
+FLAGS = ("implicit", "def", "internal", "dead", "killed", "undef", "early-clobber", "renamable", "debug-use")
+"""In the order that llc prints them. `implicit-def` is the first two."""
+
+SEPARATORS = ",;=:{}"
+HIDE = str.maketrans(SEPARATORS, "\1\2\3\4\5\6")
+REVEAL = {hidden: chr(shown) for shown, hidden in HIDE.items()}
+"""Separators inside strings, brackets and comments are hidden while a line is split."""
+
+_OPERAND = re.compile(
+    rf"""((?:(?:implicit-def|{"|".join(FLAGS)})\s+)*)
+    (?: (?P<block> %bb\.(\d{{1,9}})) (?:\.[-\w$.]*)?
+      | (?!%(?:bb|stack|fixed-stack|const|jump-table|subreg|ir-block|ir)\.)
+        (?P<register> [$%][-\w$]+ | _\b) (?:\.(\w+))? (?:\s*:\s*(\w+))? ((?:\s*\([^()]*\))*)
+      | (?P<imm> -?\d+) (?![\w.])
+    )?(.*)""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_COMMENT = re.compile(r'"[^"]*"|/\*.*?\*/', re.DOTALL)
+_TRAILER = re.compile(
+    r"(?:debug-location|debug-instr-number|p(?:re|ost)-instr-symbol|heap-alloc-marker|pcsections|mmra|cfi-type"
+    r"|deactivation-symbol)\s"
+)
+_OPAQUE = re.compile(r"[-\w@&!<%]")
+_MASK = re.compile(r"(?i)csr_\w+|\w+_all\w+|CustomRegMask\(.*", re.DOTALL)
+_CACHED = 400_000
+
+
+def virtual_code(name: str) -> int:
+    if name[1:].isdecimal() and len(name) < 12:
+        return int(name[1:])
+    return NAMED | int.from_bytes(hashlib.sha256(name.encode()).digest()[:5]) >> 1
+
+
+def _parse(raw: str, is_result: bool) -> Token:
+    text = code = raw.strip().translate(REVEAL)
+    if "/*" in text:
+        code = _COMMENT.sub(lambda part: part[0] if part[0][0] == '"' else " ", text).strip()
+    found = _OPERAND.match(code)
+    assert found
+    words, block, number, register, sub_register, register_class, suffix, imm, rest = found.groups("")
+    flags = tuple(words.replace("implicit-def", "implicit def").split()) + ("def",) * is_result
+    if rest and (block or register or imm):
+        raise Malformed("expected a comma or the end of the instruction", rest)
+    if register:
+        physical = register[0] != "%"
+        kind = "other" if register in ("$noreg", "_") else "physical" if physical else "virtual"
+        token = Token(text, flags, kind, register, name_code(register) if physical else virtual_code(register))
+        token.sub_register, token.register_class, token.suffix = sub_register, register_class, suffix
+        return token
+    if flags or rest in FLAGS:
+        raise Malformed("expected a register", code[len(words) :] or code)
+    if block:
+        return Token(text, (), "block", block, int(number))
+    if imm:
+        if len(imm) > 20 or not -(1 << 63) <= int(imm) < 1 << 64:
+            raise Malformed("this number does not fit in 64 bits", imm)
+        return Token(text, (), "imm", imm, (int(imm) + (1 << 63)) % (1 << 64) - (1 << 63))
+    if not _OPAQUE.match(rest) or rest == "%" or rest.startswith("%bb."):
+        raise Malformed("expected an operand", rest or ",")
+    return Token(text, (), "trailer" if _TRAILER.match(rest) else "mask" if _MASK.fullmatch(rest) else "other", rest)
+
+
+class _Tokens(dict[str, Token]):
+    def __init__(self, are_results: bool) -> None:
+        self._are_results = are_results
+
+    def __missing__(self, raw: str) -> Token:
+        if len(self) > _CACHED:
+            self.clear()
+        token = self[raw] = _parse(raw, self._are_results)
+        return token
+
+
+result = _Tokens(are_results=True).__getitem__
+"""An operand that stands before the `=`."""
+
+operand = _Tokens(are_results=False).__getitem__
+
+
+def register(name: str, sub_register: str, register_class: str, suffix: str) -> str:
+    return f"{name}{sub_register and '.'}{sub_register}{register_class and ':'}{register_class}{suffix}"
+
+
+def flagged(text: str, flags: Collection[str], is_result: bool = False) -> str:
+    words = [flag for flag in FLAGS if flag in flags and not (is_result and flag == "def")]
+    return " ".join([*words, text]).replace("implicit def ", "implicit-def ", 1)

@@ -1,0 +1,92 @@
+"""Reads a .mir file: a YAML stream of an optional LLVM IR module, and then a document for each function."""
+
+import re
+from collections.abc import Iterator
+
+from .. import definitions
+from ..errors import IRError, Place
+from ..model import Definition, Function, Module, Surroundings, place_in
+from ..options import Options
+from . import header
+from .body import Pieces, read_body
+
+_MARKER = re.compile(r"\n(---|\.\.\.)(?=\s|\Z)([^\n]*)")
+_BODY = re.compile(r"\nbody[ \t]*:[ \t]*([^\n]*)\n?")
+_NAME = re.compile(r"\nname[ \t]*:[^\n]*")
+_KEY = re.compile(r"\n(?!successors)\w+[ \t]*:")
+_UNINDENTED = re.compile(r"\n[^ \t\r\n]")
+_CONTENT = re.compile(r"\n[ \t]*[^\s#%][^\n]*")
+_BLOCK_SCALAR = re.compile(r"\s*\|[-+\d]*\s*(?:#.*)?")
+
+
+def read(text: str, file: str, options: Options) -> Module:
+    return _Reader(text, file, options).module()
+
+
+class _Reader:
+    def __init__(self, text: str, file: str, options: Options) -> None:
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
+        self._text = "\n" + text.removeprefix(self._mark)  # Now a newline starts every line.
+        self._file, self._options = file, options
+        self._counted = 0, 0
+        self._pieces = Pieces()
+
+    def _line(self, position: int) -> int:
+        start, line = self._counted
+        line += self._text.count("\n", start, position) - self._text.count("\n", position, start)
+        self._counted = position, line
+        return line
+
+    def _place(self, position: int, culprit: str = "") -> Place:
+        start = self._text.rfind("\n", 0, position) + 1
+        line = self._text[start : start + 1000].partition("\n")[0]
+        return place_in(self._file, self._text.count("\n", 0, position), line, culprit)
+
+    def _documents(self) -> Iterator[tuple[int, int, bool]]:
+        """The start and end of each document that has content, and whether it is a block of text."""
+        start, opening = 0, ""
+        for marker in [*_MARKER.finditer(self._text), None]:
+            end = marker.start() if marker else len(self._text)
+            if (is_text := bool(_BLOCK_SCALAR.fullmatch(opening))) or _CONTENT.search(self._text, start, end):
+                yield start, end, is_text
+            if marker:
+                start, opening = marker.end(), marker[2]
+
+    def module(self) -> Module:
+        text = self._text
+        if "\0" in text:
+            raise IRError(Place(self._file, text.count("\n", 0, text.index("\0")), 1), "this file is not UTF-8 text")
+        documents = list(self._documents())
+        embedded = text[slice(*documents.pop(0)[:2])] if documents and documents[0][2] else ""
+        target, defined = self._options.target(definitions.architecture(embedded)), definitions.definitions(embedded)
+        functions: list[Function] = []
+        written = 1
+        for start, end, _ in documents:
+            if not (named := _NAME.search(text, start, end)):
+                content = _CONTENT.search(text, start, end)
+                raise IRError(self._place(content.end() if content else end), "expected a MIR function, with a 'name:'")
+            place = Place(self._file, self._line(named.end()), 1, named[0][1:])
+            name = header.name(place)
+            definition = defined.get(name, Definition())
+            subtarget = self._options.subtarget(target, definition, place)
+            first, last = self._body(start, end)
+            around = Surroundings(self._mark * (written == 1) + text[written : start + 1], text[start + 1 : first], text[last:end])
+            body = text[first:last]
+            function = Function(self._file, name, place.line, around, body, [], [], target, subtarget, definition)
+            read_body(function, body, self._line(first), self._pieces)
+            functions.append(function)
+            written = end
+        return Module(self._file, functions, self._mark * (written == 1) + text[written:])
+
+    def _body(self, start: int, end: int) -> tuple[int, int]:
+        if not (key := _BODY.search(self._text, start, end)):
+            return end, end
+        if not _BLOCK_SCALAR.fullmatch(key[1]):
+            if key[1].strip() in ("''", '""'):
+                return end, end
+            raise IRError(self._place(key.start() + 1, key[1].strip()), "expected 'body: |'")
+        after = _UNINDENTED.search(self._text, key.end() - 1, end)
+        following = after and _CONTENT.search(self._text, after.start(), end)
+        if after and (after[0] == "\n%" or (following and not _KEY.match(following[0]))):
+            raise IRError(self._place(after.end()), "this line is not indented, so it cuts the function's body short")
+        return key.end(), max(key.end(), after.start() if after else end)

@@ -1,0 +1,158 @@
+"""What a file is read into. Every part keeps its text, and is shared or replaced but never changed."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .errors import IRError, Place
+from .target import Opcode, Subtarget, Target
+
+CERTAIN = 1 << 31
+"""The probability 1."""
+
+NAMED = 1 << 39
+"""Virtual registers below this are numbered, and the rest have a code made from their name."""
+
+_serial = itertools.count()
+
+
+class Token:
+    """An operand, wherever it stands. The kind is physical, virtual, imm, block, mask, other, or trailer.
+
+    `name` is the text without flags, sub-register, class or type. `value` is a register's code, or a number.
+    """
+
+    __slots__ = ("flags", "id", "kind", "name", "register_class", "sub_register", "suffix", "text", "value")
+
+    def __init__(self, text: str, flags: tuple[str, ...], kind: str, name: str, value: int = 0) -> None:
+        self.id = next(_serial)
+        self.text, self.flags, self.kind, self.name, self.value = text, flags, kind, name, value
+        self.sub_register = self.register_class = self.suffix = ""
+
+
+class Kind:
+    """What a piece is, as one character, so that a function's structure can be searched as a string."""
+
+    LABEL, SUCCESSORS, LIVE_INS, INSTRUCTION, BUNDLE_START, BUNDLE_END, OTHER = "LSVIH}."
+
+
+class Piece:
+    """A line of a function's body, without its newline. Equal lines share one piece."""
+
+    __slots__ = ("kind", "text")
+
+    def __init__(self, text: str, kind: str) -> None:
+        self.text, self.kind = text, kind
+
+
+class Instruction(Piece):
+    """The first `defs` operands stand before the opcode. `marks` are left by the rules of the running pass."""
+
+    __slots__ = ("defs", "flags", "marks", "opcode", "operands")
+
+    def __init__(self, text: str, kind: str, opcode: str, operands: list[Token], defs: int, flags: str) -> None:
+        self.text, self.kind, self.opcode = text, kind, opcode
+        self.operands, self.defs, self.flags = operands, defs, flags
+        self.marks: tuple[str, ...] = ()
+
+
+class Edge(NamedTuple):
+    target: int
+    probability: int
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """`lines` has each piece's line in the file, or for a new piece that of the one that caused it."""
+
+    number: int
+    pieces: list[Piece]
+    lines: Sequence[int]
+    instructions: list[Instruction]
+    kinds: str
+    edges: tuple[Edge, ...] = ()
+    edited: bool = False
+    _positions: list[int] | None = None
+
+    def positions(self) -> list[int]:
+        """Where the instructions are among the pieces."""
+        if self._positions is None:
+            self._positions = [position for position, kind in enumerate(self.kinds) if kind in "IH"]
+        return self._positions
+
+
+class Definition(NamedTuple):
+    """What LLVM IR says about a function."""
+
+    calling_convention: str = ""
+    attributes: Mapping[str, str] = {}
+
+
+class Surroundings(NamedTuple):
+    """The text since the last function, and this one's own before and after its body."""
+
+    lead: str
+    header: str
+    footer: str
+
+
+@dataclass(slots=True, eq=False)
+class Function:
+    """`body` is the text of the blocks until one is edited. `former` has the blocks as they were read."""
+
+    file: str
+    name: str
+    line: int
+    around: Surroundings
+    body: str | None
+    preamble: list[Piece]
+    blocks: list[Block]
+    target: Target
+    subtarget: Subtarget
+    definition: Definition
+    former: list[Block] = field(default_factory=list)
+
+    def place(self, block: Block | None = None, position: int = 0, culprit: str = "") -> Place:
+        """The place of the function, or of a piece of a block, or of some text in that."""
+        if block is None:
+            return Place(self.file, self.line, 1)
+        return place_in(self.file, block.lines[position], block.pieces[position].text, culprit)
+
+    def describe(self, opcode: str) -> Opcode:
+        """What the target's table says of an opcode that is used here. Nothing is guessed about one that it lacks."""
+        if description := self.target.opcode(opcode):
+            return description
+        uses = ((b, p) for b in self.blocks for p in b.positions() if getattr(b.pieces[p], "opcode", "") == opcode)
+        raise IRError(self.place(*next(uses, (None, 0)), opcode), self.unknown("opcode", opcode))
+
+    def unknown(self, what: str, name: str) -> str:
+        if self.target.is_known:
+            return f"LLVM 22 has no {what} '{name}' on {self.target.name}, and its properties are needed here"
+        return f"the properties of the {what} '{name}' are needed here, but there is no table for {self.target.name}"
+
+
+def place_in(file: str, line: int, text: str, culprit: str = "") -> Place:
+    first = text.partition("\n")[0].rstrip("\0")
+    column = first.rfind(culprit) if culprit else -1
+    return Place(file, line, 1 + (column if column >= 0 else len(first) - len(first.lstrip())), first)
+
+
+@dataclass(slots=True, eq=False)
+class Module:
+    file: str
+    functions: list[Function]
+    tail: str
+
+    def text(self) -> str:
+        return "".join([*(part for function in self.functions for part in _text(function)), self.tail])
+
+
+def _text(function: Function) -> tuple[str, ...]:
+    (lead, header, footer), body = function.around, function.body
+    if body is None:
+        pieces = itertools.chain(function.preamble, *(block.pieces for block in function.blocks))
+        body = "\n".join([piece.text for piece in pieces]).replace("\0\n", "")
+    return lead, header, body, footer

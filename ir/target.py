@@ -1,0 +1,151 @@
+"""What LLVM knows about a target, from the table that tools/make_target_table.py generates.
+
+A table is a zip file of tab-separated records, each starting with a name. The many opcodes and registers are spread
+over members by a hash of that name, so that reading a small file unpacks little.
+"""
+
+import functools
+import io
+import zipfile
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+TABLES = Path(__file__).with_name("targets")
+DEFAULT_ARCHITECTURE = "amdgcn"
+
+_BUCKETS = {"opcode": 256, "register": 128}
+
+
+def name_code(name: str) -> int:
+    """A physical register is the same number in every file and rule. The table's generator rules out collisions."""
+    return zlib.crc32(name.encode(errors="replace"))
+
+
+def member(kind: str, code: int) -> str:
+    return f"{kind}{code % _BUCKETS[kind]}" if kind in _BUCKETS else kind
+
+
+class Opcode(NamedTuple):
+    """`operands` counts the explicit ones, defs included. `timings` has latency and busy cycles for each model."""
+
+    defs: int
+    operands: int
+    properties: frozenset[str]
+    implicit_defs: tuple[str, ...]
+    implicit_uses: tuple[str, ...]
+    timings: tuple[tuple[int, int] | None, ...]
+
+
+class Register(NamedTuple):
+    """`units` has the lanes of each register unit. `parts` has the largest sub-registers, by their index's name."""
+
+    bank: str
+    bits: int
+    reserved: bool
+    units: dict[int, int]
+    parts: dict[str, str]
+
+
+class Subtarget(NamedTuple):
+    """`model` is the scheduling model's position in an opcode's timings, or -1."""
+
+    cpu: str
+    model: int
+    features: tuple[str, ...]
+
+
+class Target:
+    def __init__(self, architecture: str) -> None:
+        self.name = architecture
+        path = TABLES / f"{architecture}.zip"
+        self._path = path if architecture.isidentifier() and path.is_file() else None
+        self._member = functools.cache(self._read)
+        self.opcode = functools.cache(self._opcode)
+        self.register = functools.cache(self._register)
+        self.subtarget = functools.cache(self._subtarget)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return target, (self.name,)
+
+    @property
+    def is_known(self) -> bool:
+        return self._path is not None
+
+    @functools.cached_property
+    def _archive(self) -> zipfile.ZipFile | None:
+        return zipfile.ZipFile(io.BytesIO(self._path.read_bytes())) if self._path else None
+
+    def _read(self, name: str) -> str:
+        return "\n" + self._archive.read(name).decode() if self._archive else "\n"
+
+    def _record(self, kind: str, name: str) -> list[str] | None:
+        text = self._member(member(kind, name_code(name)))
+        start = text.find(f"\n{name}\t") + 1
+        return text[start : text.index("\n", start)].split("\t")[1:] if start else None
+
+    def names(self, kind: str) -> list[str]:
+        members = (self._read(member(kind, bucket)) for bucket in range(_BUCKETS.get(kind, 1)))
+        return [line.partition("\t")[0] for text in members for line in text.split("\n") if line]
+
+    @property
+    def jump(self) -> str:
+        """The opcode of the unconditional branch."""
+        return self._member("jump").strip()
+
+    def _opcode(self, name: str) -> Opcode | None:
+        if not (record := self._record("opcode", name)):
+            return None
+        defs, operands, properties, implicit_defs, implicit_uses, timings = map(str.split, record)
+        pairs = (timing.partition(":") for timing in timings)
+        known = tuple((int(latency), int(busy)) if busy else None for latency, _, busy in pairs)
+        counts = int(defs[0]), int(operands[0])
+        return Opcode(*counts, frozenset(properties), tuple(implicit_defs), tuple(implicit_uses), known)
+
+    def _register(self, name: str) -> Register | None:
+        if not (record := self._record("register", name)):
+            return None
+        bank, bits, reserved, units, parts = record
+        lanes = {int(unit): int(mask, 16) for unit, mask in (pair.split(":") for pair in units.split())}
+        return Register(bank, int(bits), reserved == "1", lanes, dict(pair.split(":") for pair in parts.split()))
+
+    def register_name(self, code: int) -> str | None:
+        names = (line.partition("\t")[0] for line in self._member(member("register", code)).split("\n"))
+        return next((name for name in names if name and name_code(name) == code), None)
+
+    def register_class(self, name: str) -> tuple[str, int] | None:
+        """The bank and the size in bits."""
+        record = self._record("class", name)
+        return (record[0], int(record[1])) if record else None
+
+    def preserved_units(self, mask: str) -> set[int] | None:
+        record = self._record("mask", mask)
+        return set(map(int, record[0].split())) if record else None
+
+    def _subtarget(self, cpu: str, attributes: str) -> Subtarget | None:
+        """A CPU with a list such as `+a,-b` applied in order. None if the CPU is not known."""
+        model, implied = (self._record("cpu", cpu) or ["", ""]) if cpu else ["-1", ""]
+        if not model:
+            return None
+        features = self._implied(implied.split())
+        for attribute in filter(None, map(str.strip, attributes.split(","))):
+            name = attribute.lstrip("+-")
+            if attribute.startswith("-"):
+                features = {feature for feature in features if name not in self._implied([feature])}
+            else:
+                features |= self._implied([name])
+        return Subtarget(cpu, int(model), tuple(sorted(features)))
+
+    def _implied(self, features: list[str]) -> set[str]:
+        for feature in features:
+            features += set((self._record("feature", feature) or [""])[0].split()).difference(features)
+        return set(features)
+
+
+@functools.cache
+def target(architecture: str) -> Target:
+    return Target(architecture)
+
+
+def known_targets() -> list[Target]:
+    return [target(path.stem) for path in sorted(TABLES.glob("*.zip"))]

@@ -1,0 +1,150 @@
+"""The input relations that come from the target's table, for just the opcodes and registers that are in use."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
+
+from .errors import IRError, Place
+from .facts import RELATIONS, Columns, Facts, Rows, by_rows, signed
+from .mir import header
+from .model import Function, Instruction, Token
+from .target import Opcode, Register, Target, name_code
+
+_UNIT_SHIFT = 32
+
+
+class AllFacts(Facts):
+    """`mentioned` has the physical registers and opcodes that rules speak of, so that they are described even if unused."""
+
+    def __init__(self, functions: list[Function], mentioned: Iterable[str] = ()) -> None:
+        super().__init__(functions)
+        self._mentioned = mentioned
+
+    def __call__(self, relation: str) -> Columns:
+        return RELATIONS[relation](self)
+
+    def _in_function(self, number: int) -> list[Instruction]:
+        first, end = (self.first_instruction[self.first_block[n]] for n in (number, number + 1))
+        return self.instructions[first:end]
+
+    @functools.cached_property
+    def _targets(self) -> dict[Target, Facts]:
+        """The facts of each target's functions."""
+        targets = dict.fromkeys(function.target for function in self.functions)
+        if len(targets) == 1:
+            return dict.fromkeys(targets, self)
+        return {target: Facts([f for f in self.functions if f.target is target]) for target in targets}
+
+    # Opcodes
+
+    @functools.cached_property
+    def _opcodes(self) -> dict[tuple[str, int, str], Opcode]:
+        """By CPU, scheduling model and name."""
+        found = {}
+        for number, function in enumerate(self.functions):
+            cpu, model, _ = function.subtarget
+            quoted = [name for name in self._mentioned if name[0] != "$" and function.target.opcode(name)]
+            for name in dict.fromkeys([*quoted, *map(attrgetter("opcode"), self._in_function(number))]):
+                found[cpu, model, name] = function.describe(name)
+        return found
+
+    @by_rows
+    def opcode_property(self) -> Rows:
+        return ((name, flag) for (_, _, name), opcode in self._opcodes.items() for flag in sorted(opcode.properties))
+
+    @by_rows
+    def opcode_timing(self) -> Rows:
+        timed = ((cpu, name, opcode.timings[model]) for (cpu, model, name), opcode in self._opcodes.items() if model >= 0)
+        return ((cpu, name, *timing) for cpu, name, timing in timed if timing)
+
+    @by_rows
+    def scheduled_cpu(self) -> Rows:
+        return ((function.subtarget.cpu,) for function in self.functions if function.subtarget.model >= 0)
+
+    # Registers
+
+    def _describe(self, names: Iterable[str], target: Target) -> Iterator[tuple[int, str, Register, int]]:
+        """Each register's code, name and description, and what to add to its units to keep targets apart."""
+        offset = list(self._targets).index(target) << _UNIT_SHIFT
+        for name in names:
+            if register := target.register(name):
+                yield name_code(name), name, register, offset
+            elif name not in self._mentioned:
+                raise self._unknown("register", name, target)
+
+    def _unknown(self, what: str, name: str, target: Target) -> IRError:
+        functions = [function for function in self.functions if function.target is target]
+        pieces = ((f, block, n, piece) for f in functions for block in f.blocks for n, piece in enumerate(block.pieces))
+        places = (f.place(block, n, name) for f, block, n, piece in pieces if name in piece.text)
+        return IRError(next(places, Place(functions[0].file)), functions[0].unknown(what, name))
+
+    def _tokens(self, target: Target, kind: str) -> list[Token]:
+        return [token for token in self._targets[target].tokens if token.kind == kind]
+
+    @functools.cached_property
+    def _registers(self) -> list[tuple[int, str, Register, int]]:
+        names = {target: [*self._mentioned, *(t.name for t in self._tokens(target, "physical"))] for target in self._targets}
+        return [row for target, used in names.items() for row in self._describe(dict.fromkeys(used), target)]
+
+    @functools.cached_property
+    def _related(self) -> list[tuple[int, str, Register, int]]:
+        """Those registers, the live-ins, and all their sub-registers."""
+        found = []
+        for target, facts in self._targets.items():
+            used = [*self._mentioned, *(token.name for token in self._tokens(target, "physical"))]
+            level = dict.fromkeys([*used, *(name for _, name, _ in facts.live_ins)])
+            seen = set(level)
+            while level:
+                found += (described := list(self._describe(level, target)))
+                level = {part: None for _, _, whole, _ in described for part in whole.parts.values() if part not in seen}
+                seen.update(level)
+        return found
+
+    @by_rows
+    def physical(self) -> Rows:
+        return ((code, name, register.bank, register.bits) for code, name, register, _ in self._registers)
+
+    @by_rows
+    def unit(self) -> Rows:
+        return ((code, offset + unit) for code, _, register, offset in self._registers for unit in register.units)
+
+    @by_rows
+    def register_name(self) -> Rows:
+        return ((code, name) for code, name, _, _ in self._related)
+
+    @by_rows
+    def reserved(self) -> Rows:
+        return ((code,) for code, _, register, _ in self._related if register.reserved)
+
+    @by_rows
+    def unit_lanes(self) -> Rows:
+        units = ((code, offset, register.units) for code, _, register, offset in self._related)
+        return ((code, offset + unit, signed(lanes)) for code, offset, each in units for unit, lanes in each.items())
+
+    @by_rows
+    def sub_register(self) -> Rows:
+        parts = ((code, register.parts) for code, _, register, _ in self._related)
+        return ((code, index, name_code(part)) for code, each in parts for index, part in each.items())
+
+    @by_rows
+    def token_mask(self) -> Rows:
+        return ((token.id,) for token in self.tokens if token.kind == "mask")
+
+    @by_rows
+    def token_preserves(self) -> Rows:
+        for offset, target in enumerate(self._targets):
+            for token in self._tokens(target, "mask"):
+                kind, bracket, listed = token.name.rstrip(")").partition("(")
+                names = [name.strip() for name in listed.split(",") if name.strip()]
+                custom = {unit for _, _, register, _ in self._describe(names, target) for unit in register.units}
+                if (units := custom if bracket else target.preserved_units(kind.lower())) is None:
+                    raise self._unknown("register mask", token.name, target)
+                yield from ((token.id, (offset << _UNIT_SHIFT) + unit) for unit in sorted(units))
+
+    @by_rows
+    def register_class_info(self) -> Rows:
+        for target, facts in self._targets.items():
+            listed = (name for function in facts.functions for _, name in header.registers(function, "class"))
+            for name in dict.fromkeys([*listed, *(token.register_class for token in facts.tokens)]):
+                if name and (info := target.register_class(name)):
+                    yield name, *info

@@ -1,0 +1,38 @@
+"""Rules that report problems in IR."""
+
+from collections.abc import Mapping
+
+from .engine.diagnostics import Diagnostic
+from .engine.program import Program
+from .engine.run.arena import Limits
+from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation, Functor
+from .ir.edit.apply import apply
+from .ir.model import Module
+from .modules import StrPath, reported
+from .passes import diagnostic, request, shipped
+from .settings import Settings, check_settings
+
+
+class Checker:
+    """The `report` actions of some rule files, or without any of the shipped checks. Other actions are left undone."""
+
+    def __init__(
+        self,
+        *rules: StrPath,
+        settings: Settings | None = None,
+        functors: Mapping[str, Functor] = NO_FUNCTORS,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> None:
+        checks = shipped("checks")
+        paths = [checks.get(str(name), name) for name in rules] or list(checks.values())
+        self._program = Program(request([], settings)._replace(imports=tuple(map(str, paths))))
+        self._functors, self._limits = dict(functors), limits
+        self.warnings = list(self._program.warnings)
+        check_settings(settings, [self._program])
+
+    def run(self, module: Module) -> list[Diagnostic]:
+        evaluation = Evaluation(self._program, module.functions, self._functors, self._limits)
+        with reported(), evaluation.database:
+            firings = [f for phase in range(len(self._program.schema.phases)) for f in evaluation.firings(phase)]
+            reports = [f._replace(actions=[a for a in f.actions if a.name.startswith("report")]) for f in firings]
+            return list(map(diagnostic, apply(evaluation.locator, reports).findings))

@@ -1,0 +1,48 @@
+"""Plain Datalog, with no IR."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .dialect import PlainDialect
+from .engine.program import Facts, Program
+from .engine.request import Request
+from .engine.run.arena import Limits
+from .engine.run.factfiles import FactFiles
+from .engine.run.functors import Function
+from .settings import Settings, check_settings, spelt
+
+
+def request(program: str | os.PathLike[str], settings: Settings | None) -> Request:
+    source = Request(text=program) if isinstance(program, str) else Request((Path(program),))
+    return source._replace(settings=spelt(settings), dialect=PlainDialect())
+
+
+class Datalog:
+    """A program, compiled. A string is its text, and a path its file."""
+
+    def __init__(
+        self,
+        program: str | os.PathLike[str],
+        *,
+        settings: Settings | None = None,
+        functors: Mapping[str, Function] | None = None,
+        limits: Limits | None = None,
+    ) -> None:
+        self._program = Program(request(program, settings))
+        self._functors, self._limits = dict(functors or {}), limits or Limits()
+        self.warnings = list(self._program.warnings)
+        check_settings(settings, [self._program])
+
+    def run(self, facts: Facts | None = None) -> dict[str, set[tuple[Any, ...]]]:
+        """The rows of the `.output` relations, given those of the `.input` relations. No file is touched."""
+        outputs = [transfer.relation for transfer in self._program.schema.transfers if transfer.kind != "input"]
+        with self._program.evaluate(facts or {}, self._functors, self._limits) as database:
+            return {name.rpartition("::")[2]: set(database.rows(name)) for name in outputs}
+
+    def run_files(self, facts: str | os.PathLike[str] = ".", outputs: str | os.PathLike[str] = ".") -> None:
+        """Read and write fact files in two folders, as Soufflé does. `outputs` may be `-`, for standard output."""
+        files = FactFiles(self._program.schema, Path(facts), None if outputs == "-" else Path(outputs))
+        with self._program.evaluate(files.supply, self._functors, self._limits) as database:
+            files.write(database)

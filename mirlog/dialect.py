@@ -1,0 +1,39 @@
+"""What mirlog adds to plain Datalog: the shipped rules, and instructions written as MIR."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from . import ir, rules
+from .engine import cache
+from .engine.dialect import Dialect
+
+if TYPE_CHECKING:
+    from .engine.syntax.tree import Expr, Literal, Match, Quote
+
+LIBRARY = Path(rules.__file__).parent
+
+
+class PlainDialect(Dialect):
+    """For `mirlog run`: a shipped file is there only if imported."""
+
+    library = LIBRARY
+
+
+class IRDialect(PlainDialect):
+    implicit_imports = True
+    actions = "ir.actions"
+
+    def fingerprint(self) -> object:
+        return super().fingerprint(), [cache.fingerprint(Path(path).parent) for path in (__file__, ir.__file__)]
+
+    def pattern(self, match: Match) -> Literal:
+        from .quotes import lower_pattern
+
+        return lower_pattern(match)
+
+    def template(self, quote: Quote) -> Expr:
+        from .quotes import lower_template
+
+        return lower_template(quote)

@@ -1,0 +1,106 @@
+"""Rule files as passes over IR."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from .dialect import LIBRARY, IRDialect
+from .engine.diagnostics import Diagnostic, Error, Span, suggestion
+from .engine.program import Program
+from .engine.request import Request
+from .engine.run.arena import Limits
+from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation, Functor
+from .ir.edit.apply import Finding, apply, unmarked
+from .ir.edit.verify import verify
+from .ir.model import Function, Module
+from .modules import StrPath, reported
+from .settings import Settings, check_settings, spelt
+
+MAX_REPEATS = 1000
+
+
+class Rewrite(NamedTuple):
+    """The module after the passes, and what their rules reported."""
+
+    module: Module
+    changed: bool
+    reports: list[Diagnostic]
+
+
+def shipped(folder: str) -> dict[str, Path]:
+    """The shipped passes or checks, by name."""
+    return {path.stem.replace("_", "-"): path for path in sorted(LIBRARY.rglob(f"{folder}/*.dl"))}
+
+
+def request(files: Iterable[StrPath], settings: Settings | None, query: str | None = None) -> Request:
+    return Request(tuple(map(Path, files)), query=query, settings=spelt(settings), dialect=IRDialect())
+
+
+def _path(name: StrPath) -> Path:
+    text, passes = os.fspath(name), shipped("passes")
+    if text in passes:
+        return passes[text]
+    if isinstance(name, str) and not text.endswith(".dl") and os.sep not in text:
+        hint = suggestion(text, passes) or f"; give a .dl file or one of {', '.join(passes)}"
+        raise Error.at(Span(text), f"no shipped pass has this name{hint}")
+    return Path(text)
+
+
+class Pipeline:
+    """Passes, compiled and ready to run one after the other. Each is a shipped name or the path of a rule file."""
+
+    def __init__(
+        self,
+        *passes: StrPath,
+        settings: Settings | None = None,
+        functors: Mapping[str, Functor] = NO_FUNCTORS,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> None:
+        self._passes = [(os.fspath(name), Program(request([_path(name)], settings))) for name in passes]
+        self._functors, self._limits = dict(functors), limits
+        self.warnings = [warning for _, program in self._passes for warning in program.warnings]
+        check_settings(settings, (program for _, program in self._passes))
+
+    def run(self, module: Module) -> Rewrite:
+        """Raises `Error` if a rule reports an error, if actions conflict, or if they leave a function broken."""
+        functions = list(module.functions)
+        reports: list[Diagnostic] = []
+        with reported():
+            for name, program in self._passes:
+                functions = list(map(unmarked, functions))
+                before = list(functions)
+                for phase in range(len(program.schema.phases)):
+                    found = self._phase(program, phase, functions)
+                    reports += map(diagnostic, found)
+                    if errors := [report for report in reports if report.severity == "error"]:
+                        raise Error(*errors)
+                for number, function in enumerate(functions):
+                    if function is not before[number]:
+                        verify(function, f"the pass {name}")
+        changed = functions != module.functions
+        return Rewrite(Module(module.file, functions, module.tail), changed, list(dict.fromkeys(reports)))
+
+    def _phase(self, program: Program, phase: int, functions: list[Function]) -> list[Finding]:
+        """Run a phase in place. When it repeats, only the functions that have just changed are looked at again."""
+        name, repeat, _ = program.schema.phases[phase]
+        active, findings = list(range(len(functions))), []
+        for _ in range(MAX_REPEATS):
+            evaluation = Evaluation(program, [functions[number] for number in active], self._functors, self._limits)
+            with evaluation.database:
+                firings = evaluation.firings(phase)
+            changed, found = apply(evaluation.locator, firings)
+            findings += found
+            for position, function in changed.items():
+                functions[active[position]] = function
+            active = [active[position] for position in sorted(changed)]
+            if not repeat or not active:
+                return findings
+        message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
+        notes = dict.fromkeys((Span(*firing.rule.place), "still fires") for firing in firings)
+        raise Error.at(Span(*functions[active[0]].place()), message, *notes)
+
+
+def diagnostic(finding: Finding) -> Diagnostic:
+    place, severity, message, rule = finding
+    return Diagnostic(Span(*place), f"{message} [{rule}]" if rule else message, severity)

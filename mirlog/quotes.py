@@ -1,0 +1,203 @@
+"""Lowers patterns to atoms and templates to keys, after checking them against the targets' tables."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .engine.diagnostics import Error, Span, suggestion
+from .engine.syntax import tree
+from .engine.syntax.tree import And, Atom, Call, Const, Expr, Literal, Match, Name, Or, Quote, Test, Var
+from .ir.edit.instructions import count_problem
+from .ir.errors import Malformed
+from .ir.mir import operands, quotes
+from .ir.mir.quotes import HOLE, QuotedInstruction, QuotedOperand
+from .ir.target import Opcode, known_targets, name_code
+
+_SORTS = {"reg": "operand_reg", "imm": "operand_imm", "block": "operand_block", "text": "operand_text"}
+_INSTRUCTION_FLAGS = """frame-setup frame-destroy nnan ninf nsz arcp contract afn reassoc nuw nsw exact nofpexcept
+    nomerge unpredictable noconvergent nneg disjoint nusw samesign inbounds""".split()  # noqa: SIM905
+_MAX_ALTERNATIVES = 32
+_unique = itertools.count()
+
+
+@functools.cache
+def _names(kind: str) -> list[str]:
+    return [name for target in known_targets() for name in target.names(kind)]
+
+
+def _describe(opcode: str) -> Opcode:
+    for description in filter(None, (target.opcode(opcode) for target in known_targets())):
+        return description
+    similar = (name for name in _names("opcode") if abs(len(name) - len(opcode)) < 5)
+    raise Malformed(f"unknown opcode '{opcode}'{suggestion(opcode.upper(), similar)}", opcode)
+
+
+def _variants(spelling: str) -> dict[str, dict[str, int]]:
+    """The opcodes that a spelling such as `S_AND_B{W}` stands for, each with the numbers in its holes."""
+    if not (holes := [name for name, _ in HOLE.findall(spelling)]):
+        return {spelling: {}}
+    pattern = re.compile(HOLE.sub(r"([1-9][0-9]*)", spelling))
+    found = filter(None, map(pattern.fullmatch, _names("opcode")))
+    if variants := {match[0]: dict(zip(holes, map(int, match.groups()), strict=True)) for match in found}:
+        return dict(sorted(variants.items()))
+    raise Malformed(f"no opcode has this form{suggestion(HOLE.sub('32', spelling), _names('opcode'))}", spelling)
+
+
+def _check_register(text: str) -> None:
+    if re.fullmatch(r"\$\w+", text) and text != "$noreg" and not any(t.register(text) for t in known_targets()):
+        short = (name for name in _names("register") if len(name) < len(text) + 5)
+        raise Malformed(f"unknown register '{text}'{suggestion(text.lower(), short)}", text)
+
+
+def _check(quoted: QuotedInstruction, is_pattern: bool) -> dict[str, dict[str, int]]:
+    """The opcodes of an instruction, which are none if a variable or `_` stands for any."""
+    for flag in quoted.flags:
+        if flag not in _INSTRUCTION_FLAGS and (is_pattern or not HOLE.fullmatch(flag)):
+            raise Malformed(f"unknown instruction flag '{flag}'{suggestion(flag, _INSTRUCTION_FLAGS)}", flag)
+    for operand in quoted.results + quoted.arguments + quoted.implicit:
+        _check_register(operand.text)
+    if len(quoted.opcodes) == 1 and (quoted.opcodes == ["_"] or HOLE.fullmatch(quoted.opcodes[0])):
+        return {}
+    opcodes = {name: values for spelling in quoted.opcodes for name, values in _variants(spelling).items()}
+    for name in opcodes:
+        description = _describe(name)
+        results = len(quoted.results) or is_pattern * description.defs
+        is_open = quoted.is_open or (is_pattern and not quoted.arguments)
+        if problem := count_problem(name, description, results, len(quoted.arguments), is_open):
+            raise Malformed(problem, quoted.opcodes[0])
+    return opcodes
+
+
+class _Lowering:
+    def __init__(self, quote: Quote) -> None:
+        self._quote, self._span = quote, quote.span
+
+    def at(self, text: str) -> Span:
+        """Where some of the quote's text stands."""
+        span, offset = self._span, max(0, self._quote.text.find(text))
+        *above, last = self._quote.text[:offset].split("\n")
+        if not above:
+            return span._replace(column=span.column + 1 + offset)
+        return Span(span.file, span.line + len(above), len(last) + 1, self._quote.text.split("\n")[len(above)])
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Malformed as error:
+            raise Error.at(self.at(error.culprit), error.message) from None
+
+    def variable(self, name: str) -> Var:
+        hole = next((hole[0] for hole in HOLE.finditer(self._quote.text) if hole[1] == name), "")
+        return Var(name, self.at(hole))
+
+    def hidden(self) -> Var:
+        return Var(f"_quoted{next(_unique)}", self._span)
+
+    def constant(self, value: int | str) -> Const:
+        return Const("symbol" if isinstance(value, str) else "integer", value, self._span)
+
+    def atom(self, relation: str, *args: Expr | int | str) -> Atom:
+        values = tuple(self.constant(arg) if isinstance(arg, int | str) else arg for arg in args)
+        return Atom(Name("relation", relation, self._span, tree.LIBRARY), values, self._span)
+
+    def typed(self, op: str, type: str, *args: Expr) -> Call:
+        return Call(op, args, self._span, Name("type", type, self._span, tree.LIBRARY))
+
+    def register(self, name: str) -> Expr:
+        _check_register(name)
+        return self.typed("as", "Reg", self.constant(name_code(name)))
+
+    def equal(self, left: Expr, right: Expr) -> Test:
+        return Test("=", (left, right), self._span)
+
+
+class _Pattern(_Lowering):
+    def lower(self, subject: Expr) -> Literal:
+        instructions = quotes.parse(self._quote.text)
+        if len(instructions) != 1 or instructions[0].memory:
+            raise Malformed("a pattern is one instruction, without memory operands")
+        quoted, instr = instructions[0], self.hidden()
+        opcodes = _check(quoted, is_pattern=True)
+        parts = [self.equal(subject, instr), *self._opcode(instr, quoted, opcodes)]
+        parts += [self.atom("instr_flag", instr, flag) for flag in quoted.flags]
+        skipped = {0} if quoted.results or not opcodes else {_describe(name).defs for name in opcodes}
+        if len(skipped) > 1 and quoted.arguments:
+            raise Malformed("these opcodes differ in their number of results, so their operands do not line up")
+        explicit = list(enumerate(quoted.results + quoted.arguments, min(skipped)))
+        for index, operand in explicit:
+            parts += self._operand(instr, self.constant(index), operand)
+        for operand in quoted.implicit:
+            parts += self._operand(instr, Var("_", self._span), operand)
+        fixed = opcodes and not any("variadic" in _describe(name).properties for name in opcodes)
+        if quoted.arguments and not quoted.is_open and not fixed:
+            further = self.hidden()
+            extra = self.atom("operand", further, instr, explicit[-1][0] + 1)
+            parts.append(tree.Not(And((extra, tree.Not(self.atom("operand_flag", further, "implicit"), self._span))), self._span))
+        return And(tuple(parts))
+
+    def _opcode(self, instr: Var, quoted: QuotedInstruction, opcodes: dict[str, dict[str, int]]) -> Iterator[Literal]:
+        if not opcodes:
+            hole = HOLE.fullmatch(quoted.opcodes[0])
+            yield self.atom("opcode", instr, self.variable(hole[1]) if hole else Var("_", self._span))
+        elif len(opcodes) == 1 or any(opcodes.values()):
+            if len(opcodes) > _MAX_ALTERNATIVES:
+                raise Malformed(f"this stands for more than {_MAX_ALTERNATIVES} opcodes", quoted.opcodes[0])
+            yield Or(tuple(self._variant(instr, name, values) for name, values in opcodes.items()))
+        else:
+            name = self.hidden()
+            yield Test("in", (name, *map(self.constant, opcodes)), self._span)
+            yield self.atom("opcode", instr, name)
+
+    def _variant(self, instr: Var, opcode: str, values: dict[str, int]) -> Literal:
+        numbers = (self.equal(self.variable(name), self.constant(value)) for name, value in values.items())
+        return And((self.atom("opcode", instr, opcode), *numbers))
+
+    def _operand(self, instr: Var, index: Expr, quoted: QuotedOperand) -> Iterator[Literal]:
+        operand = self.variable(quoted.hole) if quoted.hole and not quoted.sort and quoted.hole != "_" else self.hidden()
+        yield self.atom("operand", operand, instr, index)
+        if quoted.sort:
+            if quoted.sort not in _SORTS:
+                raise Malformed(f"a hole captures an operand, or with a colon its {', '.join(_SORTS)}", quoted.text)
+            yield self.atom(_SORTS[quoted.sort], operand, self.variable(quoted.hole))
+        elif not quoted.hole and quoted.text != "_":
+            if HOLE.search(quoted.text):
+                raise Malformed("in a pattern, a hole is a whole operand", quoted.text)
+            token = operands.operand(quoted.text)
+            if token.kind == "physical":
+                yield self.atom("operand_reg", operand, self.register(token.name))
+            else:
+                yield self.atom(*(("operand_imm", operand, token.value) if token.kind == "imm" else ("operand_text", operand, token.name)))
+        yield from (self.atom("operand_flag", operand, flag) for flag in quoted.flags)
+        if "implicit" in quoted.flags and "def" not in quoted.flags:
+            yield tree.Not(self.atom("operand_flag", operand, "def"), self._span)
+
+
+def lower_pattern(match: Match) -> Literal:
+    pattern = _Pattern(match.pattern)
+    with pattern.reporting():
+        return pattern.lower(match.subject)
+
+
+def lower_template(quote: Quote) -> Expr:
+    """A lone physical register is a `Reg`, and an opcode without its operands a symbol. All else is `Code`."""
+    lowering, text = _Lowering(quote), quote.text
+    with lowering.reporting():
+        if re.fullmatch(r"\$\w+", text) and text != "$noreg":
+            return lowering.register(text)
+        if re.fullmatch(r"[A-Z]\w*", text) and _describe(text).operands:
+            return lowering.constant(text)
+        for hole in HOLE.finditer(text):
+            if hole[2] or hole[1] == "_":
+                raise Malformed("in a template, a hole is just a variable, whose type says what it is", hole[0])
+        if "=" not in text and not re.search(r"(?<![\w{%$.@&])[A-Z]|\}\s", text):
+            _check_register(quotes.parse_operand(text).text)
+        else:
+            for quoted in quotes.parse(text):
+                given = quoted.results + quoted.arguments + quoted.implicit
+                if len(quoted.opcodes) > 1 or quoted.is_open or "_" in [*quoted.opcodes, *(o.text for o in given)]:
+                    raise Malformed("a template says exactly what to build, so it has no '|', '...' or '_'")
+                _check(quoted, is_pattern=False)
+        return lowering.typed("new", "Code", lowering.constant(text), *map(lowering.variable, quotes.holes(text)))
