@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 from .errors import IRError, Malformed
 from .mir import header, lines
 from .model import Block, Function, Instruction, Kind, Token
-from .target import name_code
 
 Columns = Sequence[Sequence[Any]]
 Rows = Iterable[tuple[Any, ...]]
@@ -47,10 +46,6 @@ def _nesting(sizes: Sequence[int]) -> Columns:
 
 def virtual(function: int, code: int) -> int:
     return (function + 1) << FUNCTION_SHIFT | code
-
-
-def signed(lanes: int) -> int:
-    return lanes - (1 << 64) if lanes >> 63 > 0 else lanes
 
 
 class Facts:
@@ -146,20 +141,23 @@ class Facts:
             yield from ((ids[block.number], ids[to]) for block in function.former for to, _ in block.edges)
 
     @functools.cached_property
-    def live_ins(self) -> list[tuple[int, str, int]]:
-        rows = []
+    def live_ins(self) -> tuple[list[int], list[lines.LiveIn]]:
+        """The entries of all `liveins:` lines, and before them the block of each."""
+        blocks: list[int] = []
+        entries: list[lines.LiveIn] = []
         for number, function, block in self.numbered_blocks():
             for found in re.finditer(Kind.LIVE_INS, block.kinds):
                 try:
-                    rows += [(number, *entry) for entry in lines.live_ins(block.pieces[found.start()])]
+                    entries += lines.live_ins(block.pieces[found.start()])
                 except Malformed as error:
                     raise IRError(function.place(block, found.start(), error.culprit), error.message) from None
-        return rows
+            blocks += [number] * (len(entries) - len(blocks))
+        return blocks, entries
 
-    @by_rows
-    def listed_live_in(self) -> Rows:
-        codes = functools.cache(name_code)
-        return ((block, codes(name), signed(lanes)) for block, name, lanes in self.live_ins)
+    @by_columns
+    def listed_live_in(self) -> Columns:
+        blocks, entries = self.live_ins
+        return blocks, list(map(attrgetter("code"), entries)), list(map(attrgetter("lanes"), entries))
 
     # Instructions
 

@@ -19,6 +19,11 @@ NAMED = 1 << 39
 _serial = itertools.count()
 
 
+def signed(word: int) -> int:
+    """A number as a signed 64-bit one."""
+    return (word + (1 << 63)) % (1 << 64) - (1 << 63)
+
+
 class Token:
     """An operand, wherever it stands. The kind is physical, virtual, imm, block, mask, other, or trailer.
 

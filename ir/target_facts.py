@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from .errors import IRError, Place
-from .facts import RELATIONS, Columns, Facts, Rows, by_rows, signed
+from .facts import RELATIONS, Columns, Facts, Rows, by_rows
 from .mir import header
-from .model import Function, Instruction, Token
+from .model import Function, Instruction, Token, signed
 from .target import Opcode, Register, Target, name_code
 
 _UNIT_SHIFT = 32
@@ -92,7 +92,7 @@ class AllFacts(Facts):
         found = []
         for target, facts in self._targets.items():
             used = [*self._mentioned, *(token.name for token in self._tokens(target, "physical"))]
-            level = dict.fromkeys([*used, *(name for _, name, _ in facts.live_ins)])
+            level = dict.fromkeys([*used, *(entry.name for entry in dict.fromkeys(facts.live_ins[1]))])
             seen = set(level)
             while level:
                 found += (described := list(self._describe(level, target)))

@@ -1,5 +1,6 @@
 """Runs a program on IR, and turns the numbers in its rows back into what they stand for."""
 
+import functools
 import re
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
@@ -8,7 +9,6 @@ from typing import Any
 from .engine.diagnostics import Error
 from .engine.program import Program
 from .engine.run.arena import Limits
-from .engine.run.database import Columns
 from .engine.run.functors import Function as Functor
 from .engine.schema import Type, display
 from .ir.edit.actions import Action, Code, Firing, New, Rule
@@ -30,20 +30,23 @@ def ir_type(type: Type) -> str:
     return next((display(name) for name in type.lineage if name.startswith(_TYPES)), type.kind)
 
 
+@functools.lru_cache(64)
+def _mentioned(program: Program) -> dict[str, None]:
+    """The registers and opcodes that a program's rules name. This also makes sure that the IR can supply its inputs."""
+    for kind, relation, _, span in program.schema.transfers:
+        if kind == "input" and display(relation) not in RELATIONS:
+            raise Error.at(span, f"the IR has no relation '{display(relation)}'; only `mirlog run` reads fact files")
+    return dict.fromkeys(_NAMES.findall(" ".join(program.schema.quotes)))
+
+
 class Evaluation:
     def __init__(
         self, program: Program, functions: list[Function], functors: Mapping[str, Functor], limits: Limits
     ) -> None:
         self._program = program
-        self._facts = AllFacts(functions, dict.fromkeys(_NAMES.findall(" ".join(program.schema.quotes))))
-        self.locator = Locator(self._facts)
-        self.database = program.evaluate(self._supply, functors, limits)
-
-    def _supply(self, name: str) -> Columns:
-        if name not in RELATIONS:
-            span = next(transfer.span for transfer in self._program.schema.transfers if display(transfer.relation) == name)
-            raise Error.at(span, f"the IR has no relation '{name}'; only `mirlog run` reads fact files")
-        return self._facts(name)
+        facts = AllFacts(functions, _mentioned(program))
+        self.locator = Locator(facts)
+        self.database = program.evaluate(facts, functors, limits)
 
     def firings(self, phase: int) -> list[Firing]:
         found: list[Firing] = []

@@ -66,6 +66,8 @@ class Values:
         """Records may be encoded only before any rule has run."""
         if type.kind == "symbol":
             return array("q", list(map(self.symbols.__getitem__, column)))
+        if type.kind == "number":
+            return array("q", list(column) if isinstance(column, range) else column)
         if type.kind in _CODES:
             return array("q", array(_CODES[type.kind], column).tobytes())
         return array("q", [self._encode(value, type) for value in column])

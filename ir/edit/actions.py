@@ -25,7 +25,7 @@ class Code(NamedTuple):
 
 
 def sort_key(values: Iterable[tuple[str, Any]]) -> tuple[Any, ...]:
-    return tuple((kind, 1, sort_key(value.values)) if type(value) is New else (kind, 0, value) for kind, value in values)
+    return tuple((kind, 1, sort_key(value.values)) if type(value) in (New, Code) else (kind, 0, value) for kind, value in values)
 
 
 class Rule(NamedTuple):
@@ -78,9 +78,9 @@ def _claims(action: Action, instruction_of: Callable[[int], int]) -> Iterator[Cl
         case "set_instr_flag" | "clear_instr_flag":
             yield ("text", subject), "edit"
             yield ("instr flag", *args), name
-        case "set_operand" | "set_register":
+        case "set_operand" | "set_register" | "erase_operand":
             yield ("text", instruction_of(subject)), "edit"
-            yield ("operand", subject), args[1]
+            yield ("operand", subject), args[1:]
         case "set_flag" | "clear_flag":
             yield ("text", instruction_of(subject)), "edit"
             yield ("flag", *args), name

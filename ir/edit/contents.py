@@ -17,7 +17,8 @@ from .names import Names
 Blame = Callable[[Rule, Action], None]
 Request = tuple[Rule, Action]
 
-EDITS = {"set_opcode", "set_instr_flag", "clear_instr_flag", "set_operand", "set_register", "set_flag", "clear_flag"}
+EDITS = {"set_opcode", "set_instr_flag", "clear_instr_flag"}
+EDITS |= {"set_operand", "set_register", "erase_operand", "set_flag", "clear_flag"}
 INSERTIONS = {"insert_before", "insert_after", "prepend", "append"}
 MOVES = {"move_before", "move_after", "move_to_start", "move_to_end"}
 ACTIONS = {"erase", "replace", "mark", *EDITS, *INSERTIONS, *MOVES}
@@ -49,7 +50,10 @@ class Contents:
         return self._becomes[instruction]
 
     def plan(self, requests: list[Request]) -> None:
-        """Requests come highest priority first. Those of one rule for one place go by their values, in IR order."""
+        """Requests come highest priority first. That is their order in one place, and those of one rule go in IR order.
+
+        At the start of a block, each of one rule's goes on top of the one before.
+        """
         edits: dict[int, list[Request]] = defaultdict(list)
         later: list[Request] = []
         for rule, action in requests:
@@ -77,12 +81,12 @@ class Contents:
         side, anchor = placement(action)
         gap = (side, anchor if side in ("before", "after") else self._names.block(anchor))
         if action.name in INSERTIONS:
-            self._inserted[gap] += self._render(value, rule, anchor if side in ("before", "after") else None)
+            entries = self._render(value, rule, anchor if side in ("before", "after") else None)
         elif self._locator.facts.instructions[subject].kind == Kind.BUNDLE_START:
             raise Malformed("a bundle cannot be moved")
         else:
-            self._inserted[gap] += self._current(subject)
-            self._becomes[subject] = []
+            entries, self._becomes[subject] = self._current(subject), []
+        self._inserted[gap] = entries + self._inserted[gap] if side == "start" else self._inserted[gap] + entries
 
     def _render(self, code: Code, rule: Rule, anchor: int | None) -> list[Entry]:
         """New instructions take the indentation and the debug location of the one that they are placed by."""
@@ -107,10 +111,13 @@ class Contents:
         assert isinstance(original, Instruction)
         parts = lines.parts(original)
         tokens, flags, opcode = parts.results + parts.arguments, parts.flags.split(), ""
+        erased: set[int] = set()
         for rule, action in sorted(changes, key=lambda change: ("flag" in change[1].name, str(change[1]))):
             self._blame(rule, action)
-            subject, value = action.args
-            if action.name == "set_opcode":
+            subject, value = action.args[0], action.args[-1]
+            if action.name == "erase_operand":
+                erased.add(self._locator.operand(subject)[1])
+            elif action.name == "set_opcode":
                 opcode = value
             elif action.subject == "Instr":
                 flags = [flag for flag in flags if flag != value] + [value] * (action.name == "set_instr_flag")
@@ -125,7 +132,9 @@ class Contents:
                 else:
                     wanted = {*token.flags, value} if action.name == "set_flag" else set(token.flags) - {value}
                     tokens[index] = instructions.with_flags(token, wanted, is_result)
-        edited = parts._replace(flags=" ".join(flags), results=tokens[: original.defs], arguments=tokens[original.defs :])
+        kept = [token for index, token in enumerate(tokens) if index not in erased]
+        defs = len(set(range(original.defs)) - erased)
+        edited = parts._replace(flags=" ".join(flags), results=kept[:defs], arguments=kept[defs:])
         if opcode:
             edited = instructions.set_opcode(edited, opcode, self._function)
         if edited.text() != parts.text():
@@ -135,6 +144,7 @@ class Contents:
         """Edit the drafts. `splits` has new blocks' numbers by the instruction before; each block's new parts result."""
         touched: dict[Block, list[tuple[int, int]]] = defaultdict(list)
         anchors = {anchor for side, anchor in self._inserted if side in ("before", "after")}
+        anchors.update(head for head in map(self._head, self._becomes) if head is not None)
         for instruction in sorted({*self._becomes, *anchors, *splits}, reverse=True):
             block, position = self.where(instruction)
             touched[block].append((instruction, position))
@@ -147,21 +157,28 @@ class Contents:
                     cuts[cut := Piece("", Kind.OTHER)] = splits[instruction]
                     after = [*after, (cut, 0)]
                 self._splice(draft, position, instruction, after)
-            if Kind.BUNDLE_START in block.kinds:
-                _drop_empty_braces(draft)
             for cut, number in cuts.items():
                 position = draft.pieces.index(cut)
                 draft.splice(position, position + 1, [])
                 parts.setdefault(block.number, []).insert(0, draft.split(position, number))
         return parts
 
+    def _head(self, instruction: int) -> int | None:
+        """The first instruction of the bundle that an instruction is in."""
+        block, position = self.where(instruction)
+        start = block.kinds.rfind(Kind.BUNDLE_START, 0, position)
+        if start < 0 or Kind.BUNDLE_END in block.kinds[start:position]:
+            return None
+        return instruction - block.kinds.count(Kind.INSTRUCTION, start, position) - 1
+
     def _splice(self, draft: Draft, position: int, instruction: int, after: list[Entry]) -> None:
         piece, end = draft.pieces[position], position + 1
         itself = self._becomes.get(instruction, [(piece, draft.lines[position])])
-        if piece.kind == Kind.BUNDLE_START:  # The first instruction of a bundle stands for all of it.
+        if isinstance(piece, Instruction) and piece.kind == Kind.BUNDLE_START:
             end = draft.kinds().index(Kind.BUNDLE_END, position) + 1
-            if itself and itself[0][0].kind == Kind.BUNDLE_START:
-                itself = [*itself, *zip(draft.pieces[position + 1 : end], draft.lines[position + 1 : end], strict=True)]
+            if instruction not in self.removed or piece.opcode != "BUNDLE":
+                members = zip(draft.pieces[position + 1 : end], draft.lines[position + 1 : end], strict=True)
+                itself = _bundle([*itself, *members])
         if ";" in piece.text and instruction in self.removed:
             itself = [*_comment(piece, draft.lines[position]), *itself]
         draft.splice(position, end, [*self._inserted.get(("before", instruction), ()), *itself, *after])
@@ -177,7 +194,7 @@ class Contents:
 def _order(request: Request) -> tuple[Any, ...]:
     rule, (name, _, (subject, value)) = request
     by_value = sort_key(value.values) if type(value) is Code else (("", 0, subject), ("", 0, str(value)))
-    return name != "mark", -rule.priority, by_value
+    return name != "mark", rule.priority * (1 if name in ("prepend", "move_to_start") else -1), by_value
 
 
 def _marked(piece: Piece, mark: str) -> Piece:
@@ -190,11 +207,11 @@ def _comment(piece: Piece, line: int) -> list[Entry]:
     return [(Piece(code[: len(code) - len(code.lstrip())] + comment, Kind.OTHER), line)] if comment else []
 
 
-def _drop_empty_braces(draft: Draft) -> None:
-    for empty in reversed(list(re.finditer(r"H\.*\}", draft.kinds()))):
-        head = draft.pieces[empty.start()]
-        assert isinstance(head, Instruction)
-        draft.splice(empty.end() - 1, empty.end(), [])
-        alone = instructions.with_marks(head, head.marks)
-        alone.text = head.text.rstrip("\0")
-        draft.pieces[empty.start()] = instructions.rewritten(alone, lines.parts(head)._replace(opens_bundle=False))
+def _bundle(entries: list[Entry]) -> list[Entry]:
+    """Put the opening brace on what is now the first instruction of a bundle, or drop both braces if it is alone."""
+    members = [(n, piece) for n, (piece, _) in enumerate(entries) if isinstance(piece, Instruction)]
+    for position, head in members[:1]:
+        if (head.kind == Kind.BUNDLE_START) != (opens := len(members) > 1):
+            parts = lines.parts(head)._replace(opens_bundle=opens)
+            entries[position] = instructions.rewritten(head, parts), entries[position][1]
+    return entries if len(members) > 1 else entries[:-1]

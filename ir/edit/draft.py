@@ -90,11 +90,11 @@ class Draft:
         entries = [f"%bb.{target}({probability:#010x})" for target, probability in self.edges]
         self._set_list(Kind.SUCCESSORS, "successors", entries, keep_empty=True)
 
-    def live_ins(self) -> list[tuple[str, int]]:
+    def live_ins(self) -> list[lines.LiveIn]:
         return [entry for piece in self.pieces if piece.kind == Kind.LIVE_INS for entry in lines.live_ins(piece)]
 
-    def write_live_ins(self, registers: Iterable[tuple[str, int]]) -> None:
-        entries = [name if lanes < 0 else f"{name}:0x{lanes:016X}" for name, lanes in registers]
+    def write_live_ins(self, registers: Iterable[lines.LiveIn]) -> None:
+        entries = [name if lanes == -1 else f"{name}:0x{lanes % (1 << 64):016X}" for name, _, lanes in registers]
         self._set_list(Kind.LIVE_INS, "liveins", entries, keep_empty=False)
 
     def block(self) -> Block:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ..errors import Malformed
 from ..mir import header, operands
 from ..mir.body import falls_through, infer_edges, named_blocks
-from ..mir.lines import Parts
+from ..mir.lines import Parts, live_in
 from ..model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, Token
 from .actions import Action, New
 from .contents import Blame, Request
@@ -96,10 +96,10 @@ class Graph:
         for (target, new), sources in merged.items():
             self._gather(sources, new, target)
         for number, changes in live_ins.items():
-            kept = [entry for entry in self.draft(number).live_ins() if entry[0] not in changes or (changes[entry[0]] and entry[1] < 0)]
-            added = [(name, -1) for name, wanted in changes.items() if wanted and (name, -1) not in kept]
-            if kept + added != self.draft(number).live_ins():
-                self.draft(number).write_live_ins(kept + added)
+            old, whole = self.draft(number).live_ins(), [live_in(name) for name, wanted in changes.items() if wanted]
+            kept = [entry for entry in old if entry.name not in changes or entry in whole]
+            if (entries := kept + [entry for entry in whole if entry not in kept]) != old:
+                self.draft(number).write_live_ins(entries)
 
     def _order(self, request: Request) -> tuple[object, ...]:
         name, _, args = request[1]

@@ -33,6 +33,7 @@ def with_marks(instruction: Instruction, marks: Sequence[str]) -> Instruction:
 
 def rewritten(instruction: Instruction, parts: Parts) -> Instruction:
     ending = instruction.text[len(instruction.text.rstrip("\r\0")) :]
+    ending = ending if parts.opens_bundle else ending.rstrip("\0")
     piece = lines.parse(parts.text() + ending)
     assert isinstance(piece, Instruction)
     piece.marks = instruction.marks
@@ -51,9 +52,13 @@ def render(code: Code, names: Names, target: Target) -> list[tuple[str, str]]:
 
 
 def render_operand(code: Code, names: Names, is_result: bool) -> Token:
+    return (operands.result if is_result else operands.operand)(lines.hide(_nested(code, names, is_result))[0])
+
+
+def _nested(code: Code, names: Names, is_result: bool) -> str:
+    """The text of a template that is one operand."""
     values = dict(zip(_holes(code.text), code.values, strict=True))
-    text = _operand(quotes.parse_operand(code.text), values, names, is_result)
-    return (operands.result if is_result else operands.operand)(lines.hide(text)[0])
+    return _operand(quotes.parse_operand(code.text), values, names, is_result)
 
 
 def _fill(text: str, values: Values, names: Names) -> str:
@@ -61,9 +66,10 @@ def _fill(text: str, values: Values, names: Names) -> str:
 
 
 def _operand(quoted: QuotedOperand, values: Values, names: Names, is_result: bool = False) -> str:
-    if quoted.hole:
-        return names.spell(*values[quoted.hole], quoted.flags, is_result)
-    text = _fill(quoted.text, values, names)
+    kind, value = values.get(quoted.hole, ("", None))
+    if quoted.hole and kind != "Code":
+        return names.spell(kind, value, quoted.flags, is_result)
+    text = _nested(value, names, is_result) if kind else _fill(quoted.text, values, names)
     return operands.flagged(text, quoted.flags, is_result) if quoted.flags else text
 
 

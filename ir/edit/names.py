@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from operator import attrgetter
 from typing import Any
 
@@ -28,7 +28,7 @@ class Names:
         self._registers: dict[New, int] = {}
         self._blocks: dict[New, int] = {}
         codes = (arg for action in actions for arg in action.args if type(arg) is Code)
-        keys = {value for code in codes for kind, value in code.values if kind == "Reg" and type(value) is New}
+        keys = {key for code in codes for key in _new_registers(code)}
         keys.update(a.args[1] for a in actions if a.name == "set_register" and type(a.args[1]) is New)
         for key in sorted(keys, key=_register_order):
             self._registers[key] = self.fresh_register(self._class_of(key))
@@ -120,6 +120,14 @@ class Names:
         register_class = token.register_class or (defines and token.kind == "virtual" and self.register_class(token.value))
         suffix = "" if "tied-def" in token.suffix else token.suffix
         return operands.flagged(operands.register(token.name, token.sub_register, register_class or "", suffix), kept | flags, is_result)
+
+
+def _new_registers(code: Code) -> Iterator[New]:
+    for kind, value in code.values:
+        if type(value) is Code:
+            yield from _new_registers(value)
+        elif kind == "Reg" and type(value) is New:
+            yield value
 
 
 def _register_order(key: New) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """Groups the lines of a function's body into blocks, and finds their successors."""
 
+import functools
 import re
 from collections.abc import Sequence
 from operator import attrgetter
@@ -19,12 +20,7 @@ _MISPLACED = {
     Kind.BUNDLE_END: "this '}' closes no bundle",
 }
 _kind = attrgetter("kind")
-
-
-class Pieces(dict[str, Piece]):
-    def __missing__(self, text: str) -> Piece:
-        piece = self[text] = lines.parse(text)
-        return piece
+_piece = functools.lru_cache(1 << 18)(lines.parse)
 
 
 def make_block(pieces: list[Piece], numbers: Sequence[int], kinds: str = "") -> Block:
@@ -33,14 +29,14 @@ def make_block(pieces: list[Piece], numbers: Sequence[int], kinds: str = "") -> 
     return Block(cast(Label, pieces[0]).number, pieces, numbers, instructions, kinds)
 
 
-def read_body(function: Function, body: str, first_line: int, known: Pieces) -> None:
+def read_body(function: Function, body: str, first_line: int) -> None:
     """Fill in a function's blocks."""
     texts = body.split("\n")
     numbers: Sequence[int] = range(first_line, first_line + len(texts))
     try:
-        pieces = list(map(known.__getitem__, texts))
+        pieces = list(map(_piece, texts))
     except Malformed:
-        pieces, numbers = _regroup(texts, first_line, known, function.file)
+        pieces, numbers = _regroup(texts, first_line, function.file)
     kinds = "".join(map(_kind, pieces))
     checked = _WELL_FORMED.match(kinds)
     if checked and (at := checked.end()) < len(kinds):
@@ -54,14 +50,14 @@ def read_body(function: Function, body: str, first_line: int, known: Pieces) -> 
         block.edges = _listed_edges(block) if Kind.SUCCESSORS in block.kinds else infer_edges(function, block.pieces, following)
 
 
-def _regroup(texts: list[str], first_line: int, known: Pieces, file: str) -> tuple[list[Piece], list[int]]:
+def _regroup(texts: list[str], first_line: int, file: str) -> tuple[list[Piece], list[int]]:
     """Parse lines of which some are not one piece each, or find the one that is malformed."""
     pieces, numbers = [], []
     pending = list(enumerate(texts, first_line))[::-1]
     while pending:
         number, text = pending.pop()
         try:
-            pieces.append(known[text])
+            pieces.append(_piece(text))
             numbers.append(number)
         except lines.Crowded as crowded:
             pending += [(number, text[crowded.length :]), (number, text[: crowded.length] + "\0")]
@@ -94,6 +90,8 @@ def _check_references(function: Function, body: str) -> None:
 
 def _listed_edges(block: Block) -> tuple[Edge, ...]:
     lists = block.pieces[block.kinds.find(Kind.SUCCESSORS) : block.kinds.rfind(Kind.SUCCESSORS) + 1]
+    if len(lists) == 1:
+        return cast(Successors, lists[0]).edges
     return lines.normalized([edge for piece in lists if isinstance(piece, Successors) for edge in piece.weights])
 
 

@@ -1,15 +1,18 @@
 """Parses the lines of a function's body."""
 
+import functools
 import re
 from typing import NamedTuple
 
 from ..errors import Malformed
-from ..model import CERTAIN, Edge, Instruction, Kind, Piece, Token
+from ..model import CERTAIN, Edge, Instruction, Kind, Piece, Token, signed
+from ..target import name_code
 from . import operands
 from .operands import HIDE, REVEAL
 
-_OPCODE = re.compile(r"\s*((?:[a-z][-a-z]*\s+(?=[A-Za-z]))*)([A-Za-z_]\w*)(?![^\s,])", re.ASCII)
-_SPECIAL = re.compile(r'[;{}"`]|/\*')
+_OPCODE = re.compile(r"\s*((?:[a-z][-a-z]*\s+(?=[A-Za-z]))*)([A-Za-z_]\w*+)(?:\s++|\Z)(?!:)(.*)", re.ASCII | re.DOTALL)
+_FLAT = re.compile(r"(?:[^()]++|\([^(),=:]*+\))*+")
+_BRACE = re.compile(r"[{}]")
 _NESTING = re.compile(r'"[^"\n]*"|`[^`\n]*`|/\*.*?\*/|[();"`]|/\*', re.DOTALL)
 _LABEL = re.compile(r"\s*bb\.(\d{1,9})(?![\w])[^:]*:\s*", re.ASCII)
 _LIST = re.compile(r"\s*(successors|liveins)\s*:")
@@ -36,7 +39,8 @@ class Label(Piece):
 
 
 class Successors(Piece):
-    __slots__ = ("weights",)
+    __slots__ = ("edges", "weights")
+    edges: tuple[Edge, ...]
     weights: list[Edge]
 
 
@@ -112,72 +116,90 @@ def parse(text: str) -> Piece:
     """A trailing NUL says that the next piece follows on the same line."""
     code, _, memory = text.partition("::")
     kind = Kind.INSTRUCTION
-    if "(" in code or _SPECIAL.search(text) or memory.count("(") != memory.count(")"):
+    # Nearly all lines can be split as they are. These tests are much faster than one regular expression.
+    special = ";" in text or '"' in text or "{" in text or "}" in text or "*" in text or "`" in text
+    if special or (("(" in code or ")" in code) and not _FLAT.fullmatch(code)) or (memory and memory[-1] != ")"):
         bare = _bare(text)
-        if (brace := re.search("[{}]", bare)) and bare[brace.end() :].strip():
-            raise Crowded(brace.end())
-        if brace and brace[0] == "}":
-            if bare.strip() != "}":
+        if brace := _BRACE.search(bare):
+            if bare[brace.end() :].strip():
+                raise Crowded(brace.end())
+            if bare.strip() == "}":
+                return Piece(text, Kind.BUNDLE_END)
+            if brace[0] == "}":
                 raise Malformed("a bundle's '}' goes on a line of its own", "}")
-            return Piece(text, Kind.BUNDLE_END)
-        if brace:
             kind = Kind.BUNDLE_START
-        code = bare.partition("{")[0].partition("::")[0]
+        code, _, memory = bare.partition("{")[0].partition("::")
     results, equals, rest = code.partition("=")
-    if not equals:
-        rest = code
-    if not (found := _OPCODE.match(rest)):
-        return _other(text, code, rest)
+    if not (found := _OPCODE.match(rest if equals else code)):
+        if kind == Kind.BUNDLE_START or memory or equals:
+            raise Malformed("expected an opcode", rest or "=")
+        return _other(text, code)
+    flags, opcode, arguments = found.groups()
     tokens = list(map(operands.result, results.split(","))) if equals else []
     defs = len(tokens)
-    if (arguments := rest[found.end() :]) and not arguments.isspace():
+    if arguments:
         tokens += map(operands.operand, arguments.split(","))
         while tokens and tokens[-1].kind == "trailer":
             del tokens[-1]
-    return Instruction(text, kind, found[2], tokens, defs, found[1])
+    return Instruction(text, kind, opcode, tokens, defs, flags)
 
 
-def _other(text: str, code: str, rest: str) -> Piece:
+def _other(text: str, code: str) -> Piece:
     if listed := _LIST.match(code):
         if listed[1] == "liveins":
             return Piece(text, Kind.LIVE_INS)
         successors = Successors(text, Kind.SUCCESSORS)
-        entries = _entries(code.translate(REVEAL), _SUCCESSOR, "a block, as in %bb.1 or %bb.1(0x40000000)")
-        successors.weights = [Edge(int(number), _integer(weight or "0")) for number, weight in entries]
+        successors.weights = list(map(_successor, _entries(code)))
+        successors.edges = normalized(successors.weights)
         return successors
     if found := _LABEL.fullmatch(code):
         label = Label(text, Kind.LABEL)
         label.number = int(found[1])
         return label
-    if not code.strip() and not _bare(text).strip():
+    if not code.strip():
         return Piece(text, Kind.OTHER)
     if code.lstrip().startswith("bb."):
         raise Malformed("a block starts with a line such as 'bb.1:'")
     if code.lstrip().startswith("#"):
         raise Malformed("a comment inside a function's body starts with ';'")
-    if "=" not in code and re.match(r"\s*(?:[a-z-]+\s+)*[$%]", code):
+    if re.match(r"\s*(?:[a-z-]+\s+)*[$%]", code):
         raise Malformed("expected '=' after the results, and then an opcode")
-    raise Malformed("expected an opcode", rest or "=")
+    raise Malformed("expected an opcode", code)
 
 
 def _integer(text: str) -> int:
     return int(text, 16 if text[:2].lower() == "0x" else 10)
 
 
-def _entries(code: str, pattern: re.Pattern[str], wanted: str) -> list[tuple[str, ...]]:
+def _entries(code: str) -> list[str]:
     listed = code.partition(":")[2]
-    entries = []
-    for entry in listed.split(",") if listed.strip() else ():
-        if not (found := pattern.fullmatch(entry)):
-            raise Malformed(f"expected {wanted}", entry or ",")
-        entries.append(found.groups(""))
-    return entries
+    return listed.split(",") if listed.strip() else []
 
 
-def live_ins(piece: Piece) -> list[tuple[str, int]]:
-    """The registers of a `liveins:` line, with their lanes. -1 stands for all."""
-    entries = _entries(_bare(piece.text), _LIVE_IN, "a physical register")
-    return [(name, _integer(lanes) if lanes else -1) for name, lanes in entries]
+@functools.lru_cache(1 << 16)
+def _successor(entry: str) -> Edge:
+    if not (found := _SUCCESSOR.fullmatch(entry)):
+        raise Malformed("expected a block, as in %bb.1 or %bb.1(0x40000000)", entry or ",")
+    return Edge(int(found[1]), _integer(found[2] or "0"))
+
+
+class LiveIn(NamedTuple):
+    """The lanes are a signed 64-bit mask, and -1 if there is none."""
+
+    name: str
+    code: int
+    lanes: int
+
+
+@functools.lru_cache(1 << 16)
+def live_in(entry: str) -> LiveIn:
+    if not (found := _LIVE_IN.fullmatch(entry)):
+        raise Malformed("expected a physical register", entry or ",")
+    return LiveIn(found[1], name_code(found[1]), signed(_integer(found[2])) if found[2] else -1)
+
+
+def live_ins(piece: Piece) -> list[LiveIn]:
+    return list(map(live_in, _entries(_bare(piece.text) if ";" in piece.text or "*" in piece.text else piece.text)))
 
 
 def normalized(weights: list[Edge]) -> tuple[Edge, ...]:

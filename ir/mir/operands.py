@@ -1,11 +1,12 @@
 """Parses operands. Real MIR repeats them endlessly, so each distinct text is parsed once."""
 
+import functools
 import hashlib
 import re
 from collections.abc import Collection
 
 from ..errors import Malformed
-from ..model import NAMED, Token
+from ..model import NAMED, Token, signed
 from ..target import name_code
 
 FLAGS = ("implicit", "def", "internal", "dead", "killed", "undef", "early-clobber", "renamable", "debug-use")
@@ -41,14 +42,21 @@ def virtual_code(name: str) -> int:
     return NAMED | int.from_bytes(hashlib.sha256(name.encode()).digest()[:5]) >> 1
 
 
+@functools.lru_cache(1024)
+def _flags(words: str, is_result: bool) -> tuple[str, ...]:
+    return tuple(words.replace("implicit-def", "implicit def").split()) + ("def",) * is_result
+
+
 def _parse(raw: str, is_result: bool) -> Token:
-    text = code = raw.strip().translate(REVEAL)
+    text = code = raw.strip()
+    if not text.isprintable():
+        text = code = text.translate(REVEAL)
     if "/*" in text:
         code = _COMMENT.sub(lambda part: part[0] if part[0][0] == '"' else " ", text).strip()
     found = _OPERAND.match(code)
     assert found
     words, block, number, register, sub_register, register_class, suffix, imm, rest = found.groups("")
-    flags = tuple(words.replace("implicit-def", "implicit def").split()) + ("def",) * is_result
+    flags = _flags(words, is_result)
     if rest and (block or register or imm):
         raise Malformed("expected a comma or the end of the instruction", rest)
     if register:
@@ -64,7 +72,7 @@ def _parse(raw: str, is_result: bool) -> Token:
     if imm:
         if len(imm) > 20 or not -(1 << 63) <= int(imm) < 1 << 64:
             raise Malformed("this number does not fit in 64 bits", imm)
-        return Token(text, (), "imm", imm, (int(imm) + (1 << 63)) % (1 << 64) - (1 << 63))
+        return Token(text, (), "imm", imm, signed(int(imm)))
     if not _OPAQUE.match(rest) or rest == "%" or rest.startswith("%bb."):
         raise Malformed("expected an operand", rest or ",")
     return Token(text, (), "trailer" if _TRAILER.match(rest) else "mask" if _MASK.fullmatch(rest) else "other", rest)

@@ -8,7 +8,7 @@ from ..errors import IRError, Place
 from ..model import Definition, Function, Module, Surroundings, place_in
 from ..options import Options
 from . import header
-from .body import Pieces, read_body
+from .body import read_body
 
 _MARKER = re.compile(r"\n(---|\.\.\.)(?=\s|\Z)([^\n]*)")
 _BODY = re.compile(r"\nbody[ \t]*:[ \t]*([^\n]*)\n?")
@@ -29,7 +29,6 @@ class _Reader:
         self._text = "\n" + text.removeprefix(self._mark)  # Now a newline starts every line.
         self._file, self._options = file, options
         self._counted = 0, 0
-        self._pieces = Pieces()
 
     def _line(self, position: int) -> int:
         start, line = self._counted
@@ -73,7 +72,7 @@ class _Reader:
             around = Surroundings(self._mark * (written == 1) + text[written : start + 1], text[start + 1 : first], text[last:end])
             body = text[first:last]
             function = Function(self._file, name, place.line, around, body, [], [], target, subtarget, definition)
-            read_body(function, body, self._line(first), self._pieces)
+            read_body(function, body, self._line(first))
             functions.append(function)
             written = end
         return Module(self._file, functions, self._mark * (written == 1) + text[written:])
