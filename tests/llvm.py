@@ -29,7 +29,7 @@ def llc(text, *args, mcpu="", mattr="", check=True):
 def readable(text):
     """llc prints three things that it cannot read back."""
     text = re.sub(r"(implicit(?:-def)?(?: [a-z-]+)*) \$vcc_lo\b", r"\1 $vcc", text)
-    return re.sub(r"(scavengeFI: +)'%stack\.\d+'", r"\1''", re.sub(r",? mmra !\d+", "", text))
+    return re.sub(r" +scavengeFI: .*\n", "", re.sub(r",? mmra !\d+", "", text))
 
 
 def run_pass(text, name, **target):
