@@ -88,7 +88,9 @@ class Facts:
         return ((number, function, block) for number, (function, block) in enumerate(pairs))
 
     def _block_numbers(self, function: int) -> dict[int, int]:
-        return dict(zip(map(attrgetter("number"), self.functions[function].blocks), itertools.count(self.first_block[function])))
+        return dict(
+            zip(map(attrgetter("number"), self.functions[function].blocks), itertools.count(self.first_block[function]))
+        )
 
     # Functions
 
@@ -110,7 +112,9 @@ class Facts:
 
     @by_rows
     def function_attribute(self) -> Rows:
-        return ((n, *pair) for n, function in enumerate(self.functions) for pair in function.definition.attributes.items())
+        return (
+            (n, *pair) for n, function in enumerate(self.functions) for pair in function.definition.attributes.items()
+        )
 
     @by_rows
     def function_field(self) -> Rows:
@@ -184,8 +188,15 @@ class Facts:
 
     @by_rows
     def marked(self) -> Rows:
-        edited = ((block, first) for block, first in zip(self.blocks, self.first_instruction, strict=False) if block.edited)
-        return ((n, mark) for block, first in edited for n, each in enumerate(block.instructions, first) for mark in each.marks)
+        edited = (
+            (block, first) for block, first in zip(self.blocks, self.first_instruction, strict=False) if block.edited
+        )
+        return (
+            (n, mark)
+            for block, first in edited
+            for n, each in enumerate(block.instructions, first)
+            for mark in each.marks
+        )
 
     @by_rows
     def bundled(self) -> Rows:

@@ -131,7 +131,8 @@ class Function:
         if description := self.target.opcode(opcode):
             return description
         uses = ((b, p) for b in self.blocks for p in b.positions() if getattr(b.pieces[p], "opcode", "") == opcode)
-        raise IRError(self.place(*next(uses, (None, 0)), opcode), self.unknown("opcode", opcode))
+        block, position = next(uses, (None, 0))
+        raise IRError(self.place(block, position, opcode), self.unknown("opcode", opcode))
 
     def unknown(self, what: str, name: str) -> str:
         if self.target.is_known:

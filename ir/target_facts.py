@@ -14,7 +14,7 @@ _UNIT_SHIFT = 32
 
 
 class AllFacts(Facts):
-    """`mentioned` has the physical registers and opcodes that rules speak of, so that they are described even if unused."""
+    """`mentioned` has the physical registers and opcodes that rules name. They are described even if unused."""
 
     def __init__(self, functions: list[Function], mentioned: Iterable[str] = ()) -> None:
         super().__init__(functions)
@@ -54,7 +54,9 @@ class AllFacts(Facts):
 
     @by_rows
     def opcode_timing(self) -> Rows:
-        timed = ((cpu, name, opcode.timings[model]) for (cpu, model, name), opcode in self._opcodes.items() if model >= 0)
+        timed = (
+            (cpu, name, opcode.timings[model]) for (cpu, model, name), opcode in self._opcodes.items() if model >= 0
+        )
         return ((cpu, name, *timing) for cpu, name, timing in timed if timing)
 
     @by_rows
@@ -83,7 +85,9 @@ class AllFacts(Facts):
 
     @functools.cached_property
     def _registers(self) -> list[tuple[int, str, Register, int]]:
-        names = {target: [*self._mentioned, *(t.name for t in self._tokens(target, "physical"))] for target in self._targets}
+        names = {
+            target: [*self._mentioned, *(t.name for t in self._tokens(target, "physical"))] for target in self._targets
+        }
         return [row for target, used in names.items() for row in self._describe(dict.fromkeys(used), target)]
 
     @functools.cached_property
@@ -96,7 +100,9 @@ class AllFacts(Facts):
             seen = set(level)
             while level:
                 found += (described := list(self._describe(level, target)))
-                level = {part: None for _, _, whole, _ in described for part in whole.parts.values() if part not in seen}
+                level = {
+                    part: None for _, _, whole, _ in described for part in whole.parts.values() if part not in seen
+                }
                 seen.update(level)
         return found
 

@@ -5,6 +5,7 @@ import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from . import modules
 from .checks import Checker
 from .engine.diagnostics import Diagnostic, Error, Span
 from .engine.files import replacing
+from .misuse import Misuse
 from .passes import Pipeline
 
 
@@ -32,7 +34,8 @@ class Done(NamedTuple):
 Work = Callable[[Job], Done]
 
 
-class Rewriter(NamedTuple):
+@dataclass
+class Rewriter:
     pipeline: Pipeline
     options: dict[str, str]
     diff: bool
@@ -50,7 +53,8 @@ class Rewriter(NamedTuple):
         return Done(output, result.reports, result.changed)
 
 
-class Checking(NamedTuple):
+@dataclass
+class Checking:
     checker: Checker
     options: dict[str, str]
 
@@ -61,8 +65,8 @@ class Checking(NamedTuple):
 
 
 def _diff(name: str, old: str, new: str) -> bytes:
-    lines = difflib.unified_diff(*([line + "\n" for line in text.removesuffix("\n").split("\n")] for text in (old, new)), name, name)
-    return "".join(lines).encode(errors="surrogateescape")
+    before, after = ([line + "\n" for line in text.removesuffix("\n").split("\n")] for text in (old, new))
+    return "".join(difflib.unified_diff(before, after, name, name)).encode(errors="surrogateescape")
 
 
 def _write(path: Path, data: bytes) -> None:
@@ -78,7 +82,8 @@ def plan(inputs: Sequence[str], output: str | None, in_place: bool) -> list[Job]
     """Pair each input file with its output. A folder, or several inputs, are mirrored under `output`."""
     files = modules.find(inputs)
     if in_place or output in (None, modules.STDIN):
-        return [Job(source, Path(source) if in_place else None) for source, _ in files]
+        distinct = {os.path.realpath(source): source for source, _ in reversed(files)}  # Links share a file.
+        return [Job(source, Path(source) if in_place else None) for source in reversed(distinct.values())]
     assert output
     mirrored = len(inputs) > 1 or os.path.isdir(inputs[0]) or os.path.isdir(output) or output.endswith(os.sep)
     jobs = [Job(source, Path(output, below) if mirrored else Path(output)) for source, below in files]
@@ -86,10 +91,10 @@ def plan(inputs: Sequence[str], output: str | None, in_place: bool) -> list[Job]
     for source, target in jobs:
         assert target
         if source == modules.STDIN and mirrored:
-            raise Error.at(Span("<stdin>"), "standard input has no name to give its output in a folder")
+            raise Misuse.of("<stdin>", "standard input has no name to give its output in a folder")
         mine = f"the output for {source}"
         if (owner := taken.setdefault(os.path.realpath(target), mine)) != mine:
-            raise Error.at(Span(source), f"its output {target} would overwrite {owner}")
+            raise Misuse.of(source, f"its output {target} would overwrite {owner}")
     return jobs
 
 
@@ -135,6 +140,8 @@ def _in_parallel(work: Work, jobs: list[Job], workers: int) -> Iterator[Done]:
             try:
                 yield future.result()
             except BrokenExecutor:
-                yield Done(messages=[Diagnostic(Span(job.source), "not finished, as a worker process died")], failed=True)
+                yield Done(
+                    messages=[Diagnostic(Span(job.source), "not finished, as a worker process died")], failed=True
+                )
     finally:
         pool.shutdown(cancel_futures=True)

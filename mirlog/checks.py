@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from .engine.diagnostics import Diagnostic
 from .engine.program import Program
 from .engine.run.arena import Limits
-from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation, Functor
+from .engine.run.functors import Function as Functor
+from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation
 from .ir.edit.apply import apply
 from .ir.model import Module
 from .modules import StrPath, reported
-from .passes import diagnostic, request, shipped
+from .passes import diagnostic, request, rule_file, shipped
 from .settings import Settings, check_settings
 
 
@@ -23,8 +24,7 @@ class Checker:
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        checks = shipped("checks")
-        paths = [checks.get(str(name), name) for name in rules] or list(checks.values())
+        paths = [rule_file(name, "checks") for name in rules or shipped("checks")]
         self._program = Program(request([], settings)._replace(imports=tuple(map(str, paths))))
         self._functors, self._limits = dict(functors), limits
         self.warnings = list(self._program.warnings)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .engine.diagnostics import Diagnostic, Error, plural
+from .misuse import Misuse
 
 if TYPE_CHECKING:
     from .batch import Done
@@ -25,7 +26,12 @@ _STAGES = click.Choice(["syntax", "checked", "plan", "llvm"])
 
 _inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_EXISTING)
 _jobs = click.option(
-    "-j", "--jobs", type=click.IntRange(1), default=os.cpu_count(), metavar="N", help="Files at once. [default: all cores]"
+    "-j",
+    "--jobs",
+    type=click.IntRange(1),
+    default=os.cpu_count(),
+    metavar="N",
+    help="Files at once. [default: all cores]",
 )
 
 
@@ -92,16 +98,16 @@ class _Commands(click.Group):
             return super().invoke(context)
         except Error as error:
             _tell(error.diagnostics)
+            raise click.exceptions.Exit(2 if isinstance(error, Misuse) else 1) from None
         except MemoryError:
-            click.echo("mirlog: error: out of memory", err=True)
+            raise click.ClickException("out of memory") from None
+        except BrokenPipeError:
+            raise
         except OSError as error:
-            if isinstance(error, BrokenPipeError):
-                raise
-            click.echo(f"mirlog: error: {error}", err=True)
+            raise click.ClickException(str(error)) from None
         finally:
             gc.freeze()
             gc.enable()
-        context.exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -155,12 +161,19 @@ def rewrite(
 @main.command()
 @_inputs
 @click.option("-e", "--expression", "body", required=True, metavar="BODY", help="The body of a rule.")
-@click.option("-r", "--rules", "files", multiple=True, type=_RULE_FILE, help="A rule file whose relations BODY may use.")
+@click.option(
+    "-r", "--rules", "files", multiple=True, type=_RULE_FILE, help="A rule file whose relations BODY may use."
+)
 @click.option("--format", type=click.Choice(["table", "tsv", "csv", "json"]), default="table", show_default=True)
 @_reads_ir
 @_evaluates
 def query(
-    inputs: tuple[str, ...], body: str, files: tuple[Path, ...], format: str, target: dict[str, str], rules: dict[str, Any]
+    inputs: tuple[str, ...],
+    body: str,
+    files: tuple[Path, ...],
+    format: str,
+    target: dict[str, str],
+    rules: dict[str, Any],
 ) -> None:
     """Print the bindings of a rule body."""
     from . import modules, tables
@@ -180,11 +193,15 @@ def query(
 
 @main.command()
 @_inputs
-@click.option("-r", "--rules", "checks", multiple=True, metavar="CHECK", help="A shipped name or .dl file. [default: all shipped]")
+@click.option(
+    "-r", "--rules", "checks", multiple=True, metavar="CHECK", help="A shipped name or .dl file. [default: all shipped]"
+)
 @_jobs
 @_reads_ir
 @_evaluates
-def check(inputs: tuple[str, ...], checks: tuple[str, ...], jobs: int, target: dict[str, str], rules: dict[str, Any]) -> None:
+def check(
+    inputs: tuple[str, ...], checks: tuple[str, ...], jobs: int, target: dict[str, str], rules: dict[str, Any]
+) -> None:
     """Report problems in MIR."""
     from . import batch
     from .checks import Checker
@@ -198,8 +215,12 @@ def check(inputs: tuple[str, ...], checks: tuple[str, ...], jobs: int, target: d
 @main.command()
 @click.argument("program", type=_RULE_FILE)
 @click.option("-F", "--fact-dir", default=".", metavar="DIR", help="Where .input reads. [default: .]")
-@click.option("-D", "--output-dir", default=".", metavar="DIR", help="Where .output writes, or - for stdout. [default: .]")
-@click.option("-j", "--jobs", metavar="N", expose_value=False, help="Accepted as by souffle. Evaluation uses one thread.")
+@click.option(
+    "-D", "--output-dir", default=".", metavar="DIR", help="Where .output writes, or - for stdout. [default: .]"
+)
+@click.option(
+    "-j", "--jobs", metavar="N", expose_value=False, help="Accepted as by souffle. Evaluation uses one thread."
+)
 @click.option("--show", type=_STAGES, help="Print a stage of the compilation instead of running.")
 @_evaluates
 def run(program: Path, fact_dir: str, output_dir: str, show: str | None, rules: dict[str, Any]) -> None:

@@ -55,10 +55,15 @@ class Evaluation:
                 continue
             rule, kinds = Rule(name, priority, Place(*span)), list(map(ir_type, self.database.types(relation)))
             with self.database.blaming(relation):
-                columns = [list(map(self._decoder(kind), column)) for kind, column in zip(kinds, zip(*rows, strict=True), strict=True)]
+                columns = [
+                    list(map(self._decoder(kind), column))
+                    for kind, column in zip(kinds, zip(*rows, strict=True), strict=True)
+                ]
             heads, start = [], 0
             for action, arity in actions:
-                heads.append([Action(action, kinds[start], args) for args in zip(*columns[start : start + arity], strict=True)])
+                heads.append(
+                    [Action(action, kinds[start], args) for args in zip(*columns[start : start + arity], strict=True)]
+                )
                 start += arity
             found += [Firing(rule, list(done)) for done in zip(*heads, strict=True)]
         return found

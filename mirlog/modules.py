@@ -52,7 +52,7 @@ def encode(module: Module) -> bytes:
 def find(inputs: Iterable[StrPath]) -> list[tuple[str, Path]]:
     """The files that some inputs stand for, each with its path below the folder given, or else its name."""
     found: dict[str, tuple[str, Path]] = {}
-    for given in map(os.fspath, inputs):
+    for given in (os.fspath(each) for each in inputs):
         path = Path(given)
         if given != STDIN and path.is_dir():
             below = sorted(file for file in path.rglob("*") if file.suffix in SUFFIXES and not file.is_dir())

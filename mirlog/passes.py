@@ -10,10 +10,12 @@ from .engine.diagnostics import Diagnostic, Error, Span, suggestion
 from .engine.program import Program
 from .engine.request import Request
 from .engine.run.arena import Limits
-from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation, Functor
+from .engine.run.functors import Function as Functor
+from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation
 from .ir.edit.apply import Finding, apply, unmarked
 from .ir.edit.verify import verify
 from .ir.model import Function, Module
+from .misuse import Misuse
 from .modules import StrPath, reported
 from .settings import Settings, check_settings, spelt
 
@@ -37,13 +39,14 @@ def request(files: Iterable[StrPath], settings: Settings | None, query: str | No
     return Request(tuple(map(Path, files)), query=query, settings=spelt(settings), dialect=IRDialect())
 
 
-def _path(name: StrPath) -> Path:
-    text, passes = os.fspath(name), shipped("passes")
-    if text in passes:
-        return passes[text]
+def rule_file(name: StrPath, folder: str) -> Path:
+    """The file of a shipped pass or check, or else the path given."""
+    text, known = os.fspath(name), shipped(folder)
+    if text in known:
+        return known[text]
     if isinstance(name, str) and not text.endswith(".dl") and os.sep not in text:
-        hint = suggestion(text, passes) or f"; give a .dl file or one of {', '.join(passes)}"
-        raise Error.at(Span(text), f"no shipped pass has this name{hint}")
+        hint = suggestion(text, known) or f"; give a .dl file or one of {', '.join(known)}"
+        raise Misuse.of(text, f"none of the shipped {folder} has this name{hint}")
     return Path(text)
 
 
@@ -57,7 +60,7 @@ class Pipeline:
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self._passes = [(os.fspath(name), Program(request([_path(name)], settings))) for name in passes]
+        self._passes = [(os.fspath(name), Program(request([rule_file(name, "passes")], settings))) for name in passes]
         self._functors, self._limits = dict(functors), limits
         self.warnings = [warning for _, program in self._passes for warning in program.warnings]
         check_settings(settings, (program for _, program in self._passes))

@@ -9,8 +9,9 @@ from .engine.program import Program
 from .engine.request import ANSWER
 from .engine.run import notation
 from .engine.run.arena import Limits
+from .engine.run.functors import Function as Functor
 from .engine.schema import Type
-from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation, Functor, ir_type
+from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation, ir_type
 from .ir.facts import FUNCTION_SHIFT
 from .ir.model import Module
 from .modules import StrPath, reported
@@ -60,11 +61,15 @@ class Query:
         functions = [f for module in ([modules] if isinstance(modules, Module) else modules) for f in module.functions]
         evaluation = Evaluation(self._program, functions, self._functors, self._limits)
         with reported(), evaluation.database as database:
-            types, rows = database.types(ANSWER), []
+            types = database.types(ANSWER)
+            rows: list[tuple[int, ...]] = []
             for count, words in database.batches(ANSWER):
                 rows += zip(*[iter(words)] * len(types), strict=True) if types else [()] * count
             with database.blaming(ANSWER):
-                shown = [{word: _show(evaluation, word, type) for word in {row[n] for row in rows}} for n, type in enumerate(types)]
+                shown = [
+                    {word: _show(evaluation, word, type) for word in {row[n] for row in rows}}
+                    for n, type in enumerate(types)
+                ]
         pairs = [tuple(zip(*map(dict.__getitem__, shown, row), strict=True)) or ((), ()) for row in rows]
         values = [row for _, row in sorted(pairs, key=itemgetter(0))]
         return Answers([column.name for column in self._program.schema.columns[ANSWER]], values)

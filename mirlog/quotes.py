@@ -135,7 +135,9 @@ class _Pattern(_Lowering):
         if quoted.arguments and not quoted.is_open and not fixed:
             further = self.hidden()
             extra = self.atom("operand", further, instr, explicit[-1][0] + 1)
-            parts.append(tree.Not(And((extra, tree.Not(self.atom("operand_flag", further, "implicit"), self._span))), self._span))
+            parts.append(
+                tree.Not(And((extra, tree.Not(self.atom("operand_flag", further, "implicit"), self._span))), self._span)
+            )
         return And(tuple(parts))
 
     def _opcode(self, instr: Var, quoted: QuotedInstruction, opcodes: dict[str, dict[str, int]]) -> Iterator[Literal]:
@@ -156,7 +158,9 @@ class _Pattern(_Lowering):
         return And((self.atom("opcode", instr, opcode), *numbers))
 
     def _operand(self, instr: Var, index: Expr, quoted: QuotedOperand) -> Iterator[Literal]:
-        operand = self.variable(quoted.hole) if quoted.hole and not quoted.sort and quoted.hole != "_" else self.hidden()
+        operand = (
+            self.variable(quoted.hole) if quoted.hole and not quoted.sort and quoted.hole != "_" else self.hidden()
+        )
         yield self.atom("operand", operand, instr, index)
         if quoted.sort:
             if quoted.sort not in _SORTS:
@@ -169,7 +173,13 @@ class _Pattern(_Lowering):
             if token.kind == "physical":
                 yield self.atom("operand_reg", operand, self.register(token.name))
             else:
-                yield self.atom(*(("operand_imm", operand, token.value) if token.kind == "imm" else ("operand_text", operand, token.name)))
+                yield self.atom(
+                    *(
+                        ("operand_imm", operand, token.value)
+                        if token.kind == "imm"
+                        else ("operand_text", operand, token.name)
+                    )
+                )
         yield from (self.atom("operand_flag", operand, flag) for flag in quoted.flags)
         if "implicit" in quoted.flags and "def" not in quoted.flags:
             yield tree.Not(self.atom("operand_flag", operand, "def"), self._span)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from .engine.diagnostics import Error, Span, suggestion
+from .engine.diagnostics import suggestion
 from .engine.program import Program
+from .misuse import Misuse
 
 Settings = Mapping[str, object]
 
@@ -16,4 +17,4 @@ def check_settings(settings: Settings | None, programs: Iterable[Program]) -> No
     known = sorted({name for program in programs for name in program.schema.parameters})
     for name in sorted(set(settings or ()).difference(known)):
         hint = suggestion(name, known) or (f"; they have {', '.join(known)}" if known else "")
-        raise Error.at(Span("--set"), f"the rules have no parameter '{name}'{hint}")
+        raise Misuse.of("--set", f"the rules have no parameter '{name}'{hint}")

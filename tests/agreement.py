@@ -2,10 +2,10 @@
 
 import re
 
+import mirlog
+
 import llvm
 from helpers import ask, rewrite
-
-import mirlog
 
 
 def assert_same_cfg_analyses(text, **target):
@@ -42,8 +42,8 @@ def _sort_live_ins(lines):
     return [", ".join(sorted(re.split(r"[:,] ", line))) if line.startswith("liveins:") else line for line in lines]
 
 
-def assert_same_as_llc(text, name, **target):
-    """The order of a block's live-ins is the one listed difference that this allows.
+def assert_same_as_llc(text, name, differing=(), **target):
+    """Apart from the order of live-ins, and from the functions in `differing`, which must differ.
 
     Each load renumbers the registers that are named as hints, so both sides are loaded twice.
     """
@@ -52,5 +52,10 @@ def assert_same_as_llc(text, name, **target):
     assert ours.keys() == theirs.keys()
     for function, lines in theirs.items():
         expected, actual = _sort_live_ins(lines), _sort_live_ins(ours[function])
-        at = next((n for n, pair in enumerate(zip(actual, expected, strict=False)) if pair[0] != pair[1]), len(expected))
+        if function in differing:
+            assert actual != expected
+            continue
+        at = next(
+            (n for n, pair in enumerate(zip(actual, expected, strict=False)) if pair[0] != pair[1]), len(expected)
+        )
         assert actual[max(0, at - 8) : at + 8] == expected[max(0, at - 8) : at + 8], function

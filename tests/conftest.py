@@ -4,8 +4,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
+
+pytest.register_assert_rewrite("agreement", "llvm")
 
 ROOT = Path(__file__).parent.parent
 os.environ.setdefault("MIRLOG_CACHE", str(ROOT / "build" / "cache"))

@@ -7,10 +7,8 @@ import textwrap
 
 import mirlog
 
-
-@functools.cache
-def query(body):
-    return mirlog.Query(body)
+query = functools.cache(mirlog.Query)
+checker = functools.cache(mirlog.Checker)
 
 
 @functools.cache

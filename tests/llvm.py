@@ -47,7 +47,7 @@ def compile_to(ir, stop, **target):
 
 def bodies(text):
     """Each function's body, by its name."""
-    documents = re.findall(r"\nname: +(\S+)\n.*?\nbody: +\|\n(.*?)\n\.\.\.", text, re.DOTALL)
+    documents = re.findall(r"\nname: +(\S+)(?=\n).*?\nbody: +\|\n(.*?)\n\.\.\.", text, re.DOTALL)
     assert documents
     return {name: [line.strip() for line in body.split("\n") if line.strip()] for name, body in documents}
 
@@ -72,7 +72,9 @@ def _printed(text, analysis, heading, **target):
 
 def tree_edges(text, post=False, **target):
     """The pairs of a block and its immediate dominator or post-dominator."""
-    analysis, heading = ("machine-post-dom-tree", "PostDominatorTree") if post else ("machine-dom-tree", "DominatorTree")
+    analysis, heading = (
+        ("machine-post-dom-tree", "PostDominatorTree") if post else ("machine-dom-tree", "DominatorTree")
+    )
     edges = set()
     for name, tree in _printed(text, analysis, heading, **target):
         path = {}

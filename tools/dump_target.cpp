@@ -47,7 +47,12 @@ struct Probe {
     IR.setDataLayout(Machine->createDataLayout());
     auto *Type = FunctionType::get(Type::getVoidTy(Context), false);
     Functions = std::make_unique<MachineModuleInfo>(Machine.get());
-    MF = &Functions->getOrCreateMachineFunction(*Function::Create(Type, Function::ExternalLinkage, "f", IR));
+    Function *F = Function::Create(Type, Function::ExternalLinkage, "f", IR);
+    if (Target.isAMDGCN()) { // A small kernel may use every register, and sets none aside for a stack.
+      F->setCallingConv(CallingConv::AMDGPU_KERNEL);
+      F->addFnAttr("amdgpu-flat-work-group-size", "1,32");
+    }
+    MF = &Functions->getOrCreateMachineFunction(*F);
     MF->push_back(Block = MF->CreateMachineBasicBlock());
     Instrs = MF->getSubtarget().getInstrInfo();
     Registers = MF->getSubtarget().getRegisterInfo();

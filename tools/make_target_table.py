@@ -1,6 +1,6 @@
 """Generates a table in ir/targets from LLVM's own libraries. It needs Debian's llvm-22-dev and a C++ compiler.
 
-    python tools/make_target_table.py amdgcn-amd-amdhsa
+python tools/make_target_table.py amdgcn-amd-amdhsa
 """
 
 import subprocess

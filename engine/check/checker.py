@@ -49,9 +49,9 @@ def check(loaded: Loaded, actions: str, loader: Loader, report: Report) -> Check
     goals = list(dict.fromkeys([*goals, *(rule.firings for phase in schema.phases for rule in phase.rules)]))
     stored = [name for name, relation in relations.items() if "inline" not in relation.qualifiers]
     for stratum in stratify(relations, goals + stored):
+        check_recursion(stratum, report)
         for relation in stratum:
             _ground(relation, report)
-        check_recursion(stratum, report)
     schema.columns.update({name: relation.columns for name, relation in relations.items()})
     return Checked(schema, stratify(relations, goals), goals)
 
@@ -84,7 +84,8 @@ def _functors(statements: Iterable[Statement], types: Types, report: Report) -> 
 
 def _rules(loaded: Loaded, table: Relations, schema: Schema, actions: str, report: Report) -> list[Rule]:
     """Lower the rules. The actions of each become one head, whose rows are the rule's firings."""
-    rules, phases = [], [Phase("main", False, [])]
+    rules: list[Rule] = []
+    phases = [Phase("main", False, [])]
     for statement, asked in loaded:
         if isinstance(statement, tree.Phase) and asked:
             phases.append(Phase(statement.label.text, statement.repeat, []))
@@ -99,7 +100,9 @@ def _rules(loaded: Loaded, table: Relations, schema: Schema, actions: str, repor
             heads = [head for head in rule.heads if head not in acts]
             if acts and asked:
                 columns = tuple(column for head in acts for column in table.by_name[head.name.text].columns)
-                firings = table.add(f"{' and '.join(display(h.name.text) for h in acts)}#{len(rules)}", columns, rule.span)
+                firings = table.add(
+                    f"{' and '.join(display(h.name.text) for h in acts)}#{len(rules)}", columns, rule.span
+                )
                 args = tuple(arg for head in acts for arg in head.args)
                 heads.append(tree.Atom(Name("relation", firings.name, rule.span), args, rule.span))
                 done = tuple((display(head.name.text), len(head.args)) for head in acts)

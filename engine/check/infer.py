@@ -75,7 +75,9 @@ class Inference:
                 failed.add(id(variables))
 
         for clause in clauses:
-            variables: Variables = defaultdict(Unknown)
+            variables = {
+                name: Unknown() for goal in walk([clause.head, *clause.body]) for name in (*goal.args, goal.target)
+            }
             found.append((clause, variables))
             for goal in [*sorted(walk(clause.body), key=lambda goal: goal.op is not Op.SCAN), clause.head]:
                 with checking(variables):

@@ -139,7 +139,7 @@ class Loader:
 
     def _resolve(self, module: Module, done: set[str]) -> Iterator[Statement]:
         def unique(name: Name) -> Name:
-            if name.kind == "operator" or (name.kind == "type" and name.text in PRIMITIVES):
+            if name.kind in ("operator", "unknown") or (name.kind == "type" and name.text in PRIMITIVES):
                 return name
             with self._report:
                 home = self._home(name).name

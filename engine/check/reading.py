@@ -1,5 +1,6 @@
 """Reads one rule file: its includes, its parameters, and the dialect's patterns and templates."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -75,17 +76,19 @@ def expand(rule: tree.Rule, dialect: Dialect, parameters: dict[str, Const], repo
             if isinstance(node, tree.Quote):
                 return dialect.template(node)
             return dialect.pattern(node._replace(subject=tree.rewrite(node.subject, tree.Quote, unquote)))
-        return tree.And(()) if isinstance(node, tree.Match) else Const("integer", 0, node.span)
+        quote = node if isinstance(node, tree.Quote) else node.pattern
+        holes = tuple(tree.Var(name, quote.span) for name in re.findall(r"\{\s*(\w+)", quote.text))
+        known = (*holes, node.subject) if isinstance(node, tree.Match) else holes
+        return tree.Atom(tree.Name("unknown", "", quote.span), known, quote.span)  # The checker drops the rule.
 
     def substitute(variable: tree.Var) -> tree.Expr:
         return parameters[variable.name]._replace(span=variable.span) if variable.name in parameters else variable
 
-    rule = tree.rewrite(rule, (tree.Match, tree.Quote), unquote)
-    rule = tree.rewrite(rule, tree.Var, substitute) if parameters else rule
-    if rule.heads[0].name.text == ANSWER:
-        answers = sorted(_bound(rule.body).values(), key=lambda variable: variable.span)
-        return rule._replace(heads=(rule.heads[0]._replace(args=tuple(answers)),))
-    return rule
+    plain: tree.Rule = tree.rewrite(tree.rewrite(rule, (tree.Match, tree.Quote), unquote), tree.Var, substitute)
+    if plain.heads[0].name.text == ANSWER:
+        answers = sorted(_bound(plain.body).values(), key=lambda variable: variable.span)
+        return plain._replace(heads=(plain.heads[0]._replace(args=tuple(answers)),))
+    return plain
 
 
 def _bound(literal: tree.Literal) -> dict[str, tree.Var]:

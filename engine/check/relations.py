@@ -51,7 +51,9 @@ class Relations:
     def _lower(self, node: object) -> Any:
         def change(literal: Atom | tree.Graph | tree.Test | tree.Aggregate) -> object:
             if isinstance(literal, tree.Aggregate):
-                return self._aggregate(tree.Aggregate(literal.op, *self._lower(literal[1:3]), literal.span))
+                return self._aggregate(
+                    literal._replace(target=self._lower(literal.target), body=self._lower(literal.body))
+                )
             if isinstance(literal, tree.Graph):
                 literal = self._graph(literal)
             elif isinstance(literal, tree.Test) and literal.op == "in":

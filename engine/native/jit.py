@@ -45,7 +45,10 @@ def kernel_name(text: str) -> str:
 
 def compile_kernel(name: str, text: str) -> bytes:
     def build() -> bytes:
-        with llvm.create_context() as context, llvm.parse_assembly(text.replace("@kernel", f"@{name}"), context) as module:
+        with (
+            llvm.create_context() as context,
+            llvm.parse_assembly(text.replace("@kernel", f"@{name}"), context) as module,
+        ):
             module.verify()
             passes = llvm.create_new_module_pass_manager()
             passes.add_sroa_pass()

@@ -101,7 +101,9 @@ class Planner:
 
     def copy(self, source: Relation, target: str, window: str) -> Join:
         atom = Goal(Op.SCAN, source.name, tuple(f"X{n}" for n in range(len(source.columns))), source.span)
-        return plan_join(Simple(atom._replace(name=target), (atom,), {}, source.span), {0: window}, None, self.plan.layouts)
+        return plan_join(
+            Simple(atom._replace(name=target), (atom,), {}, source.span), {0: window}, None, self.plan.layouts
+        )
 
 
 def _versions(growing: list[int]) -> Iterator[dict[int, str]]:

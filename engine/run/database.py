@@ -161,7 +161,7 @@ class Database:
         if origin.facts:
             self._insert(name, [origin.facts[n::width] for n in range(width)])
         if origin.source:
-            self._insert(name, self._supplied.pop(name, None) or self._encode(name, self._supply(origin.source)))
+            self._insert(name, self._supplied.pop(name, []) or self._encode(name, self._supply(origin.source)))
         if origin.operator:
             operator, inputs = origin.operator
             edges, *roots = (self._word_rows(relation) for relation in inputs)

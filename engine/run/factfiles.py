@@ -50,7 +50,8 @@ class FactFiles:
     def __init__(self, schema: Schema, facts: Path, outputs: Path | None) -> None:
         self._schema = schema
         self._transfers: list[tuple[Transfer, Format]] = []
-        report, written = Report(), {}
+        report = Report()
+        written: dict[Path, Transfer] = {}
         for transfer in schema.transfers:
             with report:
                 folder = facts if transfer.kind == "input" else outputs
@@ -64,7 +65,9 @@ class FactFiles:
         report.finish()
 
     def supply(self, source: str) -> Columns:
-        parts = [self._read(t, form) for t, form in self._transfers if t.kind == "input" and display(t.relation) == source]
+        parts = [
+            self._read(t, form) for t, form in self._transfers if t.kind == "input" and display(t.relation) == source
+        ]
         return parts[0] if len(parts) == 1 else [list(itertools.chain(*column)) for column in zip(*parts, strict=True)]
 
     def _read(self, transfer: Transfer, form: Format) -> Columns:
@@ -75,7 +78,9 @@ class FactFiles:
             data = form.path.read_bytes() if form.path else sys.stdin.buffer.read()
             data = gzip.decompress(data) if form.compressed or (form.path and form.path.suffix == ".gz") else data
         except (OSError, EOFError, ValueError, zlib.error) as error:
-            raise Error.at(transfer.span, f"cannot read {form.path}: {getattr(error, 'strerror', 0) or error}") from None
+            raise Error.at(
+                transfer.span, f"cannot read {form.path}: {getattr(error, 'strerror', 0) or error}"
+            ) from None
         types = [self._schema.types[column.type] for column in self._schema.columns[transfer.relation]]
         text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()
         return FactFile(text, form, types, self._schema).columns()
@@ -115,12 +120,16 @@ class FactFiles:
             stream.write(f"{form.delimiter.join(c.name for c in self._schema.columns[relation])}\n".encode())
         fields = ['"%s"' if form.quoted and type.kind in ("symbol", "record", "sum") else "%s" for type in types]
         line = (form.delimiter.replace("%", "%%").join(fields) or "()") + "\n"
-        printers = {n: notation.printer(database.values, t, form.quoted) for n, t in enumerate(types) if t.kind != "number"}
+        printers = {
+            n: notation.printer(database.values, t, form.quoted) for n, t in enumerate(types) if t.kind != "number"
+        }
         for count, words in database.batches(relation):
             cells: list[Any] = words.tolist()
             for position, spell in printers.items():
                 column = cells[position :: len(types)]
                 with database.blaming(relation):
-                    texts = {word: spell(word).replace('"', '""') if form.quoted else spell(word) for word in set(column)}
+                    texts = {
+                        word: spell(word).replace('"', '""') if form.quoted else spell(word) for word in set(column)
+                    }
                 cells[position :: len(types)] = map(texts.__getitem__, column)
             stream.write((line * count % tuple(cells)).encode(errors="surrogateescape"))

@@ -58,7 +58,9 @@ class FactFile:
                 self._blame(convert, line, row, position, type)
             raise
 
-    def _blame(self, convert: Callable[[list[str]], object], line: int, row: list[str], position: int, type: Type) -> None:
+    def _blame(
+        self, convert: Callable[[list[str]], object], line: int, row: list[str], position: int, type: Type
+    ) -> None:
         try:
             convert([row[position]])
         except (ValueError, OverflowError, RecursionError) as error:

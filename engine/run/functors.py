@@ -20,9 +20,21 @@ _INTEGER = re.compile(r"\s*([-+]?)(?:0x([0-9a-fA-F]+)|0b([01]+)|([0-9]+))")
 _FLOAT = re.compile(r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 _REGEX_PARTS = re.compile(r"\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{(?!\d+(?:,\d*)?\})")
 _CLASSES = {
-    **{"alnum": "0-9A-Za-z", "alpha": "A-Za-z", "blank": r" \t", "cntrl": r"\x00-\x1f\x7f", "digit": "0-9"},
-    **{"graph": "!-~", "lower": "a-z", "print": " -~", "punct": r"!-/:-@\[-`{-~", "space": r"\s", "upper": "A-Z"},
-    **{"xdigit": "0-9A-Fa-f", "d": "0-9", "s": r"\s", "w": r"\w"},
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r"\s",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+    "d": "0-9",
+    "s": r"\s",
+    "w": r"\w",
 }
 
 

@@ -313,8 +313,6 @@ class Builder:
         return Const("unsigned" if token.endswith("u") else "integer", value, span)
 
     def variable(self, token: Token) -> Expr:
-        if token == "recursive_iteration_cnt":
-            raise Error.at(self._span(token), "recursive_iteration_cnt is not supported")
         return tree.Var(*self._label(token))
 
     def quote(self, token: Token) -> tree.Quote:
@@ -339,6 +337,8 @@ class Builder:
         return Call("user", args.args, self._span(name), Name("functor", *self._label(name)))
 
     def call(self, op: Token, args: _Columns) -> Expr:
+        if op == "recursive_iteration_cnt":
+            self._report.error(self._span(op), f"{op} is not supported")
         return Call(str(op), args.args, self._span(op))
 
     def extreme(self, op: Token, first: Expr, rest: _Columns) -> Expr:

@@ -57,7 +57,7 @@ def _parse(source: Source, start: str) -> Any:
     position = 0
     while True:
         try:
-            parsed = _parser().parse(lark.TextSlice(source.text, position, None), start=start)
+            parsed = _parser().parse(lark.TextSlice(source.text, position, len(source.text)), start=start)
         except lark.UnexpectedInput as error:
             at, message = _explain(error, source.text)
             if not (position and source.text[at : at + 1] == "}"):  # Resuming inside a component strands its brace.
@@ -96,7 +96,7 @@ def _explain(error: lark.UnexpectedInput, text: str) -> tuple[int, str]:
         at, found = token.end_pos or 0, _DESCRIPTIONS["$END"]
     else:
         found = f"'{token[:40]}'"
-    accepted = error.accepts or error.expected
+    accepted = error.accepts or error.expected or {"_DECL"}
     if "_DECL" in accepted:
         wanted = ["a rule", "a directive"]
     elif "NIL" in accepted:
@@ -114,5 +114,3 @@ def _describe(terminal: str) -> str:
         return _DESCRIPTIONS[terminal]
     pattern = _parser().get_terminal(terminal).pattern
     return f"'{pattern.value}'" if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
-
-

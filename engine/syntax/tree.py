@@ -235,7 +235,7 @@ def find(node: object, kind: type[T], skip: tuple[type, ...] = ()) -> Iterator[T
             pending.extend(reversed(node))
 
 
-def rewrite(node: Any, kind: type[T] | tuple[type, ...], change: Callable[[T], object]) -> Any:
+def rewrite(node: Any, kind: type | tuple[type, ...], change: Callable[[Any], object]) -> Any:
     """A copy in which `change` has replaced the outermost nodes of a kind."""
     if isinstance(node, kind):
         return change(node)

@@ -25,7 +25,9 @@ class Code(NamedTuple):
 
 
 def sort_key(values: Iterable[tuple[str, Any]]) -> tuple[Any, ...]:
-    return tuple((kind, 1, sort_key(value.values)) if type(value) in (New, Code) else (kind, 0, value) for kind, value in values)
+    return tuple(
+        (kind, 1, sort_key(value.values)) if type(value) in (New, Code) else (kind, 0, value) for kind, value in values
+    )
 
 
 class Rule(NamedTuple):

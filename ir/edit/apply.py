@@ -72,7 +72,7 @@ class _Round:
                 if not action.name.startswith("report"):
                     requests[self._locator.function_of(*self._anchor(action))].setdefault(action, rule)
                 elif action.args[1] in _SEVERITIES:
-                    findings.add(Finding(self._place(action), *action.args[1:], rule.name))
+                    findings.add(Finding(self._place(action), action.args[1], action.args[2], rule.name))
                 else:
                     raise IRError(rule.place, f"a severity is {', '.join(_SEVERITIES)}, not '{action.args[1]}'")
         edited = {number: self._edit(number, [(r, a) for a, r in asked.items()]) for number, asked in requests.items()}
@@ -161,7 +161,9 @@ def _update_fields(old: Function, blocks: list[Block], around: Surroundings, cla
 def _is_ssa(blocks: list[Block]) -> bool:
     operands = (token for block in blocks for instruction in block.instructions for token in instruction.operands)
     defs = [token for token in operands if token.kind == "virtual" and "def" in token.flags]
-    return not any(token.sub_register for token in defs) and all(n == 1 for n in Counter(t.value for t in defs).values())
+    return not any(token.sub_register for token in defs) and all(
+        n == 1 for n in Counter(t.value for t in defs).values()
+    )
 
 
 def unmarked(function: Function) -> Function:

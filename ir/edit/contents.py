@@ -60,7 +60,9 @@ class Contents:
             self._blame(rule, action)
             subject = action.args[0]
             if action.name in EDITS:
-                edits[self._locator.operand(subject)[0] if action.subject == "Operand" else subject].append((rule, action))
+                edits[self._locator.operand(subject)[0] if action.subject == "Operand" else subject].append(
+                    (rule, action)
+                )
             elif action.name in ("erase", "replace"):
                 self.removed[subject] = rule, action
                 self._becomes[subject] = self._render(action.args[1], rule, subject) if action.args[1:] else []
@@ -95,7 +97,10 @@ class Contents:
         indent = text[: len(text) - len(text.lstrip())] + "  " * (anchor is None)
         ending = "\r" * block.pieces[0].text.endswith("\r")
         location = found[0] if "debug-location" in text and (found := _DEBUG_LOCATION.search(text)) else ""
-        marks, line = (rule.name,) * bool(rule.name), block.lines[position] if anchor is not None else self._function.line
+        marks, line = (
+            (rule.name,) * bool(rule.name),
+            block.lines[position] if anchor is not None else self._function.line,
+        )
         entries: list[Entry] = []
         for head, memory in instructions.render(code, self._names, self._function.target):
             piece = instructions.parse(f"{indent}{head}{memory}{ending}", marks)
@@ -141,7 +146,7 @@ class Contents:
             self._becomes[number] = [(instructions.rewritten(original, edited), line)]
 
     def apply(self, draft_of: Callable[[int], Draft], splits: dict[int, int]) -> dict[int, list[Draft]]:
-        """Edit the drafts. `splits` has new blocks' numbers by the instruction before; each block's new parts result."""
+        """Edit the drafts. Returns the parts that `splits`, a block number by instruction, cut off each."""
         touched: dict[Block, list[tuple[int, int]]] = defaultdict(list)
         anchors = {anchor for side, anchor in self._inserted if side in ("before", "after")}
         anchors.update(head for head in map(self._head, self._becomes) if head is not None)

@@ -1,5 +1,6 @@
 """The actions on blocks and edges, and what keeps PHIs, branches and fall-through consistent with them."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -24,8 +25,7 @@ class Graph:
     def __init__(self, function: Function, names: Names, blame: Blame) -> None:
         self._function, self._names, self._blame = function, names, blame
         self._blocks = {block.number: block for block in function.blocks}
-        numbers = list(self._blocks)
-        self._next = dict(zip(numbers, numbers[1:], strict=False))
+        self._next = dict(itertools.pairwise(self._blocks))
         self._drafts: dict[int, Draft] = {}
         self._parts: dict[int, list[Draft]] = {}
         self._followers: dict[int, list[int]] = defaultdict(list)
@@ -48,7 +48,9 @@ class Graph:
 
     def _create(self, number: int, beside: int) -> Draft:
         self._created.add(number)
-        draft = self._drafts[number] = self.draft(beside if beside in self._blocks else next(iter(self._blocks))).sibling(number)
+        draft = self._drafts[number] = self.draft(
+            beside if beside in self._blocks else next(iter(self._blocks))
+        ).sibling(number)
         return draft
 
     def add_parts(self, parts: dict[int, list[Draft]]) -> None:
@@ -96,9 +98,9 @@ class Graph:
         for (target, new), sources in merged.items():
             self._gather(sources, new, target)
         for number, changes in live_ins.items():
-            old, whole = self.draft(number).live_ins(), [live_in(name) for name, wanted in changes.items() if wanted]
-            kept = [entry for entry in old if entry.name not in changes or entry in whole]
-            if (entries := kept + [entry for entry in whole if entry not in kept]) != old:
+            listed, whole = self.draft(number).live_ins(), [live_in(name) for name, wanted in changes.items() if wanted]
+            kept = [entry for entry in listed if entry.name not in changes or entry in whole]
+            if (entries := kept + [entry for entry in whole if entry not in kept]) != listed:
                 self.draft(number).write_live_ins(entries)
 
     def _order(self, request: Request) -> tuple[object, ...]:
@@ -145,7 +147,9 @@ class Graph:
         label = operands.operand(f"%bb.{new}")
         source.change(
             lambda instruction: old in named_blocks(instruction) and not self._has(instruction, "phi"),
-            lambda parts: parts._replace(arguments=[label if (t.kind, t.value) == ("block", old) else t for t in parts.arguments]),
+            lambda parts: parts._replace(
+                arguments=[label if (t.kind, t.value) == ("block", old) else t for t in parts.arguments]
+            ),
         )
         if self._jumps_by_table(source.pieces):
             self._redirect_table(source.number, old, new)
@@ -157,9 +161,13 @@ class Graph:
         return any(isinstance(piece, Instruction) and self._has(piece, "indirect_branch") for piece in pieces)
 
     def _redirect_table(self, source: int, old: int, new: int) -> None:
-        sharing = [b for b in self._function.blocks if any(e.target == old for e in b.edges) and self._jumps_by_table(b.pieces)]
+        sharing = [
+            b for b in self._function.blocks if any(e.target == old for e in b.edges) and self._jumps_by_table(b.pieces)
+        ]
         before = self.around
-        self.around = header.edit(before, "jumpTable", lambda text: re.sub(rf"%bb\.{old}\b[-\w$.]*", f"%bb.{new}", text))
+        self.around = header.edit(
+            before, "jumpTable", lambda text: re.sub(rf"%bb\.{old}\b[-\w$.]*", f"%bb.{new}", text)
+        )
         if len(sharing) > 1 or self.around == before:
             raise Malformed(f"bb.{source} branches indirectly, and not through a jump table that is its own")
 
@@ -169,7 +177,9 @@ class Graph:
             return
 
         def edit(parts: Parts) -> Parts:
-            inputs = [(value, block.value) for value, block in zip(parts.arguments[::2], parts.arguments[1::2], strict=False)]
+            inputs = [
+                (value, block.value) for value, block in zip(parts.arguments[::2], parts.arguments[1::2], strict=False)
+            ]
             changed = change(inputs, parts.results[0])
             if changed == inputs:
                 return parts

@@ -94,7 +94,11 @@ def count_problem(opcode: str, description: Opcode, results: int, arguments: int
     """What is wrong with these numbers of explicit operands, if anything."""
     defs, uses = description.defs, description.operands - description.defs
     variadic = "variadic" in description.properties
-    if (results == defs or (variadic and results > defs)) and (is_open or arguments >= uses) and (variadic or arguments <= uses):
+    if (
+        (results == defs or (variadic and results > defs))
+        and (is_open or arguments >= uses)
+        and (variadic or arguments <= uses)
+    ):
         return ""
     shape = f"{', '.join('_' * defs)}{' = ' * bool(defs)}{opcode} {', '.join([*'_' * uses, *['...'] * variadic])}"
     return f"the explicit operands do not fit this opcode, which is written `{shape.strip()}`"
@@ -126,7 +130,7 @@ def set_opcode(parts: Parts, opcode: str, function: Function) -> Parts:
     stale = _defaults(function.describe(parts.opcode)).keys() - _defaults(description).keys()
     stale |= {(part, is_def) for name, is_def in stale for part in _parts(target, name)}
     kept = tuple(token.text for token in parts.arguments if "implicit" in token.flags and _role(token) not in stale)
-    implicit = _implicit(target, opcode, len(parts.results), len(explicit), kept)
+    implicit = _implicit(target, opcode, len(parts.results), sum(token.kind != "mask" for token in explicit), kept)
     return parts._replace(opcode=opcode, arguments=explicit + list(map(operands.operand, implicit)))
 
 

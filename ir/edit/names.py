@@ -117,9 +117,13 @@ class Names:
         kept = set(token.flags) - {"implicit"} - (_USE_ONLY if defines else _RESULT_ONLY)
         if defines != ("def" in token.flags):
             kept.discard("undef")
-        register_class = token.register_class or (defines and token.kind == "virtual" and self.register_class(token.value))
+        register_class = token.register_class or (
+            defines and token.kind == "virtual" and self.register_class(token.value)
+        )
         suffix = "" if "tied-def" in token.suffix else token.suffix
-        return operands.flagged(operands.register(token.name, token.sub_register, register_class or "", suffix), kept | flags, is_result)
+        return operands.flagged(
+            operands.register(token.name, token.sub_register, register_class or "", suffix), kept | flags, is_result
+        )
 
 
 def _new_registers(code: Code) -> Iterator[New]:

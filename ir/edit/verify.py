@@ -51,7 +51,9 @@ def _terminators(function: Function, block: Block) -> Iterator[Problem]:
         bundled = piece.kind == Kind.BUNDLE_START or (bundled and piece.kind != Kind.BUNDLE_END)
 
 
-def _successors(function: Function, block: Block, following: Block | None, blocks: dict[int, Block]) -> Iterator[Problem]:
+def _successors(
+    function: Function, block: Block, following: Block | None, blocks: dict[int, Block]
+) -> Iterator[Problem]:
     successors, named = {edge.target for edge in block.edges}, set(branch_targets(function, block.pieces))
     for target in sorted(named - successors):
         yield block, 0, f"branches to bb.{target}, which is not among its successors"
@@ -60,7 +62,9 @@ def _successors(function: Function, block: Block, following: Block | None, block
             named.add(following.number)
         elif named and "conditional_branch" in function.describe(block.instructions[-1].opcode).properties:
             yield block, 0, "falls through to what is not among its successors"
-    if successors - named and not any("indirect_branch" in function.describe(i.opcode).properties for i in block.instructions):
+    if successors - named and not any(
+        "indirect_branch" in function.describe(i.opcode).properties for i in block.instructions
+    ):
         for target in sorted(successors - named):
             if target in blocks and "landing-pad" not in blocks[target].pieces[0].text:
                 yield block, 0, f"has the successor bb.{target}, but no way to get there; remove_edge would drop it"

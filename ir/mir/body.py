@@ -46,8 +46,12 @@ def read_body(function: Function, body: str, first_line: int) -> None:
     function.preamble = pieces[: extents[0].start] if extents else pieces
     function.former = function.blocks = [make_block(pieces[part], numbers[part], kinds[part]) for part in extents]
     _check_references(function, body)
-    for block, following in zip(function.blocks, [*(block.number for block in function.blocks[1:]), None], strict=False):
-        block.edges = _listed_edges(block) if Kind.SUCCESSORS in block.kinds else infer_edges(function, block.pieces, following)
+    for block, following in zip(
+        function.blocks, [*(block.number for block in function.blocks[1:]), None], strict=False
+    ):
+        block.edges = (
+            _listed_edges(block) if Kind.SUCCESSORS in block.kinds else infer_edges(function, block.pieces, following)
+        )
 
 
 def _regroup(texts: list[str], first_line: int, file: str) -> tuple[list[Piece], list[int]]:
@@ -79,7 +83,9 @@ def _check_references(function: Function, body: str) -> None:
     defined: dict[int, Block] = {}
     for block in function.blocks:
         if (first := defined.setdefault(block.number, block)) is not block:
-            raise IRError(function.place(block), f"bb.{block.number} is defined twice", (function.place(first), "first"))
+            raise IRError(
+                function.place(block), f"bb.{block.number} is defined twice", (function.place(first), "first")
+            )
     if set(map(int, re.findall(r"%bb\.([0-9]{1,9})", body))) <= defined.keys():
         return
     for block in function.blocks:
@@ -102,7 +108,7 @@ def branch_targets(function: Function, pieces: Sequence[Piece]) -> list[int]:
 
 
 def infer_edges(function: Function, pieces: Sequence[Piece], following: int | None) -> tuple[Edge, ...]:
-    """What llc makes of a block without `successors:`: the blocks that it names, and then the one that it falls into."""
+    """What llc makes of a block without `successors:`: those that it names, then the one that it falls into."""
     targets = dict.fromkeys(branch_targets(function, pieces))
     if following is not None and falls_through(function, pieces):
         targets[following] = None

@@ -16,7 +16,9 @@ _BRACE = re.compile(r"[{}]")
 _NESTING = re.compile(r'"[^"\n]*"|`[^`\n]*`|/\*.*?\*/|[();"`]|/\*', re.DOTALL)
 _LABEL = re.compile(r"\s*bb\.(\d{1,9})(?![\w])[^:]*:\s*", re.ASCII)
 _LIST = re.compile(r"\s*(successors|liveins)\s*:")
-_SUCCESSOR = re.compile(r"\s*%bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*(?:\(\s*(0[xX][0-9a-fA-F]{1,8}|\d{1,10})\s*\))?\s*", re.ASCII)
+_SUCCESSOR = re.compile(
+    r"\s*%bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*(?:\(\s*(0[xX][0-9a-fA-F]{1,8}|\d{1,10})\s*\))?\s*", re.ASCII
+)
 _LIVE_IN = re.compile(r"\s*(\$\w+)\s*(?::\s*(0[xX][0-9a-fA-F]{1,16}|\d{1,19}))?\s*", re.ASCII)
 _BLOCK_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 
@@ -46,7 +48,8 @@ class Successors(Piece):
 
 def hide(text: str) -> tuple[str, str]:
     """A line's code, with the separators in strings, brackets and comments hidden, and its `;` comment."""
-    parts, start, opened = [], 0, []
+    parts, start = [], 0
+    opened: list[int] = []
     for token in _NESTING.finditer(text):
         between, found = text[start : token.start()], token[0]
         parts.append(between.translate(HIDE) if opened else between)
@@ -118,7 +121,11 @@ def parse(text: str) -> Piece:
     kind = Kind.INSTRUCTION
     # Nearly all lines can be split as they are. These tests are much faster than one regular expression.
     special = ";" in text or '"' in text or "{" in text or "}" in text or "*" in text or "`" in text
-    if special or (("(" in code or ")" in code) and not _FLAT.fullmatch(code)) or (memory and memory[-1] != ")"):
+    if (
+        special
+        or (("(" in code or ")" in code) and not _FLAT.fullmatch(code))
+        or (memory and not memory.endswith((")", ")\r")))
+    ):
         bare = _bare(text)
         if brace := _BRACE.search(bare):
             if bare[brace.end() :].strip():

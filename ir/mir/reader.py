@@ -69,7 +69,9 @@ class _Reader:
             definition = defined.get(name, Definition())
             subtarget = self._options.subtarget(target, definition, place)
             first, last = self._body(start, end)
-            around = Surroundings(self._mark * (written == 1) + text[written : start + 1], text[start + 1 : first], text[last:end])
+            around = Surroundings(
+                self._mark * (written == 1) + text[written : start + 1], text[start + 1 : first], text[last:end]
+            )
             body = text[first:last]
             function = Function(self._file, name, place.line, around, body, [], [], target, subtarget, definition)
             read_body(function, body, self._line(first))

@@ -1,9 +1,11 @@
 """The claims about real kernels. Run with `make test-corpus`."""
 
-import agreement
-from helpers import pipeline
-
 import mirlog
+
+import agreement
+import faults
+import llvm
+from helpers import checker, pipeline, rewrite
 
 
 def test_a_pass_without_actions_changes_no_byte(any_mir, tmp_path_factory):
@@ -16,9 +18,8 @@ def test_dominators_and_loops_equal_llcs(any_mir):
     agreement.assert_same_cfg_analyses(any_mir.read_text())
 
 
-def test_the_same_skips_go_as_in_llc(pre_emit, record_property):
+def test_the_same_skips_go_as_in_llc(pre_emit):
     ours, theirs = agreement.removed_skips(pre_emit.read_text(), mcpu="")
-    record_property("removed", len(ours))
     assert ours == theirs
 
 
@@ -32,3 +33,23 @@ def test_late_branch_lowering_equals_llcs(pre_emit):
 
 def test_lower_control_flow_equals_llcs(pre_lower_cf):
     agreement.assert_same_as_llc(pre_lower_cf.read_text(), "si-lower-control-flow", mcpu="")
+
+
+def test_sink_end_cf_gives_code_that_verifies_and_compiles(pre_lower_cf, tmp_path):
+    text = pre_lower_cf.read_text()
+    sunk = rewrite(text, "sink-end-cf", mcpu="")
+    assert sunk.count("SI_END_CF") < text.count("SI_END_CF") or "SI_IF " not in text
+    llvm.normalized(sunk)
+    if len(text) < 1_000_000:
+        llvm.llc(sunk, "-x=mir", "-start-before=phi-node-elimination", "-filetype=obj", "-o", tmp_path / "a.o")
+
+
+def test_the_checks_find_nothing(any_mir):
+    assert checker().run(mirlog.read(any_mir)) == []
+
+
+def test_the_checks_find_planted_faults(pre_emit):
+    for plant in faults.ALL:
+        if planted := plant(pre_emit.read_text()):
+            rule = f"[{plant.__name__.replace('_', '-')}]"
+            assert any(found.message.endswith(rule) for found in checker().run(mirlog.parse(planted))), rule

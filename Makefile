@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+CORPUS ?= build/corpus
+BIN := $(VENV)/bin
+EXAMPLE := examples/skips.mir
+
+.PHONY: demo test test-corpus bench llvm
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: $(VENV)/installed
+	$(BIN)/mirlog query $(EXAMPLE) -e 'must_retain_execz(Skip, Reason)'
+	$(BIN)/mirlog rewrite -p remove-execz-branches $(EXAMPLE) --diff
+
+llvm:
+	@tools/install-package llc-22 llvm-22 || echo "The tests that compare with llc will be skipped."
+
+# mypy does not follow the mapping of folders to packages, so it gets a tree of links.
+test: $(VENV)/installed-dev llvm
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typed && mkdir -p build/typed/mirlog
+	ln -s $(addprefix ../../../,$(wildcard mirlog/*.py) engine ir rules) build/typed/mirlog
+	cd build/typed && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml mirlog ../../bench ../../tools
+	$(BIN)/pytest -n auto
+
+$(CORPUS)/built: $(VENV)/installed
+	tools/install-package llc-22 llvm-22 && tools/install-package clang-22 clang-22
+	$(BIN)/python bench/make_corpus.py $(CORPUS)
+	touch $@
+
+test-corpus: $(VENV)/installed-dev $(CORPUS)/built
+	$(BIN)/pytest -n auto --corpus $(CORPUS) tests/corpus
+
+bench: $(CORPUS)/built
+	tools/install-package /usr/bin/time time
+	$(BIN)/python bench/run.py --corpus $(CORPUS)

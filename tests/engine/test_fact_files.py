@@ -1,0 +1,90 @@
+import gzip
+
+import pytest
+
+import mirlog
+
+from helpers import cli
+
+
+def run(tmp_path, program, **files):
+    for name, data in files.items():
+        (tmp_path / f"{name}.facts").write_bytes(data if isinstance(data, bytes) else data.encode())
+    mirlog.Datalog(program).run_files(tmp_path, tmp_path / "out")
+    return {path.name: sorted(path.read_bytes().splitlines()) for path in (tmp_path / "out").iterdir()}
+
+
+COPY = ".decl a(n: number, s: symbol) input output"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"1\tx y\n2\t\n",
+        b"1\tx y\r\n2\t\r\n",
+        b"\xef\xbb\xbf1\tx y\n2\t",
+        b"\n1\tx y\n\n2\t\n\n",
+        b" 1\tx y\textra\n+2\t\n",
+    ],
+    ids=["clean", "crlf", "bom", "blank lines", "spaces and further cells"],
+)
+def test_files_as_people_save_them(tmp_path, data):
+    assert run(tmp_path, COPY, a=data) == {"a.csv": [b"1\tx y", b"2\t"]}
+
+
+def test_bytes_that_are_not_utf8_survive(tmp_path):
+    assert run(tmp_path, COPY, a=b"1\tcaf\xe9 %s\n") == {"a.csv": [b"1\tcaf\xe9 %s"]}
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("1\ta\nx\tb\n", "a.facts:2:1: error: 'x' is not a value of the type number"),
+        ("1\ta\n2 b\n", "a.facts:2:4: error: expected 2 values separated by '\\t', but found 1"),
+        ("1\ta\tb\n2\n", "a.facts:2:2: error: expected 2 values"),
+        (f"{1 << 63}\ta\n", "is out of range for the type number"),
+        ("1\ta\n".encode("utf-16"), "a.facts:"),
+    ],
+)
+def test_bad_rows_are_located_and_nothing_is_written(tmp_path, data, message):
+    with pytest.raises(mirlog.Error) as raised:
+        run(tmp_path, ".decl first(n: number) output\nfirst(1).\n" + COPY, a=data)
+    assert message in str(raised.value)
+    assert not (tmp_path / "out").exists()
+
+
+def test_options(tmp_path):
+    (tmp_path / "in.csv.gz").write_bytes(gzip.compress(b'x,name,n\n0,"a,""b""",7\n'))
+    program = """
+        .decl a(n: number, s: symbol)
+        .input a(filename="in.csv.gz", rfc4180=true, headers=true, columns="2:1")
+        .output a(filename="quoted", rfc4180=true)
+        .output a(filename="plain", delimiter="%|", headers=true)
+    """
+    assert run(tmp_path, program) == {"quoted": [b'7,"a,""b"""'], "plain": [b'7%|a,"b"', b"n%|s"]}
+
+
+def test_records_and_sums(tmp_path):
+    program = ".type L = [h: symbol, t: L]\n.type T = A {x: float, l: L} | B {}\n.decl a(t: T, l: L)\n"
+    program += '.input a(delimiter=",")\n.output a'
+    rows = run(tmp_path, program, a='$A(0.5,[x, nil]),nil\n$B,["p q",[r,nil]]\n')
+    assert rows == {"a.csv": [b"$A(0.5, [x, nil])\tnil", b"$B\t[p q, [r, nil]]"]}
+
+
+def test_a_long_list_is_written_without_recursion(tmp_path):
+    program = ".type L = [h: number, t: L]\n.decl l, a(x: L)\nl([0, nil]). l([N + 1, [N, T]]) :- l([N, T]), N < 5000.\n"
+    (row,) = run(tmp_path, program + "a([5000, T]) :- l([5000, T]).\n.output a")["a.csv"]
+    assert row.startswith(b"[5000, [4999, ")
+    assert row.endswith(b"[0, nil" + b"]" * 5001)
+
+
+@pytest.mark.parametrize("option", ["IO=sqlite", "IO=json", "dbname=x", "headers=maybe"])
+def test_other_options_are_refused_by_name(tmp_path, option):
+    with pytest.raises(mirlog.Error, match=option.split("=")[0]):
+        run(tmp_path, f".decl a(n: number)\n.output a({option})")
+
+
+def test_standard_streams(tmp_path):
+    (tmp_path / "p.dl").write_text(".decl a(n: number)\n.input a(IO=stdin)\n.output a\n.printsize a\n")
+    done = cli("run", "p.dl", "-D", "-", "-j", "2", cwd=tmp_path, input="4\n")
+    assert done.stdout == "---------------\na\n===============\n4\n===============\na\t1\n"

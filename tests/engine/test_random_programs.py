@@ -1,0 +1,39 @@
+import os
+import random
+
+import pytest
+
+import mirlog
+from mirlog.datalog import request
+
+import naive
+
+SEEDS = range(int(os.environ.get("MIRLOG_SEEDS", "60")))
+
+
+def run(program, rng=None):
+    return mirlog.Datalog(naive.text(program, rng)).run()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_equal_the_naive_evaluators_in_any_order(seed):
+    program = naive.generate(seed)
+    expected = naive.evaluate(program)
+    assert run(program) == expected
+    assert run(program, random.Random(seed)) == expected
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_equal_pydatalogs(seed):
+    program = naive.generate(seed)
+    assert run(program) == naive.PyDatalog(program).evaluate()
+
+
+def test_the_programs_derive_rows_and_reach_every_feature():
+    programs = [naive.generate(seed) for seed in range(60)]
+    sizes = [len(rows) for program in programs for rows in naive.evaluate(program).values()]
+    assert sum(size > 0 for size in sizes) > len(sizes) / 2
+    texts = [naive.text(program) for program in programs]
+    for feature in ("!r", "= sum", "= count", "= min", "= max", ", min M)", "([A, C])"):
+        assert any(feature in text for text in texts), feature
+    assert sum("64 wide" in request(text, None).show("plan") for text in texts) > 10
