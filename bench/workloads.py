@@ -25,14 +25,14 @@ RANDOM: dict[str, Callable[[random.Random], Facts]] = {
     "closure": lambda rng: {"edge": _rows(rng, 7500, 2500, 2500)},
     "same_generation": lambda rng: {"parent": [(n, rng.randrange(n)) for n in range(1, 7000)]},
     "points_to": lambda rng: {
-        "allocate": _rows(rng, 600, 4000, 600),
-        "assign": _rows(rng, 4000, 4000, 4000),
-        "load": _rows(rng, 900, 4000, 4000, 6),
-        "store": _rows(rng, 900, 4000, 6, 4000),
+        "allocate": _rows(rng, 900, 6000, 900),
+        "assign": _rows(rng, 6000, 6000, 6000),
+        "load": _rows(rng, 1400, 6000, 6000, 6),
+        "store": _rows(rng, 1400, 6000, 6, 6000),
     },
     "alias": _alias,
     "call_strings": lambda rng: {"call": [(f % 5000, f, rng.randrange(5000)) for f in range(40_000)]},
-    "neighbourhoods": lambda rng: {"edge": _rows(rng, 300_000, 20_000, 20_000)},
+    "neighbourhoods": lambda rng: {"edge": _rows(rng, 450_000, 20_000, 20_000)},
     "triangles": lambda rng: {"edge": _rows(rng, 400_000, 8000, 8000)},
 }
 

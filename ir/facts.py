@@ -14,8 +14,9 @@ from typing import Any, TypeVar
 from .errors import IRError, Malformed
 from .mir import header, lines
 from .model import Block, Function, Instruction, Kind, Token
+from .vocabulary import Columns as Columns
+from .vocabulary import Vocabulary
 
-Columns = Sequence[Sequence[Any]]
 Rows = Iterable[tuple[Any, ...]]
 
 FUNCTION_SHIFT = 40
@@ -38,10 +39,17 @@ def by_rows(build: Callable[[T], Rows]) -> Callable[[T], Rows]:
     return build
 
 
-def _nesting(sizes: Sequence[int]) -> Columns:
-    """For children of parents with these numbers of them: each child's number, its parent's, and its index there."""
-    parents = _flatten(map(itertools.repeat, itertools.count(), sizes))
-    return range(sum(sizes)), array("q", list(parents)), array("q", list(_flatten(map(range, sizes))))
+_NUMBERS = array("q")
+
+
+def _numbers(count: int) -> "array[int]":
+    """0, 1, 2 and so on. A slice of an array is much quicker to hand to the engine than a range."""
+    _NUMBERS.extend(range(len(_NUMBERS), count))
+    return _NUMBERS[:count]
+
+
+def _column(items: Iterable[Any], attribute: str) -> list[Any]:
+    return list(map(attrgetter(attribute), items))
 
 
 def virtual(function: int, code: int) -> int:
@@ -51,8 +59,8 @@ def virtual(function: int, code: int) -> int:
 class Facts:
     """Each method that is marked as a relation builds the one of its name."""
 
-    def __init__(self, functions: list[Function]) -> None:
-        self.functions = functions
+    def __init__(self, functions: list[Function], vocabulary: Vocabulary) -> None:
+        self.functions, self._vocabulary = functions, vocabulary
         self.blocks = list(_flatten(function.blocks for function in functions))
         self.first_block = [0, *itertools.accumulate(len(function.blocks) for function in functions)]
         self.first_instruction = [0, *itertools.accumulate(len(block.instructions) for block in self.blocks)]
@@ -62,16 +70,18 @@ class Facts:
         return list(_flatten(map(attrgetter("instructions"), self.blocks)))
 
     @functools.cached_property
-    def operand_counts(self) -> list[int]:
-        return list(map(len, map(attrgetter("operands"), self.instructions)))
+    def _operands(self) -> list[tuple[bytes, list[int]]]:
+        return self._vocabulary.add(self.blocks)
 
     @functools.cached_property
-    def operands(self) -> list[Token]:
-        return list(_flatten(map(attrgetter("operands"), self.instructions)))
+    def first_operand(self) -> list[int]:
+        return [0, *itertools.accumulate(_flatten(counts for _, counts in self._operands))]
 
-    @functools.cached_property
-    def tokens(self) -> list[Token]:
-        return list(dict.fromkeys(self.operands))
+    def _of_tokens(self, name: str, build: Callable[[list[Token]], Columns]) -> Columns:
+        return self._vocabulary.columns(name, build) if self._operands else build([])
+
+    def tokens(self, kind: str) -> Sequence[Token]:
+        return self._of_tokens(kind, lambda tokens: [[token for token in tokens if token.kind == kind]])[0]
 
     @functools.cached_property
     def gone(self) -> list[tuple[int, Block]]:
@@ -122,9 +132,9 @@ class Facts:
 
     # Blocks
 
-    @by_columns
-    def block(self) -> Columns:
-        return _nesting([len(function.blocks) for function in self.functions])
+    @by_rows
+    def block_range(self) -> Rows:
+        return ((function, *ends) for function, ends in enumerate(itertools.pairwise(self.first_block)))
 
     @by_columns
     def block_number(self) -> Columns:
@@ -161,17 +171,13 @@ class Facts:
     @by_columns
     def listed_live_in(self) -> Columns:
         blocks, entries = self.live_ins
-        return blocks, list(map(attrgetter("code"), entries)), list(map(attrgetter("lanes"), entries))
+        return blocks, _column(entries, "code"), _column(entries, "lanes")
 
     # Instructions
 
     @by_columns
-    def instr(self) -> Columns:
-        return _nesting([len(block.instructions) for block in self.blocks])
-
-    @by_columns
     def opcode(self) -> Columns:
-        return range(len(self.instructions)), list(map(attrgetter("opcode"), self.instructions))
+        return _numbers(len(self.instructions)), _column(self.instructions, "opcode")
 
     @by_rows
     def instr_flag(self) -> Rows:
@@ -179,7 +185,7 @@ class Facts:
 
     @by_columns
     def instr_flags(self) -> Columns:
-        return range(len(self.instructions)), list(map(attrgetter("flags"), self.instructions))
+        return _numbers(len(self.instructions)), _column(self.instructions, "flags")
 
     @by_rows
     def block_span(self) -> Rows:
@@ -209,56 +215,72 @@ class Facts:
     # Operands
 
     @by_columns
-    def operand(self) -> Columns:
-        return _nesting(self.operand_counts)
+    def operand_range(self) -> Columns:
+        firsts = array("q", self.first_operand)
+        return _numbers(len(self.instructions)), firsts[:-1], firsts[1:]
 
     @by_columns
     def operand_token(self) -> Columns:
-        return range(len(self.operands)), list(map(attrgetter("id"), self.operands))
+        tokens = array("q", b"".join([ids for ids, _ in self._operands]))
+        return _numbers(len(tokens)), tokens
 
-    def _token_values(self, kind: str) -> Rows:
-        return [(token.id, token.value) for token in self.tokens if token.kind == kind]
+    def _token_values(self, kind: str) -> Columns:
+        def build(tokens: list[Token]) -> Columns:
+            some = [token for token in tokens if token.kind == kind]
+            return _column(some, "id"), _column(some, "value")
 
-    @by_rows
-    def token_physical(self) -> Rows:
+        return self._of_tokens(f"{kind} values", build)
+
+    def _token_texts(self, attribute: str) -> Columns:
+        def build(tokens: list[Token]) -> Columns:
+            some = list(filter(attrgetter(attribute), tokens))
+            return _column(some, "id"), _column(some, attribute)
+
+        return self._of_tokens(attribute, build)
+
+    @by_columns
+    def token_physical(self) -> Columns:
         return self._token_values("physical")
 
-    @by_rows
-    def token_virtual(self) -> Rows:
+    @by_columns
+    def token_virtual(self) -> Columns:
         return self._token_values("virtual")
 
-    @by_rows
-    def token_imm(self) -> Rows:
+    @by_columns
+    def token_imm(self) -> Columns:
         return self._token_values("imm")
 
-    @by_rows
-    def token_block(self) -> Rows:
+    @by_columns
+    def token_block(self) -> Columns:
         return self._token_values("block")
 
-    @by_rows
-    def token_text(self) -> Rows:
-        return ((token.id, token.name) for token in self.tokens)
+    @by_columns
+    def token_text(self) -> Columns:
+        return self._token_texts("name")
 
-    @by_rows
-    def token_flag(self) -> Rows:
-        return ((token.id, flag) for token in self.tokens for flag in token.flags)
+    @by_columns
+    def token_sub_register(self) -> Columns:
+        return self._token_texts("sub_register")
 
-    @by_rows
-    def token_sub_register(self) -> Rows:
-        return ((token.id, token.sub_register) for token in self.tokens if token.sub_register)
+    @by_columns
+    def token_class(self) -> Columns:
+        return self._token_texts("register_class")
 
-    @by_rows
-    def token_class(self) -> Rows:
-        return ((token.id, token.register_class) for token in self.tokens if token.register_class)
+    @by_columns
+    def token_flag(self) -> Columns:
+        def build(tokens: list[Token]) -> Columns:
+            flags = _column(tokens, "flags")
+            return list(_flatten(map(itertools.repeat, _column(tokens, "id"), map(len, flags)))), list(_flatten(flags))
 
-    def _listed_registers(self, field: str) -> Rows:
-        listed = ((number, header.registers(function, field)) for number, function in enumerate(self.functions))
-        return ((virtual(number, code), value) for number, entries in listed for code, value in entries)
+        return self._of_tokens("flags", build)
 
-    @by_rows
-    def listed_class(self) -> Rows:
-        return self._listed_registers("class")
+    @by_columns
+    def listed_class(self) -> Columns:
+        classes = list(map(header.register_classes, self.functions))
+        registers = (map(virtual(number, 0).__or__, listed) for number, listed in enumerate(classes))
+        return list(_flatten(registers)), list(_flatten(map(dict.values, classes)))
 
     @by_rows
     def register_flag(self) -> Rows:
-        return self._listed_registers("flags")
+        listed = enumerate(map(header.register_flags, self.functions))
+        return ((virtual(number, code), flag) for number, flags in listed for code, flag in flags)

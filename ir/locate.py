@@ -2,11 +2,10 @@
 
 import bisect
 import functools
-import itertools
 
 from .errors import Place
 from .facts import FUNCTION_SHIFT, Facts
-from .model import NAMED, Block, Function
+from .model import NAMED, Block, Function, Token
 from .target import known_targets
 
 
@@ -21,10 +20,6 @@ class Locator:
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
 
-    @functools.cached_property
-    def _first_operand(self) -> list[int]:
-        return [0, *itertools.accumulate(self.facts.operand_counts)]
-
     @staticmethod
     def _parent(firsts: list[int], child: int) -> tuple[int, int]:
         if not 0 <= child < firsts[-1]:
@@ -34,7 +29,11 @@ class Locator:
 
     def operand(self, operand: int) -> tuple[int, int]:
         """The instruction, and the index in it."""
-        return self._parent(self._first_operand, operand)
+        return self._parent(self.facts.first_operand, operand)
+
+    def token(self, operand: int) -> Token:
+        instruction, index = self.operand(operand)
+        return self.facts.instructions[instruction].operands[index]
 
     def instruction(self, instruction: int) -> tuple[int, int]:
         """The block, and the index in it."""
@@ -65,14 +64,14 @@ class Locator:
         if kind == "Block":
             return function.place(self.block(value)[1])
         if kind == "Operand":
-            value, culprit = self.operand(value)[0], self.facts.operands[value].text
+            value, culprit = self.operand(value)[0], self.token(value).text
         number, index = self.instruction(value)
         block = self.facts.blocks[number]
         return function.place(block, block.positions()[index], culprit)
 
     @functools.cached_property
     def _register_names(self) -> dict[int, str]:
-        return {token.value: token.name for token in self.facts.tokens if token.kind in ("physical", "virtual")}
+        return {token.value: token.name for kind in ("physical", "virtual") for token in self.facts.tokens(kind)}
 
     def register(self, register: int) -> str:
         code = register & ((1 << FUNCTION_SHIFT) - 1)

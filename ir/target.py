@@ -113,10 +113,11 @@ class Target:
         names = (line.partition("\t")[0] for line in self._member(member("register", code)).split("\n"))
         return next((name for name in names if name and name_code(name) == code), None)
 
-    def register_class(self, name: str) -> tuple[str, int] | None:
-        """The bank and the size in bits."""
-        record = self._record("class", name)
-        return (record[0], int(record[1])) if record else None
+    @functools.cached_property
+    def register_classes(self) -> dict[str, tuple[str, int]]:
+        """The bank and the size in bits of each."""
+        records = (line.split("\t") for line in self._member("class").split("\n") if line)
+        return {name: (bank, int(bits)) for name, bank, bits in records}
 
     def preserved_units(self, mask: str) -> set[int] | None:
         record = self._record("mask", mask)

@@ -1,14 +1,14 @@
 """The input relations that come from the target's table, for just the opcodes and registers that are in use."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from .errors import IRError, Place
 from .facts import RELATIONS, Columns, Facts, Rows, by_rows
-from .mir import header
 from .model import Function, Instruction, Token, signed
 from .target import Opcode, Register, Target, name_code
+from .vocabulary import Vocabulary
 
 _UNIT_SHIFT = 32
 
@@ -16,8 +16,8 @@ _UNIT_SHIFT = 32
 class AllFacts(Facts):
     """`mentioned` has the physical registers and opcodes that rules name. They are described even if unused."""
 
-    def __init__(self, functions: list[Function], mentioned: Iterable[str] = ()) -> None:
-        super().__init__(functions)
+    def __init__(self, functions: list[Function], vocabulary: Vocabulary, mentioned: Iterable[str]) -> None:
+        super().__init__(functions, vocabulary)
         self._mentioned = mentioned
 
     def __call__(self, relation: str) -> Columns:
@@ -33,7 +33,7 @@ class AllFacts(Facts):
         targets = dict.fromkeys(function.target for function in self.functions)
         if len(targets) == 1:
             return dict.fromkeys(targets, self)
-        return {target: Facts([f for f in self.functions if f.target is target]) for target in targets}
+        return {target: Facts([f for f in self.functions if f.target is target], Vocabulary()) for target in targets}
 
     # Opcodes
 
@@ -80,8 +80,8 @@ class AllFacts(Facts):
         places = (f.place(block, n, name) for f, block, n, piece in pieces if name in piece.text)
         return IRError(next(places, Place(functions[0].file)), functions[0].unknown(what, name))
 
-    def _tokens(self, target: Target, kind: str) -> list[Token]:
-        return [token for token in self._targets[target].tokens if token.kind == kind]
+    def _tokens(self, target: Target, kind: str) -> Sequence[Token]:
+        return self._targets[target].tokens(kind)
 
     @functools.cached_property
     def _registers(self) -> list[tuple[int, str, Register, int]]:
@@ -134,7 +134,7 @@ class AllFacts(Facts):
 
     @by_rows
     def token_mask(self) -> Rows:
-        return ((token.id,) for token in self.tokens if token.kind == "mask")
+        return ((token.id,) for token in self.tokens("mask"))
 
     @by_rows
     def token_preserves(self) -> Rows:
@@ -149,8 +149,4 @@ class AllFacts(Facts):
 
     @by_rows
     def register_class_info(self) -> Rows:
-        for target, facts in self._targets.items():
-            listed = (name for function in facts.functions for _, name in header.registers(function, "class"))
-            for name in dict.fromkeys([*listed, *(token.register_class for token in facts.tokens)]):
-                if name and (info := target.register_class(name)):
-                    yield name, *info
+        return ((name, *info) for target in self._targets for name, info in target.register_classes.items())

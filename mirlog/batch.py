@@ -16,6 +16,8 @@ from .engine.files import replacing
 from .misuse import Misuse
 from .passes import Pipeline
 
+_OBJECTS_BEFORE_COLLECTING = 2_000_000
+
 
 class Job(NamedTuple):
     """Without a `target`, the result comes back as output."""
@@ -113,7 +115,8 @@ def _attempt(work: Work, job: Job) -> Done:
     except MemoryError:
         return Done(messages=[Diagnostic(Span(job.source), "out of memory")], failed=True)
     finally:
-        gc.collect(0)
+        if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
+            gc.collect()
 
 
 _work: Work

@@ -17,14 +17,17 @@ from .ir.facts import RELATIONS
 from .ir.locate import Locator
 from .ir.model import Function
 from .ir.target_facts import AllFacts
+from .ir.vocabulary import Vocabulary
 
 NO_FUNCTORS: Mapping[str, Functor] = MappingProxyType({})
 DEFAULT_LIMITS = Limits()
 
 _NAMES = re.compile(r"\$\w+|(?<![\w{])[A-Z]\w*")
+_KEYED = ("Block", "Reg", "Code")
 _TYPES = "ir.types::"
 
 
+@functools.lru_cache(1024)
 def ir_type(type: Type) -> str:
     """Function, Block, Instr, Operand, Reg or Code if a type is one of those or below it, and else its kind."""
     return next((display(name) for name in type.lineage if name.startswith(_TYPES)), type.kind)
@@ -41,10 +44,15 @@ def _mentioned(program: Program) -> dict[str, None]:
 
 class Evaluation:
     def __init__(
-        self, program: Program, functions: list[Function], functors: Mapping[str, Functor], limits: Limits
+        self,
+        program: Program,
+        functions: list[Function],
+        functors: Mapping[str, Functor],
+        limits: Limits,
+        vocabulary: Vocabulary | None = None,
     ) -> None:
         self._program = program
-        facts = AllFacts(functions, _mentioned(program))
+        facts = AllFacts(functions, vocabulary or Vocabulary(), _mentioned(program))
         self.locator = Locator(facts)
         self.database = program.evaluate(facts, functors, limits)
 
@@ -69,12 +77,12 @@ class Evaluation:
         return found
 
     def _decoder(self, kind: str) -> Callable[[Any], Any]:
-        return self._keyed if kind in ("Block", "Reg", "Code") else lambda value: value
+        return self._keyed if kind in _KEYED else lambda value: value
 
     def _keyed(self, value: int) -> int | New | Code:
         if value >= 0:
             return value
         made, types, values = self.database.values.key(value)
         kinds = list(map(ir_type, types))
-        pairs = tuple((kind, self._decoder(kind)(each)) for kind, each in zip(kinds, values, strict=True))
+        pairs = tuple([(k, self._keyed(v) if k in _KEYED and v < 0 else v) for k, v in zip(kinds, values, strict=True)])
         return Code(str(pairs[0][1]) if pairs else "", pairs[1:]) if ir_type(made) == "Code" else New(pairs)

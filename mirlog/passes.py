@@ -15,6 +15,7 @@ from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation
 from .ir.edit.apply import Finding, apply, unmarked
 from .ir.edit.verify import verify
 from .ir.model import Function, Module
+from .ir.vocabulary import Vocabulary
 from .misuse import Misuse
 from .modules import StrPath, reported
 from .settings import Settings, check_settings, spelt
@@ -67,14 +68,14 @@ class Pipeline:
 
     def run(self, module: Module) -> Rewrite:
         """Raises `Error` if a rule reports an error, if actions conflict, or if they leave a function broken."""
-        functions = list(module.functions)
+        functions, vocabulary = list(module.functions), Vocabulary()
         reports: list[Diagnostic] = []
         with reported():
             for name, program in self._passes:
                 functions = list(map(unmarked, functions))
                 before = list(functions)
                 for phase in range(len(program.schema.phases)):
-                    found = self._phase(program, phase, functions)
+                    found = self._phase(program, phase, functions, vocabulary)
                     reports += map(diagnostic, found)
                     if errors := [report for report in reports if report.severity == "error"]:
                         raise Error(*errors)
@@ -84,12 +85,14 @@ class Pipeline:
         changed = functions != module.functions
         return Rewrite(Module(module.file, functions, module.tail), changed, list(dict.fromkeys(reports)))
 
-    def _phase(self, program: Program, phase: int, functions: list[Function]) -> list[Finding]:
+    def _phase(self, program: Program, phase: int, functions: list[Function], vocabulary: Vocabulary) -> list[Finding]:
         """Run a phase in place. When it repeats, only the functions that have just changed are looked at again."""
         name, repeat, _ = program.schema.phases[phase]
         active, findings = list(range(len(functions))), []
         for _ in range(MAX_REPEATS):
-            evaluation = Evaluation(program, [functions[number] for number in active], self._functors, self._limits)
+            evaluation = Evaluation(
+                program, [functions[number] for number in active], self._functors, self._limits, vocabulary
+            )
             with evaluation.database:
                 firings = evaluation.firings(phase)
             changed, found = apply(evaluation.locator, firings)

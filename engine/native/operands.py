@@ -1,5 +1,6 @@
 """What a kernel asks for, to be filled in when the program is linked."""
 
+import functools
 from typing import NamedTuple
 
 from ..plan.layout import Layout
@@ -31,5 +32,6 @@ class HostCall(NamedTuple):
 Operand = TableOf | IndexOn | Constant | HostCall
 
 
+@functools.cache
 def records_of(arity: int) -> TableOf:
     return TableOf(f"#records{arity}", Layout.of_words(arity, arity))

@@ -1,5 +1,6 @@
 """Python values to machine words and back."""
 
+import operator
 import struct
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -61,13 +62,12 @@ class Values:
         self.symbols = Symbols(symbols)
         self._types, self._arena = types, arena
         self._records: dict[tuple[int, ...], int] = {}
+        self._signatures: dict[int, tuple[Type, tuple[Type, ...], list[Callable[[int], Value]]]] = {}
 
     def words(self, column: Iterable[Value], type: Type) -> "array[int]":
         """Records may be encoded only before any rule has run."""
         if type.kind == "symbol":
             return array("q", list(map(self.symbols.__getitem__, column)))
-        if type.kind == "number":
-            return array("q", list(column) if isinstance(column, range) else column)
         if type.kind in _CODES:
             return array("q", array(_CODES[type.kind], column).tobytes())
         return array("q", [self._encode(value, type) for value in column])
@@ -142,9 +142,11 @@ class Values:
 
     def key(self, word: int) -> Key:
         signature, payload = self._fields(-word, 2)
-        made, *types = map(self._types.__getitem__, self.symbols.text(signature).split())
-        fields = zip(self._fields(payload, len(types)), types, strict=True)
-        return Key(made, tuple(types), tuple(self.decoder(type)(field) for field, type in fields))
+        if signature not in self._signatures:
+            made, *types = map(self._types.__getitem__, self.symbols.text(signature).split())
+            self._signatures[signature] = made, tuple(types), list(map(self.decoder, types))
+        made, held, decoders = self._signatures[signature]
+        return Key(made, held, tuple(map(operator.call, decoders, self._fields(payload, len(held)))))
 
 
 def _compound(branch: str, fields: list[Value] | None) -> Value:

@@ -224,7 +224,7 @@ class Graph:
         self._edit_phis(target, merge)
 
     def _listed_class(self, code: int) -> str:
-        return dict(header.registers(self._function, "class")).get(code, "_")
+        return header.register_classes(self._function).get(code, "_")
 
     def create_middles(self, actions: list[Action]) -> None:
         """The block on a split edge goes right before the edge's target, unless that is the entry."""

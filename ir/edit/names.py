@@ -42,7 +42,7 @@ class Names:
 
     def _class_of(self, key: New) -> str:
         name = key.values[0][1] if key.values else None
-        if not isinstance(name, str) or not self._function.target.register_class(name):
+        if not isinstance(name, str) or name not in self._function.target.register_classes:
             raise Malformed(f"the first value of 'new Reg(...)' is the register's class, which {name!r} is not")
         return name
 
@@ -96,7 +96,7 @@ class Names:
         """The text for a hole, with the flags that stand before it."""
         if kind == "Operand":
             self._own(kind, value)
-            return self._copy(self._locator.facts.operands[value], set(flags), is_result)
+            return self._copy(self._locator.token(value), set(flags), is_result)
         if kind == "Reg":
             text = self.register(value, is_result or "def" in flags)
         elif kind == "Block":

@@ -8,9 +8,11 @@ from ..errors import IRError, Place
 from ..model import Function, Surroundings
 
 _PLAIN_NAME = re.compile(r"name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
-_FIELDS = {"class": re.compile(r"class\s*:\s*['\"]?(\w+)"), "flags": re.compile(r"flags\s*:\s*\[([^\]]*)")}
 _CALL = re.compile(r"(\bbb\s*:\s*)([0-9]{1,9})(\s*,?\s*offset\s*:\s*)([0-9]{1,9})")
 _REGISTER_ID = re.compile(r"id\s*:\s*([0-9]{1,10})")
+_ENTRY = rf"(?:\{{|-\s++(?!\{{))(?=[^}}]*?{_REGISTER_ID.pattern})(?:[^}}-]|-(?!\s))*?"
+_CLASS = re.compile(rf"{_ENTRY}class\s*:\s*['\"]?(\w+)")
+_FLAGS = re.compile(rf"{_ENTRY}flags\s*:\s*\[\s*(\w[^\]]*)")
 
 
 def _load(text: str, place: Place) -> Any:
@@ -61,13 +63,13 @@ def fields(function: Function) -> Iterator[tuple[str, str]]:
             raise IRError(function.place(), "this function's YAML refers to itself too often")
 
 
-def registers(function: Function, field: str) -> list[tuple[int, str]]:
-    """The class, or each flag, of the entries under `registers:`."""
-    found = []
-    for entry in re.split(r"-\s|\}\s*,", section(function, "registers")):
-        if (number := _REGISTER_ID.search(entry)) and (value := _FIELDS[field].search(entry)):
-            found += [(int(number[1]), word) for word in re.findall(r"\w+", value[1])]
-    return found
+def register_classes(function: Function) -> dict[int, str]:
+    return {int(number): name for number, name in _CLASS.findall(section(function, "registers"))}
+
+
+def register_flags(function: Function) -> list[tuple[int, str]]:
+    listed = _FLAGS.findall(section(function, "registers"))
+    return [(int(number), flag) for number, flags in listed for flag in re.findall(r"\w+", flags)]
 
 
 def register_numbers(function: Function) -> list[int]:
