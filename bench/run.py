@@ -102,7 +102,7 @@ def _cost(job: Job, module: mirlog.Module) -> tuple[float, int]:
 def scaling(corpus: Path, _work: Path, _repeats: int, only: list[str]) -> None:
     """What an instruction of the function with the most blocks costs, beside the average one. Reading is left out."""
     jobs: list[tuple[str, Job, str]] = [(name, mirlog.Pipeline(name).run, stage) for name, _, stage in PASSES[1:]]
-    jobs.append(("dominators-and-loops", mirlog.Query(ANALYSES).run, "pre-lower-cf"))
+    jobs.append(("dominators-and-loops", mirlog.Query(ANALYSES).run, "pre-emit"))
     rows: list[list[object]] = []
     for name, job, stage in (row for row in jobs if not only or row[0] in only):
         costs, largest = [], None
