@@ -1,5 +1,6 @@
 """Rule text to a compiled image, stage by stage. A program found in the cache never loads this module."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,7 +43,8 @@ class Compilation:
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         """Leave room for the deepest tree that the parser accepts, and add earlier findings to a fatal error."""
-        limit = sys.getrecursionlimit()
+        limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+        gc.disable()  # Syntax trees are many small objects that all stay alive.
         sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
         try:
             with self._report:
@@ -52,6 +54,8 @@ class Compilation:
             raise Error.at(Span(self._request.name), "the program nests too deeply") from None
         finally:
             sys.setrecursionlimit(limit)
+            if collecting:
+                gc.enable()
 
     def _statements(self) -> tuple[tree.Statement, ...]:
         request, reader = self._request, self._loader.reader

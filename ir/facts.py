@@ -98,6 +98,7 @@ class Facts:
         return ((number, function, block) for number, (function, block) in enumerate(pairs))
 
     def _block_numbers(self, function: int) -> dict[int, int]:
+        self.functions[function].require_edges()
         return dict(
             zip(map(attrgetter("number"), self.functions[function].blocks), itertools.count(self.first_block[function]))
         )

@@ -119,6 +119,19 @@ class Function:
     subtarget: Subtarget
     definition: Definition
     former: list[Block] = field(default_factory=list)
+    unknown_edges: IRError | None = None
+    """Why the successors of a block that does not list them could not be inferred."""
+
+    def require_edges(self) -> None:
+        if self.unknown_edges:
+            raise self.unknown_edges
+
+    def text(self) -> str:
+        (lead, header, footer), body = self.around, self.body
+        if body is None:
+            pieces = itertools.chain(self.preamble, *(block.pieces for block in self.blocks))
+            body = "\n".join([piece.text for piece in pieces]).replace("\0\n", "")
+        return "".join([lead, header, body, footer])
 
     def place(self, block: Block | None = None, position: int = 0, culprit: str = "") -> Place:
         """The place of the function, or of a piece of a block, or of some text in that."""
@@ -153,12 +166,4 @@ class Module:
     tail: str
 
     def text(self) -> str:
-        return "".join([*(part for function in self.functions for part in _text(function)), self.tail])
-
-
-def _text(function: Function) -> tuple[str, ...]:
-    (lead, header, footer), body = function.around, function.body
-    if body is None:
-        pieces = itertools.chain(function.preamble, *(block.pieces for block in function.blocks))
-        body = "\n".join([piece.text for piece in pieces]).replace("\0\n", "")
-    return lead, header, body, footer
+        return "".join([*map(Function.text, self.functions), self.tail])

@@ -3,6 +3,7 @@
 import difflib
 import gc
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -126,6 +127,7 @@ def _start_worker(work: Work) -> None:
     global _work
     _work = work
     gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The main process reports the interruption.
 
 
 def _in_worker(job: Job) -> Done:

@@ -64,6 +64,8 @@ class Pipeline:
         self._passes = [(os.fspath(name), Program(request([rule_file(name, "passes")], settings))) for name in passes]
         self._functors, self._limits = dict(functors), limits
         self.warnings = [warning for _, program in self._passes for warning in program.warnings]
+        idle = (name for name, program in self._passes if not program.schema.phases)
+        self.warnings += [Diagnostic(Span(name), "this pass has no actions", "warning") for name in idle]
         check_settings(settings, (program for _, program in self._passes))
 
     def run(self, module: Module) -> Rewrite:
@@ -82,7 +84,9 @@ class Pipeline:
                 for number, function in enumerate(functions):
                     if function is not before[number]:
                         verify(function, f"the pass {name}")
-        changed = functions != module.functions
+        changed = any(
+            new is not old and new.text() != old.text() for new, old in zip(functions, module.functions, strict=True)
+        )
         return Rewrite(Module(module.file, functions, module.tail), changed, list(dict.fromkeys(reports)))
 
     def _phase(self, program: Program, phase: int, functions: list[Function], vocabulary: Vocabulary) -> list[Finding]:

@@ -31,11 +31,15 @@ def test_language_example(example):
     assert {name: {", ".join(map(str, row)) for row in rows} for name, rows in program.run().items()} == expected
 
 
-@pytest.mark.parametrize("session", [part for page in PAGES for text in fenced(page, "console") for part in text.split("$ ")[1:]])
+@pytest.mark.parametrize(
+    "session", [part for page in PAGES for text in fenced(page, "console") for part in text.split("$ ")[1:]]
+)
 def test_command_example(session):
     command, _, expected = session.partition("\n")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(command, shell=True, cwd=ROOT, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    done = subprocess.run(
+        command, shell=True, cwd=ROOT, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
     assert (done.stdout, done.stderr) == (expected, "")
 
 
@@ -61,7 +65,9 @@ def test_the_readme_shows_its_example_file():
 
 
 def test_the_relation_reference_is_current():
-    done = subprocess.run([sys.executable, ROOT / "tools" / "make_reference.py"], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, ROOT / "tools" / "make_reference.py"], capture_output=True, text=True, check=True
+    )
     assert done.stdout == (ROOT / "docs" / "relations.md").read_text()
 
 
@@ -69,7 +75,9 @@ def test_every_command_pass_check_and_action_is_documented():
     text = "".join(page.read_text() for page in PAGES)
     commands = re.findall(r"^  (\w+)  ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE)
     actions = re.findall(r"^\.decl (\w+)", (LIBRARY / "ir" / "actions.dl").read_text(), re.MULTILINE)
-    wanted = [f"## {name}" for name in commands] + [f"`{name}" for name in [*actions, *shipped("passes"), *shipped("checks")]]
+    wanted = [f"## {name}" for name in commands] + [
+        f"`{name}" for name in [*actions, *shipped("passes"), *shipped("checks")]
+    ]
     assert [name for name in wanted if name not in text] == []
 
 
@@ -82,5 +90,7 @@ def test_links_lead_somewhere():
 def test_the_library_compiles_without_warnings_and_declares_each_name_once():
     paths = sorted(LIBRARY.rglob("*.dl"))
     assert mirlog.Checker(*paths).warnings == []
-    names = Counter(name for path in paths for name in re.findall(r"^\.(?:decl|type|comp) (\w+)", path.read_text(), re.MULTILINE))
+    names = Counter(
+        name for path in paths for name in re.findall(r"^\.(?:decl|type|comp) (\w+)", path.read_text(), re.MULTILINE)
+    )
     assert max(names.values()) == 1

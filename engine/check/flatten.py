@@ -9,6 +9,7 @@ from ..syntax import tree
 from .core import Clause, Goal, Op, known_after, walk
 
 MAX_ALTERNATIVES = 1024
+MAX_ATOMS = 100
 MAX_GOALS = 2000
 
 _OPPOSITES = {"=": "!=", "!=": "="}
@@ -24,6 +25,8 @@ def fresh(name: str = "") -> str:
 
 def flatten(rule: tree.Rule) -> Iterator[Clause]:
     for body in _literal(rule.body, rule.span):
+        if sum(goal.op is Op.SCAN for goal in walk(body)) > MAX_ATOMS:
+            raise Error.at(rule.span, f"this rule has over {MAX_ATOMS} atoms; split it")
         if rule.subsumption:
             yield _scoped(*_subsumption(rule, body), rule.span)
             continue

@@ -7,6 +7,9 @@ from ..graphs import components
 from ..schema import display
 from .core import Clause, Goal, Op, Relation, walk
 
+MAX_RECURSIVE_ATOMS = 32
+"""A rule is compiled once for each."""
+
 
 def stratify(relations: Mapping[str, Relation], roots: list[str]) -> list[list[Relation]]:
     reads = {name: relation.reads() for name, relation in relations.items()}
@@ -23,6 +26,8 @@ def check_recursion(stratum: list[Relation], report: Report) -> None:
         if relation.keep and (relation.choices or any(clause.head.target for clause in relation.clauses)):
             report.error(relation.span, "a relation with a minimum or maximum has no choice domain or subsumption")
         for clause in relation.clauses:
+            if sum(goal.op is Op.SCAN and goal.name in members for goal in clause.body) > MAX_RECURSIVE_ATOMS:
+                report.error(clause.span, f"this rule has over {MAX_RECURSIVE_ATOMS} recursive atoms; split it")
             _check_improving(clause, members, report)
 
 

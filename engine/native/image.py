@@ -53,6 +53,7 @@ class Image(NamedTuple):
     kernel_slots: dict[int, str]
     """The offsets in the arena that hold a kernel's address."""
     driver: str
+    lines: str
     symbols: list[str]
     host_calls: list[HostCall]
     tables: dict[str, Stored]

@@ -10,6 +10,7 @@ from ..plan.layout import Layout
 from ..plan.stages import Planner, Stage, Work
 from . import jit, runtime, tables
 from .image import Image, Origin, Stored, Stratum, Task
+from .lines import lines_kernel
 from .memory import BATCH, Context, Index, Table
 from .operands import Constant, HostCall, IndexOn, Operand, TableOf, records_of
 from .rules import RuleKernel
@@ -24,7 +25,7 @@ class Linker:
         self._layouts = self._planner.plan.layouts
         self._arena = array("q", bytes(Context.size))
         self._slots = {Context.resize: self._kernel(runtime.resize()), Context.poll: self._kernel(runtime.poll())}
-        self._driver = self._kernel(runtime.drive())
+        self._driver, self._lines = self._kernel(runtime.drive()), self._kernel(lines_kernel())
         self._symbols: dict[str, int] = {}
         self._host_calls = {HostCall("poll", "", 0, ""): 0}
         self._tables: dict[str, Stored] = {}
@@ -47,6 +48,7 @@ class Linker:
             BATCH * max((stored.layout.inputs for stored in self._tables.values()), default=0),
             self._slots,
             self._driver,
+            self._lines,
             list(self._symbols),
             list(self._host_calls),
             self._tables,

@@ -86,6 +86,8 @@ class RuleKernel:
                     fail = self._range(goal, fail)
                 case Op.APPLY:
                     self._bind(goal.args[0], self._apply(goal), fail)
+                case Op.TEST if self._join.wide in goal.args:
+                    self._exclude(goal, fail)
                 case Op.TEST:
                     self._test(goal, fail)
                 case Op.PACK:
@@ -190,6 +192,13 @@ class RuleKernel:
         code.jump(again)
         code.place(done)
         self._bits = left.get()
+        code.need(self._bits.ne(0), fail)
+
+    def _exclude(self, inequality: Goal, fail: Label) -> None:
+        """A `!=` takes one value of the wide variable away."""
+        code = self._code
+        word, other = (self._values[arg] for arg in sorted(inequality.args, key=lambda arg: arg != self._join.wide))
+        self._bits &= ~(code.widen(word.eq(other >> 6)) << (other & 63))
         code.need(self._bits.ne(0), fail)
 
     # Values

@@ -60,6 +60,8 @@ def wide_variable(clause: Simple, packing: Packing, stratum: Container[str]) -> 
         return None
     recursive = any(goal.op is Op.SCAN and goal.name in stratum for goal in clause.body)
     for goal, atom in _uses(clause, variable):
+        if atom.args.count(variable) == 1 and goal.op is Op.TEST and goal.name == "!=":
+            continue
         if atom.op is not Op.SCAN or atom.args.count(variable) > 1:
             return None
         may_copy = atom.name not in stratum and (recursive or goal is not atom)

@@ -85,7 +85,7 @@ class Planner:
 
     def _with_bits(self, goal: Goal, wide: str) -> Goal:
         """Make an atom read a table that is packed in the wide variable's column, by copying if need be."""
-        if wide not in goal.args:
+        if wide not in goal.args or goal.op is Op.TEST:
             return goal
         if goal.op is Op.NONE:
             return goal._replace(body=(self._with_bits(goal.body[0], wide),))

@@ -38,6 +38,7 @@ class Machine:
     def __init__(self, image: Image) -> None:
         self._loaded = jit.Loaded(image.objects)
         self.drive = jit.Entry(self._loaded.addresses[image.driver])
+        self.lines = jit.Entry(self._loaded.addresses[image.lines])
         self.arena = image.arena + array("q", bytes(8 * image.buffer_words))
         for offset, kernel in image.kernel_slots.items():
             self.arena[offset // 8] = self._loaded.addresses[kernel]
@@ -81,6 +82,13 @@ class Arena:
         offsets = array("q", steps)
         rounds = min(self._limits.rounds + 1, 1 << 62) if bounded else 1 << 62
         self._call(self._machine.drive, host, offsets.buffer_info()[0], len(offsets), rounds)
+
+    def lines(self, words: "array[int]", count: int, columns: list[int], texts: bytes, size: int) -> memoryview:
+        """Rows as at most `size` bytes of text. native/lines.py describes the arguments."""
+        out, table = array("B", bytes(size)), array("B", texts)
+        job = array("q", [out.buffer_info()[0], table.buffer_info()[0], len(columns) // 2, *columns])
+        self._machine.lines(self._base, job.buffer_info()[0], words.buffer_info()[0], count)
+        return memoryview(out)[: job[0] - out.buffer_info()[0]]
 
     def charge(self, size: int) -> None:
         """Count memory that Python has taken for the evaluation."""

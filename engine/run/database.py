@@ -19,7 +19,7 @@ Columns = Sequence[Iterable[Value]]
 Supplier = Callable[[str], Columns]
 """Gives the rows of an input relation, as a sequence for each column. With no columns, one dummy column counts them."""
 
-_EXPORT_AT_ONCE = 1 << 14
+_EXPORT_AT_ONCE = 1 << 15
 
 
 class Loaded:
@@ -52,6 +52,7 @@ class Database:
         image = loaded.image
         self._loaded, self._image, self._supply = loaded, image, supply
         self._arena = Arena(image, loaded.machine, limits)
+        self.lines = self._arena.lines
         self.values = Values(image.schema.types, image.symbols, self._arena)
         self._host = Host(image.host_calls, image.schema, functors, self.values, self._arena).call
         self._done: set[int] = set()
@@ -112,11 +113,12 @@ class Database:
     def _export(self, relation: str) -> Iterator[tuple[int, "array[int]"]]:
         arena, (step, copy) = self._arena, self._image.exports[relation]
         stored = arena.count(relation)
-        for start in range(0, stored, _EXPORT_AT_ONCE):
+        stride = _EXPORT_AT_ONCE >> 4 if self._image.tables[relation].layout.merge == "bits" else _EXPORT_AT_ONCE
+        for start in range(0, stored, stride):
             if not arena.close.alive:
                 self._require_usable()
             arena.set(relation, Table.start, start)
-            arena.set(relation, Table.end, min(stored, start + _EXPORT_AT_ONCE))
+            arena.set(relation, Table.end, min(stored, start + stride))
             arena.set(copy, Table.count, 0)
             self._run([step])
             yield arena.count(copy), arena.read(copy, 0, arena.count(copy))

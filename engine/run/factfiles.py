@@ -6,12 +6,12 @@ import re
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from ..diagnostics import Error, Report, plural
 from ..files import replacing
 from ..schema import Schema, Transfer, display
-from . import notation
+from . import factwriter
 from .database import Columns, Database
 from .factreader import FactFile, Format
 
@@ -33,6 +33,7 @@ def _format(transfer: Transfer, folder: Path | None, arity: int) -> Format:
         if options.get(key, "true") not in ("true", "false"):
             raise Error.at(span, f"the option '{key}' is true or false")
     headers, quoted, compressed = (options.get(key) == "true" for key in ("headers", "rfc4180", "compress"))
+    headers = headers or (not folder and "headers" not in options)
     name = display(relation) + (".facts" if kind == "input" else ".csv.gz" if compressed else ".csv")
     path = folder / options.get("filename", name) if folder and options.get("IO", "file") == "file" else None
     delimiter = options.get("delimiter", "," if quoted else "\t").replace("\\t", "\t")
@@ -95,8 +96,10 @@ class FactFiles:
             if transfer.kind == "printsize":
                 sys.stdout.buffer.write(f"{name}\t{database.size(transfer.relation)}\n".encode())
             elif form.path is None:
-                sys.stdout.buffer.write(f"---------------\n{name}\n===============\n".encode())
-                self._write(database, transfer.relation, form, sys.stdout.buffer)
+                sys.stdout.buffer.write(
+                    f"---------------\n{name}\n{self._header(transfer, form)}===============\n".encode()
+                )
+                factwriter.write(database, transfer.relation, form, sys.stdout.buffer)
                 sys.stdout.buffer.write(b"===============\n")
             else:
                 self._write_file(database, transfer, form, form.path)
@@ -110,26 +113,11 @@ class FactFiles:
                     import gzip
 
                     stream = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
-                self._write(database, transfer.relation, form, stream)
+                stream.write(self._header(transfer, form).encode())
+                factwriter.write(database, transfer.relation, form, stream)
         except (OSError, ValueError) as error:
             raise Error.at(transfer.span, f"cannot write {path}: {getattr(error, 'strerror', 0) or error}") from None
 
-    def _write(self, database: Database, relation: str, form: Format, stream: BinaryIO) -> None:
-        types = database.types(relation)
-        if form.headers:
-            stream.write(f"{form.delimiter.join(c.name for c in self._schema.columns[relation])}\n".encode())
-        fields = ['"%s"' if form.quoted and type.kind in ("symbol", "record", "sum") else "%s" for type in types]
-        line = (form.delimiter.replace("%", "%%").join(fields) or "()") + "\n"
-        printers = {
-            n: notation.printer(database.values, t, form.quoted) for n, t in enumerate(types) if t.kind != "number"
-        }
-        for count, words in database.batches(relation):
-            cells: list[Any] = words.tolist()
-            for position, spell in printers.items():
-                column = cells[position :: len(types)]
-                with database.blaming(relation):
-                    texts = {
-                        word: spell(word).replace('"', '""') if form.quoted else spell(word) for word in set(column)
-                    }
-                cells[position :: len(types)] = map(texts.__getitem__, column)
-            stream.write((line * count % tuple(cells)).encode(errors="surrogateescape"))
+    def _header(self, transfer: Transfer, form: Format) -> str:
+        names = (column.name for column in self._schema.columns[transfer.relation])
+        return form.delimiter.join(names) + "\n" if form.headers else ""

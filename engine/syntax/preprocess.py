@@ -12,6 +12,8 @@ from ..files import read_text
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*[a-z]", re.MULTILINE)
 _LINE_MARKER = re.compile(r'#line (\d+)(?: "(.*)")?')
 _MAX_INCLUDE_DEPTH = 50
+_MAX_EXPANSION = 50_000
+"""In tokens, on top of ten for each character read."""
 
 
 class Source(NamedTuple):
@@ -62,6 +64,14 @@ def _expand(text: str, file: str, includes: dict[Path, str]) -> str:
                 raise Error.at(Span(_shown(path, file)), f"includes nest more than {_MAX_INCLUDE_DEPTH} deep")
             includes[Path(path).absolute()] = content = read_text(Path(path))
             return io.StringIO(content)
+
+        expansions = 0
+
+        def expand_macros(self, tokens: list[Any], *others: Any) -> Any:
+            self.expansions += len(tokens)
+            if self.expansions > _MAX_EXPANSION + 10 * (len(text) + sum(map(len, includes.values()))):
+                raise Error.at(Span(file), "the macros in this file expand without end, or far too much")
+            return super().expand_macros(tokens, *others)
 
         def on_directive_unknown(self, directive: Any, tokens: list[Any], *_: object) -> bool:
             rest = "".join(token.value for token in tokens).strip()

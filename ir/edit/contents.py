@@ -203,7 +203,7 @@ def _order(request: Request) -> tuple[Any, ...]:
 
 
 def _marked(piece: Piece, mark: str) -> Piece:
-    return instructions.with_marks(piece, [*piece.marks, mark]) if isinstance(piece, Instruction) else piece
+    return instructions.with_marks(piece, sorted({*piece.marks, mark})) if isinstance(piece, Instruction) else piece
 
 
 def _comment(piece: Piece, line: int) -> list[Entry]:

@@ -23,6 +23,7 @@ class Graph:
     """The blocks of a function, each as it was until something asks for its draft."""
 
     def __init__(self, function: Function, names: Names, blame: Blame) -> None:
+        function.require_edges()
         self._function, self._names, self._blame = function, names, blame
         self._blocks = {block.number: block for block in function.blocks}
         self._next = dict(itertools.pairwise(self._blocks))
@@ -259,7 +260,7 @@ class Graph:
             draft = self.draft(number)
             self._settle(draft, following)
             old = self._blocks.get(number)
-            unchanged = old and old.pieces == draft.pieces and following == self._next.get(number)
+            unchanged = old and following == self._next.get(number) and _same(old.pieces, draft.pieces)
             blocks.append(old if old and unchanged else draft.block())
         return blocks
 
@@ -273,3 +274,10 @@ class Graph:
         listed = any(piece.kind == Kind.SUCCESSORS for piece in draft.pieces)
         if draft.edges != (draft.listed_edges if listed else list(infer_edges(function, draft.pieces, following))):
             draft.write_successors()
+
+
+def _same(old: list[Piece], new: list[Piece]) -> bool:
+    def content(piece: Piece) -> object:
+        return piece.text, getattr(piece, "marks", ())
+
+    return len(old) == len(new) and all(a is b or content(a) == content(b) for a, b in zip(old, new, strict=True))

@@ -49,9 +49,11 @@ def read_body(function: Function, body: str, first_line: int) -> None:
     for block, following in zip(
         function.blocks, [*(block.number for block in function.blocks[1:]), None], strict=False
     ):
-        block.edges = (
-            _listed_edges(block) if Kind.SUCCESSORS in block.kinds else infer_edges(function, block.pieces, following)
-        )
+        try:
+            listed = Kind.SUCCESSORS in block.kinds
+            block.edges = _listed_edges(block) if listed else infer_edges(function, block.pieces, following)
+        except IRError as error:
+            function.unknown_edges = function.unknown_edges or error.with_traceback(None)
 
 
 def _regroup(texts: list[str], first_line: int, file: str) -> tuple[list[Piece], list[int]]:

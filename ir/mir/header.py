@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import IRError, Place
 from ..model import Function, Surroundings
 
-_PLAIN_NAME = re.compile(r"name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
+_PLAIN_NAME = re.compile(r" *name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
 _CALL = re.compile(r"(\bbb\s*:\s*)([0-9]{1,9})(\s*,?\s*offset\s*:\s*)([0-9]{1,9})")
 _REGISTER_ID = re.compile(r"id\s*:\s*([0-9]{1,10})")
 _ENTRY = rf"(?:\{{|-\s++(?!\{{))(?=[^}}]*?{_REGISTER_ID.pattern})(?:[^}}-]|-(?!\s))*?"
@@ -33,24 +33,33 @@ def name(place: Place) -> str:
     return str(loaded["name"])
 
 
-def _section(key: str) -> re.Pattern[str]:
+def margin(text: str) -> str:
+    """The spaces before the first key of a document."""
+    found = re.search(r"^( *)[^\s#]", text, re.MULTILINE)
+    return found[1] if found else ""
+
+
+def _section(key: str, around: Surroundings) -> re.Pattern[str]:
     """Matches a top-level key's line and those under it, in text that starts with a newline."""
-    return re.compile(rf"\n{key}[ \t]*:[^\n]*(?:(?:\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+\n[ \t-][^\n]*+)*+")
+    start = "\n" + margin(around.header)
+    return re.compile(rf"{start}{key}[ \t]*:[^\n]*(?:(?:\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+{start}[ \t-][^\n]*+)*+")
 
 
 def section(function: Function, key: str) -> str:
-    found = _section(key).search(f"\n{function.around.header}{function.around.footer}")
+    found = _section(key, function.around).search(f"\n{function.around.header}{function.around.footer}")
     return found[0] if found else ""
 
 
 def edit(around: Surroundings, key: str, change: Callable[[str], str]) -> Surroundings:
-    header, footer = (_section(key).sub(lambda found: change(found[0]), "\n" + text)[1:] for text in around[1:])
+    header, footer = (_section(key, around).sub(lambda found: change(found[0]), "\n" + text)[1:] for text in around[1:])
     return Surroundings(around.lead, header, footer)
 
 
 def fields(function: Function) -> Iterator[tuple[str, str]]:
     """The scalars under every key but `registers` and `body`, by their dotted path. A list's items share its path."""
-    text = _section("(?:registers|body)").sub("", f"\n{function.around.header}{function.around.footer}")
+    text = _section("(?:registers|body)", function.around).sub(
+        "", f"\n{function.around.header}{function.around.footer}"
+    )
     pending = [("", _load(text, function.place()))]
     for path, value in pending:
         if isinstance(value, dict):

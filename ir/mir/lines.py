@@ -106,7 +106,7 @@ def parts(instruction: Instruction) -> Parts:
     code, comment = hide(text)
     code, _, memory = code.partition("{")[0].partition("::")
     results, _, rest = code.rpartition("=")
-    listed = rest.partition(instruction.opcode)[2]
+    listed = rest.partition(instruction.opcode)[2].rstrip().removesuffix(",")
     written = list(map(operands.operand, listed.split(","))) if listed.strip() else []
     count, indent = len(instruction.operands) - instruction.defs, text[: len(text) - len(text.lstrip())]
     tokens = list(map(operands.result, results.split(","))) if instruction.defs else []
@@ -145,7 +145,7 @@ def parse(text: str) -> Piece:
     tokens = list(map(operands.result, results.split(","))) if equals else []
     defs = len(tokens)
     if arguments:
-        tokens += map(operands.operand, arguments.split(","))
+        tokens += map(operands.operand, arguments.rstrip().removesuffix(",").split(","))
         while tokens and tokens[-1].kind == "trailer":
             del tokens[-1]
     return Instruction(text, kind, opcode, tokens, defs, flags)

@@ -65,8 +65,6 @@ def _parse(raw: str, is_result: bool) -> Token:
         token = Token(text, flags, kind, register, name_code(register) if physical else virtual_code(register))
         token.sub_register, token.register_class, token.suffix = sub_register, register_class, suffix
         return token
-    if rest.startswith("0x") and not flags:
-        raise Malformed("integers are decimal in an operand", rest)
     if flags or rest in FLAGS:
         raise Malformed("expected a register", code[len(words) :] or code)
     if block:

@@ -11,10 +11,6 @@ from . import header
 from .body import read_body
 
 _MARKER = re.compile(r"\n(---|\.\.\.)(?=\s|\Z)([^\n]*)")
-_BODY = re.compile(r"\nbody[ \t]*:[ \t]*([^\n]*)\n?")
-_NAME = re.compile(r"\nname[ \t]*:[^\n]*")
-_KEY = re.compile(r"\n(?!successors)\w+[ \t]*:")
-_UNINDENTED = re.compile(r"\n[^ \t\r\n]")
 _CONTENT = re.compile(r"\n[ \t]*[^\s#%][^\n]*")
 _BLOCK_SCALAR = re.compile(r"\s*\|[-+\d]*\s*(?:#.*)?")
 
@@ -55,20 +51,27 @@ class _Reader:
         text = self._text
         if "\0" in text:
             raise IRError(Place(self._file, text.count("\n", 0, text.index("\0")), 1), "this file is not UTF-8 text")
+        if "\r" in text and (lone := re.search(r"\r[^\n]", text)):
+            raise IRError(
+                Place(self._file, text.count("\n", 0, lone.start()), 1), "lines must end in LF or CRLF, not CR"
+            )
+        if text.isspace():
+            raise IRError(Place(self._file), "this file is empty")
         documents = list(self._documents())
         embedded = text[slice(*documents.pop(0)[:2])] if documents and documents[0][2] else ""
         target, defined = self._options.target(definitions.architecture(embedded)), definitions.definitions(embedded)
         functions: list[Function] = []
         written = 1
         for start, end, _ in documents:
-            if not (named := _NAME.search(text, start, end)):
-                content = _CONTENT.search(text, start, end)
+            content = _CONTENT.search(text, start, end)
+            margin = header.margin(content[0] if content else "")
+            if not (named := re.compile(rf"\n{margin}name[ \t]*:[^\n]*").search(text, start, end)):
                 raise IRError(self._place(content.end() if content else end), "expected a MIR function, with a 'name:'")
             place = Place(self._file, self._line(named.end()), 1, named[0][1:])
             name = header.name(place)
             definition = defined.get(name, Definition())
             subtarget = self._options.subtarget(target, definition, place)
-            first, last = self._body(start, end)
+            first, last = self._body(start, end, margin)
             around = Surroundings(
                 self._mark * (written == 1) + text[written : start + 1], text[start + 1 : first], text[last:end]
             )
@@ -79,15 +82,20 @@ class _Reader:
             written = end
         return Module(self._file, functions, self._mark * (written == 1) + text[written:])
 
-    def _body(self, start: int, end: int) -> tuple[int, int]:
-        if not (key := _BODY.search(self._text, start, end)):
+    def _body(self, start: int, end: int, margin: str) -> tuple[int, int]:
+        if not (key := re.compile(rf"\n{margin}body[ \t]*:[ \t]*([^\n]*)\n?").search(self._text, start, end)):
             return end, end
         if not _BLOCK_SCALAR.fullmatch(key[1]):
             if key[1].strip() in ("''", '""'):
                 return end, end
             raise IRError(self._place(key.start() + 1, key[1].strip()), "expected 'body: |'")
-        after = _UNINDENTED.search(self._text, key.end() - 1, end)
+        first = _CONTENT.search(self._text, key.end() - 1, end)
+        inner = max(len(margin) + 1, len(header.margin(first[0])) if first else 0)
+        outdented = re.compile(rf"\n(?: {{0,{len(margin)}}}[^ \t\r\n]| {{0,{inner - 1}}}#)")
+        after = outdented.search(self._text, key.end() - 1, end)
         following = after and _CONTENT.search(self._text, after.start(), end)
-        if after and (after[0] == "\n%" or (following and not _KEY.match(following[0]))):
+        if after and (
+            after[0][-1] == "%" or (following and not re.match(rf"\n{margin}(?!successors)\w+\s*:", following[0]))
+        ):
             raise IRError(self._place(after.end()), "this line is not indented, so it cuts the function's body short")
         return key.end(), max(key.end(), after.start() if after else end)

@@ -48,6 +48,8 @@ CASES = [  # The program, with « before the place that the message points at, a
     ('a(1).\n«#include "missing.dl"', "missing.dl"),
     ("a(I) :- I ~ «`S_NOP`.", "not available in plain Datalog"),
     ("a(" + "(" * 99 + "«" + "(" * 5000 + "1" + ")" * 5099 + ").", "nest more than 100 deep"),
+    ("e(1).\n«a(1) :- " + ", ".join(["e(1)"] * 900) + ".", "over 100 atoms"),
+    ("«a(1) :- " + ", ".join(["a(1)"] * 40) + ".", "over 32 recursive atoms"),
     ("«a(1) :- " + ", ".join(["(a(1) ; a(2))"] * 40) + ".", "over 1024 alternatives"),
 ]
 
@@ -105,3 +107,9 @@ def test_an_error_in_a_preprocessed_file_names_that_file_and_line(tmp_path):
 def test_an_endless_expression_is_refused(chain):
     with pytest.raises(mirlog.Error, match="nests more than"):
         mirlog.Datalog(f"a({chain}).")
+
+
+def test_a_macro_that_doubles_forty_times_is_refused():
+    macros = "".join(f"#define A{n + 1} A{n} + A{n}\n" for n in range(40))
+    with pytest.raises(mirlog.Error, match="expand without end"):
+        mirlog.Datalog(f"#define A0 1\n{macros}a(A40).")

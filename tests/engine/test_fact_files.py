@@ -87,4 +87,11 @@ def test_other_options_are_refused_by_name(tmp_path, option):
 def test_standard_streams(tmp_path):
     (tmp_path / "p.dl").write_text(".decl a(n: number)\n.input a(IO=stdin)\n.output a\n.printsize a\n")
     done = cli("run", "p.dl", "-D", "-", "-j", "2", cwd=tmp_path, input="4\n")
-    assert done.stdout == "---------------\na\n===============\n4\n===============\na\t1\n"
+    assert done.stdout == "---------------\na\nn\n===============\n4\n===============\na\t1\n"
+
+
+def test_numbers_of_every_length_are_written_as_python_writes_them(tmp_path):
+    sizes = [10**digits + step for digits in range(19) for step in (-1, 0)]
+    numbers = [*sizes, *(-size for size in sizes if size), (1 << 63) - 1, -(1 << 63)]
+    lines = sorted(f"{number}\t{'é' * abs(number % 50)}".encode() for number in numbers)
+    assert run(tmp_path, COPY, a=b"\n".join(lines)) == {"a.csv": lines}

@@ -59,6 +59,10 @@ NOPS = "bb.0:\n  S_NOP 1 ; one\n  S_NOP 2\n  S_NOP 3"
             "; one / S_NOP 2 / S_NOP 4",
         ),
         (
+            '.phase again until stable\nreplace(I, `S_NOP 2`), mark(I, "m") :- nop(I, 2).',
+            "S_NOP 1 ; one / S_NOP 2 / S_NOP 3",
+        ),
+        (
             ".phase up until stable\nreplace(I, `S_NOP {M}`) :- nop(I, N), N < 5, M = N + 1.",
             "; one / S_NOP 5 / S_NOP 5 / S_NOP 5",
         ),

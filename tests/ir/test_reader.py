@@ -28,7 +28,7 @@ body: |
     liveins: $sgpr0_sgpr1:0x3
     successors: %bb.7(1), %bb.2(3) ; weights
     liveins: $vgpr0
-    %foo:sreg_64, dead %1:vgpr_32(s32) = nofpexcept   FUTURE_OP killed  %2.sub0(tied-def 0),-1 , 4294967295
+    %foo:sreg_64, dead %1:vgpr_32(s32) = nofpexcept   FUTURE_OP killed  %2.sub0(tied-def 0),-1 , 4294967295,
     INLINEASM &"a; {b} %bb.9, \\22", 1 /* x, y */, 9 /* spans
       lines */, implicit-def $vcc, debug-location !5
     BUNDLE implicit-def $vgpr0 { $vgpr0 = V_MOV_B32_e32 0, implicit $exec
@@ -77,6 +77,8 @@ VARIANTS = {
     "no end marker": lambda text: text.removesuffix("...\n"),
     "tabs": lambda text: re.sub(r"(?m)^ +(?=[^ ])", lambda indent: "\t" * (len(indent[0]) // 2), text),
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "indented keys": lambda text: re.sub(r"(?m)^(?![-.]{3}|\Z)", " ", text),
+    "comment behind the body": lambda text: text.replace("S_ENDPGM 0\n", "S_ENDPGM 0\n # CHECK: s_endpgm\n"),
     "latin-1": lambda text: "# caf\udce9\n" + text,
 }
 
@@ -156,8 +158,7 @@ def test_in_wave32_an_implicit_vcc_is_its_low_half():
         ("«$vgpr0 V_MOV_B32_e32 0", "expected '='"),
         ("$vgpr0 = «= COPY $vgpr1", "expected an opcode"),
         ("«5 = COPY $vgpr1", "expected a register"),
-        ("S_NOP 0«,", "expected an operand"),
-        ("S_NOP «0x10", "integers are decimal"),
+        ("S_NOP 0,«, 1", "expected an operand"),
         ("S_NOP killed «7", "expected a register"),
         ("S_NOP «99999999999999999999999", "does not fit"),
         ("S_BRANCH «%bb.9", "there is no block bb.9"),
@@ -186,6 +187,7 @@ def test_a_bad_line_is_located(marked, message):
         ("define void @f() {\n  ret void\n}\n", 1, "expected a MIR function"),
         ("name: f\nbody: |\n  bb.0:\nS_NOP 0\n", 4, "not indented"),
         ("name: f\nbody: |\nbb.0:\n  S_NOP 0\n", 3, "not indented"),
+        ("# A comment.\rname: f\r", 1, "not CR"),
         ("name: f\nbody: >\n  bb.0:\n", 2, "expected 'body: |'"),
         ("name: f\nbody: |\n  S_NOP 0\n", 3, "expected a block's label"),
         ("name: f\n".encode("utf-16").decode(errors="surrogateescape"), 1, "not UTF-8"),
@@ -205,6 +207,15 @@ def test_nothing_is_guessed_about_an_unknown_name():
         ask(module, "unit(R, U)")
     with pytest.raises(mirlog.Error, match="no CPU 'gfx9000'"):
         mirlog.parse(module.text(), mcpu="gfx9000")
+
+
+def test_a_file_for_another_target_is_kept_and_gives_what_needs_no_table():
+    text = function("bb.0:\n  CFI_INSTRUCTION escape 0x16, 0x12\n  JMP_1 %bb.1\nbb.1:\n  RET 0")
+    module = mirlog.parse(text, mtriple="x86_64-linux")
+    assert module.text() == text
+    assert ask(module, "opcode(_, Name)") == {"CFI_INSTRUCTION", "JMP_1", "RET"}
+    with pytest.raises(mirlog.Error, match=r"6:5: error: .*'JMP_1'.* no table for x86_64"):
+        ask(module, "edge(A, B)")
 
 
 def test_mutated_text_gives_a_result_or_a_message():
