@@ -33,7 +33,7 @@ def scc_clobber(text):
 
 def undefined_register(text):
     return _once(
-        r"(\nbody: +\|\n  bb.*\n(?:    (?:successors|liveins).*\n|  \n)*)", r"\1    S_NOP 0, implicit $vgpr255\n", text
+        r"(\nbody: +\|\n  bb.*\n(?:    (?:successors|liveins).*\n|  \n)*)", r"\1    S_NOP 0, implicit $vgpr600\n", text
     )
 
 

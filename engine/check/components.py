@@ -84,9 +84,8 @@ def _bind(component: Component, arguments: dict[str, Name]) -> Component:
 
 
 def _without_rules(statements: list[Statement], relation: tree.Label) -> Iterator[Statement]:
-    declarations = (part for part in statements if isinstance(part, tree.Decl) and part.name.text == relation.text)
-    if not any("overridable" in declaration.qualifiers for declaration in declarations):
-        raise Error.at(relation.span, f"no base component declares '{relation.text}' as overridable")
+    if not any(isinstance(part, tree.Decl) and part.name.text == relation.text for part in statements):
+        raise Error.at(relation.span, f"no base component declares '{relation.text}'")
     for statement in statements:
         if not isinstance(statement, tree.Rule):
             yield statement

@@ -9,7 +9,7 @@ from ..syntax import tree
 from .core import Clause, Goal, Op, known_after, walk
 
 MAX_ALTERNATIVES = 1024
-MAX_ATOMS = 100
+MAX_ATOMS = 200
 MAX_GOALS = 2000
 
 _OPPOSITES = {"=": "!=", "!=": "="}

@@ -37,7 +37,7 @@ class FactFile:
     def columns(self) -> Columns:
         lines, delimiter = self._lines[self._form.headers :], self._form.delimiter
         if not self._types:
-            return [[0 for line in lines if line.strip()]]
+            return [[0] * len(lines)]
         regular = set(map(str.count, lines, itertools.repeat(delimiter))) == {self._width - 1}
         if self._splits_plainly and regular and all(lines):
             cells = "\n".join(lines).replace(delimiter, "\n").split("\n")

@@ -25,6 +25,12 @@ _DESCRIPTIONS = {
     "QUOTE": "a `pattern`",
     "$END": "the end of the file",
 }
+_UNSUPPORTED = {
+    ".limitsize": "the directive '.limitsize'",
+    ".lattice": "the directive '.lattice'",
+    "debug_delta": "debug_delta",
+    "@@": "a user-defined aggregate",
+}
 _UNCLOSED = {'"': "this string is never closed", "`": "this backquote is never closed"}
 
 
@@ -81,6 +87,10 @@ def _limit_nesting(text: str, builder: Builder) -> None:
 def _explain(error: lark.UnexpectedInput, text: str) -> tuple[int, str]:
     """Where a syntax error is, and its cause."""
     at = error.pos_in_stream or 0
+    line = re.compile(r".*").match(text, text.rfind("\n", 0, at) + 1)
+    for spelling, name in _UNSUPPORTED.items():
+        if line and spelling in line[0]:
+            return line.start() + line[0].index(spelling), f"{name} is not supported"
     if not isinstance(error, lark.UnexpectedToken):
         if "\0" in text:
             return at, "this file is not UTF-8 text"
@@ -91,7 +101,7 @@ def _explain(error: lark.UnexpectedInput, text: str) -> tuple[int, str]:
     if directive := re.compile(r"\.[a-z_]+\s").match(text, at):
         found = f"'{directive[0].strip()}'"
         if "_DECL" in error.expected:
-            return at, f"the directive {found} is not supported"
+            return at, f"unknown directive {found}"
     elif token.type == "$END":
         at, found = token.end_pos or 0, _DESCRIPTIONS["$END"]
     else:

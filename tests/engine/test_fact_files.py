@@ -95,3 +95,7 @@ def test_numbers_of_every_length_are_written_as_python_writes_them(tmp_path):
     numbers = [*sizes, *(-size for size in sizes if size), (1 << 63) - 1, -(1 << 63)]
     lines = sorted(f"{number}\t{'é' * abs(number % 50)}".encode() for number in numbers)
     assert run(tmp_path, COPY, a=b"\n".join(lines)) == {"a.csv": lines}
+
+
+def test_any_line_makes_a_relation_without_columns_true(tmp_path):
+    assert run(tmp_path, ".decl a, b() input output", a="\n", b="") == {"a.csv": [b"()"], "b.csv": []}
