@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("only", nargs="*", help="programs or passes; default: all")
     parser.add_argument("--work", type=Path, default=HERE.parent / "build" / "bench")
     parser.add_argument("--corpus", type=Path, default=HERE.parent / "build" / "corpus", help="built if it is missing")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=2)
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     if not (args.corpus / "pre-emit").is_dir():

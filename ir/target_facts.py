@@ -1,6 +1,7 @@
 """The input relations that come from the target's table, for just the opcodes and registers that are in use."""
 
 import functools
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
@@ -31,8 +32,8 @@ class AllFacts(Facts):
     def _targets(self) -> dict[Target, Facts]:
         """The facts of each target's functions."""
         targets = dict.fromkeys(function.target for function in self.functions)
-        if len(targets) == 1:
-            return dict.fromkeys(targets, self)
+        if len(targets) == 1:  # Referring to self would make a cycle, which keeps whole files alive.
+            return dict.fromkeys(targets, weakref.proxy(self))
         return {target: Facts([f for f in self.functions if f.target is target], Vocabulary()) for target in targets}
 
     # Opcodes

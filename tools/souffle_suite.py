@@ -2,7 +2,7 @@
 
     python tools/souffle_suite.py SOUFFLE_CHECKOUT [NAME...]
 
-The exit status is 1 if a program crashes, or gives other rows for a reason that is not listed here.
+The exit status is 1 if a program crashes, or gives other rows.
 """
 
 import re
@@ -12,9 +12,6 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-DIFFERENCES: dict[str, str] = {}
-"""The programs that show a difference which docs/language.md describes."""
 
 TIME_LIMIT = 300
 
@@ -40,11 +37,7 @@ def run_case(program: Path, facts: Path, expected: Path) -> tuple[str, str]:
         differing = [path.name for path in expected.glob("*.csv") if rows(path) != rows(Path(scratch, path.name))]
         if sorted(done.stdout.splitlines()) != rows(expected / f"{program.stem}.out"):
             differing.append("standard output")
-    if not differing:
-        return "passed", ""
-    if program.stem in DIFFERENCES:
-        return "documented", DIFFERENCES[program.stem]
-    return "wrong", ", ".join(differing)
+    return "wrong" if differing else "passed", ", ".join(differing)
 
 
 def run_program(program: Path) -> tuple[str, str]:

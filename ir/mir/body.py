@@ -20,7 +20,7 @@ _MISPLACED = {
     Kind.BUNDLE_END: "this '}' closes no bundle",
 }
 _kind = attrgetter("kind")
-_piece = functools.lru_cache(1 << 18)(lines.parse)
+_piece = functools.lru_cache(1 << 16)(lines.parse)
 
 
 def make_block(pieces: list[Piece], numbers: Sequence[int], kinds: str = "") -> Block:

@@ -33,7 +33,7 @@ _TRAILER = re.compile(
 )
 _OPAQUE = re.compile(r"[-\w@&!<%]")
 _MASK = re.compile(r"(?i)csr_\w+|\w+_all\w+|CustomRegMask\(.*", re.DOTALL)
-_CACHED = 400_000
+_CACHED = 200_000
 
 
 def virtual_code(name: str) -> int:
