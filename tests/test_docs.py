@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 import mirlog
-from helpers import cli, function, rewrite
 from mirlog.dialect import LIBRARY
 from mirlog.passes import shipped
+
+from helpers import cli, function, rewrite
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
