@@ -1,7 +1,6 @@
 """The input relations that come from the target's table, for just the opcodes and registers that are in use."""
 
 import functools
-import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
@@ -29,12 +28,14 @@ class AllFacts(Facts):
         return self.instructions[first:end]
 
     @functools.cached_property
-    def _targets(self) -> dict[Target, Facts]:
-        """The facts of each target's functions."""
-        targets = dict.fromkeys(function.target for function in self.functions)
-        if len(targets) == 1:  # Referring to self would make a cycle, which keeps whole files alive.
-            return dict.fromkeys(targets, weakref.proxy(self))
-        return {target: Facts([f for f in self.functions if f.target is target], Vocabulary()) for target in targets}
+    def _targets(self) -> list[Target]:
+        return list(dict.fromkeys(function.target for function in self.functions))
+
+    def _of(self, target: Target) -> Facts:
+        """The facts of one target's functions."""
+        return (
+            self if len(self._targets) == 1 else Facts([f for f in self.functions if f.target is target], Vocabulary())
+        )
 
     # Opcodes
 
@@ -68,7 +69,7 @@ class AllFacts(Facts):
 
     def _describe(self, names: Iterable[str], target: Target) -> Iterator[tuple[int, str, Register, int]]:
         """Each register's code, name and description, and what to add to its units to keep targets apart."""
-        offset = list(self._targets).index(target) << _UNIT_SHIFT
+        offset = self._targets.index(target) << _UNIT_SHIFT
         for name in names:
             if register := target.register(name):
                 yield name_code(name), name, register, offset
@@ -82,7 +83,7 @@ class AllFacts(Facts):
         return IRError(next(places, Place(functions[0].file)), functions[0].unknown(what, name))
 
     def _tokens(self, target: Target, kind: str) -> Sequence[Token]:
-        return self._targets[target].tokens(kind)
+        return self._of(target).tokens(kind)
 
     @functools.cached_property
     def _registers(self) -> list[tuple[int, str, Register, int]]:
@@ -95,9 +96,9 @@ class AllFacts(Facts):
     def _related(self) -> list[tuple[int, str, Register, int]]:
         """Those registers, the live-ins, and all their sub-registers."""
         found = []
-        for target, facts in self._targets.items():
+        for target in self._targets:
             used = [*self._mentioned, *(token.name for token in self._tokens(target, "physical"))]
-            level = dict.fromkeys([*used, *(entry.name for entry in dict.fromkeys(facts.live_ins[1]))])
+            level = dict.fromkeys([*used, *(entry.name for entry in dict.fromkeys(self._of(target).live_ins[1]))])
             seen = set(level)
             while level:
                 found += (described := list(self._describe(level, target)))
