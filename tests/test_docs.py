@@ -84,7 +84,7 @@ def test_every_command_pass_check_and_action_is_documented():
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https)([^)#]+)", page.read_text()):
+        for target in re.findall(r"\]\((?!https)([^)#]+)", re.sub(r"(?s)```.*?```", "", page.read_text())):
             assert (page.parent / target).exists(), (page, target)
 
 

@@ -11,7 +11,7 @@ HOLE = re.compile(r"\{\s*(\w+)\s*(?::\s*(\w+)\s*)?\}")
 
 _WORD = r"(?:\w|\{\s*\w+\s*\})+"
 _HEAD = re.compile(
-    rf"\s*((?:(?:[a-z][-a-z]*\s+(?=[A-Za-z{{])|\{{\w+\}}\s+(?=[A-Z]|\{{\w+\}}\s)))*)({_WORD}(?:\s*\|\s*{_WORD})*)(?=\s|\Z)"
+    rf"\s*((?:(?:[a-z][-a-z]*\s+(?=[A-Za-z_{{])|\{{\w+\}}\s+(?=[A-Z]|\{{\w+\}}\s)))*)({_WORD}(?:\s*\|\s*{_WORD})*)(?=\s|\Z)"
 )
 _FLAGS = re.compile(rf"\s*((?:(?:implicit-def|{'|'.join(operands.FLAGS)})\s+)*)(.*?)\s*", re.DOTALL)
 
