@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
@@ -133,7 +134,10 @@ class Operator(NamedTuple):
     def apply(self, edges: Rows, roots: Iterable[int], order: Callable[[int], Any]) -> Rows:
         """Roots are taken in `order`. A node's edges go by their third column, if any, and then by `order`."""
         successors = defaultdict(list)
-        for edge in sorted(edges, key=lambda edge: (edge[2:], order(edge[1]))):
+        edges = sorted(edges, key=itemgetter(1) if order is int else lambda edge: order(edge[1]))
+        if edges and len(edges[0]) == 3:
+            edges.sort(key=itemgetter(2))
+        for edge in edges:
             successors[edge[0]].append(edge[1])
         starts = roots if self.rooted else {node for edge in edges for node in edge[:2]}
         return self.run(successors, sorted(starts, key=order))
