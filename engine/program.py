@@ -20,6 +20,9 @@ from .schema import display
 
 Facts = Mapping[str, Iterable[Sequence[Value]]]
 
+NO_FUNCTORS: Mapping[str, Function] = MappingProxyType({})
+DEFAULT_LIMITS = Limits()
+
 
 class Program:
     """Compile once, evaluate on any number of inputs. It can be pickled for another process on the same machine."""
@@ -38,8 +41,8 @@ class Program:
     def evaluate(
         self,
         facts: Facts | Supplier = MappingProxyType({}),
-        functors: Mapping[str, Function] = MappingProxyType({}),
-        limits: Limits = Limits(),  # noqa: B008 - it is immutable.
+        functors: Mapping[str, Function] = NO_FUNCTORS,
+        limits: Limits = DEFAULT_LIMITS,
     ) -> Database:
         """`facts` has rows for the `.input` relations, or is a function that gives their columns when asked."""
         return Database(self._loaded, facts if callable(facts) else self._supplier(facts), functors, limits)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from .engine.diagnostics import Diagnostic
-from .engine.program import Program
+from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Program
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
-from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation
+from .evaluation import Evaluation
 from .ir.edit.apply import apply
 from .ir.model import Module
 from .modules import StrPath, reported

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .engine.diagnostics import Diagnostic, Error, plural
+from .engine.request import STAGES
 from .misuse import Misuse
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ Command = Callable[..., Any]
 
 _EXISTING = click.Path(exists=True, allow_dash=True)
 _RULE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_STAGES = click.Choice(["syntax", "checked", "plan", "llvm"])
 
 _inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_EXISTING)
 _jobs = click.option(
@@ -221,7 +221,7 @@ def check(
 @click.option(
     "-j", "--jobs", metavar="N", expose_value=False, help="Accepted as by souffle. Evaluation uses one thread."
 )
-@click.option("--show", type=_STAGES, help="Print a stage of the compilation instead of running.")
+@click.option("--show", type=click.Choice(STAGES), help="Print a stage of the compilation instead of running.")
 @_evaluates
 def run(program: Path, fact_dir: str, output_dir: str, show: str | None, rules: dict[str, Any]) -> None:
     """Run plain Datalog on fact files, as souffle does."""

@@ -3,7 +3,6 @@
 import functools
 import re
 from collections.abc import Callable, Mapping
-from types import MappingProxyType
 from typing import Any
 
 from .engine.diagnostics import Error
@@ -18,9 +17,6 @@ from .ir.locate import Locator
 from .ir.model import Function
 from .ir.target_facts import AllFacts
 from .ir.vocabulary import Vocabulary
-
-NO_FUNCTORS: Mapping[str, Functor] = MappingProxyType({})
-DEFAULT_LIMITS = Limits()
 
 _NAMES = re.compile(r"\$\w+|(?<![\w{])[A-Z]\w*")
 _KEYED = ("Block", "Reg", "Code")

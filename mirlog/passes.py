@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from .dialect import LIBRARY, IRDialect
 from .engine.diagnostics import Diagnostic, Error, Span, suggestion
-from .engine.program import Program
+from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Program
 from .engine.request import Request
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
-from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation
+from .evaluation import Evaluation
 from .ir.edit.apply import Finding, apply, unmarked
 from .ir.edit.verify import verify
 from .ir.model import Function, Module

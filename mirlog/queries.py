@@ -5,13 +5,13 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from .engine.diagnostics import Diagnostic
-from .engine.program import Program
+from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Program
 from .engine.request import ANSWER
 from .engine.run import notation
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
 from .engine.schema import Type
-from .evaluation import DEFAULT_LIMITS, NO_FUNCTORS, Evaluation, ir_type
+from .evaluation import Evaluation, ir_type
 from .ir.facts import FUNCTION_SHIFT
 from .ir.model import Module
 from .modules import StrPath, reported
