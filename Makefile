@@ -27,7 +27,7 @@ test: $(VENV)/installed-dev llvm
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed/mirlog
-	ln -s $(addprefix ../../../,$(wildcard mirlog/*.py) engine ir rules) build/typed/mirlog
+	ln -s $(addprefix ../../../,$(wildcard mirlog/*) engine ir rules) build/typed/mirlog
 	cd build/typed && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml mirlog ../../bench ../../tools
 	$(BIN)/pytest -n auto
 

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .engine.diagnostics import Diagnostic, Error, Span
+from .ir import formats
 from .ir.errors import IRError
-from .ir.mir import reader
+from .ir.formats import SUFFIXES
 from .ir.model import Module
 from .ir.options import Options
 
-SUFFIXES = (".mir",)
 STDIN = "-"
 
 StrPath = str | os.PathLike[str]
@@ -31,7 +31,7 @@ def reported() -> Iterator[None]:
 def parse(text: str, name: str = "<text>", *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Module:
     """Read MIR text. The options mean what they mean to llc, and the default target is AMDGPU."""
     with reported():
-        return reader.read(text, name, Options(mcpu, mattr, mtriple))
+        return formats.parse(text, name, Options(mcpu, mattr, mtriple))
 
 
 def read(path: StrPath, *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Module:
@@ -41,12 +41,13 @@ def read(path: StrPath, *, mcpu: str = "", mattr: str = "", mtriple: str = "") -
         data = sys.stdin.buffer.read() if name == STDIN else Path(name).read_bytes()
     except OSError as error:
         raise Error.at(Span(name), f"cannot read this file: {error.strerror}") from None
-    text = data.decode(errors="surrogateescape")
-    return parse(text, "<stdin>" if name == STDIN else name, mcpu=mcpu, mattr=mattr, mtriple=mtriple)
+    with reported():
+        return formats.decode(data, "<stdin>" if name == STDIN else name, Options(mcpu, mattr, mtriple))
 
 
 def encode(module: Module) -> bytes:
-    return module.text().encode(errors="surrogateescape")
+    with reported():
+        return formats.encode(module)
 
 
 def find(inputs: Iterable[StrPath]) -> list[tuple[str, Path]]:
