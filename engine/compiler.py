@@ -72,7 +72,7 @@ class Compilation:
     def _check(self) -> tuple[Checked, tuple[Diagnostic, ...]]:
         request, loader = self._request, self._loader
         loaded = list(loader.load(self._statements(), request.files))
-        program = checker.check(loaded, request.dialect.actions, loader, self._report)
+        program = checker.check(loaded, request, loader, self._report)
         return program, self._report.finish()
 
 

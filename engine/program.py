@@ -73,6 +73,7 @@ def _image(request: Request) -> Image:
         request.text,
         request.imports,
         request.query,
+        request.disabled,
         sorted(request.settings.items()),
     )
     found: tuple[dict[Path, str], Image] | None = cache.load(key)

@@ -16,7 +16,7 @@ STAGES = ("syntax", "checked", "plan", "llvm")
 class Request(NamedTuple):
     """The `files` and the `text` together are the main file, which also imports the paths in `imports`.
 
-    A `query` is a rule body. Its answers replace the outputs.
+    A `query` is a rule body. Its answers replace the outputs. The rules that `disabled` names derive nothing.
     """
 
     files: tuple[Path, ...] = ()
@@ -25,6 +25,7 @@ class Request(NamedTuple):
     query: str | None = None
     settings: Mapping[str, str] = MappingProxyType({})
     dialect: Dialect = Dialect()
+    disabled: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

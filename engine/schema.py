@@ -85,3 +85,11 @@ class Schema(NamedTuple):
     parameters: dict[str, int | float | str]
     quotes: list[str]
     """The text of every pattern and template."""
+    rules: dict[Span, str]
+    """Where each rule starts, with its name if it has one."""
+
+    def rules_called(self, label: str) -> list[Span]:
+        """The rules with this name, or else at this `file:line`. The file's folders may be left out."""
+        named = [span for span, name in self.rules.items() if name and name == label]
+        place = "/" + label.removeprefix("./").removeprefix("/")
+        return named or [span for span in self.rules if f"/{span.file}:{span.line}".endswith(place)]

@@ -1,6 +1,8 @@
 """Rule files as passes over IR."""
 
+import dataclasses
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +14,13 @@ from .engine.request import Request
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
 from .evaluation import Evaluation
+from .ir.edit.actions import Firing, Rule, resolve
 from .ir.edit.apply import Finding, apply, unmarked
 from .ir.edit.verify import verify
+from .ir.locate import Locator
 from .ir.model import Function, Module
 from .ir.vocabulary import Vocabulary
+from .labels import require_rule, rule_label
 from .misuse import Misuse
 from .modules import StrPath, reported
 from .settings import Settings, check_settings, spelt
@@ -24,11 +29,12 @@ MAX_REPEATS = 1000
 
 
 class Rewrite(NamedTuple):
-    """The module after the passes, and what their rules reported."""
+    """The module after the passes, what their rules reported, and how many firings of each rule were applied."""
 
     module: Module
     changed: bool
     reports: list[Diagnostic]
+    firings: Counter[str]
 
 
 def shipped(folder: str) -> dict[str, Path]:
@@ -52,16 +58,27 @@ def rule_file(name: StrPath, folder: str) -> Path:
 
 
 class Pipeline:
-    """Passes, compiled and ready to run one after the other. Each is a shipped name or the path of a rule file."""
+    """Passes, compiled and ready to run one after the other. Each is a shipped name or the path of a rule file.
+
+    A rule is known by its name, or else as `file:line`. `rules` lists those that have actions.
+    """
 
     def __init__(
         self,
         *passes: StrPath,
+        disable: Iterable[str] = (),
         settings: Settings | None = None,
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self._passes = [(os.fspath(name), Program(request([rule_file(name, "passes")], settings))) for name in passes]
+        disabled = (disable,) if isinstance(disable, str) else tuple(sorted(disable))
+        requests = [request([rule_file(name, "passes")], settings)._replace(disabled=disabled) for name in passes]
+        self._passes = [(os.fspath(name), Program(each)) for name, each in zip(passes, requests, strict=True)]
+        schemas = [program.schema for _, program in self._passes]
+        acting = (rule for schema in schemas for phase in schema.phases for rule in phase.rules)
+        self.rules = list(dict.fromkeys(rule_label(rule.name, rule.span) for rule in acting))
+        for label in disabled:
+            require_rule(label, schemas, "--disable")
         self._functors, self._limits = dict(functors), limits
         self.warnings = [warning for _, program in self._passes for warning in program.warnings]
         idle = (name for name, program in self._passes if not program.schema.phases)
@@ -72,12 +89,13 @@ class Pipeline:
         """Raises `Error` if a rule reports an error, if actions conflict, or if they leave a function broken."""
         functions, vocabulary = list(module.functions), Vocabulary()
         reports: list[Diagnostic] = []
+        fired: Counter[Rule] = Counter()
         with reported():
             for name, program in self._passes:
                 functions = list(map(unmarked, functions))
                 before = list(functions)
                 for phase in range(len(program.schema.phases)):
-                    found = self._phase(program, phase, functions, vocabulary)
+                    found = self._phase(program, phase, functions, vocabulary, fired)
                     reports += map(diagnostic, found)
                     if errors := [report for report in reports if report.severity == "error"]:
                         raise Error(*errors)
@@ -87,9 +105,14 @@ class Pipeline:
         changed = any(
             new is not old and new.text() != old.text() for new, old in zip(functions, module.functions, strict=True)
         )
-        return Rewrite(Module(module.file, functions, module.tail), changed, list(dict.fromkeys(reports)))
+        firings: Counter[str] = Counter()
+        for rule, count in fired.items():
+            firings[rule_label(rule.name, Span(*rule.place))] += count
+        return Rewrite(dataclasses.replace(module, functions=functions), changed, list(dict.fromkeys(reports)), firings)
 
-    def _phase(self, program: Program, phase: int, functions: list[Function], vocabulary: Vocabulary) -> list[Finding]:
+    def _phase(
+        self, program: Program, phase: int, functions: list[Function], vocabulary: Vocabulary, fired: Counter[Rule]
+    ) -> list[Finding]:
         """Run a phase in place. When it repeats, only the functions that have just changed are looked at again."""
         name, repeat, _ = program.schema.phases[phase]
         active, findings = list(range(len(functions))), []
@@ -99,8 +122,10 @@ class Pipeline:
             )
             with evaluation.database:
                 firings = evaluation.firings(phase)
-            changed, found = apply(evaluation.locator, firings)
-            findings += found
+            outcome = apply(evaluation.locator, firings)
+            changed = outcome.changed
+            findings += outcome.findings
+            fired.update(firing.rule for firing in _applied(evaluation.locator, firings))
             for position, function in changed.items():
                 functions[active[position]] = function
             active = [active[position] for position in sorted(changed)]
@@ -109,6 +134,12 @@ class Pipeline:
         message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
         notes = dict.fromkeys((Span(*firing.rule.place), "still fires") for firing in firings)
         raise Error.at(Span(*functions[active[0]].place()), message, *notes)
+
+
+def _applied(locator: Locator, firings: list[Firing]) -> list[Firing]:
+    if len({firing.rule.priority for firing in firings}) < 2:
+        return firings
+    return resolve(firings, lambda operand: locator.operand(operand)[0], lambda _: firings[0].rule.place)
 
 
 def diagnostic(finding: Finding) -> Diagnostic:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from ..diagnostics import Error, Report
+from ..diagnostics import Error, Report, Span
+from ..request import Request
 from ..schema import PRIMITIVES, ActionRule, Functor, Phase, Schema, Transfer, display
 from ..syntax import tree
 from ..syntax.tree import Name, Rule, Statement
@@ -22,22 +23,24 @@ from .types import Types
 Loaded = list[tuple[Statement, bool]]
 
 
-def check(loaded: Loaded, actions: str, loader: Loader, report: Report) -> Checked:
-    """`actions` is the module whose relations are actions. Errors are left in the report unless they stop the check."""
+def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> Checked:
+    """Errors are left in the report unless they stop the check."""
     declarations = [s for s, _ in loaded if not isinstance(s, Rule | tree.Directive)]
     if not all(map(_is_resolved, declarations)):
         report.finish()
     types = Types((s for s in declarations if isinstance(s, tree.TypeDecl)), report)
     known = [(statement, asked) for statement, asked in loaded if _is_resolved(statement)]
     table = _declare(loaded, report)
-    schema = Schema(types.by_name, {}, [], _functors(declarations, types, report), [], loader.parameters, loader.quotes)
-    rules = _rules(known, table, schema, actions, report)
+    functors = _functors(declarations, types, report)
+    schema = Schema(types.by_name, {}, [], functors, [], loader.parameters, loader.quotes, {})
+    rules = _rules(known, table, schema, request.dialect.actions, report)
     relations = table.by_name
     clauses: list[Clause] = []
     for rule in [*table.extra_rules, *rules]:
         with report:
             clauses += flatten(rule)
     _type(clauses, types, relations, schema.functors, report)
+    _disable({span for label in request.disabled for span in schema.rules_called(label)}, relations)
     _transfers(known, relations, schema)
     for relation in [relation for relation in relations.values() if "eqrel" in relation.qualifiers]:
         with report:
@@ -91,6 +94,7 @@ def _rules(loaded: Loaded, table: Relations, schema: Schema, actions: str, repor
             phases.append(Phase(statement.label.text, statement.repeat, []))
         if not isinstance(statement, Rule):
             continue
+        schema.rules[statement.span] = statement.name
         with report:
             rule = table.lower(statement)
             for atom in tree.find(rule.heads if rule.subsumption else rule.body, tree.Atom):
@@ -127,6 +131,12 @@ def _type(
     for relation in relations.values():
         if relation.keep and types.by_name[relation.columns[relation.keep[1]].type].kind not in PRIMITIVES[:3]:
             report.error(relation.span, "the column with the minimum or maximum must be numeric")
+
+
+def _disable(rules: set[Span], relations: Mapping[str, Relation]) -> None:
+    """This comes after the types are inferred, so that those stay as they are with the rules."""
+    for relation in relations.values() if rules else ():
+        relation.clauses = [clause for clause in relation.clauses if clause.span not in rules]
 
 
 def _transfers(loaded: Loaded, relations: Mapping[str, Relation], schema: Schema) -> None:
