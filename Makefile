@@ -4,7 +4,7 @@ CORPUS ?= build/corpus
 BIN := $(VENV)/bin
 EXAMPLE := examples/skips.mir
 
-.PHONY: demo test test-corpus bench llvm
+.PHONY: demo test test-corpus bench programs
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -19,11 +19,12 @@ demo: $(VENV)/installed
 	$(BIN)/mirlog query $(EXAMPLE) -e 'must_retain_execz(Skip, Reason)'
 	$(BIN)/mirlog rewrite -p remove-execz-branches $(EXAMPLE) --diff
 
-llvm:
+programs:
 	@tools/install-package llc-22 llvm-22 || echo "The tests that compare with llc will be skipped."
+	@tools/install-package dot graphviz || echo "The tests that draw graphs will be skipped."
 
 # mypy does not follow the mapping of folders to packages, so it gets a tree of links.
-test: $(VENV)/installed-dev llvm
+test: $(VENV)/installed-dev programs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed/mirlog
