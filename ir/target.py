@@ -77,7 +77,10 @@ class Target:
         return zipfile.ZipFile(io.BytesIO(self._path.read_bytes())) if self._path else None
 
     def _read(self, name: str) -> str:
-        return "\n" + self._archive.read(name).decode() if self._archive else "\n"
+        try:
+            return "\n" + self._archive.read(name).decode() if self._archive else "\n"
+        except KeyError:  # No name has this hash.
+            return "\n"
 
     def _record(self, kind: str, name: str) -> list[str] | None:
         text = self._member(member(kind, name_code(name)))
@@ -148,5 +151,8 @@ def target(architecture: str) -> Target:
     return Target(architecture)
 
 
+@functools.cache
 def known_targets() -> list[Target]:
-    return [target(path.stem) for path in sorted(TABLES.glob("*.zip"))]
+    """The default one first."""
+    names = [DEFAULT_ARCHITECTURE, *sorted(path.stem for path in TABLES.glob("*.zip"))]
+    return list(map(target, dict.fromkeys(names)))

@@ -147,13 +147,23 @@ static const char *bank(const TargetRegisterClass &Class, bool AMDGPU) {
   return AMDGPU ? Banks[Class.TSFlags >> 2 & 7] : "";
 }
 
+// Only AMDGPU names a base class for each register. An x86 vector register is also in the classes of scalars.
+static const TargetRegisterClass *widestClass(const TargetRegisterInfo &TRI, MCRegister Reg) {
+  const TargetRegisterClass *Widest = nullptr;
+  auto Bits = [&](const TargetRegisterClass *Class) { return TRI.getRegSizeInBits(*Class).getKnownMinValue(); };
+  for (const TargetRegisterClass *Class : TRI.regclasses())
+    if (Class->contains(Reg) && (!Widest || Bits(Class) > Bits(Widest)))
+      Widest = Class;
+  return Widest;
+}
+
 static void printRegisters(Probe &P, const BitVector &Reserved, bool AMDGPU) {
   const TargetRegisterInfo &TRI = *P.Registers;
   for (const TargetRegisterClass *Class : TRI.regclasses())
     outs() << "class\t" << StringRef(TRI.getRegClassName(Class)).lower() << "\t" << bank(*Class, AMDGPU) << "\t"
-           << TRI.getRegSizeInBits(*Class) << "\n";
+           << TRI.getRegSizeInBits(*Class).getKnownMinValue() << "\n";
   for (unsigned Reg = 1; Reg < TRI.getNumRegs(); ++Reg) {
-    const TargetRegisterClass *Class = TRI.getPhysRegBaseClass(Reg);
+    const TargetRegisterClass *Class = AMDGPU ? TRI.getPhysRegBaseClass(Reg) : widestClass(TRI, Reg);
     outs() << "register\t" << P.name(Reg) << "\t" << (Class ? bank(*Class, AMDGPU) : "") << "\t"
            << (Class ? TRI.getRegSizeInBits(*Class).getKnownMinValue() : 0) << "\t" << Reserved[Reg] << "\t";
     for (MCRegUnitMaskIterator Unit(Reg, &TRI); Unit.isValid(); ++Unit)
