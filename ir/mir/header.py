@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..errors import IRError, Place
+from ..errors import IRError, Malformed, Place
+from ..limits import NESTING
 from ..model import Function, Surroundings
 
 _PLAIN_NAME = re.compile(r" *name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
@@ -15,11 +16,22 @@ _CLASS = re.compile(rf"{_ENTRY}class\s*:\s*['\"]?(\w+)")
 _FLAGS = re.compile(rf"{_ENTRY}flags\s*:\s*\[\s*(\w[^\]]*)")
 
 
+def _may_nest_too_deeply(text: str) -> bool:
+    """A level takes a bracket, or a column more of indentation."""
+    return 2 * text.count("[") + text.count("{") + max(map(len, text.split("\n"))) > NESTING
+
+
 def _load(text: str, place: Place) -> Any:
     import yaml
 
+    loader, depth = getattr(yaml, "CBaseLoader", yaml.BaseLoader), 0
     try:
-        return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        # Loading recurses in C, so the depth is checked first wherever there are enough marks that may open a level.
+        for event in yaml.parse(text, loader) if _may_nest_too_deeply(text) else ():
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > NESTING:
+                raise IRError(place, f"this function's YAML nests deeper than the limit of {NESTING}")
+        return yaml.load(text, loader)
     except (yaml.YAMLError, UnicodeError, RecursionError) as error:
         raise IRError(place, f"this function's YAML is malformed: {getattr(error, 'problem', error)}") from None
 
@@ -99,6 +111,17 @@ def add_registers(around: Surroundings, classes: dict[int, str]) -> Surroundings
 
 def clear_property(around: Surroundings, key: str) -> Surroundings:
     return edit(around, key, lambda text: text.replace("true", "false", 1))
+
+
+def set_field(around: Surroundings, path: str, value: str) -> Surroundings:
+    """Give a new value to a scalar that has a line of its own, by a path such as `frameInfo.hasCalls`."""
+    top, *_, key = [*path.split("."), path.rpartition(".")[2]]
+    scalar = re.compile(rf"(\n *{re.escape(key)}[ \t]*:[ \t]+)(?:'(?:[^'\n]|'')*'|\"[^\"\n]*\"|[^\s\[{{|>#]\S*)")
+    spelt = value if re.fullmatch(r"-?\w+", value, re.ASCII) else "'" + value.replace("'", "''") + "'"
+    found = _section(re.escape(top), around).search(f"\n{around.header}{around.footer}")
+    if not value.isprintable() or not found or len(scalar.findall(found[0])) != 1:
+        raise Malformed(f"this function has no one field '{path}' on a line of its own that can take this value")
+    return edit(around, re.escape(top), lambda text: scalar.sub(lambda line: line[1] + spelt, text))
 
 
 def move_restore_point(around: Surroundings, old: int, new: int) -> Surroundings:

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from ..errors import Malformed
+from ..limits import NESTING
 from ..model import CERTAIN, Edge, Instruction, Kind, Piece, Token, signed
 from ..target import name_code
 from . import operands
@@ -15,6 +16,13 @@ _FLAT = re.compile(r"(?:[^()]++|\([^(),=:]*+\))*+")
 _BRACE = re.compile(r"[{}]")
 _NESTING = re.compile(r'"[^"\n]*"|`[^`\n]*`|/\*.*?\*/|[();"`]|/\*', re.DOTALL)
 _LABEL = re.compile(r"\s*bb\.(\d{1,9})(?![\w])[^:]*:\s*", re.ASCII)
+_ATTRIBUTES = r"%ir-block|align|[-a-z]*(?:address-taken|entry|target)|landing-pad|bbsections|bb_id|call-frame-size"
+_NAMED_LABEL = re.compile(
+    rf"(?P<start>\s*bb\.(?P<number>[0-9]{{1,9}}))\.(?P<name>[-\w$.]*+(?=\s*[(:])|.*?)"
+    rf"(?:\s*\((?P<attributes>(?:{_ATTRIBUTES})\b[^()]*)\))?\s*:(?P<rest>\s*(?:;.*|/\*.*\*/\s*)?)",
+    re.ASCII,
+)
+"""llc prints a block's name without quotes, whatever it holds."""
 _LIST = re.compile(r"\s*(successors|liveins)\s*:")
 _SUCCESSOR = re.compile(
     r"\s*%bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*(?:\(\s*(0[xX][0-9a-fA-F]{1,8}|\d{1,10})\s*\))?\s*", re.ASCII
@@ -64,6 +72,8 @@ def hide(text: str) -> tuple[str, str]:
         if found == ")" and not opened:
             raise Malformed("this bracket was never opened", text[token.start() :])
         opened += [token.start()] * (found == "(")
+        if len(opened) > NESTING:
+            raise Malformed(f"brackets nest deeper than the limit of {NESTING}", text[token.start() :])
         del opened[len(opened) - (found == ")") :]
         parts.append(found.translate(HIDE))
     else:
@@ -117,6 +127,8 @@ def parts(instruction: Instruction) -> Parts:
 
 def parse(text: str) -> Piece:
     """A trailing NUL says that the next piece follows on the same line."""
+    if text.startswith("  bb.") and (named := _NAMED_LABEL.fullmatch(text)):
+        return _label(text, named["number"])
     code, _, memory = text.partition("::")
     kind = Kind.INSTRUCTION
     # Nearly all lines can be split as they are. These tests are much faster than one regular expression.
@@ -160,9 +172,7 @@ def _other(text: str, code: str) -> Piece:
         successors.edges = normalized(successors.weights)
         return successors
     if found := _LABEL.fullmatch(code):
-        label = Label(text, Kind.LABEL)
-        label.number = int(found[1])
-        return label
+        return _label(text, found[1])
     if not code.strip():
         return Piece(text, Kind.OTHER)
     if code.lstrip().startswith("bb."):
@@ -172,6 +182,33 @@ def _other(text: str, code: str) -> Piece:
     if re.match(r"\s*(?:[a-z-]+\s+)*[$%]", code):
         raise Malformed("expected '=' after the results, and then an opcode")
     raise Malformed("expected an opcode", code)
+
+
+def _label(text: str, number: str) -> Label:
+    label = Label(text, Kind.LABEL)
+    label.number = int(number)
+    return label
+
+
+def label_name(label: Piece) -> str:
+    """The `name` of `bb.1.name:`."""
+    found = _NAMED_LABEL.fullmatch(label.text)
+    return found["name"] if found else ""
+
+
+def with_quoted_name(label: Piece) -> Piece:
+    """`bb.1.a b:` as `bb.1 (%ir-block."a b"):`."""
+    if not (found := _NAMED_LABEL.fullmatch(label.text)):
+        return label
+    name = re.sub(r'["\\]', lambda special: f"\\{ord(special[0]):02X}", found["name"])
+    attributes = ", ".join(filter(None, [f'%ir-block."{name}"', found["attributes"]]))
+    return _label(f"{found['start']} ({attributes}):{found['rest']}", found["number"])
+
+
+def annotations(instruction: Instruction) -> list[tuple[str, str]]:
+    """What follows the operands, such as `debug-location !7`, as names and values."""
+    trailers = parts(instruction).trailers if operands.TRAILER.search(instruction.text) else []
+    return [(name, value) for name, _, value in (token.text.partition(" ") for token in trailers)]
 
 
 def _integer(text: str) -> int:

@@ -27,7 +27,7 @@ _OPERAND = re.compile(
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _COMMENT = re.compile(r'"[^"]*"|/\*.*?\*/', re.DOTALL)
-_TRAILER = re.compile(
+TRAILER = re.compile(
     r"(?:debug-location|debug-instr-number|p(?:re|ost)-instr-symbol|heap-alloc-marker|pcsections|mmra|cfi-type"
     r"|deactivation-symbol)\s"
 )
@@ -75,7 +75,7 @@ def _parse(raw: str, is_result: bool) -> Token:
         return Token(text, (), "imm", imm, signed(int(imm)))
     if not _OPAQUE.match(rest) or rest == "%" or rest.startswith("%bb."):
         raise Malformed("expected an operand", rest or ",")
-    return Token(text, (), "trailer" if _TRAILER.match(rest) else "mask" if _MASK.fullmatch(rest) else "other", rest)
+    return Token(text, (), "trailer" if TRAILER.match(rest) else "mask" if _MASK.fullmatch(rest) else "other", rest)
 
 
 class _Tokens(dict[str, Token]):

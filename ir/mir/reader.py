@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .. import definitions
+from .. import definitions, limits
 from ..errors import IRError, Place
 from ..model import Definition, Function, Module, Surroundings, place_in
 from ..options import Options
@@ -13,10 +13,18 @@ from .body import read_body
 _MARKER = re.compile(r"\n(---|\.\.\.)(?=\s|\Z)([^\n]*)")
 _CONTENT = re.compile(r"\n[ \t]*[^\s#%][^\n]*")
 _BLOCK_SCALAR = re.compile(r"\s*\|[-+\d]*\s*(?:#.*)?")
+_SCHEDULING_GRAPH = "\n========== SCHEDULING DAG =========="
 
 
 def read(text: str, file: str, options: Options) -> Module:
-    return _Reader(text, file, options).module()
+    mir = without_graph(text)
+    module = _Reader(mir, file, options).module()
+    return Module(file, module.functions, module.tail + text[len(mir) :])
+
+
+def without_graph(text: str) -> str:
+    """Triton's dumps end with the machine scheduler's graph, which is neither MIR nor YAML."""
+    return text[: text.find(_SCHEDULING_GRAPH) + 1 or None]
 
 
 class _Reader:
@@ -77,6 +85,7 @@ class _Reader:
             )
             body = text[first:last]
             function = Function(self._file, name, place.line, around, body, [], [], target, subtarget, definition)
+            limits.check_lines(body, self._file, limits.MIR_LINE_LENGTH, self._line(first))
             read_body(function, body, self._line(first))
             functions.append(function)
             written = end

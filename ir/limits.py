@@ -1,0 +1,26 @@
+"""The sizes past which a file is refused. They are far above real use, and keep a wrong file from costing much."""
+
+from .errors import IRError, Place
+
+FILE_BYTES = 1 << 30
+LINE_LENGTH = 1 << 24
+"""A table of constants is one line of LLVM IR."""
+MIR_LINE_LENGTH = 1 << 20
+"""In a function's body."""
+NESTING = 200
+"""Of brackets in an instruction, a type or a constant, and of YAML."""
+
+
+def check_size(size: int, file: str) -> None:
+    if size > FILE_BYTES:
+        raise IRError(Place(file), f"this file holds more than the limit of {FILE_BYTES >> 20:,} MB")
+
+
+def check_lines(text: str, file: str, limit: int = LINE_LENGTH, first_line: int = 1) -> None:
+    """This takes one step for each `limit` characters, however many lines they hold."""
+    start = 0
+    while len(text) - start > limit:
+        if (end := text.rfind("\n", start, start + limit + 1)) < 0:
+            place = Place(file, first_line + text.count("\n", 0, start), 1)
+            raise IRError(place, f"this line is longer than the limit of {limit:,} characters")
+        start = end + 1
