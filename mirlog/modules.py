@@ -1,21 +1,24 @@
 """Reading IR files."""
 
+import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from typing import BinaryIO
 
 from .engine.diagnostics import Diagnostic, Error, Span
-from .ir import formats
+from .inputs import STDIN as STDIN
+from .inputs import StrPath as StrPath
+from .inputs import find as find
+from .ir import formats, limits
 from .ir.errors import IRError
-from .ir.formats import SUFFIXES
 from .ir.model import Module
 from .ir.options import Options
 
-STDIN = "-"
-
-StrPath = str | os.PathLike[str]
+_GZIP_MAGIC = b"\x1f\x8b"
+_CHUNK = 1 << 24
 
 
 @contextmanager
@@ -29,38 +32,62 @@ def reported() -> Iterator[None]:
 
 
 def parse(text: str, name: str = "<text>", *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Module:
-    """Read MIR text. The options mean what they mean to llc, and the default target is AMDGPU."""
+    """Read MIR or LLVM IR text. The options mean what they mean to llc, and the default target is AMDGPU."""
     with reported():
         return formats.parse(text, name, Options(mcpu, mattr, mtriple))
 
 
 def read(path: StrPath, *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Module:
-    """Read a MIR file, or standard input for `-`."""
+    """Read a file, which may be compressed with gzip, or standard input for `-`."""
     name = os.fspath(path)
+    return decode(load(name), name, mcpu=mcpu, mattr=mattr, mtriple=mtriple)
+
+
+def shown(name: str) -> str:
+    return "<stdin>" if name == STDIN else name
+
+
+def load(name: str) -> bytes:
+    """A file's bytes as they are stored."""
     try:
-        data = sys.stdin.buffer.read() if name == STDIN else Path(name).read_bytes()
+        if name == STDIN:
+            return _limited(sys.stdin.buffer, shown(name))
+        with open(name, "rb") as stream, reported():
+            limits.check_size(os.fstat(stream.fileno()).st_size, name)
+            return _limited(stream, name)
     except OSError as error:
         raise Error.at(Span(name), f"cannot read this file: {error.strerror}") from None
+
+
+def _limited(stream: io.BufferedIOBase | BinaryIO, name: str) -> bytes:
+    chunks: list[bytes] = []
+    while chunk := stream.read(_CHUNK):
+        chunks.append(chunk)
+        with reported():
+            limits.check_size(sum(map(len, chunks)), name)
+    return b"".join(chunks)
+
+
+def is_compressed(data: bytes) -> bool:
+    return data.startswith(_GZIP_MAGIC)
+
+
+def uncompressed(data: bytes, name: str) -> bytes:
+    if not is_compressed(data):
+        return data
+    import gzip
+
+    try:
+        return _limited(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
+    except (OSError, EOFError, zlib.error) as error:
+        raise Error.at(Span(name), f"this gzip file is damaged: {error}") from None
+
+
+def decode(data: bytes, name: str, *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Module:
     with reported():
-        return formats.decode(data, "<stdin>" if name == STDIN else name, Options(mcpu, mattr, mtriple))
+        return formats.decode(uncompressed(data, shown(name)), shown(name), Options(mcpu, mattr, mtriple))
 
 
 def encode(module: Module) -> bytes:
     with reported():
         return formats.encode(module)
-
-
-def find(inputs: Iterable[StrPath]) -> list[tuple[str, Path]]:
-    """The files that some inputs stand for, each with its path below the folder given, or else its name."""
-    found: dict[str, tuple[str, Path]] = {}
-    for given in (os.fspath(each) for each in inputs):
-        path = Path(given)
-        if given != STDIN and path.is_dir():
-            below = sorted(file for file in path.rglob("*") if file.suffix in SUFFIXES and not file.is_dir())
-            if not below:
-                raise Error.at(Span(given), f"this folder has no {' or '.join(SUFFIXES)} files")
-            for file in below:
-                found.setdefault(os.path.abspath(file), (str(file), file.relative_to(path)))
-        else:
-            found.setdefault(os.path.abspath(given), (given, Path(path.name)))
-    return list(found.values())

@@ -10,10 +10,10 @@ import click
 
 Command = Callable[..., Any]
 
-_EXISTING = click.Path(exists=True, allow_dash=True)
+
 RULE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-input_paths = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_EXISTING)
+input_paths = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 job_count = click.option(
     "-j",
     "--jobs",
