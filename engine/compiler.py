@@ -1,6 +1,7 @@
 """Rule text to a compiled image, stage by stage. A program found in the cache never loads this module."""
 
 import gc
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from .check import checker
 from .check.core import Checked
 from .check.modules import Loader
 from .diagnostics import Diagnostic, Error, Report, Span
+from .dialect import Dialect
 from .native.image import Image
 from .native.link import Linker
 from .plan.stages import Planner
@@ -66,7 +68,7 @@ class Compilation:
             statements += reader.parse(request.text, Path(request.name))
         if request.query is not None:
             statements = tuple(s for s in statements if not isinstance(s, tree.Directive) or s.kind == "input")
-            statements += _answer(request.query)
+            statements += _answer(request.query, request.dialect)
         return statements
 
     def _check(self) -> tuple[Checked, tuple[Diagnostic, ...]]:
@@ -76,11 +78,22 @@ class Compilation:
         return program, self._report.finish()
 
 
-def _answer(query: str) -> tuple[tree.Statement, ...]:
+def _answer(query: str, dialect: Dialect) -> tuple[tree.Statement, ...]:
     """A rule for a query. Its head gets its variables once the patterns have been expanded."""
     from .syntax.parser import parse_query
 
     body = parse_query(Source(query, [("<query>", n + 1) for n in range(query.count("\n") + 1)], {}))
     span = Span("<query>", 1, 1, query.partition("\n")[0])
     name = tree.Name("relation", ANSWER, span)
-    return tree.Rule((tree.Atom(name, (), span),), body, span), tree.Directive("output", name)
+    things = {variable.name: variable for variable in tree.find(body, tree.Var) if variable.name.startswith("@")}
+    statements: list[tree.Statement] = []
+    for number, thing in enumerate(things.values()):
+        given, label = tree.Name("relation", f"@{number}", thing.span), tree.Label("name", thing.span)
+        depth = re.sub(r'"[^"]*"', "", thing.name).count(":")
+        if depth >= len(dialect.things):
+            raise Error.at(thing.span, "this name has too many parts")
+        type = tree.Name("type", dialect.things[depth], thing.span, tree.LIBRARY)
+        statements.append(tree.Decl(given, (tree.Field(label, type),), frozenset(), ()))
+        statements.append(tree.Directive("input", given, ((label, thing.name),)))
+        body = tree.And((tree.Atom(given, (thing,), thing.span), body))
+    return *statements, tree.Rule((tree.Atom(name, (), span),), body, span), tree.Directive("output", name)

@@ -23,6 +23,12 @@ class Dialect:
     actions = ""
     """The library file whose relations are actions. The engine reports each firing of a rule that derives one."""
 
+    things: tuple[str, ...] = ()
+    """The library's types for what a query calls `@a`, `@a:b` and so on.
+
+    The caller supplies the values of each such name, as an input relation that has it as its option `name`.
+    """
+
     def fingerprint(self) -> object:
         """Anything beyond the engine and the library that decides what rules mean."""
         return type(self).__qualname__, self.implicit_imports, self.actions

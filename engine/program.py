@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from . import cache
 from .diagnostics import Error, Span, suggestion
@@ -17,6 +18,9 @@ from .run.database import Columns, Database, Loaded, Supplier
 from .run.functors import Function
 from .run.values import Value
 from .schema import display
+
+if TYPE_CHECKING:
+    from .run.profile import Profile
 
 Facts = Mapping[str, Iterable[Sequence[Value]]]
 
@@ -43,9 +47,11 @@ class Program:
         facts: Facts | Supplier = MappingProxyType({}),
         functors: Mapping[str, Function] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
+        profile: "Profile | None" = None,
     ) -> Database:
         """`facts` has rows for the `.input` relations, or is a function that gives their columns when asked."""
-        return Database(self._loaded, facts if callable(facts) else self._supplier(facts), functors, limits)
+        supply = facts if callable(facts) else self._supplier(facts)
+        return (Database if profile is None else profile.database)(self._loaded, supply, functors, limits)
 
     def _supplier(self, facts: Facts) -> Supplier:
         inputs = {display(t.relation): t for t in self.schema.transfers if t.kind == "input"}

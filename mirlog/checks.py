@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from .engine.diagnostics import Diagnostic
-from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Program
+from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Facts, Program
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
 from .evaluation import Evaluation
@@ -12,6 +12,7 @@ from .ir.model import Module
 from .modules import StrPath, reported
 from .passes import diagnostic, request, rule_file, shipped
 from .settings import Settings, check_settings
+from .supply import check_facts
 
 
 class Checker:
@@ -30,8 +31,9 @@ class Checker:
         self.warnings = list(self._program.warnings)
         check_settings(settings, [self._program])
 
-    def run(self, module: Module) -> list[Diagnostic]:
-        evaluation = Evaluation(self._program, module.functions, self._functors, self._limits)
+    def run(self, module: Module, facts: Facts | None = None) -> list[Diagnostic]:
+        check_facts(facts, [self._program])
+        evaluation = Evaluation(self._program, module.functions, self._functors, self._limits, facts=facts)
         with reported(), evaluation.database:
             firings = [f for phase in range(len(self._program.schema.phases)) for f in evaluation.firings(phase)]
             reports = [f._replace(actions=[a for a in f.actions if a.name.startswith("report")]) for f in firings]

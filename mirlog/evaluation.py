@@ -1,41 +1,28 @@
 """Runs a program on IR, and turns the numbers in its rows back into what they stand for."""
 
-import functools
-import re
-from collections.abc import Callable, Mapping
-from typing import Any
+from __future__ import annotations
 
-from .engine.diagnostics import Error
-from .engine.program import Program
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from .engine.program import Facts, Program
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
-from .engine.schema import Type, display
+from .engine.run.values import Values
 from .ir.edit.actions import Action, Code, Firing, New, Rule
 from .ir.errors import Place
-from .ir.facts import RELATIONS
 from .ir.locate import Locator
 from .ir.model import Function
 from .ir.target_facts import AllFacts
 from .ir.vocabulary import Vocabulary
+from .spelling import Speller
+from .supply import ir_type, mentioned, supplier
 
-_NAMES = re.compile(r"\$\w+|(?<![\w{])[A-Z]\w*")
-_KEYED = ("Block", "Reg", "Code")
-_TYPES = "ir.types::"
+if TYPE_CHECKING:
+    from .engine.run.profile import Profile
 
-
-@functools.lru_cache(1024)
-def ir_type(type: Type) -> str:
-    """Function, Block, Instr, Operand, Reg or Code if a type is one of those or below it, and else its kind."""
-    return next((display(name) for name in type.lineage if name.startswith(_TYPES)), type.kind)
-
-
-@functools.lru_cache(64)
-def _mentioned(program: Program) -> dict[str, None]:
-    """The registers and opcodes that a program's rules name. This also makes sure that the IR can supply its inputs."""
-    for kind, relation, _, span in program.schema.transfers:
-        if kind == "input" and display(relation) not in RELATIONS:
-            raise Error.at(span, f"the IR has no relation '{display(relation)}'; only `mirlog run` reads fact files")
-    return dict.fromkeys(_NAMES.findall(" ".join(program.schema.quotes)))
+KEYED = ("Block", "Reg", "Code")
+"""The kinds of which rules can make new ones."""
 
 
 class Evaluation:
@@ -46,15 +33,19 @@ class Evaluation:
         functors: Mapping[str, Functor],
         limits: Limits,
         vocabulary: Vocabulary | None = None,
+        facts: Facts | None = None,
+        profile: Profile | None = None,
     ) -> None:
-        self._program = program
-        facts = AllFacts(functions, vocabulary or Vocabulary(), _mentioned(program))
-        self.locator = Locator(facts)
-        self.database = program.evaluate(facts, functors, limits)
+        self.program = program
+        from_ir = AllFacts(functions, vocabulary or Vocabulary(), mentioned(program))
+        self.locator = Locator(from_ir)
+        self.names = Speller(self.locator)
+        self.supply = supplier(program, from_ir, self.names, facts, edited=vocabulary is not None)
+        self.database = program.evaluate(self.supply, functors, limits, profile)
 
     def firings(self, phase: int) -> list[Firing]:
         found: list[Firing] = []
-        for name, priority, span, relation, actions in self._program.schema.phases[phase].rules:
+        for name, priority, span, relation, actions in self.program.schema.phases[phase].rules:
             if not (rows := list(self.database.rows(relation))):
                 continue
             rule, kinds = Rule(name, priority, Place(*span)), list(map(ir_type, self.database.types(relation)))
@@ -73,12 +64,15 @@ class Evaluation:
         return found
 
     def _decoder(self, kind: str) -> Callable[[Any], Any]:
-        return self._keyed if kind in _KEYED else lambda value: value
+        values = self.database.values
+        return (lambda value: keyed(values, value)) if kind in KEYED else lambda value: value
 
-    def _keyed(self, value: int) -> int | New | Code:
-        if value >= 0:
-            return value
-        made, types, values = self.database.values.key(value)
-        kinds = list(map(ir_type, types))
-        pairs = tuple([(k, self._keyed(v) if k in _KEYED and v < 0 else v) for k, v in zip(kinds, values, strict=True)])
-        return Code(str(pairs[0][1]) if pairs else "", pairs[1:]) if ir_type(made) == "Code" else New(pairs)
+
+def keyed(values: Values, value: int) -> int | New | Code:
+    """A block, register or piece of code. A negative number is one that a rule has made."""
+    if value >= 0:
+        return value
+    made, types, fields = values.key(value)
+    kinds = list(map(ir_type, types))
+    pairs = tuple([(k, keyed(values, v) if k in KEYED and v < 0 else v) for k, v in zip(kinds, fields, strict=True)])
+    return Code(str(pairs[0][1]) if pairs else "", pairs[1:]) if ir_type(made) == "Code" else New(pairs)

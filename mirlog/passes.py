@@ -1,15 +1,17 @@
 """Rule files as passes over IR."""
 
+from __future__ import annotations
+
 import dataclasses
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .dialect import LIBRARY, IRDialect
 from .engine.diagnostics import Diagnostic, Error, Span, suggestion
-from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Program
+from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Facts, Program
 from .engine.request import Request
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
@@ -24,6 +26,10 @@ from .labels import require_rule, rule_label
 from .misuse import Misuse
 from .modules import StrPath, reported
 from .settings import Settings, check_settings, spelt
+from .supply import check_facts
+
+if TYPE_CHECKING:
+    from .engine.run.profile import Profile
 
 MAX_REPEATS = 1000
 
@@ -35,6 +41,18 @@ class Rewrite(NamedTuple):
     changed: bool
     reports: list[Diagnostic]
     firings: Counter[str]
+
+
+class Round(NamedTuple):
+    """One evaluation of a phase. `changed` has the new functions, by their number in that evaluation."""
+
+    title: str
+    evaluation: Evaluation
+    phase: int
+    firings: list[Firing]
+    applied: list[Firing]
+    changed: dict[int, Function]
+    findings: list[Finding]
 
 
 def shipped(folder: str) -> dict[str, Path]:
@@ -85,18 +103,37 @@ class Pipeline:
         self.warnings += [Diagnostic(Span(name), "this pass has no actions", "warning") for name in idle]
         check_settings(settings, (program for _, program in self._passes))
 
-    def run(self, module: Module) -> Rewrite:
-        """Raises `Error` if a rule reports an error, if actions conflict, or if they leave a function broken."""
+    def run(
+        self,
+        module: Module,
+        facts: Facts | None = None,
+        *,
+        watch: Callable[[Round], None] | None = None,
+        profile: Profile | None = None,
+    ) -> Rewrite:
+        """Raises `Error` if a rule reports an error, if actions conflict, or if they leave a function broken.
+
+        `watch` is called after each round.
+        """
         functions, vocabulary = list(module.functions), Vocabulary()
         reports: list[Diagnostic] = []
         fired: Counter[Rule] = Counter()
+        facts = {name: list(rows) for name, rows in (facts or {}).items()}
+        check_facts(facts, [program for _, program in self._passes])
+
+        def evaluate(program: Program, some: list[Function]) -> Evaluation:
+            return Evaluation(program, some, self._functors, self._limits, vocabulary, facts, profile)
+
         with reported():
             for name, program in self._passes:
                 functions = list(map(unmarked, functions))
                 before = list(functions)
                 for phase in range(len(program.schema.phases)):
-                    found = self._phase(program, phase, functions, vocabulary, fired)
-                    reports += map(diagnostic, found)
+                    for round in _rounds(name, program, phase, functions, evaluate):
+                        reports += map(diagnostic, round.findings)
+                        fired.update(firing.rule for firing in round.applied)
+                        if watch:
+                            watch(round)
                     if errors := [report for report in reports if report.severity == "error"]:
                         raise Error(*errors)
                 for number, function in enumerate(functions):
@@ -110,30 +147,35 @@ class Pipeline:
             firings[rule_label(rule.name, Span(*rule.place))] += count
         return Rewrite(dataclasses.replace(module, functions=functions), changed, list(dict.fromkeys(reports)), firings)
 
-    def _phase(
-        self, program: Program, phase: int, functions: list[Function], vocabulary: Vocabulary, fired: Counter[Rule]
-    ) -> list[Finding]:
-        """Run a phase in place. When it repeats, only the functions that have just changed are looked at again."""
-        name, repeat, _ = program.schema.phases[phase]
-        active, findings = list(range(len(functions))), []
-        for _ in range(MAX_REPEATS):
-            evaluation = Evaluation(
-                program, [functions[number] for number in active], self._functors, self._limits, vocabulary
-            )
-            with evaluation.database:
-                firings = evaluation.firings(phase)
-            outcome = apply(evaluation.locator, firings)
-            changed = outcome.changed
-            findings += outcome.findings
-            fired.update(firing.rule for firing in _applied(evaluation.locator, firings))
-            for position, function in changed.items():
-                functions[active[position]] = function
-            active = [active[position] for position in sorted(changed)]
-            if not repeat or not active:
-                return findings
-        message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
-        notes = dict.fromkeys((Span(*firing.rule.place), "still fires") for firing in firings)
-        raise Error.at(Span(*functions[active[0]].place()), message, *notes)
+
+def _rounds(
+    title: str,
+    program: Program,
+    phase: int,
+    functions: list[Function],
+    evaluate: Callable[[Program, list[Function]], Evaluation],
+) -> Iterator[Round]:
+    """Run a phase in place. When it repeats, only the functions that have just changed are looked at again."""
+    name, repeat, _ = program.schema.phases[phase]
+    title += f", phase {name}" * (len(program.schema.phases) > 1 or name != "main")
+    active = list(range(len(functions)))
+    for number in range(1, MAX_REPEATS + 1):
+        evaluation = evaluate(program, [functions[number] for number in active])
+        with evaluation.database:
+            firings = evaluation.firings(phase)
+        outcome = apply(evaluation.locator, firings)
+        changed, applied = outcome.changed, _applied(evaluation.locator, firings)
+        yield Round(
+            title + f", round {number}" * repeat, evaluation, phase, firings, applied, changed, outcome.findings
+        )
+        for position, function in changed.items():
+            functions[active[position]] = function
+        active = [active[position] for position in sorted(changed)]
+        if not repeat or not active:
+            return
+    message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
+    notes = dict.fromkeys((Span(*firing.rule.place), "still fires") for firing in firings)
+    raise Error.at(Span(*functions[active[0]].place()), message, *notes)
 
 
 def _applied(locator: Locator, firings: list[Firing]) -> list[Firing]:

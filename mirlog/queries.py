@@ -1,99 +1,105 @@
 """Questions about IR."""
 
+from __future__ import annotations
+
+import functools
+from collections import namedtuple
 from collections.abc import Iterable, Mapping
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .engine.diagnostics import Diagnostic
-from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Program
+from .engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Facts, Program
 from .engine.request import ANSWER
 from .engine.run import notation
 from .engine.run.arena import Limits
+from .engine.run.database import Database as Relations
 from .engine.run.functors import Function as Functor
-from .engine.schema import Type
-from .evaluation import Evaluation, ir_type
+from .engine.run.values import Values
+from .engine.schema import Type, display
+from .evaluation import Evaluation
 from .ir.facts import FUNCTION_SHIFT
 from .ir.model import Module
 from .modules import StrPath, reported
 from .passes import request
 from .settings import Settings, check_settings
+from .spelling import Entity as Entity
+from .spelling import Names
+from .supply import check_facts, ir_type
 
-_PLACES = ("Function", "Block", "Instr", "Operand")
-
-
-class Entity(NamedTuple):
-    """A function, block, instruction, operand or register. A physical register has no file."""
-
-    kind: str
-    name: str
-    file: str = ""
-    line: int = 0
-
-    def __str__(self) -> str:
-        return self.name
+if TYPE_CHECKING:
+    Database = Any
 
 
 class Answers(NamedTuple):
-    """The bindings of a query's variables, sorted in IR order. Records and sums are given as text."""
+    """The bindings of a query's variables, sorted in IR order. Records and sums are given as text.
+
+    Each row is a named tuple. `types` has the name of each column's type, such as Block or symbol.
+    """
 
     columns: list[str]
-    rows: list[tuple[Any, ...]]
+    rows: list[Any]
+    types: list[str]
 
 
 class Query:
-    """A rule body, compiled. It may use the shipped relations, and those of the rule files given."""
+    """A rule body, compiled. It may use the shipped relations, and those of the rule files and the `text` given."""
 
     def __init__(
         self,
         body: str,
         *rules: StrPath,
+        text: str | None = None,
         settings: Settings | None = None,
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self._program = Program(request(rules, settings, body))
+        self._program = Program(request(rules, settings, body)._replace(text=text))
         self._functors, self._limits = dict(functors), limits
-        self.warnings: list[Diagnostic] = [w for w in self._program.warnings if w.span.file != "<query>"]
+        self.warnings: list[Diagnostic] = list(self._program.warnings)
         check_settings(settings, [self._program])
 
-    def run(self, modules: Module | Iterable[Module]) -> Answers:
-        """Evaluate on all the modules together, so that an aggregate spans them."""
-        functions = [f for module in ([modules] if isinstance(modules, Module) else modules) for f in module.functions]
-        evaluation = Evaluation(self._program, functions, self._functors, self._limits)
-        with reported(), evaluation.database as database:
-            types = database.types(ANSWER)
-            rows: list[tuple[int, ...]] = []
-            for count, words in database.batches(ANSWER):
-                rows += zip(*[iter(words)] * len(types), strict=True) if types else [()] * count
-            with database.blaming(ANSWER):
-                shown = [
-                    {word: _show(evaluation, word, type) for word in {row[n] for row in rows}}
-                    for n, type in enumerate(types)
-                ]
+    def run(self, source: Module | Iterable[Module] | Database, facts: Facts | None = None) -> Answers:
+        """Evaluate on all the files together, so that an aggregate spans them."""
+        check_facts(facts, [self._program])
+        if isinstance(source, Module | Iterable):
+            functions = [f for module in ([source] if isinstance(source, Module) else source) for f in module.functions]
+            evaluation = Evaluation(self._program, functions, self._functors, self._limits, facts=facts)
+            with reported(), evaluation.database as relations:
+                return self._answers(relations, evaluation.names)
+        with reported(), source.evaluating(self._program, self._functors, self._limits, facts) as (relations, names):
+            return self._answers(relations, names)
+
+    def _answers(self, relations: Relations, names: Names) -> Answers:
+        types, rows = relations.types(ANSWER), relations.word_rows(ANSWER)
+        with relations.blaming(ANSWER):
+            shown = [
+                {word: shown_value(relations.values, names, word, type) for word in {row[n] for row in rows}}
+                for n, type in enumerate(types)
+            ]
         pairs = [tuple(zip(*map(dict.__getitem__, shown, row), strict=True)) or ((), ()) for row in rows]
-        values = [row for _, row in sorted(pairs, key=itemgetter(0))]
-        return Answers([column.name for column in self._program.schema.columns[ANSWER]], values)
+        columns = [column.name for column in self._program.schema.columns[ANSWER]]
+        ordered = list(map(_row_type(tuple(columns))._make, map(itemgetter(1), sorted(pairs, key=itemgetter(0)))))
+        return Answers(columns, ordered, [display(type.name) for type in types])
 
 
-def _show(evaluation: Evaluation, word: int, type: Type) -> tuple[Any, Any]:
+@functools.lru_cache(256)
+def _row_type(columns: tuple[str, ...]) -> Any:
+    """A class that is made at run time has no name to be pickled by, so its rows are pickled with their columns."""
+    made: Any = namedtuple("Row", columns, rename=True)  # type: ignore[misc]
+    made.__reduce__ = lambda row: (_row, (columns, tuple(row)))
+    return made
+
+
+def _row(columns: tuple[str, ...], values: tuple[Any, ...]) -> Any:
+    return _row_type(columns)._make(values)
+
+
+def shown_value(values: Values, names: Names, word: int, type: Type) -> tuple[Any, Any]:
     """What a value sorts by, and how a caller sees it."""
-    kind, values = ir_type(type), evaluation.database.values
     if type.kind in ("record", "sum"):
-        text = values.fold(word, type, lambda value, part: str(_entity(evaluation, value, part)), notation.compound)
+        text = values.fold(word, type, lambda value, part: str(names.entity(ir_type(part), value)), notation.compound)
         return text, text
-    value = values.decoder(type)(word)
-    entity = _entity(evaluation, value, type)
+    kind, value = ir_type(type), values.decoder(type)(word)
+    entity = names.entity(kind, value)
     return (value >> FUNCTION_SHIFT, len(str(entity)), str(entity)) if kind == "Reg" else value, entity
-
-
-def _entity(evaluation: Evaluation, value: Any, type: Type) -> Any:
-    kind, locator = ir_type(type), evaluation.locator
-    try:
-        if kind in _PLACES:
-            return Entity(kind, locator.spell(kind, value), *locator.place(kind, value)[:2])
-        if kind == "Reg" and value >= 0:
-            owner = value >> FUNCTION_SHIFT
-            return Entity(kind, locator.register(value), *(locator.place("Function", owner - 1)[:2] if owner else ()))
-    except LookupError:
-        pass
-    return value

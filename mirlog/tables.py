@@ -3,21 +3,23 @@
 import csv
 import io
 import json
+from collections.abc import Sequence
 from typing import Any
 
-from .queries import Answers, Entity
+from .spelling import Entity
+
+Rows = Sequence[Sequence[Any]]
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
-def with_files(answers: Answers) -> Answers:
+def with_files(columns: list[str], rows: Rows) -> tuple[list[str], Rows]:
     """Add a first column with the file that each row's first function, block, instruction or operand is in."""
-    rows = [(next((v.file for v in row if isinstance(v, Entity) and v.file), ""), *row) for row in answers.rows]
-    return Answers(["file", *answers.columns], rows)
+    rows = [(next((v.file for v in row if isinstance(v, Entity) and v.file), ""), *row) for row in rows]
+    return ["file", *columns], rows
 
 
-def render(answers: Answers, format: str) -> str:
-    columns, rows = answers
+def render(columns: list[str], rows: Rows, format: str = "table") -> str:
     if format == "json":
         objects = (json.dumps(dict(zip(columns, map(_plain, row), strict=True))) for row in rows)
         return "[" + ",\n ".join(objects) + "]\n"

@@ -99,12 +99,12 @@ def _bound(literal: tree.Literal) -> dict[str, tree.Var]:
         everywhere = (name for name in found if isinstance(literal, tree.And) or all(name in part for part in parts))
         return {name: found[name] for name in everywhere}
     variables = reversed(list(tree.find(literal, tree.Var, skip=(tree.Not, tree.Aggregate))))
-    return {variable.name: variable for variable in variables if not variable.name.startswith("_")}
+    return {variable.name: variable for variable in variables if not variable.name.startswith(("_", "@"))}
 
 
 def warn_of_lone_variables(rule: tree.Rule, report: Report) -> None:
     variables = list(tree.find(rule, tree.Var))
     uses = Counter(variable.name for variable in variables)
     for name, span in variables:
-        if uses[name] == 1 and not name.startswith("_"):
+        if uses[name] == 1 and not name.startswith("_") and rule.heads[0].name.text != ANSWER:
             report.add(Diagnostic(span, f"the variable '{name}' is used only once; if so meant, write '_'", "warning"))

@@ -20,6 +20,7 @@ class Stored(NamedTuple):
 class Task(NamedTuple):
     """The steps of one clause: those that update the indexes that it uses, and its joins."""
 
+    head: str
     indexes: list[int]
     joins: list[int]
     recursive: bool

@@ -113,7 +113,9 @@ class Linker:
     def _task(self, work: Work) -> Task:
         indexes: list[int] = []
         joins = [self._join(join, indexes) for join in work.joins]
-        return Task(indexes, joins, work.recursive, work.invents_values, work.positive, work.others)
+        return Task(
+            work.joins[0].head.name, indexes, joins, work.recursive, work.invents_values, work.positive, work.others
+        )
 
     def _stratum(self, stage: Stage) -> Stratum:
         origins, advance = {}, []

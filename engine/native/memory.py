@@ -64,6 +64,7 @@ class Context(Struct):
     progress = Field()
     memory_left = Field()
     counter = Field()
+    derived = Field()  # The rows that rules have produced, new or not.
 
 
 class Index(Struct):

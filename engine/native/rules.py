@@ -48,6 +48,7 @@ class RuleKernel:
         code, head = self._code, self._join.head
         rows, done = self._rows(self._relation(head.name)), code.label()
         buffer, buffered = code.arena + code.context.buffer, code.cell(0)
+        extra = code.cell(0)  # The rows produced, beyond one for each entry in the buffer.
         again = self._steps(self._join.steps, done)
         if head.target:
             rows.set(rows.at(self._values[head.target]), -1, 1)
@@ -55,6 +56,7 @@ class RuleKernel:
             values, packed = [self._values[arg] for arg in head.args], rows.layout.packed
             if packed is not None and self._join.wide:
                 values.append(self._bits)
+                extra.set(extra.get() + code.call("i64", "llvm.ctpop.i64", f"i64 {self._bits}") - 1)
             elif packed is not None:
                 values.append(code.word(1) << (values[packed] & 63))
                 values[packed] >>= 6
@@ -63,10 +65,12 @@ class RuleKernel:
             with code.when(buffered.get().eq(BATCH), rare=True):
                 rows.insert(buffer, BATCH)
                 buffered.set(0)
+                code.context.derived += BATCH
         code.jump(again)
         code.place(done)
         with code.when(buffered.get().ne(0)):
             rows.insert(buffer, buffered.get())
+        code.context.derived += buffered.get() + extra.get()
 
     def _write(self, address: Value, values: Sequence[Value]) -> None:
         for position, value in enumerate(values):

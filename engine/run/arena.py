@@ -4,7 +4,7 @@ import ctypes
 import os
 import weakref
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..native import jit, memory
@@ -80,8 +80,22 @@ class Arena:
     def run(self, steps: Sequence[int], host: Callable[..., int], bounded: bool = False) -> None:
         """Run steps until a round makes no progress."""
         offsets = array("q", steps)
-        rounds = min(self._limits.rounds + 1, 1 << 62) if bounded else 1 << 62
-        self._call(self._machine.drive, host, offsets.buffer_info()[0], len(offsets), rounds)
+        self._call(self._machine.drive, host, offsets.buffer_info()[0], len(offsets), self._rounds(bounded))
+
+    def run_singly(self, steps: Sequence[int], host: Callable[..., int], bounded: bool) -> Iterator[int]:
+        """The same, but stopping to yield each step when it has run."""
+        for _ in range(self._rounds(bounded)):
+            self._words[Context.progress // 8] = 0
+            for step in steps:
+                self._words[Context.step // 8] = step
+                self._call(jit.Entry(self[step]), host, self._base + step + 8, 0, 0)
+                yield step
+            if not self[Context.progress]:
+                return
+        raise self._failure(memory.TOO_MANY_ROUNDS)
+
+    def _rounds(self, bounded: bool) -> int:
+        return min(self._limits.rounds + 1, 1 << 62) if bounded else 1 << 62
 
     def lines(self, words: "array[int]", count: int, columns: list[int], texts: bytes, size: int) -> memoryview:
         """Rows as at most `size` bytes of text. native/lines.py describes the arguments."""

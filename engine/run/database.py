@@ -77,6 +77,10 @@ class Database:
                 columns = [list(map(decode, words[n :: len(decoders)])) for n, decode in enumerate(decoders)]
             yield from zip(*columns, strict=True) if columns else [()] * count
 
+    def word_rows(self, relation: str) -> list[tuple[int, ...]]:
+        """The same, as machine words."""
+        return _as_rows(self.batches(relation), len(self.types(relation)))
+
     def size(self, relation: str) -> int:
         return sum(count for count, _ in self.batches(relation))
 
@@ -156,7 +160,10 @@ class Database:
             return self._image.spans[last if last in suspects else suspects[0]]
 
         with _reported(culprit):
-            self._arena.run(steps, self._host, bounded=bool(inventive))
+            self._drive(steps, bounded=bool(inventive))
+
+    def _drive(self, steps: list[int], bounded: bool) -> None:
+        self._arena.run(steps, self._host, bounded)
 
     def _fill(self, name: str, origin: Origin) -> None:
         width = len(self.types(name)) or 1
@@ -166,15 +173,11 @@ class Database:
             self._insert(name, self._supplied.pop(name, []) or self._encode(name, self._supply(origin.source)))
         if origin.operator:
             operator, inputs = origin.operator
-            edges, *roots = (self._word_rows(relation) for relation in inputs)
+            edges, *roots = (_as_rows(self._export(relation), len(self.types(relation))) for relation in inputs)
             node = self.types(name)[0]
             order = self.values.decoder(node) if node.kind not in ("record", "sum") else int
             rows = OPERATORS[operator].apply(edges, (row[0] for rows in roots for row in rows), order)
             self._insert(name, [array("q", column) for column in zip(*rows, strict=True)])
-
-    def _word_rows(self, relation: str) -> list[tuple[int, ...]]:
-        width = len(self.types(relation))
-        return [row for _, words in self._export(relation) for row in zip(*[iter(words)] * width, strict=True)]
 
     def _encode(self, name: str, columns: Columns) -> "list[array[int]]":
         types = self.types(name) or [self._image.schema.types["number"]]
@@ -194,6 +197,13 @@ class Database:
         for position, column in enumerate(columns):
             words[position :: len(columns)] = column
         self._arena.insert(name, words, len(columns[0]), self._host)
+
+
+def _as_rows(batches: Iterable[tuple[int, "array[int]"]], width: int) -> list[tuple[int, ...]]:
+    rows: list[tuple[int, ...]] = []
+    for count, words in batches:
+        rows += zip(*[iter(words)] * width, strict=True) if width else [()] * count
+    return rows
 
 
 def _steps(tasks: Iterable[Task]) -> list[int]:

@@ -36,8 +36,8 @@ Options = tuple[tuple[Label, str], ...]
 
 
 class Builder:
-    def __init__(self, source: Source) -> None:
-        self._origins = source.origins
+    def __init__(self, source: Source, is_query: bool) -> None:
+        self._origins, self._is_query = source.origins, is_query
         self._lines = source.text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines[:-1])]
         self._report = Report()
@@ -314,6 +314,12 @@ class Builder:
 
     def variable(self, token: Token) -> Expr:
         return tree.Var(*self._label(token))
+
+    def thing(self, token: Token) -> Expr:
+        """A name such as `@f:bb.3` is a variable, to which the compiler gives a value."""
+        if not self._is_query:
+            self._report.error(self._span(token), f"only a query can name a thing in the IR, as {token} does")
+        return self.variable(token)
 
     def quote(self, token: Token) -> tree.Quote:
         return tree.Quote(token[1:-1], self._span(token))

@@ -57,7 +57,7 @@ def _parser() -> lark.Lark:
 
 
 def _parse(source: Source, start: str) -> Any:
-    builder = Builder(source)
+    builder = Builder(source, start == "query")
     _limit_nesting(source.text, builder)
     report = Report()
     position = 0

@@ -36,6 +36,7 @@ def query(
         with report:
             read.append(modules.read(source, **target))
     report.finish()
-    answers = compiled.run(read)
+    columns, rows, _ = compiled.run(read)
     several = len(inputs) > 1 or os.path.isdir(inputs[0])
-    emit(tables.render(tables.with_files(answers) if several and answers.columns else answers, format))
+    shown = tables.with_files(columns, rows) if several and columns else (columns, rows)
+    emit(tables.render(*shown, format))

@@ -1,0 +1,74 @@
+"""`rewrite --trace`, `--stats` and `--profile`: what a pipeline did, gathered file by file in any process."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..engine.diagnostics import Diagnostic, Error
+from ..engine.run.profile import Item, Profile
+from ..ir.model import Module
+from ..labels import rule_place
+from ..passes import Pipeline, Rewrite, Round
+from ..tables import render
+
+_REST = Item("(applying the actions, and the rest)")
+
+
+@dataclass
+class Tally:
+    """For each rule, its firings, the files that it fired in, and its costs."""
+
+    firings: Counter[str] = field(default_factory=Counter)
+    files: Counter[str] = field(default_factory=Counter)
+    profile: Profile = field(default_factory=Profile)
+
+    def add(self, other: Tally) -> None:
+        self.firings.update(other.firings)
+        self.files.update(other.files)
+        self.profile.add(other.profile)
+
+
+class Watch(NamedTuple):
+    trace: bool = False
+    stats: bool = False
+    profile: bool = False
+
+    def run(self, pipeline: Pipeline, module: Module) -> tuple[Rewrite, Tally]:
+        """The trace comes first among the reports. If the pipeline fails, it comes first in the error."""
+        trace: list[Diagnostic] = []
+
+        def note(round: Round) -> None:
+            from .trace import describe
+
+            trace.extend(describe(round))
+
+        profile, start = Profile(), time.perf_counter()
+        try:
+            result = pipeline.run(module, watch=note if self.trace else None, profile=profile if self.profile else None)
+        except Error as error:
+            raise Error(*trace, *error.diagnostics) from None
+        profile.seconds[_REST] = time.perf_counter() - start - sum(profile.seconds.values())
+        tally = Tally(result.firings, Counter(result.firings.keys()), profile)
+        return result._replace(reports=trace + result.reports), tally
+
+    def summary(self, rules: Iterable[str], total: Tally) -> str:
+        tables = []
+        if self.stats:
+            rows = [(rule, total.firings[rule], total.files[rule]) for rule in rules]
+            tables.append(render(["Rule", "Firings", "Files"], rows))
+        if self.profile:
+            tables.append(_costs(total.profile))
+        return "\n".join(tables)
+
+
+def _costs(profile: Profile) -> str:
+    """The rules that have run, the slowest first."""
+    rows = []
+    for item, seconds in sorted(profile.seconds.items(), key=lambda entry: -entry[1]):
+        rule = f"{item.name} {rule_place(item.span)}".strip() if item.span else "(from the IR)" * (item != _REST)
+        rows.append((round(1000 * seconds, 1), profile.rows[item], item.relation, rule))
+    return render(["ms", "Rows", "Relation", "Rule"], rows)
