@@ -10,7 +10,7 @@ _GROUP = re.compile(r"attributes\s+(#\d+)\s*=\s*\{(.*)\}")
 _AFTER_PARAMETERS = re.compile(r'"[^"]*"|[()]')
 _ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(?:\(([^()]*)\))?')
 _CONVENTION = re.compile(r"\b(?:amdgpu_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")
-_ARCHITECTURES = {"arm64": "aarch64", "riscv32": "riscv64", "amd64": "x86_64"}
+_ARCHITECTURES = {"arm64": "aarch64", "amd64": "x86_64"}
 
 
 def architecture_of(triple: str) -> str:

@@ -103,7 +103,14 @@ class Facts:
             zip(map(attrgetter("number"), self.functions[function].blocks), itertools.count(self.first_block[function]))
         )
 
+    def _machine(self) -> list[tuple[int, Function]]:
+        return [(number, function) for number, function in enumerate(self.functions) if function.form == "mir"]
+
     # Functions
+
+    @by_rows
+    def function_form(self) -> Rows:
+        return ((number, function.form) for number, function in enumerate(self.functions))
 
     @by_rows
     def function(self) -> Rows:
@@ -129,7 +136,7 @@ class Facts:
 
     @by_rows
     def function_field(self) -> Rows:
-        return ((number, *pair) for number, function in enumerate(self.functions) for pair in header.fields(function))
+        return ((number, *pair) for number, function in self._machine() for pair in header.fields(function))
 
     # Blocks
 
@@ -140,6 +147,11 @@ class Facts:
     @by_columns
     def block_number(self) -> Columns:
         return range(len(self.blocks)), [block.number for block in self.blocks]
+
+    @by_rows
+    def label_name(self) -> Rows:
+        labels = ((n, block.pieces[0]) for n, function, block in self.numbered_blocks() if function.form == "mir")
+        return ((n, name) for n, label in labels if (name := lines.label_name(label)))
 
     @by_rows
     def successor(self) -> Rows:
@@ -187,6 +199,10 @@ class Facts:
     @by_columns
     def instr_flags(self) -> Columns:
         return _numbers(len(self.instructions)), _column(self.instructions, "flags")
+
+    @by_rows
+    def annotation(self) -> Rows:
+        return ((n, *pair) for n, each in enumerate(self.instructions) for pair in lines.annotations(each))
 
     @by_rows
     def block_span(self) -> Rows:
@@ -277,11 +293,11 @@ class Facts:
 
     @by_columns
     def listed_class(self) -> Columns:
-        classes = list(map(header.register_classes, self.functions))
-        registers = (map(virtual(number, 0).__or__, listed) for number, listed in enumerate(classes))
-        return list(_flatten(registers)), list(_flatten(map(dict.values, classes)))
+        classes = {number: header.register_classes(function) for number, function in self._machine()}
+        registers = (map(virtual(number, 0).__or__, listed) for number, listed in classes.items())
+        return list(_flatten(registers)), list(_flatten(map(dict.values, classes.values())))
 
     @by_rows
     def register_flag(self) -> Rows:
-        listed = enumerate(map(header.register_flags, self.functions))
+        listed = ((number, header.register_flags(function)) for number, function in self._machine())
         return ((virtual(number, code), flag) for number, flags in listed for code, flag in flags)

@@ -1,5 +1,6 @@
 """Tells the formats apart, and turns bytes into modules and back."""
 
+from . import limits
 from .mir import reader
 from .model import Module
 from .options import Options
@@ -8,6 +9,7 @@ SUFFIXES = (".mir",)
 
 
 def parse(text: str, file: str, options: Options) -> Module:
+    limits.check_lines(text, file)
     return reader.read(text, file, options)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from .errors import IRError, Place
 from .target import Opcode, Subtarget, Target
@@ -121,6 +121,8 @@ class Function:
     former: list[Block] = field(default_factory=list)
     unknown_edges: IRError | None = None
     """Why the successors of a block that does not list them could not be inferred."""
+
+    form: ClassVar[str] = "mir"
 
     def require_edges(self) -> None:
         if self.unknown_edges:

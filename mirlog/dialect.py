@@ -24,6 +24,7 @@ class PlainDialect(Dialect):
 class IRDialect(PlainDialect):
     implicit_imports = True
     actions = "ir.actions"
+    things = ("Function", "Block", "Instr", "Operand")
 
     def fingerprint(self) -> object:
         return super().fingerprint(), [cache.fingerprint(Path(path).parent) for path in (__file__, ir.__file__)]

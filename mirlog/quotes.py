@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from .engine.diagnostics import Error, Span, suggestion
 from .engine.syntax import tree
 from .engine.syntax.tree import And, Atom, Call, Const, Expr, Literal, Match, Name, Or, Quote, Test, Var
-from .ir.edit.instructions import count_problem
+from .ir.edit.mir.instructions import count_problem
 from .ir.errors import Malformed
 from .ir.mir import operands, quotes
 from .ir.mir.quotes import HOLE, QuotedInstruction, QuotedOperand
@@ -27,9 +27,10 @@ def _names(kind: str) -> list[str]:
     return [name for target in known_targets() for name in target.names(kind)]
 
 
-def _describe(opcode: str) -> Opcode:
-    for description in filter(None, (target.opcode(opcode) for target in known_targets())):
-        return description
+def _descriptions(opcode: str) -> list[Opcode]:
+    """Several targets may have an opcode of one name."""
+    if found := list(filter(None, (target.opcode(opcode) for target in known_targets()))):
+        return found
     similar = (name for name in _names("opcode") if abs(len(name) - len(opcode)) < 5)
     raise Malformed(f"unknown opcode '{opcode}'{suggestion(opcode.upper(), similar)}", opcode)
 
@@ -62,12 +63,19 @@ def _check(quoted: QuotedInstruction, is_pattern: bool) -> dict[str, dict[str, i
         return {}
     opcodes = {name: values for spelling in quoted.opcodes for name, values in _variants(spelling).items()}
     for name in opcodes:
-        description = _describe(name)
-        results = len(quoted.results) or is_pattern * description.defs
-        is_open = quoted.is_open or (is_pattern and not quoted.arguments)
-        if problem := count_problem(name, description, results, len(quoted.arguments), is_open):
-            raise Malformed(problem, quoted.opcodes[0])
+        _fitting(name, quoted, is_pattern)
     return opcodes
+
+
+def _fitting(opcode: str, quoted: QuotedInstruction, is_pattern: bool) -> Opcode:
+    """The description of an opcode on the first target where the operands fit it."""
+    is_open, problems = quoted.is_open or (is_pattern and not quoted.arguments), []
+    for description in _descriptions(opcode):
+        results = len(quoted.results) or is_pattern * description.defs
+        problems.append(count_problem(opcode, description, results, len(quoted.arguments), is_open))
+        if not problems[-1]:
+            return description
+    raise Malformed(problems[0], quoted.opcodes[0])
 
 
 class _Lowering:
@@ -121,9 +129,10 @@ class _Pattern(_Lowering):
             raise Malformed("a pattern is one instruction, without memory operands")
         quoted, instr = instructions[0], self.hidden()
         opcodes = _check(quoted, is_pattern=True)
+        described = [_fitting(name, quoted, is_pattern=True) for name in opcodes]
         parts = [self.equal(subject, instr), *self._opcode(instr, quoted, opcodes)]
         parts += [self.atom("instr_flag", instr, flag) for flag in quoted.flags]
-        skipped = {0} if quoted.results or not opcodes else {_describe(name).defs for name in opcodes}
+        skipped = {0} if quoted.results or not opcodes else {each.defs for each in described}
         if len(skipped) > 1 and quoted.arguments:
             raise Malformed("these opcodes differ in their number of results, so their operands do not line up")
         explicit = list(enumerate(quoted.results + quoted.arguments, min(skipped)))
@@ -131,7 +140,7 @@ class _Pattern(_Lowering):
             parts += self._operand(instr, self.constant(index), operand)
         for operand in quoted.implicit:
             parts += self._operand(instr, Var("_", self._span), operand)
-        fixed = opcodes and not any("variadic" in _describe(name).properties for name in opcodes)
+        fixed = opcodes and not any("variadic" in each.properties for each in described)
         if quoted.arguments and not quoted.is_open and not fixed:
             further = self.hidden()
             extra = self.atom("operand", further, instr, explicit[-1][0] + 1)
@@ -197,7 +206,7 @@ def lower_template(quote: Quote) -> Expr:
     with lowering.reporting():
         if re.fullmatch(r"\$\w+", text) and text != "$noreg":
             return lowering.register(text)
-        if re.fullmatch(r"[A-Z]\w*", text) and _describe(text).operands:
+        if re.fullmatch(r"[A-Z]\w*", text) and _descriptions(text)[0].operands:
             return lowering.constant(text)
         for hole in HOLE.finditer(text):
             if hole[2] or hole[1] == "_":

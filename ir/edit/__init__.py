@@ -1,1 +1,1 @@
-"""Applies the actions that rules/ir/actions.dl declares. apply.py is the way in."""
+"""Actions. What the formats share is here, and mir/ and ll/ each edit their own text."""

@@ -52,6 +52,11 @@ class Firing(NamedTuple):
     actions: list[Action]
 
 
+Request = tuple[Rule, Action]
+
+Blame = Callable[[Rule, Action], None]
+"""Is told of each action before it is carried out, so that an error can name it."""
+
 Claim = tuple[Hashable, Hashable]
 """Something that an action has a say in, and what it wants. Claims on one thing must agree."""
 
@@ -77,6 +82,14 @@ def _claims(action: Action, instruction_of: Callable[[int], int]) -> Iterator[Cl
         case "set_opcode":
             yield ("text", subject), "edit"
             yield ("opcode", subject), args[1]
+        case "erase_annotation":
+            yield ("text", subject), "edit"
+        case "set_field":
+            yield ("field", subject, args[1]), args[2]
+        case "set_phi_input":
+            yield ("input", *args[:3]), args[3]
+        case "create_phi":
+            yield ("phi", args[1]), args
         case "set_instr_flag" | "clear_instr_flag":
             yield ("text", subject), "edit"
             yield ("instr flag", *args), name

@@ -1,35 +1,42 @@
-"""The actions on instructions: erasing, editing, inserting and moving them."""
+"""The actions on instructions: what each instruction becomes, and what goes beside it in which order."""
 
-import re
+import copy
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Generic, TypeVar
 
 from ..errors import Malformed
 from ..locate import Locator
-from ..mir import lines
 from ..model import Block, Function, Instruction, Kind, Piece
-from . import instructions
-from .actions import Action, Code, Rule, placement, sort_key
-from .draft import Draft, Entry
-from .names import Names
+from .actions import Action, Blame, Code, Request, Rule, placement, sort_key
+from .names import BIRTHS, Names
 
-Blame = Callable[[Rule, Action], None]
-Request = tuple[Rule, Action]
+Entry = tuple[Piece, int]
+"""A piece, and its line in the file."""
 
-EDITS = {"set_opcode", "set_instr_flag", "clear_instr_flag"}
+SomeNames = TypeVar("SomeNames", bound=Names)
+
+EDITS = {"set_opcode", "set_instr_flag", "clear_instr_flag", "erase_annotation"}
 EDITS |= {"set_operand", "set_register", "erase_operand", "set_flag", "clear_flag"}
 INSERTIONS = {"insert_before", "insert_after", "prepend", "append"}
 MOVES = {"move_before", "move_after", "move_to_start", "move_to_end"}
-ACTIONS = {"erase", "replace", "mark", *EDITS, *INSERTIONS, *MOVES}
+_GROUPS = dict.fromkeys(("erase", "replace", "mark", *EDITS, *INSERTIONS, *MOVES), "contents")
+_GROUPS |= {name: name for name in (*BIRTHS, "create_phi", "set_phi_input", "set_field")}
 
-_DEBUG_LOCATION = re.compile(r"debug-location\s+!\d+")
+
+def sorted_out(requests: list[Request]) -> dict[str, list[Request]]:
+    """The requests by their action's name, but those on instructions as "contents" and on edges as "graph"."""
+    groups: dict[str, list[Request]] = defaultdict(list)
+    for request in requests:
+        groups[_GROUPS.get(request[1].name, "graph")].append(request)
+    return groups
 
 
-class Contents:
-    """Works out the new pieces of a function's blocks. `blame` is told of each action before it is carried out."""
+class Contents(ABC, Generic[SomeNames]):
+    """Works out the new pieces of a function's blocks."""
 
-    def __init__(self, locator: Locator, function: Function, names: Names, blame: Blame) -> None:
+    def __init__(self, locator: Locator, function: Function, names: SomeNames, blame: Blame) -> None:
         self._locator, self._function, self._names, self._blame = locator, function, names, blame
         self._becomes: dict[int, list[Entry]] = {}
         self._inserted: dict[tuple[str, Any], list[Entry]] = defaultdict(list)
@@ -90,110 +97,22 @@ class Contents:
             entries, self._becomes[subject] = self._current(subject), []
         self._inserted[gap] = entries + self._inserted[gap] if side == "start" else self._inserted[gap] + entries
 
+    @abstractmethod
     def _render(self, code: Code, rule: Rule, anchor: int | None) -> list[Entry]:
-        """New instructions take the indentation and the debug location of the one that they are placed by."""
-        block, position = self.where(anchor) if anchor is not None else (self._function.blocks[0], 0)
-        text = block.pieces[position].text
-        indent = text[: len(text) - len(text.lstrip())] + "  " * (anchor is None)
-        ending = "\r" * block.pieces[0].text.endswith("\r")
-        location = found[0] if "debug-location" in text and (found := _DEBUG_LOCATION.search(text)) else ""
-        marks, line = (
-            (rule.name,) * bool(rule.name),
-            block.lines[position] if anchor is not None else self._function.line,
-        )
-        entries: list[Entry] = []
-        for head, memory in instructions.render(code, self._names, self._function.target):
-            piece = instructions.parse(f"{indent}{head}{memory}{ending}", marks)
-            if location:
-                comma = "," * (len(piece.operands) > piece.defs)
-                piece = instructions.parse(f"{indent}{head}{comma} {location}{memory}{ending}", marks)
-            entries.append((piece, line))
-            self.added.append(piece)
-        return entries
+        """The instructions of a template, to go in the place of an instruction or beside it."""
 
+    @abstractmethod
     def _edit(self, number: int, changes: list[Request]) -> None:
-        ((original, line),) = self._current(number)
-        assert isinstance(original, Instruction)
-        parts = lines.parts(original)
-        tokens, flags, opcode = parts.results + parts.arguments, parts.flags.split(), ""
-        erased: set[int] = set()
-        for rule, action in sorted(changes, key=lambda change: ("flag" in change[1].name, str(change[1]))):
-            self._blame(rule, action)
-            subject, value = action.args[0], action.args[-1]
-            if action.name == "erase_operand":
-                erased.add(self._locator.operand(subject)[1])
-            elif action.name == "set_opcode":
-                opcode = value
-            elif action.subject == "Instr":
-                flags = [flag for flag in flags if flag != value] + [value] * (action.name == "set_instr_flag")
-            else:
-                index = self._locator.operand(subject)[1]
-                token, is_result = tokens[index], index < original.defs
-                if action.name == "set_operand":
-                    tokens[index] = instructions.render_operand(value, self._names, is_result)
-                elif action.name == "set_register":
-                    name = self._names.register(value, "def" in token.flags)
-                    tokens[index] = instructions.with_flags(token, set(token.flags), is_result, name)
-                else:
-                    wanted = {*token.flags, value} if action.name == "set_flag" else set(token.flags) - {value}
-                    tokens[index] = instructions.with_flags(token, wanted, is_result)
-        kept = [token for index, token in enumerate(tokens) if index not in erased]
-        defs = len(set(range(original.defs)) - erased)
-        edited = parts._replace(flags=" ".join(flags), results=kept[:defs], arguments=kept[defs:])
-        if opcode:
-            edited = instructions.set_opcode(edited, opcode, self._function)
-        if edited.text() != parts.text():
-            self._becomes[number] = [(instructions.rewritten(original, edited), line)]
+        """Work out what an instruction becomes."""
 
-    def apply(self, draft_of: Callable[[int], Draft], splits: dict[int, int]) -> dict[int, list[Draft]]:
-        """Edit the drafts. Returns the parts that `splits`, a block number by instruction, cut off each."""
+    def _touched(self, others: Iterable[int]) -> dict[Block, list[tuple[int, int]]]:
+        """Each instruction that changes or has something put beside it, with its position, last first."""
         touched: dict[Block, list[tuple[int, int]]] = defaultdict(list)
-        anchors = {anchor for side, anchor in self._inserted if side in ("before", "after")}
-        anchors.update(head for head in map(self._head, self._becomes) if head is not None)
-        for instruction in sorted({*self._becomes, *anchors, *splits}, reverse=True):
+        anchors = (anchor for side, anchor in self._inserted if side in ("before", "after"))
+        for instruction in sorted({*self._becomes, *anchors, *others}, reverse=True):
             block, position = self.where(instruction)
             touched[block].append((instruction, position))
-        parts: dict[int, list[Draft]] = {}
-        for block, places in touched.items():
-            draft, cuts = draft_of(block.number), {}
-            for instruction, position in places:
-                after = self._inserted.get(("after", instruction), [])
-                if instruction in splits:
-                    cuts[cut := Piece("", Kind.OTHER)] = splits[instruction]
-                    after = [*after, (cut, 0)]
-                self._splice(draft, position, instruction, after)
-            for cut, number in cuts.items():
-                position = draft.pieces.index(cut)
-                draft.splice(position, position + 1, [])
-                parts.setdefault(block.number, []).insert(0, draft.split(position, number))
-        return parts
-
-    def _head(self, instruction: int) -> int | None:
-        """The first instruction of the bundle that an instruction is in."""
-        block, position = self.where(instruction)
-        start = block.kinds.rfind(Kind.BUNDLE_START, 0, position)
-        if start < 0 or Kind.BUNDLE_END in block.kinds[start:position]:
-            return None
-        return instruction - block.kinds.count(Kind.INSTRUCTION, start, position) - 1
-
-    def _splice(self, draft: Draft, position: int, instruction: int, after: list[Entry]) -> None:
-        piece, end = draft.pieces[position], position + 1
-        itself = self._becomes.get(instruction, [(piece, draft.lines[position])])
-        if isinstance(piece, Instruction) and piece.kind == Kind.BUNDLE_START:
-            end = draft.kinds().index(Kind.BUNDLE_END, position) + 1
-            if instruction not in self.removed or piece.opcode != "BUNDLE":
-                members = zip(draft.pieces[position + 1 : end], draft.lines[position + 1 : end], strict=True)
-                itself = _bundle([*itself, *members])
-        if ";" in piece.text and instruction in self.removed:
-            itself = [*_comment(piece, draft.lines[position]), *itself]
-        draft.splice(position, end, [*self._inserted.get(("before", instruction), ()), *itself, *after])
-
-    def fill_ends(self, first_part: Callable[[int], Draft], last_part: Callable[[int], Draft]) -> None:
-        for side in ("start", "end"):
-            for number, entries in ((n, e) for (s, n), e in self._inserted.items() if s == side):
-                draft = first_part(number) if side == "start" else last_part(number)
-                position = draft.start() if side == "start" else draft.end()
-                draft.splice(position, position, entries)
+        return touched
 
 
 def _order(request: Request) -> tuple[Any, ...]:
@@ -203,20 +122,10 @@ def _order(request: Request) -> tuple[Any, ...]:
 
 
 def _marked(piece: Piece, mark: str) -> Piece:
-    return instructions.with_marks(piece, sorted({*piece.marks, mark})) if isinstance(piece, Instruction) else piece
+    return with_marks(piece, sorted({*piece.marks, mark})) if isinstance(piece, Instruction) else piece
 
 
-def _comment(piece: Piece, line: int) -> list[Entry]:
-    """An instruction that goes away leaves its comment behind."""
-    code, comment = lines.hide(piece.text)
-    return [(Piece(code[: len(code) - len(code.lstrip())] + comment, Kind.OTHER), line)] if comment else []
-
-
-def _bundle(entries: list[Entry]) -> list[Entry]:
-    """Put the opening brace on what is now the first instruction of a bundle, or drop both braces if it is alone."""
-    members = [(n, piece) for n, (piece, _) in enumerate(entries) if isinstance(piece, Instruction)]
-    for position, head in members[:1]:
-        if (head.kind == Kind.BUNDLE_START) != (opens := len(members) > 1):
-            parts = lines.parts(head)._replace(opens_bundle=opens)
-            entries[position] = instructions.rewritten(head, parts), entries[position][1]
-    return entries if len(members) > 1 else entries[:-1]
+def with_marks(instruction: Instruction, marks: Iterable[str]) -> Instruction:
+    marked = copy.copy(instruction)
+    marked.marks = tuple(marks)
+    return marked

@@ -211,10 +211,10 @@ def test_nothing_is_guessed_about_an_unknown_name():
 
 def test_a_file_for_another_target_is_kept_and_gives_what_needs_no_table():
     text = function("bb.0:\n  CFI_INSTRUCTION escape 0x16, 0x12\n  JMP_1 %bb.1\nbb.1:\n  RET 0")
-    module = mirlog.parse(text, mtriple="x86_64-linux")
+    module = mirlog.parse(text, mtriple="mips")
     assert module.text() == text
     assert ask(module, "opcode(_, Name)") == {"CFI_INSTRUCTION", "JMP_1", "RET"}
-    with pytest.raises(mirlog.Error, match=r"6:5: error: .*'JMP_1'.* no table for x86_64"):
+    with pytest.raises(mirlog.Error, match=r"6:5: error: .*'JMP_1'.* no table for mips"):
         ask(module, "edge(A, B)")
 
 

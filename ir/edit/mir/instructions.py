@@ -1,18 +1,16 @@
 """Builds instructions: from templates, and by editing existing ones."""
 
-import copy
 import functools
-from collections.abc import Sequence
 from typing import Any
 
-from ..errors import Malformed
-from ..mir import lines, operands, quotes
-from ..mir.lines import Parts
-from ..mir.quotes import HOLE, QuotedInstruction, QuotedOperand
-from ..model import Function, Instruction, Token
-from ..target import Opcode, Target
-from .actions import Code
-from .names import Names
+from ...errors import Malformed
+from ...mir import lines, operands, quotes
+from ...mir.lines import Parts
+from ...mir.quotes import HOLE, QuotedInstruction, QuotedOperand
+from ...model import Function, Instruction, Token
+from ...target import Opcode, Target
+from ..actions import Code
+from .names import MIRNames
 
 Values = dict[str, tuple[str, Any]]
 
@@ -23,12 +21,6 @@ def parse(text: str, marks: tuple[str, ...] = ()) -> Instruction:
         raise Malformed(f"'{text.strip()}' is not an instruction")
     piece.marks = marks
     return piece
-
-
-def with_marks(instruction: Instruction, marks: Sequence[str]) -> Instruction:
-    marked = copy.copy(instruction)
-    marked.marks = tuple(marks)
-    return marked
 
 
 def rewritten(instruction: Instruction, parts: Parts) -> Instruction:
@@ -45,27 +37,27 @@ def _holes(text: str) -> list[str]:
     return quotes.holes(text)
 
 
-def render(code: Code, names: Names, target: Target) -> list[tuple[str, str]]:
+def render(code: Code, names: MIRNames, target: Target) -> list[tuple[str, str]]:
     """The text of each instruction of a template: up to its last operand, and its memory operands."""
     values = dict(zip(_holes(code.text), code.values, strict=True))
     return [_instruction(quoted, values, names, target) for quoted in quotes.parse(code.text)]
 
 
-def render_operand(code: Code, names: Names, is_result: bool) -> Token:
+def render_operand(code: Code, names: MIRNames, is_result: bool) -> Token:
     return (operands.result if is_result else operands.operand)(lines.hide(_nested(code, names, is_result))[0])
 
 
-def _nested(code: Code, names: Names, is_result: bool) -> str:
+def _nested(code: Code, names: MIRNames, is_result: bool) -> str:
     """The text of a template that is one operand."""
     values = dict(zip(_holes(code.text), code.values, strict=True))
     return _operand(quotes.parse_operand(code.text), values, names, is_result)
 
 
-def _fill(text: str, values: Values, names: Names) -> str:
+def _fill(text: str, values: Values, names: MIRNames) -> str:
     return HOLE.sub(lambda hole: names.spell(*values[hole[1]]), text) if "{" in text else text
 
 
-def _operand(quoted: QuotedOperand, values: Values, names: Names, is_result: bool = False) -> str:
+def _operand(quoted: QuotedOperand, values: Values, names: MIRNames, is_result: bool = False) -> str:
     kind, value = values.get(quoted.hole, ("", None))
     if quoted.hole and kind != "Code":
         return names.spell(kind, value, quoted.flags, is_result)
@@ -73,7 +65,7 @@ def _operand(quoted: QuotedOperand, values: Values, names: Names, is_result: boo
     return operands.flagged(text, quoted.flags, is_result) if quoted.flags else text
 
 
-def _instruction(quoted: QuotedInstruction, values: Values, names: Names, target: Target) -> tuple[str, str]:
+def _instruction(quoted: QuotedInstruction, values: Values, names: MIRNames, target: Target) -> tuple[str, str]:
     opcode = _fill(quoted.opcodes[0], values, names)
     results = [_operand(operand, values, names, is_result=True) for operand in quoted.results]
     arguments = [_operand(operand, values, names) for operand in quoted.arguments]

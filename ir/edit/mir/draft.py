@@ -3,14 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from ..errors import Malformed
-from ..mir import lines
-from ..mir.body import make_block
-from ..model import Block, Edge, Instruction, Kind, Piece
+from ...errors import Malformed
+from ...mir import lines
+from ...mir.body import make_block
+from ...model import Block, Edge, Instruction, Kind, Piece
+from ..contents import Entry
 from . import instructions
-
-Entry = tuple[Piece, int]
-"""A piece, and its line in the file."""
 
 _LABEL = re.compile(r"(\s*bb\.)\d+(\.[^(:]*[^(:\s])?[^:]*?(%ir-block\.(?:\"[^\"]*\"|[-\w$.]+)|(?=:))")
 

@@ -5,34 +5,30 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from ..errors import Malformed
-from ..mir import header, operands
-from ..mir.body import falls_through, infer_edges, named_blocks
-from ..mir.lines import Parts, live_in
-from ..model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, Token
-from .actions import Action, New
-from .contents import Blame, Request
+from ...errors import Malformed
+from ...mir import header, operands
+from ...mir.body import falls_through, infer_edges, named_blocks
+from ...mir.lines import Parts, live_in, with_quoted_name
+from ...model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, Token
+from ..actions import Blame, New, Request
+from ..layout import Layout
 from .draft import Draft
-from .names import Names
+from .names import MIRNames
 
 Inputs = list[tuple[Token, int]]
 """A PHI's values, each with the block that it comes from."""
 
 
-class Graph:
+class Graph(Layout):
     """The blocks of a function, each as it was until something asks for its draft."""
 
-    def __init__(self, function: Function, names: Names, blame: Blame) -> None:
+    def __init__(self, function: Function, names: MIRNames, blame: Blame) -> None:
         function.require_edges()
-        self._function, self._names, self._blame = function, names, blame
-        self._blocks = {block.number: block for block in function.blocks}
+        super().__init__(function, names, blame)
+        self._names: MIRNames = names
         self._next = dict(itertools.pairwise(self._blocks))
         self._drafts: dict[int, Draft] = {}
         self._parts: dict[int, list[Draft]] = {}
-        self._followers: dict[int, list[int]] = defaultdict(list)
-        self._leaders: dict[int, list[int]] = defaultdict(list)
-        self._erased: set[int] = set()
-        self._created: set[int] = set()
         self.around = function.around
 
     def draft(self, number: int) -> Draft:
@@ -47,30 +43,21 @@ class Graph:
     def last_part(self, number: int) -> Draft:
         return self._parts[number][-1] if number in self._parts else self.draft(number)
 
-    def _create(self, number: int, beside: int) -> Draft:
-        self._created.add(number)
-        draft = self._drafts[number] = self.draft(
-            beside if beside in self._blocks else next(iter(self._blocks))
-        ).sibling(number)
-        return draft
+    def _create(self, number: int, beside: int) -> None:
+        self._drafts[number] = self.draft(beside if beside in self._blocks else next(iter(self._blocks))).sibling(
+            number
+        )
 
     def add_parts(self, parts: dict[int, list[Draft]]) -> None:
         """Take in the blocks that splitting has made. The last part of a block has its outgoing edges."""
         self._parts = parts
         for number, drafts in parts.items():
+            self._follow(number, [draft.number for draft in drafts])
             self._drafts.update({draft.number: draft for draft in drafts})
             for target, _ in drafts[-1].edges:
                 self._rename_input(target, number, drafts[-1].number)
             if "restorePoint" in self.around.header:
                 self.around = header.move_restore_point(self.around, number, drafts[-1].number)
-
-    def create_blocks(self, requests: list[Request]) -> None:
-        block = self._names.block
-        for rule, action in sorted(requests, key=lambda request: block(request[1].args[0])):
-            self._blame(rule, action)
-            new, after = map(block, action.args)
-            self._create(new, after)
-            self._followers[after].append(new)
 
     def apply(self, requests: list[Request]) -> None:
         """Removing, redirecting and splitting act on the edges that the round saw, so they go before adding."""
@@ -82,6 +69,9 @@ class Graph:
             match action.name:
                 case "add_live_in" | "remove_live_in":
                     live_ins[source][self._physical(action.args[1])] = action.name == "add_live_in"
+                case "quote_label":
+                    draft = self.draft(source)
+                    draft.splice(0, 1, [(with_quoted_name(draft.pieces[0]), draft.lines[0])])
                 case "erase_block":
                     self._erase(source)
                 case "add_edge":
@@ -188,6 +178,18 @@ class Graph:
 
         self.draft(number).change(lambda instruction: self._has(instruction, "phi"), edit)
 
+    def set_phi_input(self, block: int, phi: str, source: int, value: Token) -> None:
+        def change(inputs: Inputs, result: Token) -> Inputs:
+            found.append(result.name)
+            if result.name != phi:
+                return inputs
+            return [(each, number) for number, each in ({n: v for v, n in inputs} | {source: value}).items()]
+
+        found: list[str] = []
+        self._edit_phis(block, change)
+        if phi not in found:
+            raise Malformed(f"bb.{block} has no PHI that defines {phi}")
+
     def _rename_input(self, block: int, old: int, new: int) -> None:
         self._edit_phis(block, lambda inputs, _: [(value, new if n == old else n) for value, n in inputs])
 
@@ -226,29 +228,6 @@ class Graph:
 
     def _listed_class(self, code: int) -> str:
         return header.register_classes(self._function).get(code, "_")
-
-    def create_middles(self, actions: list[Action]) -> None:
-        """The block on a split edge goes right before the edge's target, unless that is the entry."""
-        for new, target in sorted({(self._names.block(a.args[2]), self._names.block(a.args[1])) for a in actions}):
-            self._create(new, target)
-            if target == self._function.blocks[0].number:
-                self._followers[self._function.blocks[-1].number].append(new)
-            else:
-                self._leaders[target].append(new)
-
-    def _layout(self) -> list[int]:
-        order, pending = [], [(number, False) for number in reversed(self._blocks)]
-        while pending:
-            number, expanded = pending.pop()
-            if expanded or not (number in self._leaders or number in self._parts or number in self._followers):
-                order.append(number)
-                continue
-            behind = [*(part.number for part in self._parts.get(number, ())), *self._followers.get(number, ())]
-            pending += [(other, False) for other in reversed(behind)]
-            pending += [(number, True), *((other, False) for other in reversed(self._leaders.get(number, ())))]
-        if self._created.difference(order):
-            raise Malformed("new blocks are placed after each other in a circle")
-        return [number for number in order if number not in self._erased]
 
     def blocks(self) -> list[Block]:
         """Lay the blocks out, and give a branch to each that no longer falls where it is meant to."""

@@ -1,0 +1,101 @@
+"""Applies one round's actions to a function of MIR."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable
+
+from ...errors import Malformed
+from ...locate import Locator
+from ...mir import header
+from ...model import Block, Function, Instruction, Surroundings
+from ..actions import Blame, Request, sort_key
+from ..contents import sorted_out
+from . import instructions
+from .contents import MIRContents
+from .graph import Graph
+from .names import MIRNames
+
+
+def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -> Function:
+    function = locator.facts.functions[number]
+    by_name = sorted_out(requests)
+    names = MIRNames(locator, number, [action for _, action in requests])
+    graph, content = Graph(function, names, blame), MIRContents(locator, function, names, blame)
+    content.plan(by_name["contents"])
+    graph.create_blocks(by_name["create_block"] + by_name["split_edge"])
+    splits = {action.args[0]: names.block(action.args[1]) for _, action in by_name["split_block"]}
+    graph.add_parts(content.apply(graph.draft, splits))
+    content.fill_ends(graph.draft, graph.last_part)
+    _edit_phis(by_name["create_phi"], by_name["set_phi_input"], graph, names, blame)
+    graph.apply(by_name["graph"] + by_name["split_edge"])
+    blocks = graph.blocks()
+    for rule, action in by_name["set_field"]:
+        blame(rule, action)
+        graph.around = header.set_field(graph.around, *action.args[1:])
+    if blocks == function.blocks and graph.around == function.around:
+        return function
+    edited = dataclasses.replace(function, body=None, blocks=blocks)
+    _check_definitions(edited, locator, content, blame)
+    edited.around = _update_fields(function, blocks, graph.around, names.new_classes)
+    return edited
+
+
+def _edit_phis(created: list[Request], inputs: list[Request], graph: Graph, names: MIRNames, blame: Blame) -> None:
+    for rule, action in sorted(created, key=lambda request: sort_key([("", request[1].args[1])]), reverse=True):
+        blame(rule, action)
+        draft = graph.draft(names.block(action.args[0]))
+        draft.add(draft.start(), f"{names.register(action.args[1], is_result=True)} = PHI")
+    for rule, action in sorted(inputs, key=lambda request: sort_key([("", request[1].args[2])])):
+        blame(rule, action)
+        block, phi, source, value = action.args
+        token = instructions.render_operand(value, names, is_result=False)
+        graph.set_phi_input(names.block(block), names.register(phi), graph.last_part(names.block(source)).number, token)
+
+
+def _check_definitions(function: Function, locator: Locator, content: MIRContents, blame: Blame) -> None:
+    """Refuse to take away the last definition of a virtual register that is still read."""
+    lost = {register: n for n in content.removed for register in _defined([locator.facts.instructions[n]])}
+    for register in _defined(content.added):
+        lost.pop(register, None)
+    remaining = [instruction for block in function.blocks for instruction in block.instructions] if lost else []
+    for register in _defined(remaining):
+        lost.pop(register, None)
+    for instruction in remaining if lost else ():
+        for token in instruction.operands:
+            is_read = token.kind == "virtual" and token.value in lost and "undef" not in token.flags
+            if is_read and "debug" not in function.describe(instruction.opcode).properties:
+                blame(*content.removed[lost[token.value]])
+                raise Malformed(f"it takes away the only definition of {token.name}, which {instruction.opcode} reads")
+
+
+def _defined(instructions: Iterable[Instruction]) -> list[int]:
+    return [t.value for each in instructions for t in each.operands if t.kind == "virtual" and "def" in t.flags]
+
+
+def _update_fields(old: Function, blocks: list[Block], around: Surroundings, classes: dict[int, str]) -> Surroundings:
+    """Keep the YAML true: its list of registers, its claims about the function, and its positions of calls."""
+    if classes:
+        around = header.clear_property(header.add_registers(around, classes), "noVRegs")
+    if any(block.edited and block.instructions and block.instructions[0].opcode.endswith("PHI") for block in blocks):
+        around = header.clear_property(around, "noPhis")
+    if "true" in header.section(old, "isSSA") and not _is_ssa(blocks):
+        around = header.clear_property(around, "isSSA")
+
+    def moved(position: int, offset: int) -> tuple[int, int]:
+        block = old.blocks[position]
+        line, opcode = block.lines[block.positions()[offset]], block.instructions[offset].opcode
+        for new_position, new in enumerate(blocks):
+            for new_offset, at in enumerate(new.positions() if line in new.lines else ()):
+                if new.lines[at] == line and new.instructions[new_offset].opcode == opcode:
+                    return new_position, new_offset
+        raise Malformed(f"the call on line {line} is gone, but 'callSites' or 'calledGlobals' lists it")
+
+    return header.move_calls(around, moved) if "bb:" in around.header + around.footer else around
+
+
+def _is_ssa(blocks: list[Block]) -> bool:
+    operands = (token for block in blocks for instruction in block.instructions for token in instruction.operands)
+    defs = [token for token in operands if token.kind == "virtual" and "def" in token.flags]
+    return not any(token.sub_register for token in defs) and all(
+        n == 1 for n in Counter(t.value for t in defs).values()
+    )

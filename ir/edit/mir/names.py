@@ -1,0 +1,104 @@
+"""Gives numbers to the new registers and blocks of one function, and spells what templates hold."""
+
+import functools
+import itertools
+from collections.abc import Collection
+from operator import attrgetter
+from typing import Any
+
+from ...errors import Malformed
+from ...facts import FUNCTION_SHIFT
+from ...locate import Locator
+from ...mir import header, operands
+from ...model import NAMED, Token
+from ..actions import Action, New, sort_key
+from ..names import Names, new_blocks, new_registers
+
+_RESULT_ONLY = {"def", "dead", "early-clobber"}
+_USE_ONLY = {"killed", "internal", "debug-use"}
+
+
+class MIRNames(Names):
+    def __init__(self, locator: Locator, function: int, actions: list[Action]) -> None:
+        super().__init__(locator, function)
+        self.new_classes: dict[int, str] = {}
+        """The class of each new register, by its number."""
+        keys = sorted(new_registers(actions), key=_register_order)
+        self._registers = {key: self.fresh_register(self._class_of(key)) for key in keys}
+        if born := new_blocks(actions):
+            blocks = itertools.chain(self._function.blocks, self._function.former)
+            self._blocks = dict(zip(born, itertools.count(1 + max(map(attrgetter("number"), blocks)))))
+
+    def _class_of(self, key: New) -> str:
+        name = key.values[0][1] if key.values else None
+        if not isinstance(name, str) or name not in self._function.target.register_classes:
+            raise Malformed(f"the first value of 'new Reg(...)' is the register's class, which {name!r} is not")
+        return name
+
+    @functools.cached_property
+    def _tokens(self) -> set[Token]:
+        instructions = itertools.chain.from_iterable(map(attrgetter("instructions"), self._function.blocks))
+        return set(itertools.chain.from_iterable(map(attrgetter("operands"), instructions)))
+
+    @functools.cached_property
+    def _first_free(self) -> int:
+        used = [token.value for token in self._tokens if token.kind == "virtual" and token.value < NAMED]
+        return 1 + max([-1, *used, *header.register_numbers(self._function)])
+
+    @functools.cached_property
+    def _classes(self) -> dict[int, str]:
+        return {token.value: token.register_class for token in self._tokens if token.register_class}
+
+    def register_class(self, code: int) -> str:
+        """Empty if only `registers:` has the class, where it need not be repeated."""
+        return self.new_classes.get(code) or self._classes.get(code, "")
+
+    def fresh_register(self, register_class: str) -> int:
+        number = self._first_free + len(self.new_classes)
+        self.new_classes[number] = register_class
+        return number
+
+    def register(self, register: int | New, is_result: bool = False) -> str:
+        if isinstance(register, New):
+            code = self._registers[register]
+            return f"%{code}:{self.new_classes[code]}" if is_result else f"%{code}"
+        name, owner = self._existing(register), register >> FUNCTION_SHIFT
+        register_class = is_result and owner and self.register_class(register ^ owner << FUNCTION_SHIFT)
+        return f"{name}:{register_class}" if register_class else name
+
+    def spell(self, kind: str, value: Any, flags: Collection[str] = (), is_result: bool = False) -> str:
+        """The text for a hole, with the flags that stand before it."""
+        if kind == "Operand":
+            self._own(kind, value)
+            return self._copy(self._locator.token(value), set(flags), is_result)
+        if kind == "Reg":
+            text = self.register(value, is_result or "def" in flags)
+        elif kind == "Block":
+            text = f"%bb.{self.block(value)}"
+        elif kind in ("number", "unsigned", "symbol"):
+            text = str(value)
+        else:
+            raise Malformed(f"a template cannot hold a value of the type {kind}")
+        return operands.flagged(text, flags, is_result) if flags else text
+
+    def _copy(self, token: Token, flags: set[str], is_result: bool) -> str:
+        """An operand keeps those of its flags that make sense in its new place."""
+        if not token.flags and not flags and not is_result and not token.suffix:
+            return token.text
+        if token.kind not in ("physical", "virtual"):
+            return token.text
+        defines = is_result or "def" in flags
+        kept = set(token.flags) - {"implicit"} - (_USE_ONLY if defines else _RESULT_ONLY)
+        if defines != ("def" in token.flags):
+            kept.discard("undef")
+        register_class = token.register_class or (
+            defines and token.kind == "virtual" and self.register_class(token.value)
+        )
+        suffix = "" if "tied-def" in token.suffix else token.suffix
+        return operands.flagged(
+            operands.register(token.name, token.sub_register, register_class or "", suffix), kept | flags, is_result
+        )
+
+
+def _register_order(key: New) -> tuple[Any, ...]:
+    return New(key.values[1:]).order(), sort_key(key.values[:1])

@@ -1,0 +1,78 @@
+"""The structural check of a function's edited blocks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ...errors import IRError
+from ...mir.body import branch_targets, falls_through, named_blocks
+from ...model import Block, Function, Instruction, Kind
+
+Problem = tuple[Block, int, str]
+
+
+def verify(function: Function, culprit: str) -> None:
+    """Raise an error for the first problem that the function did not have when it was read."""
+    if problems := list(_problems(function, function.blocks, edited_only=True)):
+        old = {(block.number, text) for block, _, text in _problems(function, function.former, edited_only=False)}
+        for block, position, text in problems:
+            if (block.number, text) not in old:
+                raise IRError(function.place(block, position), f"after {culprit}, bb.{block.number} {text}")
+
+
+def _problems(function: Function, blocks: list[Block], edited_only: bool) -> Iterator[Problem]:
+    by_number = {block.number: block for block in blocks}
+    predecessors = defaultdict(set)
+    for block in blocks:
+        for target, _ in block.edges:
+            predecessors[target].add(block.number)
+            if target not in by_number:
+                yield block, 0, f"has the successor bb.{target}, which is erased"
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        if block.edited or not edited_only:
+            yield from _terminators(function, block)
+            yield from _successors(function, block, following, by_number)
+        if block.instructions and block.instructions[0].opcode.endswith("PHI"):
+            yield from _phis(function, block, predecessors[block.number])
+
+
+def _terminators(function: Function, block: Block) -> Iterator[Problem]:
+    terminated = bundled = ordinary = False
+    for position, piece in enumerate(block.pieces):
+        if isinstance(piece, Instruction) and not bundled:
+            properties = function.describe(piece.opcode).properties
+            if "terminator" in properties:
+                terminated = True
+            elif terminated and "debug" not in properties and piece.kind != Kind.BUNDLE_START:
+                yield block, position, f"has {piece.opcode} behind a terminator"
+            if "phi" not in properties:
+                ordinary = True
+            elif ordinary:
+                yield block, position, "has a PHI behind another kind of instruction"
+        bundled = piece.kind == Kind.BUNDLE_START or (bundled and piece.kind != Kind.BUNDLE_END)
+
+
+def _successors(
+    function: Function, block: Block, following: Block | None, blocks: dict[int, Block]
+) -> Iterator[Problem]:
+    successors, named = {edge.target for edge in block.edges}, set(branch_targets(function, block.pieces))
+    for target in sorted(named - successors):
+        yield block, 0, f"branches to bb.{target}, which is not among its successors"
+    if falls_through(function, block.pieces):
+        if following and following.number in successors:
+            named.add(following.number)
+        elif named and "conditional_branch" in function.describe(block.instructions[-1].opcode).properties:
+            yield block, 0, "falls through to what is not among its successors"
+    if successors - named and not any(
+        "indirect_branch" in function.describe(i.opcode).properties for i in block.instructions
+    ):
+        for target in sorted(successors - named):
+            if target in blocks and "landing-pad" not in blocks[target].pieces[0].text:
+                yield block, 0, f"has the successor bb.{target}, but no way to get there; remove_edge would drop it"
+
+
+def _phis(function: Function, block: Block, predecessors: set[int]) -> Iterator[Problem]:
+    for position, piece in enumerate(block.pieces):
+        if isinstance(piece, Instruction) and "phi" in function.describe(piece.opcode).properties:
+            for number in sorted(predecessors.symmetric_difference(named_blocks(piece))):
+                has = "no input from its predecessor" if number in predecessors else "an input from the stranger"
+                yield block, position, f"has a PHI with {has} bb.{number}"
