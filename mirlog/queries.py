@@ -86,9 +86,8 @@ class Query:
 @functools.lru_cache(256)
 def _row_type(columns: tuple[str, ...]) -> Any:
     """A class that is made at run time has no name to be pickled by, so its rows are pickled with their columns."""
-    made: Any = namedtuple("Row", columns, rename=True)  # type: ignore[misc]
-    made.__reduce__ = lambda row: (_row, (columns, tuple(row)))
-    return made
+    fields = namedtuple("fields", columns, rename=True)  # type: ignore[misc]
+    return type("Row", (fields,), {"__slots__": (), "__reduce__": lambda row: (_row, (columns, tuple(row)))})
 
 
 def _row(columns: tuple[str, ...], values: tuple[Any, ...]) -> Any:

@@ -13,7 +13,7 @@ Rows = Sequence[Sequence[Any]]
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
-def with_files(columns: list[str], rows: Rows) -> tuple[list[str], Rows]:
+def with_files(columns: list[str], rows: Rows) -> tuple[list[str], list[Any]]:
     """Add a first column with the file that each row's first function, block, instruction or operand is in."""
     rows = [(next((v.file for v in row if isinstance(v, Entity) and v.file), ""), *row) for row in rows]
     return ["file", *columns], rows

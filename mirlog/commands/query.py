@@ -38,5 +38,6 @@ def query(
     report.finish()
     columns, rows, _ = compiled.run(read)
     several = len(inputs) > 1 or os.path.isdir(inputs[0])
-    shown = tables.with_files(columns, rows) if several and columns else (columns, rows)
-    emit(tables.render(*shown, format))
+    if several and columns:
+        columns, rows = tables.with_files(columns, rows)
+    emit(tables.render(columns, rows, format))
