@@ -16,10 +16,9 @@ from .engine.request import Request
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
 from .evaluation import Evaluation
-from .ir.edit.actions import Firing, Rule, resolve
+from .ir.edit.actions import Firing, Rule
 from .ir.edit.apply import Finding, apply, unmarked
-from .ir.edit.verify import verify
-from .ir.locate import Locator
+from .ir.edit.verify import finish
 from .ir.model import Function, Module
 from .ir.vocabulary import Vocabulary
 from .labels import require_rule, rule_label
@@ -115,7 +114,7 @@ class Pipeline:
 
         `watch` is called after each round.
         """
-        functions, vocabulary = list(module.functions), Vocabulary()
+        original, vocabulary = module, Vocabulary()
         reports: list[Diagnostic] = []
         fired: Counter[Rule] = Counter()
         facts = {name: list(rows) for name, rows in (facts or {}).items()}
@@ -126,8 +125,8 @@ class Pipeline:
 
         with reported():
             for name, program in self._passes:
-                functions = list(map(unmarked, functions))
-                before = list(functions)
+                module = dataclasses.replace(module, functions=list(map(unmarked, module.functions)))
+                functions = list(module.functions)
                 for phase in range(len(program.schema.phases)):
                     for round in _rounds(name, program, phase, functions, evaluate):
                         reports += map(diagnostic, round.findings)
@@ -136,16 +135,13 @@ class Pipeline:
                             watch(round)
                     if errors := [report for report in reports if report.severity == "error"]:
                         raise Error(*errors)
-                for number, function in enumerate(functions):
-                    if function is not before[number]:
-                        verify(function, f"the pass {name}")
-        changed = any(
-            new is not old and new.text() != old.text() for new, old in zip(functions, module.functions, strict=True)
-        )
+                module = finish(module, functions, f"the pass {name}")
+        pairs = zip(module.functions, original.functions, strict=True)
+        changed = any(new is not old and new.text() != old.text() for new, old in pairs)
         firings: Counter[str] = Counter()
         for rule, count in fired.items():
             firings[rule_label(rule.name, Span(*rule.place))] += count
-        return Rewrite(dataclasses.replace(module, functions=functions), changed, list(dict.fromkeys(reports)), firings)
+        return Rewrite(module, changed, list(dict.fromkeys(reports)), firings)
 
 
 def _rounds(
@@ -164,10 +160,8 @@ def _rounds(
         with evaluation.database:
             firings = evaluation.firings(phase)
         outcome = apply(evaluation.locator, firings)
-        changed, applied = outcome.changed, _applied(evaluation.locator, firings)
-        yield Round(
-            title + f", round {number}" * repeat, evaluation, phase, firings, applied, changed, outcome.findings
-        )
+        changed, shown = outcome.changed, title + f", round {number}" * repeat
+        yield Round(shown, evaluation, phase, firings, outcome.applied, changed, outcome.findings)
         for position, function in changed.items():
             functions[active[position]] = function
         active = [active[position] for position in sorted(changed)]
@@ -176,12 +170,6 @@ def _rounds(
     message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
     notes = dict.fromkeys((Span(*firing.rule.place), "still fires") for firing in firings)
     raise Error.at(Span(*functions[active[0]].place()), message, *notes)
-
-
-def _applied(locator: Locator, firings: list[Firing]) -> list[Firing]:
-    if len({firing.rule.priority for firing in firings}) < 2:
-        return firings
-    return resolve(firings, lambda operand: locator.operand(operand)[0], lambda _: firings[0].rule.place)
 
 
 def diagnostic(finding: Finding) -> Diagnostic:

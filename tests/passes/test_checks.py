@@ -57,7 +57,7 @@ def test_other_forms_of_the_faults(body, rule):
 
 def fixed(*lines):
     text = function("\n  ".join(["bb.0:\n  S_CBRANCH_EXECZ %bb.2, implicit $exec\nbb.1:\n  S_NOP 0\nbb.2:", *lines]))
-    result = pipeline("fix-block-prologue").run(mirlog.parse(text))
+    result = pipeline("fix-block-prologue").run(mirlog.parse(text, mcpu="gfx900"))
     return llvm.blocks(result.module.text())["@f:bb.2"], [report.span.text.strip() for report in result.reports]
 
 
