@@ -1,0 +1,129 @@
+"""Runs llc and opt, and turns their failures into messages."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+
+from .. import modules
+from ..batch.processes import ending
+from ..engine.diagnostics import Diagnostic, Error, Span
+from ..ir.mir.reader import without_graph
+from ..ir.model import Module
+from ..misuse import Misuse
+from ..passes import Pipeline
+
+_DEFAULTS = ("llc-22", "llc")
+_DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
+_TRIPLE = re.compile(rb'^\s*target\s+triple\s*=\s*"([^"]*)"', re.MULTILINE)
+_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_LOCATED = re.compile(r"<stdin>:(\d+):(\d+): (?:error: )?(.*)")
+_MOST_LINES = 30
+
+
+Choice = tuple[str, Sequence[str]]
+"""An llc, which is "" for the default one, and further arguments for it."""
+
+
+def is_bitcode(data: bytes) -> bool:
+    return data.startswith(_BITCODE)
+
+
+def triple_of(data: bytes) -> str:
+    found = _TRIPLE.search(data)
+    return found[1].decode(errors="replace") if found else ""
+
+
+def is_mir(module: Module) -> bool:
+    return not module.functions or module.functions[0].form == "mir"
+
+
+class Tools:
+    """`target` has mcpu, mattr and mtriple."""
+
+    def __init__(self, choice: Choice, target: Mapping[str, str]) -> None:
+        program, arguments = choice
+        found = next(filter(None, map(shutil.which, [program] if program else _DEFAULTS)), None)
+        if not found:
+            wanted = f"'{program}' is not a program" if program else "there is no llc-22 or llc on PATH"
+            raise Misuse.of("--llc", f"{wanted}; this needs LLVM 22's llc")
+        self._llc, self._arguments = found, list(arguments)
+        self.target = dict(target)
+        self._readable = Pipeline("llc-readable")
+
+    def readable(self, module: Module) -> bytes:
+        """A module as LLVM can read it, line for line."""
+        text = self._readable.run(module).module.text() if is_mir(module) else module.text()
+        text = without_graph(text).removeprefix("\ufeff").replace("\r\n", "\n")
+        if "\n\t" in text:  # YAML forbids them.
+            text = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
+        return text.encode(errors="surrogateescape")
+
+    def command(self, tool: str, data: bytes, *arguments: str) -> list[str]:
+        """opt is the one beside llc. Where nothing names a target, it is AMDGPU, as it is to mirlog's readers."""
+        folder, name = os.path.split(self._llc)
+        options = {"mtriple": "" if is_bitcode(data) or triple_of(data) else _DEFAULT_TRIPLE}
+        options |= {option: value for option, value in self.target.items() if value}
+        flags = [f"-{option}={value}" for option, value in options.items() if value]
+        if tool == "opt":
+            return [os.path.join(folder, name.replace("llc", "opt", 1)), *flags, *arguments]
+        if any(re.match(r"--?(mtriple|march)\b", argument) for argument in self._arguments):
+            flags = [flag for flag in flags if not flag.startswith("-mtriple")]
+        return [self._llc, *flags, *self._arguments, *arguments]
+
+    def run(self, tool: str, data: bytes, name: str, doing: str, *arguments: str) -> tuple[bytes, str]:
+        """What a tool prints for some input, on standard output and on standard error."""
+        command = self.command(tool, data, *arguments)
+        environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+        try:
+            done = subprocess.run([*command, "-o", "-"], input=data, capture_output=True, env=environment, check=False)
+        except OSError as error:
+            raise Error.at(Span(name), f"cannot run {command[0]}: {error.strerror}") from None
+        said = done.stderr.decode(errors="replace")
+        if done.returncode:
+            raise Error(_failure(command, done.returncode, said, data, name, f"{tool} {doing}"))
+        return done.stdout, said.replace("<stdin>", name)
+
+    def verify(self, result: Module, source: Module) -> None:
+        """Raises `Error` unless LLVM reads the result and its verifier accepts it."""
+        try:
+            self._verify(result, "rejects the result")
+        except Error as error:
+            try:
+                self._verify(source, "")
+            except Error:
+                note = Diagnostic(Span(source.file), "the input is rejected too", "note")
+                raise Error(*error.diagnostics, note) from None
+            raise
+
+    def _verify(self, module: Module, doing: str) -> None:
+        if is_mir(module):
+            arguments = ["llc", "-x=mir", "-run-pass=none", "-verify-machineinstrs", "-simplify-mir"]
+        else:
+            arguments = ["opt", "-passes=verify", "-disable-output"]
+        self.run(arguments[0], self.readable(module), module.file, doing, *arguments[1:])
+
+    def run_passes(self, module: Module, names: Sequence[str]) -> Module:
+        """LLVM's own passes. With none, this is the module as LLVM spells it."""
+        if is_mir(module):
+            arguments = ["llc", "-x=mir", f"-run-pass={','.join(names) or 'none'}"]
+        else:
+            arguments = ["opt", "-S", f"-passes={','.join(names) or 'verify'}"]
+        doing = f"fails in {', '.join(names)}" if names else "cannot read this back"
+        printed, _ = self.run(arguments[0], self.readable(module), module.file, doing, *arguments[1:])
+        return modules.parse(printed.decode(errors="surrogateescape"), module.file, **self.target)
+
+
+def _failure(command: list[str], status: int, said: str, data: bytes, name: str, what: str) -> Diagnostic:
+    """The verifier prints a whole function before its findings, and a crash ends with a backtrace."""
+    said = said.partition("PLEASE submit a bug report")[0]
+    said = said[max(0, said.find("*** Bad machine code")) :].strip()
+    ran = (Span(name), f"the command was: {shlex.join(command)}")
+    if status > 0 and (found := _LOCATED.search(said)):
+        line, text = int(found[1]), b"".join(data.split(b"\n", int(found[1]))[int(found[1]) - 1 : int(found[1])])
+        span = Span(name, line, max(1, int(found[2])), text.decode(errors="replace"))
+        return Diagnostic(span, f"{what}: {found[3]}", notes=(ran,))
+    lines = [line[:300] for line in said.replace("<stdin>", name).split("\n") if line][:_MOST_LINES]
+    return Diagnostic(Span(name), "\n  ".join([f"{what} ({ending(status)})", *lines]), notes=(ran,))
