@@ -2,37 +2,88 @@
 
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 from .diagnostics import Error, Span
 
-
-def read_text(path: Path, wanted_at: Span | None = None) -> str:
-    """A file's text, without a byte-order mark and with `\\n` line ends."""
-    try:
-        return path.read_text(encoding="utf-8-sig", errors="surrogateescape")
-    except OSError as error:
-        raise Error.at(wanted_at or Span(str(path)), f"cannot read {path}: {error.strerror}") from None
+_recorded: ContextVar[dict[str, str] | None] = ContextVar("recorded", default=None)
+_supplied: ContextVar[tuple[Mapping[str, str], str]] = ContextVar("supplied")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file whole or not at all. Symbolic links are followed, and the file keeps its mode."""
-    mode = path.stat().st_mode if path.exists() else None
-    if mode is not None and not stat.S_ISREG(mode):  # A device or a pipe, such as /dev/null.
+def recorded() -> Iterator[dict[str, str]]:
+    """Gathers the text of each file that is read meanwhile, by its absolute path."""
+    texts: dict[str, str] = {}
+    token = _recorded.set(texts)
+    try:
+        yield texts
+    finally:
+        _recorded.reset(token)
+
+
+@contextmanager
+def supplied(texts: Mapping[str, str], folder: str) -> Iterator[None]:
+    """Meanwhile, texts that were recorded elsewhere, with `folder` as the current one, take the place of files."""
+    token = _supplied.set((texts, folder))
+    try:
+        yield
+    finally:
+        _supplied.reset(token)
+
+
+def _stand_in(path: Path) -> str | None:
+    texts, folder = _supplied.get(({}, ""))
+    # A path may have been relative until this process made it absolute.
+    names = (os.path.normpath(os.path.join(folder, name)) for name in (path, os.path.relpath(path))) if texts else ()
+    return next((texts[name] for name in names if name in texts), None)
+
+
+def is_readable(path: Path) -> bool:
+    return _stand_in(path) is not None or path.is_file()
+
+
+def read_text(path: Path, wanted_at: Span | None = None) -> str:
+    """A file's text, without a byte-order mark and with `\\n` line ends."""
+    if (text := _stand_in(path)) is not None:
+        return text
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    except OSError as error:
+        raise Error.at(wanted_at or Span(str(path)), f"cannot read {path}: {error.strerror}") from None
+    if (texts := _recorded.get()) is not None:
+        texts[os.path.abspath(path)] = text
+    return text
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o666, tag: str = "", durable: bool = False) -> Iterator[BinaryIO]:
+    """Write a file whole or not at all. Symbolic links are followed, and the file keeps its mode and its owner.
+
+    `mode` is for a new file. A `tag` names the partial file, so that a rerun clears what a killed run has left.
+    """
+    old = path.stat() if path.exists() else None
+    if old and not stat.S_ISREG(old.st_mode):  # A device or a pipe, such as /dev/null.
         with path.open("wb") as stream:
             yield stream
         return
-    target = path.resolve()
-    partial = target.with_name(f".mirlog-{os.urandom(8).hex()}.partial")
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".mirlog-{tag or os.urandom(8).hex()}.partial")
+    partial.unlink(missing_ok=True)
     try:
-        with partial.open("xb") as stream:
-            if mode is not None:
-                partial.chmod(stat.S_IMODE(mode))
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else mode)) as stream:
+            if old:
+                for owner in ((-1, old.st_gid), (old.st_uid, -1)):  # Each as far as this user may.
+                    with suppress(OSError):
+                        os.fchown(stream.fileno(), *owner)
+                os.fchmod(stream.fileno(), stat.S_IMODE(old.st_mode))
             yield stream
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

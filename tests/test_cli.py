@@ -10,7 +10,7 @@ import llvm
 from helpers import cli, function
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "skips.mir"
-PASS = ("rewrite", "-p", "remove-execz-branches")
+PASS = ("rewrite", "-p", "remove-execz-branches", "--mcpu", "gfx900")
 SKIP = "    S_CBRANCH_EXECZ %bb.2, implicit $exec\n"
 REWRITTEN = EXAMPLE.read_text().replace(SKIP, "").replace("%bb.1, %bb.2", "%bb.1(0x80000000)")
 

@@ -14,17 +14,20 @@ Command = Callable[..., Any]
 RULE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 input_paths = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+pass_list = click.option(
+    "-p", "--passes", multiple=True, required=True, metavar="PASS[,PASS]", help="Shipped names or .dl files."
+)
 job_count = click.option(
     "-j",
     "--jobs",
     type=click.IntRange(1),
-    default=os.cpu_count(),
+    default=lambda: len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
     metavar="N",
     help="Files at once. [default: all cores]",
 )
 
 
-def _setting(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def setting(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     for text in given:
         if "=" not in text:
             raise click.BadParameter(f"expected NAME=VALUE, not '{text}'")
@@ -34,7 +37,7 @@ def _setting(_context: click.Context, _option: click.Parameter, given: tuple[str
 def evaluates(command: Command) -> Command:
     """Adds the options of every command that runs rules, and passes them on as `rules`."""
 
-    @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_setting, help="Set a .param.")
+    @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", callback=setting, help="Set a .param.")
     @click.option("--max-rounds", type=click.IntRange(1), metavar="N", help="Of one recursion. [default: 10000000]")
     @click.option("--max-memory", type=click.IntRange(1), metavar="MB", help="For rows. [default: half of all memory]")
     @functools.wraps(command)

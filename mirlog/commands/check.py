@@ -1,12 +1,13 @@
 """`mirlog check`."""
 
-import sys
+import functools
 from typing import Any
 
 import click
 
-from ._options import evaluates, input_paths, job_count, reads_ir
-from ._output import finish, tell
+from ..engine.diagnostics import plural
+from ._batch import Batch, Setup, batches
+from ._options import evaluates, input_paths, reads_ir
 
 
 @click.command()
@@ -14,17 +15,17 @@ from ._output import finish, tell
 @click.option(
     "-r", "--rules", "checks", multiple=True, metavar="CHECK", help="A shipped name or .dl file. [default: all shipped]"
 )
-@job_count
+@batches
 @reads_ir
 @evaluates
 def check(
-    inputs: tuple[str, ...], checks: tuple[str, ...], jobs: int, target: dict[str, str], rules: dict[str, Any]
+    inputs: tuple[str, ...], checks: tuple[str, ...], setup: Setup, target: dict[str, str], rules: dict[str, Any]
 ) -> None:
-    """Report problems in MIR."""
-    from .. import batch
-    from ..checks import Checker
+    """Report problems in MIR or LLVM IR."""
+    from ..batch.jobs import plan
+    from ..batch.works import Checking
 
-    checker = Checker(*checks, **rules)
-    tell(checker.warnings)
-    _, failed = finish(batch.run(batch.Checking(checker, target), batch.plan(inputs, None, False), jobs))
-    sys.exit(bool(failed))
+    batch = Batch(functools.partial(Checking, checks, rules, target), inputs, plan(inputs), setup)
+    findings, summary = sum(batch.results()), batch.summary
+    line = f"{plural(summary.files, 'file')}: {plural(findings, 'finding')}, {len(summary.failures)} failed"
+    batch.finish({"findings": findings}, line, findings=bool(findings))

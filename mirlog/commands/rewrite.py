@@ -1,50 +1,58 @@
 """`mirlog rewrite`."""
 
-import os
-import sys
-from typing import Any
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..engine.diagnostics import plural
-from ._options import evaluates, input_paths, job_count, reads_ir
-from ._output import finish, tell
+from ._batch import Batch, Setup, batches, pass_names, resumes, run_passes, runs_llc
+from ._options import evaluates, input_paths, pass_list, reads_ir
+from ._watching import disabled_rules, watches
+
+if TYPE_CHECKING:
+    from ..workbench.watching import Watch
 
 
 @click.command()
-@click.option("-p", "--passes", multiple=True, required=True, metavar="PASS[,PASS]", help="Shipped names or .dl files.")
+@pass_list
 @input_paths
 @click.option("-o", "--output", metavar="OUT", help="A file, or a folder that mirrors the inputs. [default: stdout]")
 @click.option("-i", "--in-place", is_flag=True, help="Replace the inputs.")
 @click.option("--diff", is_flag=True, help="Print what would change, and write nothing.")
-@job_count
+@click.option("--verify", is_flag=True, help="Write only what LLVM's verifier accepts.")
+@runs_llc
+@batches
+@resumes
 @reads_ir
 @evaluates
+@disabled_rules
+@watches
 def rewrite(
     passes: tuple[str, ...],
     inputs: tuple[str, ...],
     output: str | None,
     in_place: bool,
     diff: bool,
-    jobs: int,
+    verify: bool,
+    llc: tuple[str, list[str]],
+    setup: Setup,
+    resume: bool | None,
     target: dict[str, str],
     rules: dict[str, Any],
+    disable: tuple[str, ...],
+    watch: Watch,
 ) -> None:
-    """Apply passes to MIR."""
-    from .. import batch
-    from ..passes import Pipeline
+    """Apply passes to MIR or LLVM IR."""
+    from ..batch.jobs import plan
+    from ..batch.works import Passes, Rewriting
 
     if (output is not None) + in_place + diff > 1:
         raise click.UsageError("give only one of -o, -i and --diff")
-    if in_place and "-" in inputs:
-        raise click.UsageError("standard input cannot be rewritten in place")
-    planned = batch.plan(inputs, output or None, in_place)
-    if len(planned) > 1 and not diff and not planned[0].target:
+    jobs = plan(inputs, output or None, in_place)
+    if len(jobs) > 1 and not diff and not jobs[0].target:
         raise click.UsageError("with several files, give -o FOLDER, -i or --diff")
-    names = [name for given in passes for name in ([given] if os.path.isfile(given) else given.split(","))]
-    pipeline = Pipeline(*map(str.strip, names), **rules)
-    tell(pipeline.warnings)
-    changed, failed = finish(batch.run(batch.Rewriter(pipeline, target, diff), planned, jobs))
-    if len(planned) > 1:
-        click.echo(f"{plural(len(planned), 'file')}: {changed} changed, {failed} failed", err=True)
-    sys.exit(bool(failed))
+    chosen = Passes(pass_names(passes), rules | {"disable": disable}, target, watch, diff)
+    batch = Batch(functools.partial(Rewriting, chosen, llc if verify else None), inputs, jobs, setup)
+    run_passes(batch, chosen, verify and not in_place, resume)

@@ -1,0 +1,12 @@
+"""Works through many files, in parallel, so that one bad file does not stop the rest.
+
+    jobs.py       which file goes where, and what comes back from it
+    recipe.py     what is done to each file, in a form that can travel
+    works.py      rewriting, checking and compiling one file
+    runner.py     hands out the jobs, writes the results and puts them in order
+    processes.py  workers on this machine
+    cluster.py    workers of a Dask cluster
+    journal.py    what an interrupted batch has done
+
+Workers only compute. The main process alone writes, so a worker that dies, lingers or repeats a job harms no file.
+"""

@@ -1,0 +1,71 @@
+"""Workers on this machine. Each has one job at a time, so it is known which file a dead one was working on."""
+
+import gc
+import multiprocessing
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+
+from .jobs import Done, Job, Work, attempt
+
+
+class Processes:
+    def __init__(self, work: Work, count: int) -> None:
+        self._work, self._count = work, count
+        self._processes: dict[Connection, BaseProcess] = {}
+        self._busy: dict[Connection, tuple[int, Job]] = {}
+
+    def has_room(self) -> bool:
+        return len(self._busy) < self._count
+
+    def submit(self, number: int, job: Job) -> None:
+        idle = (pipe for pipe, process in self._processes.items() if pipe not in self._busy and process.is_alive())
+        pipe = next(idle, None) or self._start()
+        self._busy[pipe] = number, job
+        with suppress(ConnectionError):  # `collect` finds it dead.
+            pipe.send(job)
+
+    def _start(self) -> Connection:
+        context = multiprocessing.get_context("fork")  # The worker inherits the compiled rules.
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(self._work, theirs, [ours, *self._processes]), daemon=True)
+        process.start()
+        theirs.close()
+        self._processes[ours] = process
+        return ours
+
+    def collect(self) -> list[tuple[int, Done]]:
+        ready = wait(list(self._busy))
+        return [self._receive(pipe) for pipe in list(self._busy) if pipe in ready]
+
+    def _receive(self, pipe: Connection) -> tuple[int, Done]:
+        number, job = self._busy.pop(pipe)
+        try:
+            return number, pipe.recv()
+        except (EOFError, OSError):
+            pipe.close()
+            process = self._processes.pop(pipe)
+            process.join()
+            return number, Done.failure(job, f"the worker process died on this file ({ending(process.exitcode or 0)})")
+
+    def close(self) -> None:
+        for pipe, process in self._processes.items():
+            process.kill()
+            process.join()
+            pipe.close()
+
+
+def ending(status: int) -> str:
+    return signal.strsignal(-status) or f"signal {-status}" if status < 0 else f"exit status {status}"
+
+
+def _serve(work: Work, pipe: Connection, inherited: Iterable[Connection]) -> None:
+    for other in inherited:  # Now the pipe ends when the main process does, however it dies.
+        other.close()
+    gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The main process reports the interruption.
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(attempt(work, pipe.recv()))

@@ -1,0 +1,51 @@
+"""What is done to each file. Compiled rules fit one CPU only, so another machine gets their text and compiles it."""
+
+import functools
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar
+
+from .. import engine, ir, rules
+from ..engine import files
+from ..engine.diagnostics import Diagnostic, Error, Span
+from .jobs import Done, Job
+
+
+class Prepared(Protocol):
+    @property
+    def warnings(self) -> Sequence[Diagnostic]: ...
+
+    def __call__(self, job: Job) -> Done: ...
+
+
+W = TypeVar("W", bound=Prepared)
+
+
+class Recipe(NamedTuple):
+    """`build` can be pickled. `texts` has every rule file that it reads, by its absolute path, seen from `folder`."""
+
+    build: Callable[[], Prepared]
+    texts: dict[str, str]
+    folder: str
+
+    def rebuild(self, installed: str) -> Prepared:
+        """On another machine. `installed` is the first one's `installation()`."""
+        if installed != installation():
+            raise Error.at(Span("--scheduler"), "a worker has another version of mirlog, or of its shipped rules")
+        with files.supplied(self.texts, self.folder):
+            return self.build()
+
+
+def prepare(build: Callable[[], W]) -> tuple[W, Recipe]:
+    with files.recorded() as texts:
+        return build(), Recipe(build, texts, os.getcwd())
+
+
+@functools.cache
+def installation() -> str:
+    """A digest of mirlog's code and shipped rules, wherever they are installed."""
+    folders = [Path(package.__path__[0]) for package in (engine, ir, rules)] + [Path(__file__).parents[1]]
+    paths = {path for folder in folders for pattern in ("*.py", "*.dl") for path in folder.rglob(pattern)}
+    return hashlib.sha256(b"".join(sorted(hashlib.sha256(path.read_bytes()).digest() for path in paths))).hexdigest()

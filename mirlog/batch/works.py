@@ -1,0 +1,122 @@
+"""Rewriting, checking and compiling one file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .. import modules
+from ..checks import Checker
+from ..engine.diagnostics import Diagnostic, Error, Span
+from ..inputs import GZIP
+from ..ir.model import Module
+from ..passes import Pipeline
+from ..workbench.watching import Watch
+from .jobs import Done, Job
+
+if TYPE_CHECKING:
+    from ..llvm.splice import Point
+    from ..llvm.tools import Choice
+
+
+class Checking:
+    def __init__(self, checks: Sequence[str], rules: Mapping[str, Any], target: Mapping[str, str]) -> None:
+        self._checker, self._target = Checker(*checks, **rules), target
+        self.warnings = self._checker.warnings
+
+    def __call__(self, job: Job) -> Done:
+        findings = self._checker.run(modules.decode(job.load(), job.source, **self._target))
+        lines = "".join(f"{span}: {severity}: {message}\n" for span, message, severity, _ in findings)
+        return Done(lines.encode(errors="surrogateescape"), result=sum(each.severity != "note" for each in findings))
+
+
+class Passes(NamedTuple):
+    """`rules` are the keywords of `Pipeline`. With `diff`, the changes are printed and nothing is written."""
+
+    names: Sequence[str]
+    rules: Mapping[str, Any]
+    target: Mapping[str, str]
+    watch: Watch
+    diff: bool
+
+
+class _Running:
+    def __init__(self, passes: Passes) -> None:
+        self._passes, self.pipeline = passes, Pipeline(*passes.names, **passes.rules)
+        self.warnings = self.pipeline.warnings
+
+    def _run(self, module: Module) -> tuple[Module, Done]:
+        result, tally = self._passes.watch.run(self.pipeline, module)
+        output = _diff(module, result.module) if self._passes.diff and result.changed else b""
+        return result.module, Done(output, messages=result.reports, changed=result.changed, result=tally)
+
+
+class Rewriting(_Running):
+    """`verifier` is the llc that has to accept each result, if any."""
+
+    def __init__(self, passes: Passes, verifier: Choice | None) -> None:
+        super().__init__(passes)
+        self._tools = None
+        if verifier:
+            from ..llvm.tools import Tools
+
+            self._tools = Tools(verifier, passes.target)
+
+    def __call__(self, job: Job) -> Done:
+        stored = job.load()
+        module = modules.decode(stored, job.source, **self._passes.target)
+        result, done = self._run(module)
+        if self._tools:
+            try:
+                self._tools.verify(result, module)
+            except Error as error:
+                raise Error(*done.messages, *error.diagnostics) from None
+        if self._passes.diff or (job.in_place and not done.changed):
+            return done
+        was_compressed = modules.is_compressed(stored)
+        compress = was_compressed if job.in_place else (job.target or "").endswith(GZIP)
+        if not done.changed and compress == was_compressed:
+            return _delivered(done, job, stored)
+        return _delivered(done, job, _compressed(modules.encode(result), compress))
+
+
+class Compiling(_Running):
+    def __init__(self, passes: Passes, llc: Choice, point: Point, filetype: str) -> None:
+        from ..llvm.splice import Splice
+        from ..llvm.tools import Tools
+
+        super().__init__(passes)
+        self._splice, self._filetype = Splice(Tools(llc, passes.target), point), filetype
+
+    def __call__(self, job: Job) -> Done:
+        name = modules.shown(job.source)
+        if name.removesuffix(GZIP).endswith(".mir"):
+            raise Error.at(Span(name), "compile starts from LLVM IR; for MIR, run `mirlog rewrite` and then llc")
+        module, route, log, command = self._splice.stop(modules.uncompressed(job.load(), name), name)
+        try:
+            result, done = self._run(module)
+            if self._passes.diff:
+                return done._replace(log=log)
+            code, later_log = self._splice.resume(result, route, self._filetype)
+        except Error as error:
+            origin = Diagnostic(Span(module.file), f"this stands for what is printed by: {command}", "note")
+            raise Error(*error.diagnostics, origin) from None
+        return _delivered(done._replace(log=log + later_log), job, _compressed(code, (job.target or "").endswith(GZIP)))
+
+
+def _delivered(done: Done, job: Job, data: bytes) -> Done:
+    return done._replace(content=data) if job.target else done._replace(output=data)
+
+
+def _compressed(data: bytes, wanted: bool) -> bytes:
+    if not wanted:
+        return data
+    import gzip
+
+    return gzip.compress(data, compresslevel=6, mtime=0)
+
+
+def _diff(old: Module, new: Module) -> bytes:
+    from .. import diffs
+
+    return diffs.unified(old.file, old.text(), new.text()).encode(errors="surrogateescape")
