@@ -1,4 +1,5 @@
 STAGES = {
+    "any_ll": ["ll"],
     "pre_emit": ["pre-emit"],
     "pre_lower_cf": ["pre-lower-cf"],
     "any_mir": ["pre-lower-cf", "post-ra", "pre-emit"],

@@ -1,0 +1,73 @@
+"""A comparison as one web page that needs nothing else."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from ..engine.diagnostics import plural
+from .report import Report, Table
+from .sides import Change
+
+_STYLES = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+def page(report: Report, failures: Sequence[Mapping[str, str]]) -> str:
+    sections = [_section(table.title, _table(table)) for table in report.tables() if table.rows]
+    errors = "".join(f"<pre>{escape(failure['error'])}</pre>" for failure in failures)
+    template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+    return template.substitute(
+        a=escape(str(report.sides[0])),
+        b=escape(str(report.sides[1])),
+        failures=errors and _section(f"{plural(len(failures), 'file')} failed, and counted nowhere below", errors),
+        tables="\n".join(sections),
+        changes=_changes(report),
+    )
+
+
+def _section(title: str, content: str) -> str:
+    return f"<section><h2>{escape(title)}</h2>\n{content}</section>"
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float)
+
+
+def _cell(value: Any) -> str:
+    return f'<td class="number">{value}</td>' if _is_number(value) else f"<td>{escape(value)}</td>"
+
+
+def _head(table: Table, form: str = "{}") -> str:
+    sides = (' class="number"' * _is_number(value) for value in table.rows[0])
+    cells = (f"<th{side}>{form.format(escape(name))}</th>" for name, side in zip(table.columns, sides, strict=True))
+    return f"<thead><tr>{''.join(cells)}</tr></thead>"
+
+
+def _table(table: Table) -> str:
+    rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>\n" for row in table.rows)
+    return f"<table>{_head(table)}\n<tbody>{rows}</tbody></table>"
+
+
+def _changes(report: Report) -> str:
+    table, total = report.changes(), report.affected_functions
+    if not table.rows:
+        return _section(table.title, "<p>None are kept.</p>" if total else "<p>No function differs.</p>")
+    scope = "" if len(table.rows) == total else f"<p>The {len(table.rows)} largest of {total}. --diffs keeps more.</p>"
+    tools = '<input id="filter" type="search" placeholder="Filter by file, function or diff" aria-label="Filter">'
+    tools += ' <button id="toggle">Collapse all</button> <output id="count"></output>'
+    bodies = "".join(
+        f'<tbody><tr class="change" tabindex="0">{"".join(map(_cell, row))}</tr>\n'
+        f'<tr class="diff"><td colspan="{len(row)}"><pre>{_diff(change)}</pre></td></tr></tbody>\n'
+        for row, change in zip(table.rows, report.largest, strict=True)
+    )
+    head = _head(table, "<button>{}</button>")
+    return _section(table.title, f'{scope}<p>{tools}</p>\n<table id="changes">{head}\n{bodies}</table>')
+
+
+def _diff(change: Change) -> str:
+    lines = [*change.diff, *[f"@@ and {plural(change.omitted, 'more line')} @@"] * bool(change.omitted)]
+    return "".join(
+        f'<span class="{style}">{escape(line)}\n</span>' if (style := _STYLES.get(line[0])) else f"{escape(line)}\n"
+        for line in lines
+    )
