@@ -196,6 +196,13 @@ def label_name(label: Piece) -> str:
     return found["name"] if found else ""
 
 
+def label_attributes(label: Piece) -> list[str]:
+    """The first word of each, such as "landing-pad" or "align"."""
+    found = _NAMED_LABEL.fullmatch(label.text)
+    listed = found["attributes"] or "" if found else re.sub(r'"[^"]*"|;.*', "", label.text).partition("(")[2]
+    return re.findall(r"(?:^|,)\s*([a-z][-\w]*)", listed)
+
+
 def with_quoted_name(label: Piece) -> Piece:
     """`bb.1.a b:` as `bb.1 (%ir-block."a b"):`."""
     if not (found := _NAMED_LABEL.fullmatch(label.text)):
