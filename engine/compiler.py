@@ -15,9 +15,9 @@ from .dialect import Dialect
 from .native.image import Image
 from .native.link import Linker
 from .plan.stages import Planner
-from .request import ANSWER, Request
+from .request import ANSWER, QUERY, Request
 from .syntax import tree
-from .syntax.preprocess import Source
+from .syntax.preprocess import Source, unprocessed
 
 _RECURSION_LIMIT = 5000
 
@@ -26,7 +26,11 @@ class Compilation:
     def __init__(self, request: Request) -> None:
         self._request, self._report = request, Report()
         self._loader = Loader(request.dialect, request.settings, self._report)
-        self.files = self._loader.reader.files
+        self.files, self.sources = self._loader.reader.files, self._loader.reader.sources
+
+    def checked(self) -> Checked:
+        with self._guarded():
+            return self._check()[0]
 
     def image(self) -> Image:
         with self._guarded():
@@ -68,7 +72,8 @@ class Compilation:
             statements += reader.parse(request.text, Path(request.name))
         if request.query is not None:
             statements = tuple(s for s in statements if not isinstance(s, tree.Directive) or s.kind == "input")
-            statements += _answer(request.query, request.dialect)
+            self.sources.append(source := unprocessed(request.query, QUERY))
+            statements += _answer(source, request.dialect)
         return statements
 
     def _check(self) -> tuple[Checked, tuple[Diagnostic, ...]]:
@@ -78,12 +83,12 @@ class Compilation:
         return program, self._report.finish()
 
 
-def _answer(query: str, dialect: Dialect) -> tuple[tree.Statement, ...]:
+def _answer(query: Source, dialect: Dialect) -> tuple[tree.Statement, ...]:
     """A rule for a query. Its head gets its variables once the patterns have been expanded."""
     from .syntax.parser import parse_query
 
-    body = parse_query(Source(query, [("<query>", n + 1) for n in range(query.count("\n") + 1)], {}))
-    span = Span("<query>", 1, 1, query.partition("\n")[0])
+    body = parse_query(query)
+    span = Span(QUERY, 1, 1, query.text.partition("\n")[0])
     name = tree.Name("relation", ANSWER, span)
     things = {variable.name: variable for variable in tree.find(body, tree.Var) if variable.name.startswith("@")}
     statements: list[tree.Statement] = []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from . import cache
 from .diagnostics import Error, Span, suggestion
-from .files import read_text
+from .files import is_readable, read_text
 from .native import jit
 from .native.image import Image
 from .request import Request
@@ -32,7 +32,8 @@ class Program:
     """Compile once, evaluate on any number of inputs. It can be pickled for another process on the same machine."""
 
     def __init__(self, request: Request) -> None:
-        self._image = _image(request)
+        self.request = request._replace(settings=dict(request.settings))
+        self.files, self._image = _image(request)  # Each rule file that was read, with a digest of its text.
         self.schema, self.warnings = self._image.schema, self._image.warnings
 
     def __getstate__(self) -> dict[str, object]:
@@ -67,7 +68,7 @@ class Program:
         return supply
 
 
-def _image(request: Request) -> Image:
+def _image(request: Request) -> tuple[dict[Path, str], Image]:
     dialect = request.dialect
     key = cache.digest(
         cache.fingerprint(Path(__file__).parent),
@@ -83,12 +84,13 @@ def _image(request: Request) -> Image:
         sorted(request.settings.items()),
     )
     found: tuple[dict[Path, str], Image] | None = cache.load(key)
-    if found and all(path.is_file() and cache.digest(read_text(path)) == seen for path, seen in found[0].items()):
-        return found[1]
+    if found and all(is_readable(path) and cache.digest(read_text(path)) == seen for path, seen in found[0].items()):
+        return found
     from .compiler import Compilation
 
     compilation = Compilation(request)
     image = compilation.image()
-    cache.store(key, ({path: cache.digest(text) for path, text in compilation.files.items()}, image))
+    found = {path: cache.digest(text) for path, text in compilation.files.items()}, image
+    cache.store(key, found)
     cache.trim()
-    return image
+    return found

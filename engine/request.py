@@ -10,6 +10,9 @@ from .dialect import Dialect
 ANSWER = "query#"
 """The relation that holds the answers to a query."""
 
+QUERY = "<query>"
+"""The file that messages place a query in."""
+
 STAGES = ("syntax", "checked", "plan", "llvm")
 
 

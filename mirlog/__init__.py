@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from .ir.model import Module
     from .modules import parse, read
     from .passes import Pipeline, Rewrite
-    from .queries import Answers, Entity, Query
+    from .queries import Answers, Query
+    from .spelling import Entity
+    from .workbench.steps import Step
 
 __all__ = [
     "Answers",
@@ -27,12 +29,22 @@ __all__ = [
     "Query",
     "Rewrite",
     "Span",
+    "Step",
     "Variant",
     "parse",
     "read",
 ]
 
-_HOMES = ("engine.diagnostics", "modules", "engine.run.values", "datalog", "passes", "queries", "checks")
+_HOMES = (
+    "engine.diagnostics",
+    "modules",
+    "engine.run.values",
+    "datalog",
+    "passes",
+    "queries",
+    "checks",
+    "workbench.steps",
+)
 
 
 def __getattr__(name: str) -> object:

@@ -36,7 +36,7 @@ class Evaluation:
         facts: Facts | None = None,
         profile: Profile | None = None,
     ) -> None:
-        self.program = program
+        self.program, self.functors, self.limits = program, functors, limits
         from_ir = AllFacts(functions, vocabulary or Vocabulary(), mentioned(program))
         self.locator = Locator(from_ir)
         self.names = Speller(self.locator)

@@ -29,6 +29,7 @@ from .supply import check_facts
 
 if TYPE_CHECKING:
     from .engine.run.profile import Profile
+    from .workbench.edits import Edits
 
 MAX_REPEATS = 1000
 
@@ -96,11 +97,12 @@ class Pipeline:
         self.rules = list(dict.fromkeys(rule_label(rule.name, rule.span) for rule in acting))
         for label in disabled:
             require_rule(label, schemas, "--disable")
+        self.programs = [program for _, program in self._passes]
         self._functors, self._limits = dict(functors), limits
         self.warnings = [warning for _, program in self._passes for warning in program.warnings]
         idle = (name for name, program in self._passes if not program.schema.phases)
         self.warnings += [Diagnostic(Span(name), "this pass has no actions", "warning") for name in idle]
-        check_settings(settings, (program for _, program in self._passes))
+        check_settings(settings, self.programs)
 
     def run(
         self,
@@ -118,7 +120,7 @@ class Pipeline:
         reports: list[Diagnostic] = []
         fired: Counter[Rule] = Counter()
         facts = {name: list(rows) for name, rows in (facts or {}).items()}
-        check_facts(facts, [program for _, program in self._passes])
+        check_facts(facts, self.programs)
 
         def evaluate(program: Program, some: list[Function]) -> Evaluation:
             return Evaluation(program, some, self._functors, self._limits, vocabulary, facts, profile)
@@ -142,6 +144,12 @@ class Pipeline:
         for rule, count in fired.items():
             firings[rule_label(rule.name, Span(*rule.place))] += count
         return Rewrite(module, changed, list(dict.fromkeys(reports)), firings)
+
+    def explain(self, module: Module, facts: Facts | None = None) -> Edits:
+        """Run, and keep the rounds, to ask `why` and `why_not` about edits."""
+        from .workbench.edits import Edits
+
+        return Edits(self, module, facts)
 
 
 def _rounds(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import namedtuple
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -28,6 +28,8 @@ from .spelling import Names
 from .supply import check_facts, ir_type
 
 if TYPE_CHECKING:
+    from .workbench.steps import Step
+
     Database = Any
 
 
@@ -61,14 +63,30 @@ class Query:
 
     def run(self, source: Module | Iterable[Module] | Database, facts: Facts | None = None) -> Answers:
         """Evaluate on all the files together, so that an aggregate spans them."""
-        check_facts(facts, [self._program])
         if isinstance(source, Module | Iterable):
-            functions = [f for module in ([source] if isinstance(source, Module) else source) for f in module.functions]
-            evaluation = Evaluation(self._program, functions, self._functors, self._limits, facts=facts)
+            evaluation = self._evaluation(source, facts)
             with reported(), evaluation.database as relations:
                 return self._answers(relations, evaluation.names)
+        check_facts(facts, [self._program])
         with reported(), source.evaluating(self._program, self._functors, self._limits, facts) as (relations, names):
             return self._answers(relations, names)
+
+    def why(self, modules: Module | Iterable[Module], facts: Facts | None = None) -> Iterator[Step]:
+        """A proof of each answer."""
+        from .workbench import answers
+
+        return answers.why(self._evaluation(modules, facts))
+
+    def why_not(self, modules: Module | Iterable[Module], facts: Facts | None = None) -> Iterator[Step]:
+        """The first condition that fails, in each alternative of the query and in each rule that could satisfy that."""
+        from .workbench import answers
+
+        return answers.why_not(self._evaluation(modules, facts))
+
+    def _evaluation(self, modules: Module | Iterable[Module], facts: Facts | None = None) -> Evaluation:
+        check_facts(facts, [self._program])
+        functions = [f for module in ([modules] if isinstance(modules, Module) else modules) for f in module.functions]
+        return Evaluation(self._program, functions, self._functors, self._limits, facts=facts)
 
     def _answers(self, relations: Relations, names: Names) -> Answers:
         types, rows = relations.types(ANSWER), relations.word_rows(ANSWER)

@@ -84,6 +84,11 @@ class Speller(Names):
             return range(*facts.first_operand[parent : parent + 2])
         return range(*(facts.first_block if kind == "Block" else facts.first_instruction)[parent : parent + 2])
 
+    def parent(self, kind: str, value: int) -> tuple[str, int]:
+        """What a block, an instruction or an operand is in."""
+        find = {"Block": self.locator.block, "Instr": self.locator.instruction, "Operand": self.locator.operand}[kind]
+        return PLACES[PLACES.index(kind) - 1], find(value)[0]
+
     def place(self, kind: str, value: Any) -> Place | None:
         try:
             return self.locate(kind, value) if kind in PLACES and isinstance(value, int) else None

@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("agreement", "llvm")
 
 ROOT = Path(__file__).parent.parent
 os.environ.setdefault("MIRLOG_CACHE", str(ROOT / "build" / "cache"))
+os.environ["XDG_STATE_HOME"] = str(ROOT / "build" / "state")
 
 
 def pytest_addoption(parser):

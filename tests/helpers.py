@@ -5,7 +5,10 @@ import subprocess
 import sys
 import textwrap
 
+from click.testing import CliRunner
+
 import mirlog
+from mirlog.cli import main
 
 query = functools.cache(mirlog.Query)
 checker = functools.cache(mirlog.Checker)
@@ -30,6 +33,11 @@ def function(body, name="f", fields=""):
 
 def rewrite(text, *passes, mcpu="gfx900", mattr="", **settings):
     return pipeline(*passes, **settings).run(mirlog.parse(text, mcpu=mcpu, mattr=mattr)).module.text()
+
+
+def run(*args, input=None):
+    """A command, in this process."""
+    return CliRunner().invoke(main, list(map(str, args)), input, catch_exceptions=False)
 
 
 def cli(*args, cwd=None, input=None, **options):

@@ -46,8 +46,11 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
         with report:
             link = close_equivalence(relation)
             relations[link.name] = link
+    for relation in relations.values():
+        relation.written = relation.clauses
+    inlined: dict[str, list[Clause]] = {}
     with report:
-        inline(relations)
+        inlined = inline(relations)
     goals = [transfer.relation for transfer in schema.transfers if transfer.kind != "input"]
     goals = list(dict.fromkeys([*goals, *(rule.firings for phase in schema.phases for rule in phase.rules)]))
     stored = [name for name, relation in relations.items() if "inline" not in relation.qualifiers]
@@ -56,7 +59,7 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
         for relation in stratum:
             _ground(relation, report)
     schema.columns.update({name: relation.columns for name, relation in relations.items()})
-    return Checked(schema, stratify(relations, goals), goals)
+    return Checked(schema, stratify(relations, goals), goals, relations, inlined)
 
 
 def _is_resolved(statement: Statement) -> bool:

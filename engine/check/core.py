@@ -107,6 +107,8 @@ class Clause(NamedTuple):
     head: Goal
     body: tuple[Goal, ...]
     span: Span
+    types: tuple[tuple[str, str], ...] = ()
+    """The type of each variable, once that is known."""
 
     def __str__(self) -> str:
         return f"{'drop ' * bool(self.head.target)}{self.head} :- {', '.join(map(str, self.body))}."
@@ -129,6 +131,8 @@ class Relation:
     """The name under which the caller supplies rows."""
     facts: list[tuple[Literal, ...]] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
+    written: list[Clause] = field(default_factory=list)
+    """The clauses and facts as they were before inlining. Explanations speak of these."""
 
     def reads(self) -> list[str]:
         scanned = [goal.name for clause in self.clauses for goal in walk(clause.body) if goal.op is Op.SCAN]
@@ -136,11 +140,16 @@ class Relation:
 
 
 class Checked(NamedTuple):
-    """`strata` holds the relations that the `goals` need, those that depend on each other together, in order."""
+    """`strata` holds the relations that the `goals` need, those that depend on each other together, in order.
+
+    `relations` has the others too, and `inlined` the clauses that stand in for the atoms of some of them.
+    """
 
     schema: Schema
     strata: list[list[Relation]]
     goals: list[str]
+    relations: Mapping[str, Relation]
+    inlined: Mapping[str, list[Clause]]
 
     def __str__(self) -> str:
         blocks = ("\n".join(str(c) for relation in stratum for c in relation.clauses) for stratum in self.strata)

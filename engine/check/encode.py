@@ -34,7 +34,7 @@ def encode(clause: Clause, typed: Mapping[str, str], types: Types) -> Clause:
                 case _:
                     yield goal._replace(body=tuple(goals(goal.body)))
 
-    return clause._replace(body=tuple(goals(clause.body)))
+    return clause._replace(body=tuple(goals(clause.body)), types=tuple(typed.items()))
 
 
 def _constant(goal: Goal, kind: str) -> Literal:

@@ -14,11 +14,12 @@ _MAX_ALTERNATIVES = 64
 _MAX_GOALS = 200
 
 
-def inline(relations: Mapping[str, Relation]) -> None:
+def inline(relations: Mapping[str, Relation]) -> dict[str, list[Clause]]:
+    """Returns the clauses of the relations that can be inlined."""
     reads = {name: relation.reads() for name, relation in relations.items()}
     marked = {name: reads[name] for name, relation in relations.items() if _may_inline(relation)}
     if not marked:
-        return
+        return {}
     bodies: dict[str, list[Clause]] = {}
     for names in [*components(marked, marked), [name for name in relations if name not in marked]]:
         for name in names:
@@ -27,11 +28,12 @@ def inline(relations: Mapping[str, Relation]) -> None:
                 relation.clauses = [
                     clause._replace(body=tuple(body))
                     for clause in relation.clauses
-                    for body in _expand(clause.body, bodies, clause)
+                    for body in expand(clause.body, bodies, clause)
                 ]
         name = names[0] if len(names) == 1 else ""
         if name in marked and name not in marked[name]:
             bodies[name] = relations[name].clauses
+    return bodies
 
 
 def _may_inline(relation: Relation) -> bool:
@@ -39,7 +41,8 @@ def _may_inline(relation: Relation) -> bool:
     return "inline" in relation.qualifiers and not special and not any(c.head.target for c in relation.clauses)
 
 
-def _expand(goals: tuple[Goal, ...], bodies: Mapping[str, list[Clause]], user: Clause) -> Alternatives:
+def expand(goals: tuple[Goal, ...], bodies: Mapping[str, list[Clause]], user: Clause) -> Alternatives:
+    """The goals of the clause `user`, with those `bodies` in place of their atoms."""
     ways: Alternatives = [[]]
     for goal in goals:
         alternatives = [[goal]]
@@ -48,7 +51,7 @@ def _expand(goals: tuple[Goal, ...], bodies: Mapping[str, list[Clause]], user: C
             if len(ways) * len(clauses) <= _MAX_ALTERNATIVES and all(len(c.body) <= _MAX_GOALS for c in clauses):
                 alternatives = [_call(clause, goal) for clause in clauses]
         elif goal.op is Op.NONE:
-            alternatives = [[goal._replace(body=tuple(body)) for body in _expand(goal.body, bodies, user)]]
+            alternatives = [[goal._replace(body=tuple(body)) for body in expand(goal.body, bodies, user)]]
         elif goal.op is Op.REDUCE:
             alternatives = [[goal._replace(body=_within_aggregate(goal, bodies, user))]]
         ways = product([ways, alternatives], user.span)
@@ -62,10 +65,10 @@ def _within_aggregate(aggregate: Goal, bodies: Mapping[str, list[Clause]], user:
     body = []
     for goal in aggregate.body:
         if goal.op is not Op.SCAN or goal.name not in bodies:
-            body += _expand((goal,), bodies, user)[0]
+            body += expand((goal,), bodies, user)[0]
         elif known.issuperset(goal.args):
             absent = goal._replace(op=Op.NONE, name="", body=(goal,))
-            body.append(absent._replace(body=tuple(_expand((absent,), bodies, user)[0])))
+            body.append(absent._replace(body=tuple(expand((absent,), bodies, user)[0])))
         else:
             body.append(goal)
     return tuple(body)

@@ -21,6 +21,7 @@ class Reader:
     def __init__(self, report: Report) -> None:
         self.files: dict[Path, str] = {}
         """Every file read, with its text."""
+        self.sources: list[Source] = []
         self._report = report
         self._once: set[Path] = set()
 
@@ -31,6 +32,7 @@ class Reader:
     def parse(self, text: str, path: Path, depth: int = 0) -> tuple[Statement, ...]:
         source = preprocess(text, str(path))
         self.files.update(source.includes)
+        self.sources.append(source)
         key = cache.digest(cache.fingerprint(Path(tree.__file__).parent), source.text, source.origins)
         return tuple(self._splice(cache.remember(key, lambda: _parse(source)), path, depth))
 

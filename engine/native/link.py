@@ -105,8 +105,8 @@ class Linker:
                 return self._word(value)
         return self._host_calls.setdefault(operand, len(self._host_calls))
 
-    def _join(self, join: Join, indexes: list[int]) -> int:
-        kernel = RuleKernel(join, self._layouts, f"#{len(self._arena)}")
+    def _join(self, join: Join, indexes: list[int], limited: bool = False) -> int:
+        kernel = RuleKernel(join, self._layouts, f"#{len(self._arena)}", limited)
         indexes += [self._index(operand, join.span)[1] for operand in kernel.operands if isinstance(operand, IndexOn)]
         return self._step(kernel.text, [self._operand(operand, join.span) for operand in kernel.operands], join.span)
 

@@ -21,9 +21,11 @@ _MINUS_ONE = {"float": -(0x401 << 52)}
 
 
 class RuleKernel:
-    def __init__(self, join: Join, layouts: Mapping[str, Layout], name: str) -> None:
+    """A `limited` kernel stops after one batch of rows."""
+
+    def __init__(self, join: Join, layouts: Mapping[str, Layout], name: str, limited: bool = False) -> None:
         self.operands: list[Operand] = []
-        self._join, self._layouts, self._name = join, layouts, name
+        self._join, self._layouts, self._name, self._limited = join, layouts, name, limited
         self._code = Kernel()
         self._values = {variable: self._operand(Constant(value)) for variable, value in join.constants.items()}
         self._bits = self._code.word(-1)  # Which of the 64 values of the wide variable are still solutions.
@@ -66,6 +68,8 @@ class RuleKernel:
                 rows.insert(buffer, BATCH)
                 buffered.set(0)
                 code.context.derived += BATCH
+                if self._limited:
+                    code.need(buffered.get().ne(0), done)
         code.jump(again)
         code.place(done)
         with code.when(buffered.get().ne(0)):

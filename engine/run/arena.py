@@ -4,7 +4,7 @@ import ctypes
 import os
 import weakref
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..native import jit, memory
@@ -50,10 +50,24 @@ class Arena:
         self._words = machine.arena[:]
         self._base = self._words.buffer_info()[0]
         self._words[Context.memory_left // 8] = min(limits.memory, 1 << 62)
-        self.close = weakref.finalize(self, _release, self._words, list(image.tables.values()))
+        self.close = weakref.finalize(self, _release, self._words, image.tables.values())
 
     def __getitem__(self, offset: int) -> int:
         return self._words[offset // 8]
+
+    def __len__(self) -> int:
+        return 8 * len(self._words)
+
+    def __setitem__(self, offset: int, value: int) -> None:
+        self._words[offset // 8] = value
+
+    def extend(self, words: "array[int]") -> None:
+        """Add steps and tables. That may move the arena, and the offsets of its blocks are from its start."""
+        self._words.extend(words)
+        moved, self._base = self._words.buffer_info()[0] - self._base, self._words.buffer_info()[0]
+        for block in (block for table in self._tables.values() for block in table.blocks) if moved else ():
+            if self[block + Block.bytes]:
+                self[block + Block.offset] -= moved
 
     def has(self, table: str) -> bool:
         return table in self._tables
@@ -85,9 +99,9 @@ class Arena:
     def run_singly(self, steps: Sequence[int], host: Callable[..., int], bounded: bool) -> Iterator[int]:
         """The same, but stopping to yield each step when it has run."""
         for _ in range(self._rounds(bounded)):
-            self._words[Context.progress // 8] = 0
+            self[Context.progress] = 0
             for step in steps:
-                self._words[Context.step // 8] = step
+                self[Context.step] = step
                 self._call(jit.Entry(self[step]), host, self._base + step + 8, 0, 0)
                 yield step
             if not self[Context.progress]:
@@ -132,7 +146,7 @@ class Arena:
         }[status]
 
 
-def _release(words: "array[int]", tables: list[Stored]) -> None:
+def _release(words: "array[int]", tables: Iterable[Stored]) -> None:
     base = words.buffer_info()[0]
     for offset, _, blocks in tables:
         if words[(offset + Table.capacity) // 8]:

@@ -9,7 +9,7 @@ from typing import Any
 import lark
 
 from .. import cache
-from ..diagnostics import Error, Report
+from ..diagnostics import Error, Report, Span
 from .builder import Builder
 from .preprocess import Source
 from .tree import Literal, Statement
@@ -31,6 +31,8 @@ _UNSUPPORTED = {
     "debug_delta": "debug_delta",
     "@@": "a user-defined aggregate",
 }
+_CONDITIONS = {"atom", "closure", "graph", "negation", "pattern", "compare", "test", "member", "aggregate", "count"}
+_RULES = {"rule", "fact", "subsumption"}
 _UNCLOSED = {'"': "this string is never closed", "`": "this backquote is never closed"}
 
 
@@ -44,16 +46,28 @@ def parse_query(source: Source) -> Literal:
     return body
 
 
+def conditions(source: Source, is_query: bool) -> list[tuple[str, Span, Span, str]]:
+    """The conditions and aggregates in text that is known to parse: the form, start, end and text of each."""
+    root, builder = _parser(True).parse(source.text, start="query" if is_query else "file"), Builder(source, is_query)
+    found = []
+    for parent in root.iter_subtrees():
+        for node in parent.children:
+            if isinstance(node, lark.Tree) and node.data in _CONDITIONS and parent.data not in _RULES:
+                start, end = node.meta.start_pos, node.meta.end_pos
+                found.append((str(node.data), builder.span_at(start), builder.span_at(end), source.text[start:end]))
+    return found
+
+
 @functools.cache
-def _parser() -> lark.Lark:
+def _parser(with_extents: bool = False) -> lark.Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
 
     def build() -> bytes:
         tables = io.BytesIO()
-        lark.Lark(grammar, parser="lalr", start=["file", "query"]).save(tables)
+        lark.Lark(grammar, parser="lalr", start=["file", "query"], propagate_positions=with_extents).save(tables)
         return tables.getvalue()
 
-    return lark.Lark.load(io.BytesIO(cache.remember(cache.digest(grammar, lark.__version__), build)))
+    return lark.Lark.load(io.BytesIO(cache.remember(cache.digest(grammar, lark.__version__, with_extents), build)))
 
 
 def _parse(source: Source, start: str) -> Any:

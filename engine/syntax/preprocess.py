@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from ..diagnostics import Error, Report, Span
-from ..files import read_text
+from ..files import is_readable, read_text
 
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*[a-z]", re.MULTILINE)
 _LINE_MARKER = re.compile(r'#line (\d+)(?: "(.*)")?')
@@ -24,9 +24,13 @@ class Source(NamedTuple):
     includes: dict[Path, str]
 
 
+def unprocessed(text: str, file: str) -> Source:
+    return Source(text, [(file, line + 1) for line in range(text.count("\n") + 1)], {})
+
+
 def preprocess(text: str, file: str) -> Source:
     if not _DIRECTIVE.search(text):
-        return Source(text, [(file, line + 1) for line in range(text.count("\n") + 1)], {})
+        return unprocessed(text, file)
     includes: dict[Path, str] = {}
     lines, origins = [], []
     origin, number = file, 1
@@ -58,7 +62,7 @@ def _expand(text: str, file: str, includes: dict[Path, str]) -> str:
             report.error(span(source or file, line), message)
 
         def on_file_open(self, _is_system: bool, path: str) -> TextIO:
-            if not os.path.isfile(path):
+            if not is_readable(Path(path)):
                 raise FileNotFoundError(path)
             if self.include_depth > _MAX_INCLUDE_DEPTH:
                 raise Error.at(Span(_shown(path, file)), f"includes nest more than {_MAX_INCLUDE_DEPTH} deep")

@@ -1,0 +1,55 @@
+"""The rows behind a row of a graph operator: paths along its edges."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from .prover import Fact, Prover
+
+
+class Paths:
+    """The graph that the relation of an operator was computed from."""
+
+    def __init__(self, prover: Prover, relation: str) -> None:
+        operator = prover.relations[relation].operator
+        assert operator
+        self.operator, (edges, *roots) = operator
+        self._prover, self._relation = prover, relation
+        self._roots = {fact.row[0]: fact for name in roots for fact in prover.rows(name, every=True)}
+        self._out: dict[int, list[Fact]] = defaultdict(list)
+        for edge in prover.rows(edges, every=True):
+            self._out[edge.row[0]].append(edge)
+
+    def premises(self, row: tuple[int, ...]) -> list[Fact]:
+        node, other = row[:2]
+        if self.operator == "immediate_dominators":
+            return self.from_a_root(node) or []
+        if self.operator == "strong_components":
+            if node != other:
+                return (self._path([node], other) or []) + (self._path([other], node) or [])
+            return [edge for edges in self._out.values() for edge in edges if node in edge.row[:2]][:1]
+        path = []
+        while other != node:
+            path.append(next(edge for edge in self._out[other] if edge.row[1] == node))
+            node, other = self._prover.rows(self._relation, [other])[0].row[:2]
+        return [self._roots[node], *reversed(path)]
+
+    def from_a_root(self, node: int, avoiding: int | None = None) -> list[Fact] | None:
+        """A root, and a shortest path from it."""
+        path = self._path((root for root in self._roots if root != avoiding), node, avoiding)
+        return None if path is None else [self._roots[path[0].row[0] if path else node], *path]
+
+    def _path(self, starts: Iterable[int], end: int, avoiding: int | None = None) -> list[Fact] | None:
+        reached: dict[int, Fact | None] = dict.fromkeys(starts)
+        queue = list(reached)
+        for node in queue:
+            if node == end:
+                path = []
+                while edge := reached[node]:
+                    path.append(edge)
+                    node = edge.row[0]
+                return path[::-1]
+            for edge in self._out.get(node, ()):
+                if edge.row[1] not in reached and edge.row[1] != avoiding:
+                    reached[edge.row[1]] = edge
+                    queue.append(edge.row[1])
+        return None

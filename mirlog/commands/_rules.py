@@ -1,0 +1,32 @@
+"""The options that name rule files."""
+
+import os
+from collections.abc import Iterable
+
+import click
+
+
+def _files(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    if not given:
+        return ()
+    from ..passes import shipped
+
+    known = shipped("passes") | shipped("checks")
+    for name in (name for name in given if name not in known and not os.path.isfile(name)):
+        raise click.BadParameter(f"'{name}' is neither a file nor a shipped pass or check")
+    return tuple(name if os.path.isfile(name) else str(known[name]) for name in given)
+
+
+rule_files = click.option(
+    "-r",
+    "--rules",
+    "files",
+    multiple=True,
+    metavar="FILE",
+    callback=_files,
+    help="A rule file, or a shipped pass or check, whose relations may be used.",
+)
+
+
+def pass_names(given: Iterable[str]) -> list[str]:
+    return [name.strip() for text in given for name in ([text] if os.path.isfile(text) else text.split(","))]

@@ -1,0 +1,70 @@
+"""The steps of an explanation, and how they print as a tree."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+
+from ..engine.explain.prover import Derivation, Fact
+from ..engine.run.values import Values
+from ..ir.errors import Place
+
+DEPTH = 20
+_WIDTH = 5
+_LISTS = ("aggregate", "graph")
+
+
+@dataclass
+class Step:
+    """The kind is fact, graph, pattern, test, aggregate, member, absent, failure or note.
+
+    A derived fact has its `rule`, and a step about the IR its `place`. The `children` are found when first asked for.
+    Those of a `brief` step are detail. Steps with one `key` have the same children.
+    """
+
+    kind: str
+    text: str
+    below: Callable[[], Iterable[Step]] = tuple
+    rule: str = ""
+    place: Place | None = None
+    brief: bool = False
+    key: Hashable = None
+    fact: Fact | None = None
+    derivation: Derivation | None = None
+    values: Values | None = None
+    """What the machine words in the fact and its derivation stand for."""
+
+    @functools.cached_property
+    def children(self) -> list[Step]:
+        return list(self.below())
+
+    def __str__(self) -> str:
+        return "\n".join(tree(self))
+
+
+def tree(root: Step, depth: int = DEPTH, everything: bool = False) -> Iterator[str]:
+    """The lines for a step and what is below it. Unless `everything` is wanted, detail and long lists are cut."""
+    shown: set[Hashable] = set()
+    excerpt = None
+    pending = [(root, "", "", 0)]
+    while pending:
+        step, first, rest, level = pending.pop()
+        children = [] if step.brief and not everything else step.children
+        remark = ""
+        if children and step.key in shown:
+            children, remark = [], "  (as above)"
+        elif children and level == depth:
+            children, remark = [], "  (cut off at this depth)"
+        elif children and step.key:
+            shown.add(step.key)
+        if step.kind in _LISTS and len(children) > _WIDTH + 1 and not everything:
+            children = [*children[:_WIDTH], Step("note", f"and {len(children) - _WIDTH} more")]
+        yield f"{first}{step.text}{f'  [{step.rule}]' * bool(step.rule)}{remark}"
+        if step.place and step.place[:2] != excerpt:
+            file, line = excerpt = step.place[:2]
+            text = step.place.text.strip()
+            yield f"{rest}{'│' if children else ' '}   {file}:{line}{': ' * bool(text)}{text}"
+        for position, child in enumerate(reversed(children)):
+            branch, rail = ("├ ", "│ ") if position else ("└ ", "  ")
+            pending.append((child, rest + branch, rest + rail, level + 1))
