@@ -2,6 +2,7 @@
 
 model.py    what a file is read into
 mir/        Machine IR text
+ll/         LLVM IR text
 facts.py    the relations that rules/ir declares
 edit/       actions
 target.py   opcodes, registers and CPUs

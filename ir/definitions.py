@@ -5,8 +5,8 @@ import re
 from .model import Definition
 
 _TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^-"]*)')
-_DEFINE = re.compile(r'define\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\((.*)')
-_GROUP = re.compile(r"attributes\s+(#\d+)\s*=\s*\{(.*)\}")
+_SIGNATURE = r'\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\s*\((.*)'
+_GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?:[^"}]++|"[^"]*+")*+)\}')
 _AFTER_PARAMETERS = re.compile(r'"[^"]*"|[()]')
 _ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(?:\(([^()]*)\))?')
 _CONVENTION = re.compile(r"\b(?:amdgpu_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")
@@ -19,8 +19,7 @@ def architecture_of(triple: str) -> str:
 
 
 def architecture(module: str) -> str:
-    found = _TRIPLE.search(module)
-    return architecture_of(found[1]) if found else ""
+    return next((architecture_of(found[1]) for found in _statements(_TRIPLE, module)), "")
 
 
 def unquote(name: str) -> str:
@@ -40,14 +39,21 @@ def _statements(pattern: re.Pattern[str], module: str) -> list[re.Match[str]]:
     return [match for match in found if not module[module.rfind("\n", 0, match.start()) + 1 : match.start()].strip()]
 
 
-def definitions(module: str) -> dict[str, Definition]:
-    groups = {group[1]: _attributes(group[2], {}) for group in _statements(_GROUP, module)}
-    found = {}
-    for define in _statements(_DEFINE, module):
-        convention = _CONVENTION.search(define[1])
-        attributes = _attributes(_after_parameters(define[3]), groups)
-        found[unquote(define[2])] = Definition(convention[0] if convention else "", attributes)
-    return found
+def groups(module: str) -> dict[str, dict[str, str]]:
+    return {group[1]: _attributes(group[2], {}) for group in _statements(_GROUP, module)}
+
+
+def convention(words: str) -> str:
+    found = _CONVENTION.search(words + " ")
+    return found[0] if found else ""
+
+
+def definitions(module: str, keyword: str = "define") -> dict[str, Definition]:
+    known = groups(module)
+    return {
+        unquote(found[2]): Definition(convention(found[1]), _attributes(_after_parameters(found[3]), known))
+        for found in _statements(re.compile(keyword + _SIGNATURE), module)
+    }
 
 
 def _after_parameters(text: str) -> str:

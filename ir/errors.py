@@ -19,7 +19,7 @@ class IRError(Exception):
 
 
 class Malformed(Exception):
-    """Some text is not MIR. Whoever knows where the text stands turns this into an `IRError`."""
+    """Some text is not MIR or LLVM IR. Whoever knows where the text stands turns this into an `IRError`."""
 
     def __init__(self, message: str, culprit: str = "") -> None:
         super().__init__(message, culprit)

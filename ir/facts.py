@@ -12,6 +12,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from .errors import IRError, Malformed
+from .ll.model import Statement
 from .mir import header, lines
 from .model import Block, Function, Instruction, Kind, Token
 from .vocabulary import Columns as Columns
@@ -149,6 +150,10 @@ class Facts:
         return range(len(self.blocks)), [block.number for block in self.blocks]
 
     @by_rows
+    def block_label(self) -> Rows:
+        return ((number, function.label(block)) for number, function, block in self.numbered_blocks())
+
+    @by_rows
     def label_name(self) -> Rows:
         labels = ((n, block.pieces[0]) for n, function, block in self.numbered_blocks() if function.form == "mir")
         return ((n, name) for n, label in labels if (name := lines.label_name(label)))
@@ -202,7 +207,9 @@ class Facts:
 
     @by_rows
     def annotation(self) -> Rows:
-        return ((n, *pair) for n, each in enumerate(self.instructions) for pair in lines.annotations(each))
+        for number, each in enumerate(self.instructions):
+            pairs = each.shape.annotations.items() if isinstance(each, Statement) else lines.annotations(each)
+            yield from ((number, *pair) for pair in pairs)
 
     @by_rows
     def block_span(self) -> Rows:

@@ -71,7 +71,8 @@ class Locator:
 
     @functools.cached_property
     def _register_names(self) -> dict[int, str]:
-        return {token.value: token.name for kind in ("physical", "virtual") for token in self.facts.tokens(kind)}
+        early = (token for function in self.facts.functions for token in function.named_in_header())
+        return {t.value: t.name for t in (*self.facts.tokens("physical"), *self.facts.tokens("virtual"), *early)}
 
     def register(self, register: int) -> str:
         code = register & ((1 << FUNCTION_SHIFT) - 1)
@@ -87,6 +88,6 @@ class Locator:
             return f"@{self.function(kind, value).name}"
         if kind == "Block":
             function, block = self.block(value)
-            return f"{self.spell('Function', function)}:bb.{block.number}"
+            return f"{self.spell('Function', function)}:{self.facts.functions[function].label(block)}"
         parent, index = self.instruction(value) if kind == "Instr" else self.operand(value)
         return f"{self.spell('Block' if kind == 'Instr' else 'Instr', parent)}:{index}"

@@ -135,6 +135,13 @@ class Function:
             body = "\n".join([piece.text for piece in pieces]).replace("\0\n", "")
         return "".join([lead, header, body, footer])
 
+    def label(self, block: Block) -> str:
+        return f"bb.{block.number}"
+
+    def named_in_header(self) -> list[Token]:
+        """The registers that are defined before the first instruction."""
+        return []
+
     def place(self, block: Block | None = None, position: int = 0, culprit: str = "") -> Place:
         """The place of the function, or of a piece of a block, or of some text in that."""
         if block is None:
@@ -168,4 +175,4 @@ class Module:
     tail: str
 
     def text(self) -> str:
-        return "".join([*map(Function.text, self.functions), self.tail])
+        return "".join([*(function.text() for function in self.functions), self.tail])

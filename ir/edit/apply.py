@@ -9,7 +9,6 @@ from ..locate import Locator
 from ..model import Block, Function, Instruction
 from .actions import Action, Firing, New, Request, Rule, resolve
 from .contents import with_marks
-from .mir import function as mir
 from .names import BIRTHS
 
 
@@ -85,8 +84,12 @@ class _Round:
             nonlocal rule, action
             rule, action = current_rule, current_action
 
+        if self._locator.facts.functions[number].form == "ll":
+            from .ll.function import edit
+        else:
+            from .mir.function import edit
         try:
-            return mir.edit(self._locator, number, requests, blame)
+            return edit(self._locator, number, requests, blame)
         except Malformed as error:
             message = f"{action.name} by {rule} cannot be applied: {error.message}"
             raise IRError(self._place(action), message, (rule.place, "the rule")) from None

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 
 from ..errors import Malformed
-from ..model import Function
+from ..model import Function, Piece
 from .actions import Blame, Request
 from .names import BIRTHS, Names
 
@@ -54,3 +54,10 @@ class Layout(ABC):
         if self._created.difference(order):
             raise Malformed("new blocks are placed after each other in a circle")
         return [number for number in order if number not in self._erased]
+
+
+def same_pieces(old: list[Piece], new: list[Piece]) -> bool:
+    def content(piece: Piece) -> object:
+        return piece.text, getattr(piece, "marks", ())
+
+    return len(old) == len(new) and all(a is b or content(a) == content(b) for a, b in zip(old, new, strict=True))

@@ -2,17 +2,19 @@
 
 import dataclasses
 
+from ..ll.model import Procedure
 from ..model import Function, Module
 from .mir import structure
 
 
 def finish(before: Module, functions: list[Function], culprit: str) -> Module:
     """The module with its new functions. Raises an error that names the culprit if one of them is broken."""
-    for new, old in zip(functions, before.functions, strict=True):
-        if new.blocks is not old.blocks:
-            verify(new, culprit)
-    return dataclasses.replace(before, functions=functions)
+    after = dataclasses.replace(before, functions=functions)
+    edited = [new for new, old in zip(functions, before.functions, strict=True) if new.blocks is not old.blocks]
+    if procedures := [function for function in edited if isinstance(function, Procedure)]:
+        from .ll.structure import finish
 
-
-def verify(function: Function, culprit: str) -> None:
-    structure.verify(function, culprit)
+        return finish(before, after, procedures, culprit)
+    for function in edited:
+        structure.verify(function, culprit)
+    return after

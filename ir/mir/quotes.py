@@ -5,9 +5,8 @@ import re
 from typing import NamedTuple
 
 from ..errors import Malformed
+from ..holes import HOLE
 from . import lines, operands
-
-HOLE = re.compile(r"\{\s*(\w+)\s*(?::\s*(\w+)\s*)?\}")
 
 _WORD = r"(?:\w|\{\s*\w+\s*\})+"
 _HEAD = re.compile(
@@ -72,8 +71,3 @@ def _instruction(code: str) -> QuotedInstruction:
         memory.strip().translate(operands.REVEAL),
         is_open,
     )
-
-
-def holes(text: str) -> list[str]:
-    """The variables of a template, in the order in which their values are passed."""
-    return list(dict.fromkeys(name for name, _ in HOLE.findall(text)))

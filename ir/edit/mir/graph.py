@@ -11,7 +11,7 @@ from ...mir.body import falls_through, infer_edges, named_blocks
 from ...mir.lines import Parts, live_in, with_quoted_name
 from ...model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, Token
 from ..actions import Blame, New, Request
-from ..layout import Layout
+from ..layout import Layout, same_pieces
 from .draft import Draft
 from .names import MIRNames
 
@@ -239,7 +239,7 @@ class Graph(Layout):
             draft = self.draft(number)
             self._settle(draft, following)
             old = self._blocks.get(number)
-            unchanged = old and following == self._next.get(number) and _same(old.pieces, draft.pieces)
+            unchanged = old and following == self._next.get(number) and same_pieces(old.pieces, draft.pieces)
             blocks.append(old if old and unchanged else draft.block())
         return blocks
 
@@ -253,10 +253,3 @@ class Graph(Layout):
         listed = any(piece.kind == Kind.SUCCESSORS for piece in draft.pieces)
         if draft.edges != (draft.listed_edges if listed else list(infer_edges(function, draft.pieces, following))):
             draft.write_successors()
-
-
-def _same(old: list[Piece], new: list[Piece]) -> bool:
-    def content(piece: Piece) -> object:
-        return piece.text, getattr(piece, "marks", ())
-
-    return len(old) == len(new) and all(a is b or content(a) == content(b) for a, b in zip(old, new, strict=True))

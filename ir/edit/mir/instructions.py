@@ -4,9 +4,10 @@ import functools
 from typing import Any
 
 from ...errors import Malformed
+from ...holes import HOLE, holes
 from ...mir import lines, operands, quotes
 from ...mir.lines import Parts
-from ...mir.quotes import HOLE, QuotedInstruction, QuotedOperand
+from ...mir.quotes import QuotedInstruction, QuotedOperand
 from ...model import Function, Instruction, Token
 from ...target import Opcode, Target
 from ..actions import Code
@@ -34,7 +35,7 @@ def rewritten(instruction: Instruction, parts: Parts) -> Instruction:
 
 @functools.lru_cache(4096)
 def _holes(text: str) -> list[str]:
-    return quotes.holes(text)
+    return holes(text)
 
 
 def render(code: Code, names: MIRNames, target: Target) -> list[tuple[str, str]]:

@@ -1,0 +1,1 @@
+"""Applies actions to LLVM IR."""

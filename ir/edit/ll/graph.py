@@ -1,0 +1,199 @@
+"""The actions on blocks, edges and PHIs of LLVM IR. Edges follow from terminators, and PHIs follow the edges."""
+
+from collections import defaultdict
+from typing import cast
+
+from ...errors import Malformed
+from ...ll import body, shapes
+from ...ll.model import Label, Procedure, Statement, statements
+from ...model import Block, Kind, Piece, Token
+from ..actions import Blame, New, Request
+from ..layout import Layout, same_pieces
+from .draft import Draft, Phi
+from .names import IRNames
+
+
+class Graph(Layout):
+    """The blocks of a function, each as it was until something asks for its draft."""
+
+    def __init__(self, function: Procedure, names: IRNames, blame: Blame) -> None:
+        super().__init__(function, names, blame)
+        self._names: IRNames = names
+        self._scope, self._ending = function.scope, function.ending()
+        self._blank = Piece(self._ending, Kind.OTHER)
+        self._drafts: dict[int, Draft] = {}
+        self._last_parts: dict[int, int] = {}
+        self._phis: dict[int, dict[str, Phi]] = {}
+
+    def draft(self, number: int) -> Draft:
+        if not (draft := self._drafts.get(number)):
+            block = self._blocks[number]
+            draft = self._drafts[number] = Draft(number, block.pieces[:], block.lines)
+        return draft
+
+    def last_part(self, number: int) -> Draft:
+        return self.draft(self._last_parts.get(number, number))
+
+    def _create(self, number: int, beside: int) -> None:
+        label, near = self._names.labels[number], self._blocks.get(beside)
+        line = near.lines[0] if near else self._function.line
+        self._drafts[number] = Draft(
+            number, [Label(f"{label.text[1:]}:{self._ending}", label), self._blank], [line] * 2
+        )
+
+    def _jump(self, target: int) -> Statement:
+        return shapes.statement(f"  br label {self._names.labels[target].text}{self._ending}")
+
+    def split(self, cuts: dict[int, list[tuple[Piece, int]]]) -> None:
+        """Move what follows each cut to its new block. They come last first."""
+        for number, marks in cuts.items():
+            draft = self.draft(number)
+            for target in draft.targets():
+                for phi in self.phis(target).values():
+                    phi.inputs = {marks[0][1] if n == number else n: value for n, value in phi.inputs.items()}
+            for cut, new in marks:
+                self._create(new, number)
+                at = draft.pieces.index(cut)
+                self._drafts[new].splice(1, 2, zip(draft.pieces[at + 1 :], draft.lines[at + 1 :], strict=True))
+                draft.splice(
+                    at, len(draft.pieces), [(self._jump(new), draft.lines[at]), (self._blank, draft.lines[at])]
+                )
+            self._last_parts[number] = marks[0][1]
+            self._follow(number, [new for _, new in reversed(marks)])
+
+    def phis(self, number: int) -> dict[str, Phi]:
+        """A block's PHIs by their names. They are written back at the end."""
+        if (phis := self._phis.get(number)) is None:
+            known = number in self._drafts or (number in self._blocks and _starts_with_phi(self._blocks[number]))
+            found = self.draft(number).phis() if known else ()
+            phis = self._phis[number] = {each.operands[0].name: Phi.of(each) for each in found}
+        return phis
+
+    def edit_phis(self, created: list[Request], inputs: list[Request]) -> None:
+        names = self._names
+        if any(type(action.args[1]) is not New for _, action in created):
+            raise Malformed("a PHI that an action makes must be named by 'new Reg(...)'")
+        rank = {name: position for position, name in enumerate(names.made)}
+        named = ((names.register(request[1].args[1]), request) for request in created)
+        for name, (rule, action) in sorted(named, key=lambda pair: rank[pair[0]]):
+            self._blame(rule, action)
+            self.phis(names.block(action.args[0]))[name] = Phi(name, action.args[2])
+        added: dict[Phi, dict[int, str]] = defaultdict(dict)
+        for rule, action in inputs:
+            self._blame(rule, action)
+            block, register, source, value = action.args
+            if not (phi := self.phis(names.block(block)).get(names.register(register))):
+                raise Malformed(f"this block has no PHI that defines {names.register(register)}")
+            source = names.block(source)
+            added[phi][self._last_parts.get(source, source)] = names.text(value)
+        position = {number: at for at, number in enumerate(self._layout())} if added else {}
+        for phi, values in added.items():
+            phi.inputs.update(sorted(values.items(), key=lambda pair: position[pair[0]]))
+
+    def apply(self, requests: list[Request]) -> None:
+        block, labels = self._names.block, self._names.labels
+        merged: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for rule, action in sorted(requests, key=lambda r: (-r[0].priority, block(r[1].args[0]), str(r[1]))):
+            self._blame(rule, action)
+            if action.name == "erase_block":
+                self._erase(block(action.args[0]))
+            elif action.name in ("redirect_edge", "split_edge"):
+                source, (old, new) = self.last_part(block(action.args[0])), map(block, action.args[1:])
+                source.retarget(labels[old], labels[new])
+                if action.name == "split_edge":
+                    merged[old, new].append(source.number)
+                else:
+                    self._bypass(source.number, old, new)
+            elif action.name not in ("add_edge", "remove_edge"):
+                raise Malformed("this action is for MIR")
+        for (target, new), sources in merged.items():
+            self._gather(sources, new, target)
+        for rule, action in (request for request in requests if request[1].name in ("add_edge", "remove_edge")):
+            self._blame(rule, action)
+            is_there = block(action.args[1]) in self.last_part(block(action.args[0])).targets()
+            if is_there != (action.name == "add_edge"):
+                raise Malformed("in LLVM IR a block's edges are those that its terminator names; edit that too")
+
+    def _erase(self, number: int) -> None:
+        self._erased.update([number, *(n for n in self._followers.get(number, ()) if n not in self._created)])
+
+    def _bypass(self, source: int, old: int, new: int) -> None:
+        """The new target's PHIs take from the source what they would have got by way of the old target."""
+        passed = {name: phi.inputs[source] for name, phi in self.phis(old).items() if source in phi.inputs}
+        for phi in self.phis(new).values():
+            if old in phi.inputs:
+                phi.inputs.setdefault(source, passed.get(phi.inputs[old], phi.inputs[old]))
+
+    def _gather(self, sources: list[int], number: int, target: int) -> None:
+        """Finish the block that some edges into a target now lead to. It merges what they gave the target's PHIs."""
+        middle = self.draft(number)
+        if not middle.terminator():
+            middle.splice(middle.end(), middle.end(), [(self._jump(target), middle.lines[0])])
+        for name, phi in self.phis(target).items():
+            moved = {source: value for source, value in phi.inputs.items() if source in sources}
+            if len(set(moved.values())) > 1:
+                merged = self._names.beside(name)
+                self.phis(number)[merged] = Phi(merged, phi.type)
+                self.phis(number)[merged].inputs = moved
+                moved = {number: merged}
+            for value in moved.values():
+                phi.inputs.setdefault(number, value)
+
+    def blocks(self) -> list[Block]:
+        order = self._layout()
+        sources = self._sources(order)
+        for number, phis in self._phis.items():
+            if phis:
+                self._write(self.draft(number), phis, sources[number])
+        self._space(order)
+        return [self._settled(number) for number in order]
+
+    def _sources(self, order: list[int]) -> dict[int, dict[int, list[Token]]]:
+        """For each block whose PHIs may change, the label of each predecessor, once for each of its edges."""
+        present, labels, targets = set(order), self._names.labels, {}
+        for number in [*self._drafts, *self._erased]:
+            old = self._blocks.get(number)
+            before = body.targets(statements(old)[-1]) if old and old.instructions else []
+            after = targets[number] = self._drafts[number].targets() if number in present else []
+            for target in {*before, *after} if before != after else ():
+                self.phis(target)
+        sources: dict[int, dict[int, list[Token]]] = {number: {} for number in self._phis}
+        for number in order:
+            last = () if number in targets else statements(self._blocks[number])[-1:]
+            for target in body.targets(last[0]) if last else targets.get(number, ()):
+                if target not in present:
+                    named = labels[target].text if target in labels else "a block that the function does not have"
+                    raise Malformed(f"{labels[number].text} is left with a branch to {named}")
+                if target in sources:
+                    sources[target].setdefault(number, []).append(labels[number])
+        return sources
+
+    def _write(self, draft: Draft, phis: dict[str, Phi], sources: dict[int, list[Token]]) -> None:
+        end = 1
+        for phi in phis.values():
+            if phi.original:
+                end = draft.pieces.index(phi.original, end) + 1
+                draft.pieces[end - 1] = phi.statement(sources, self._ending)
+        created = (phi.statement(sources, self._ending) for phi in phis.values() if not phi.original)
+        draft.splice(end, end, [(piece, draft.lines[0]) for piece in created])
+
+    def _space(self, order: list[int]) -> None:
+        """A blank line stands between blocks, but not behind the last."""
+        former = self._function.blocks[-1].number
+        if order and order[-1] != former:
+            if (draft := self.last_part(former)).pieces[-1].text.strip():
+                draft.splice(len(draft.pieces), len(draft.pieces), [(self._blank, draft.lines[-1])])
+            if not (draft := self.draft(order[-1])).pieces[-1].text.strip():
+                del draft.pieces[-1], draft.lines[-1]
+
+    def _settled(self, number: int) -> Block:
+        old, draft = self._blocks.get(number), self._drafts.get(number)
+        if not draft or (old and same_pieces(old.pieces, draft.pieces)):
+            return cast(Block, old)
+        block = body.make_block(draft.pieces, draft.lines, self._scope)
+        block.edited = True
+        return block
+
+
+def _starts_with_phi(block: Block) -> bool:
+    return any(each.opcode == "phi" for each in block.instructions[:1])

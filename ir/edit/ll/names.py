@@ -1,0 +1,92 @@
+"""Names the new values and blocks of a function of LLVM IR, and fills in templates."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any, cast
+
+from ...errors import Malformed
+from ...holes import HOLE, holes
+from ...ll import tokens
+from ...ll.model import Procedure, label_of
+from ...locate import Locator
+from ...model import Token
+from ..actions import Action, Code, New
+from ..names import Names, new_blocks, new_registers
+
+
+class IRNames(Names):
+    """A new thing is named after the first of its values, if that is text: `%Flow`, `%Flow.1` and so on."""
+
+    def __init__(self, locator: Locator, function: int, actions: list[Action]) -> None:
+        super().__init__(locator, function)
+        self._unused = functools.cache(self._names_like)
+        self._spelt: dict[Code, str] = {}
+        self.labels: dict[int, Token] = {block.number: label_of(block) for block in self._function.blocks}
+        for key in new_blocks(actions):
+            label = tokens.blocks[self._fresh(key, "bb")]
+            self._blocks[key], self.labels[label.value] = label.value, label
+        self._registers = {key: self._fresh(key, "t") for key in sorted(new_registers(actions), key=New.order)}
+        self.made = [*self._registers.values(), *(self.labels[number].name for number in self.born())]
+
+    @functools.cached_property
+    def _text(self) -> str:
+        """The names that are or have been in use."""
+        function = cast(Procedure, self._function)
+        unused = (*function.named_in_header(), *self.labels.values())
+        return " ".join([*function.codes.values(), *(token.name for token in unused)])
+
+    def _names_like(self, stem: str) -> Iterator[str]:
+        used = re.findall(rf"%{re.escape(stem)}(?:\.(\d{{1,18}}))?(?![-\w$.])", self._text)
+        numbers = itertools.count(1 + max((int(number or 0) for number in used), default=0))
+        return itertools.chain([f"%{stem}"] * (not used), (f"%{stem}.{number}" for number in numbers))
+
+    def _fresh(self, key: New, default: str) -> str:
+        return next(self._unused(_stem(key.values[0][1], default) if key.values else default))
+
+    def beside(self, name: str) -> str:
+        """The name for a value that stands in for another."""
+        self.made.append(next(self._unused(_stem(name[1:], "t"))))
+        return self.made[-1]
+
+    def register(self, register: int | New) -> str:
+        if not isinstance(register, New):
+            return self._existing(register)
+        if register not in self._registers:
+            raise Malformed("no action in this round makes the new value that this one uses")
+        return self._registers[register]
+
+    def spell(self, kind: str, value: Any) -> str:
+        if kind == "Reg":
+            return self.register(value)
+        if kind == "Block":
+            return self.labels[self.block(value)].text
+        if kind == "Operand":
+            self._own(kind, value)
+            return self._locator.token(value).text
+        if kind == "Code":
+            return self.text(value)
+        if kind not in ("number", "unsigned", "symbol"):
+            raise Malformed(f"a template cannot hold a value of the type {kind}")
+        return str(value)
+
+    def text(self, code: Code) -> str:
+        if (text := self._spelt.get(code)) is None:
+            text = self._spelt[code] = _format(code.text).format(*itertools.starmap(self.spell, code.values))
+        return text
+
+
+@functools.lru_cache(1024)
+def _stem(hint: object, default: str) -> str:
+    is_name = isinstance(hint, str) and tokens.PLAIN_NAME.fullmatch(hint)
+    return (re.sub(r"(?:\.\d+)+$", "", str(hint)) or default) if is_name else default
+
+
+@functools.lru_cache(4096)
+def _format(template: str) -> str:
+    """A template as `str.format` takes it."""
+    order, parts = holes(template), HOLE.split(template.strip())
+    literals = (part.replace("{", "{{").replace("}", "}}") for part in parts[::3])
+    fields = (f"{{{order.index(name)}}}" for name in parts[1::3])
+    return "".join(itertools.chain(*itertools.zip_longest(literals, fields, fillvalue="")))

@@ -1,0 +1,156 @@
+"""Groups the text of a function's body into statements, and those into blocks with their successors."""
+
+import bisect
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
+from typing import cast
+
+from ..errors import IRError, Malformed, Place
+from ..mir.lines import normalized
+from ..model import NAMED, Block, Edge, Instruction, Kind, Piece, place_in
+from . import tokens
+from .cursor import Cursor
+from .instructions import skip_statement
+from .model import IMPLICIT, Label, Procedure, Scope, Statement
+from .shapes import Lines, Mark
+
+_BLOCK = re.compile(r"L[^L]*")
+_UNLABELLED = re.compile(r"(?:\A|(?<=T))\.*+(?=[IT])")
+_END_OF_LINE = re.compile(r"[ \t\r]*(?:;[^\n]*)?(?=\n|\Z)")
+_COMMENT = re.compile(r"[ \t]*/\*.*?\*/", re.DOTALL)
+_BLANKS = re.compile(r"[ \t]*")
+_kind = attrgetter("kind")
+
+
+def read_body(function: Procedure, body: str, first_line: int) -> None:
+    """Fill in a function's blocks."""
+    texts = body.split("\n")
+    numbers: Sequence[int] = range(first_line, first_line + len(texts))
+    lines = Lines(texts)
+    if Mark.BROKEN in lines.marks:
+        try:
+            texts = list(_regrouped(body, texts, lines.marks))
+        except Malformed as error:
+            raise IRError(function.place(), f"mirlog cannot read this function: {error.message}") from None
+        numbers = list(itertools.accumulate((t.count("\n") + (t[-1:] != "\0") for t in texts), initial=first_line))
+        lines = Lines(texts)
+        if (at := lines.marks.find(Mark.BROKEN)) >= 0:
+            cause = f"mirlog cannot read this: {lines.shapes[at].problem}"
+            raise IRError(place_in(function.file, numbers[at], texts[at]), cause)
+    pieces, kinds = lines.pieces(), lines.marks.replace(Mark.TERMINATOR, Kind.INSTRUCTION)
+    starts = [found.end() for found in _UNLABELLED.finditer(lines.marks)]
+    has_unnamed = any(shape.is_unnamed for shape in set(lines.shapes))
+    if starts or has_unnamed:
+        pieces, numbers = _numbered(function, pieces, numbers, starts, has_unnamed)
+        kinds = "".join(map(_kind, pieces))
+    extents = [slice(*found.span()) for found in _BLOCK.finditer(kinds)]
+    function.preamble = pieces[: extents[0].start]
+    blocks = [make_block(pieces[part], numbers[part], function.scope, kinds[part]) for part in extents]
+    function.former = function.blocks = blocks
+    function.codes = check_codes(function.place(), lines.names, {})
+
+
+def split(text: str) -> list[str]:
+    """The statements of some text."""
+    texts = text.split("\n")
+    return list(_regrouped(text, texts, Lines(texts).marks))
+
+
+def _regrouped(body: str, texts: list[str], marks: str) -> Iterator[str]:
+    """A text for each statement, where some lines have several or only a part. A NUL ends one that shares its line."""
+    starts, done = [0, *itertools.accumulate(len(text) + 1 for text in texts)], 0
+    while (broken := marks.find(Mark.BROKEN, done)) >= 0:
+        first = max(done, *(marks.rfind(mark, done, broken) for mark in (Kind.INSTRUCTION, Mark.TERMINATOR)))
+        yield from texts[done:first]
+        position = starts[first]
+        while position < starts[broken + 1] or position != starts[done := bisect.bisect(starts, position) - 1]:
+            end = _statement_end(body, position)
+            if rest := _END_OF_LINE.match(body, end):
+                yield body[position : rest.end()]
+                position = rest.end() + 1
+            else:
+                start, position = position, cast(re.Match[str], _BLANKS.match(body, end)).end()
+                yield body[start:position] + "\0"
+    yield from texts[done:]
+
+
+def _statement_end(body: str, position: int) -> int:
+    if _END_OF_LINE.match(body, position):
+        return position
+    if comment := _COMMENT.match(body, position):
+        return comment.end()
+    skip_statement(cursor := Cursor(body, position))
+    return cursor.end if cursor.end > position else len(body)
+
+
+def _numbered(
+    function: Procedure, pieces: list[Piece], numbers: Sequence[int], starts: list[int], has_unnamed: bool
+) -> tuple[list[Piece], list[int]]:
+    """Give labels to the blocks that start at some positions, and numbers to those and to the unnamed results."""
+    pieces, lines = pieces[:], list(numbers)
+    for start in reversed(starts):
+        pieces.insert(start, Label(IMPLICIT, tokens.blocks["%"]))
+        lines.insert(start, lines[start])
+    number = first_number(function)
+    for piece in pieces if has_unnamed else pieces[: starts[-1] + len(starts)]:
+        if isinstance(piece, Label):
+            piece.token = token = tokens.blocks[f"%{number}"] if piece.text == IMPLICIT else piece.token
+        elif isinstance(piece, Statement) and piece.defs:
+            if piece.shape.is_unnamed:
+                piece.operands.insert(0, tokens.results[f"%{number}"])
+            token = piece.operands[0]
+        else:
+            continue
+        number = token.value + 1 if token.value < NAMED else number
+    return pieces, lines
+
+
+def first_number(function: Procedure) -> int:
+    return 1 + max((token.value for token, _, _ in function.parameters if token.value < NAMED), default=-1)
+
+
+def check_codes(place: Place, names: list[str], known: Mapping[int, str]) -> dict[int, str]:
+    """The names by their codes. Those are hashes of 39 bits: among 10,000 names, two clash once in 10,000 times."""
+    seen = dict(known)
+    for name in set(names):
+        if not name[1:2].isdecimal():
+            token = tokens.results[name]
+            if (other := seen.setdefault(token.value, token.name)) != token.name:
+                raise IRError(place, f"mirlog cannot tell {' and '.join(sorted([other, name]))} apart; rename one")
+    return seen
+
+
+def make_block(pieces: list[Piece], numbers: Sequence[int], scope: Scope, kinds: str = "") -> Block:
+    instructions: list[Instruction] = [piece for piece in pieces if type(piece) is Statement]
+    edges = _edges(cast(Statement, instructions[-1]), scope) if instructions else ()
+    number = cast(Label, pieces[0]).token.value
+    return Block(number, pieces, numbers, instructions, kinds or "".join(map(_kind, pieces)), edges)
+
+
+def targets(last: Statement) -> list[int]:
+    """The block of each edge, as often as the terminator names it."""
+    return (
+        [token.value for token in last.operands if token.kind == "block"] if last.shape.mark == Mark.TERMINATOR else []
+    )
+
+
+def branch_weights(last: Statement, scope: Scope) -> list[int]:
+    kind, *items = (scope.items(last.shape.annotations["prof"]) if "prof" in last.shape.annotations else ()) or [""]
+    weights = [int(item) % (1 << 32) for item in items if item.lstrip("-").isdecimal()]
+    return weights if kind == "branch_weights" and len(weights) == len(targets(last)) else []
+
+
+def _edges(last: Statement, scope: Scope) -> tuple[Edge, ...]:
+    weights = branch_weights(last, scope) if "prof" in last.shape.annotations else ()
+    return _weighted(tuple(targets(last)), tuple(weights))
+
+
+@functools.lru_cache(1 << 14)
+def _weighted(targets: tuple[int, ...], weights: tuple[int, ...]) -> tuple[Edge, ...]:
+    total: dict[int, int] = {}
+    for target, weight in zip(targets, weights or itertools.repeat(1), strict=False):
+        total[target] = total.get(target, 0) + weight
+    return normalized([Edge(*edge) for edge in total.items()]) if total else ()

@@ -1,0 +1,209 @@
+"""The grammar of an instruction. Files, patterns and edits all go through it."""
+
+from typing import NamedTuple
+
+from ..errors import Malformed
+from .cursor import Cursor
+from .opcodes import FLAGS, PREDICATES, PROPERTIES, TAIL_MARKERS
+
+_TYPE_FIRST = ("load", "alloca", "getelementptr", "landingpad")
+
+
+class Role:
+    RESULT, VALUE, BLOCK, DEBUG = range(4)
+
+
+class Operand(NamedTuple):
+    start: int
+    end: int
+    role: int
+    type: str
+    attributes: dict[str, str]
+
+    def is_debug(self) -> bool:
+        return self.role == Role.DEBUG
+
+
+class Parsed:
+    """An instruction, from where a cursor stands to the next statement.
+
+    `stated` is the type that stands without a value: what a cast, a load or a call gives, or what an address is of.
+    A pattern is `is_open` if it stops early or ends in `...`, and may have several `opcodes`.
+    """
+
+    def __init__(self, cursor: Cursor, is_pattern: bool = False) -> None:
+        self._cursor, self._is_pattern = cursor, is_pattern
+        self.operands: list[Operand] = []
+        self.attributes: dict[str, str] = {}
+        self.annotations: dict[str, tuple[int, int, int]] = {}
+        """For each, where the comma before it, and its value, start, and where it ends."""
+        self.flags: list[str] = []
+        self.stated = self.predicate = self.parameters = ""
+        self.is_open = False
+        try:
+            self._head()
+            self._body()
+        except _Enough:
+            self.is_open = True
+        self.end = cursor.end
+
+    def _head(self) -> None:
+        cursor = self._cursor
+        if cursor.peek() == "=":
+            self._value(Role.RESULT)
+            cursor.take()
+        self.defs = len(self.operands)
+        self.flags_start = cursor.start
+        if cursor.word in TAIL_MARKERS:
+            self.flags.append(cursor.take())
+        self.opcode_start, self.opcodes = cursor.start, [cursor.take()]
+        while self._is_pattern and cursor.accept("|"):
+            self.opcodes.append(cursor.take())
+        for unknown in (opcode for opcode in self.opcodes if opcode not in PROPERTIES):
+            raise Malformed(f"unknown opcode '{unknown}'", unknown)
+        self.opcode, self.flags_end = self.opcodes[0], cursor.end
+
+    def _body(self) -> None:
+        cursor, opcode = self._cursor, self.opcode
+        properties = PROPERTIES[opcode]
+        if "debug" in properties:
+            self._unless_enough()
+            self._arguments(Role.DEBUG)
+            return
+        if opcode in ("catchswitch", "catchpad", "cleanuppad", "catchret", "cleanupret"):
+            self._unless_enough()
+            cursor.take()
+            self._value(Role.VALUE, "token")
+        elif opcode not in ("fence", "unreachable"):
+            self._keywords()
+            self._leading(properties)
+        self._rest()
+
+    def _unless_enough(self) -> None:
+        if self._is_pattern and (not self._cursor.word or self._cursor.accept("...")):
+            raise _Enough
+
+    def _keywords(self) -> None:
+        cursor = self._cursor
+        words = cursor.attributes()
+        self.flags += [word for word, argument in words.items() if not argument]
+        self.attributes = {word: argument for word, argument in words.items() if argument}
+        self.flags_end = cursor.end
+        if self.opcode in PREDICATES:
+            is_stated = self.flags and self.flags[-1] not in FLAGS
+            self.predicate = self.flags.pop() if is_stated else cursor.take() if cursor.at_type() else ""
+        self._unless_enough()
+
+    def _leading(self, properties: frozenset[str]) -> None:
+        """The operands that have no type of their own."""
+        cursor = self._cursor
+        if self.opcode in _TYPE_FIRST or (self.opcode == "ret" and cursor.word == "void" and cursor.peek() != "("):
+            self.stated = cursor.type()
+        elif "binary" in properties or "compare" in properties:
+            self._value(Role.VALUE, shared := cursor.type())
+            cursor.expect(",")
+            self._value(Role.VALUE, shared)
+        elif "call" in properties:
+            cursor.parameters = ""
+            self.stated, self.parameters = cursor.type(), cursor.parameters
+            self._value(Role.VALUE, "ptr")
+            self._unless_enough()
+            self._arguments(Role.VALUE)
+            self.arguments_end = len(self.operands)
+        elif "phi" in properties:
+            self.stated = cursor.type()
+            self._incoming()
+        else:
+            self._typed(Role.VALUE)
+
+    def _incoming(self) -> None:
+        cursor = self._cursor
+        while cursor.accept("["):
+            self._value(Role.VALUE, self.stated)
+            cursor.expect(",")
+            self._value(Role.BLOCK, "label")
+            cursor.expect("]")
+            if cursor.word == "," and cursor.peek() == "[":
+                cursor.take()
+        if len(self.operands) == self.defs:
+            self._unless_enough()
+
+    def _arguments(self, role: int) -> None:
+        cursor = self._cursor
+        cursor.expect("(")
+        while not cursor.accept(")"):
+            if cursor.accept("..."):  # Ends a pattern's list, or passes on the caller's.
+                self.is_open = True
+            else:
+                self._typed(role)
+            if cursor.word != ")":
+                cursor.expect(",")
+
+    def _typed(self, role: int) -> None:
+        cursor = self._cursor
+        if cursor.accept("metadata") or role == Role.DEBUG:
+            role = Role.DEBUG
+            if cursor.accept("!DIArgList"):
+                self._arguments(role)
+                return
+            if cursor.word.startswith("!"):
+                self._value(role, "metadata")
+                return
+        spelt = cursor.type()
+        self._value(Role.BLOCK if spelt == "label" else role, spelt, cursor.attributes(before_value=True))
+
+    def _value(self, role: int, type: str = "", attributes: dict[str, str] | None = None) -> None:
+        start = self._cursor.start
+        if self._is_pattern and self._cursor.word == "...":
+            self.operands.append(Operand(start, start, role, type, attributes or {}))
+            self._unless_enough()
+        self._cursor.value()
+        self.operands.append(Operand(start, self._cursor.end, role, type, attributes or {}))
+
+    def _rest(self) -> None:
+        """Typed values, indices, keywords and metadata, in whatever brackets and order the opcode has them."""
+        cursor, depth, is_pending = self._cursor, 0, False
+        while depth or is_pending or not cursor.at_statement():
+            word, comma, is_pending = cursor.word, cursor.end, False
+            if word == "," and cursor.peek().startswith("!"):
+                cursor.take()
+                name, start = cursor.take()[1:], cursor.start
+                cursor.value()
+                self.annotations[name] = comma, start, cursor.end
+            elif word == "..." and self._is_pattern:
+                self._unless_enough()
+            elif (word == "to" and cursor.peek() not in ("label", "caller")) or (word, self.opcode) == (",", "va_arg"):
+                cursor.take()
+                self.stated = cursor.type()
+            elif cursor.at_type() and not (self.opcode.endswith("tvalue") and self._at_index()):
+                self._typed(Role.VALUE)
+            elif word in (",", "[", "]", "(", ")"):
+                depth, is_pending = depth + (word in "[(") - (word in "])"), cursor.take() == ","
+            elif word[:1] == '"' and cursor.peek() == "(":
+                self.attributes.setdefault("bundle", cursor.take()[1:-1])
+            elif cursor.at_keyword():
+                self.attributes.update([cursor.attribute()])
+            elif word.isdecimal() or self._at_index():
+                self._value(Role.VALUE)
+            else:
+                raise cursor.expected("an operand")
+
+    def _at_index(self) -> bool:
+        """Whether a pattern has a hole for an index here."""
+        return self._is_pattern and self._cursor.word[:1] in ("{", "_") and self._cursor.peek() in ("", ",")
+
+
+class _Enough(Exception):
+    """A pattern says no more."""
+
+
+def skip_statement(cursor: Cursor) -> None:
+    if cursor.word.endswith(":"):
+        cursor.take()
+    elif cursor.accept("uselistorder"):
+        cursor.type()
+        cursor.value()
+        cursor.expect(",")
+        cursor.value()
+    elif cursor.word:
+        Parsed(cursor)

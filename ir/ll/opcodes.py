@@ -1,0 +1,57 @@
+"""The opcodes of LLVM IR, with their properties under the names that they have in MIR."""
+
+from ..target import Opcode
+
+_WITH = {
+    "binary": "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem",
+    "commutable": "add mul and or xor fadd fmul",
+    "compare": "icmp fcmp",
+    "cast": "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast"
+    " addrspacecast",
+    "terminator barrier": "ret br switch indirectbr invoke callbr resume catchswitch catchret cleanupret unreachable",
+    "branch": "br switch indirectbr callbr",
+    "indirect_branch": "indirectbr",
+    "return": "ret",
+    "call": "call invoke callbr",
+    "may_load": "load cmpxchg atomicrmw va_arg call invoke callbr",
+    "may_store": "store cmpxchg atomicrmw va_arg call invoke callbr",
+    "side_effects": "fence call invoke callbr",
+    "pad": "landingpad catchpad cleanuppad catchswitch",
+    "phi": "phi",
+    "debug meta": "#dbg_value #dbg_declare #dbg_declare_value #dbg_assign #dbg_label",
+    "": "fneg freeze select alloca getelementptr extractelement insertelement shufflevector extractvalue insertvalue",
+}
+
+PROPERTIES: dict[str, frozenset[str]] = {}
+for _properties, _names in _WITH.items():
+    for _name in _names.split():
+        PROPERTIES[_name] = PROPERTIES.get(_name, frozenset()).union(_properties.split())
+
+OPCODES = {name: Opcode(0, 0, properties, (), (), ()) for name, properties in PROPERTIES.items()}
+
+TAIL_MARKERS = ("tail", "musttail", "notail")
+
+WITHOUT_RESULT = {"store", "fence", *_WITH["terminator barrier"].split(), *_WITH["debug meta"].split()}
+WITHOUT_RESULT -= {"invoke", "callbr", "catchswitch"}
+
+_SOURCES = {
+    (0, 1): "ret alloca",
+    (1,): f"{_WITH['cast']} fneg freeze load va_arg resume",
+    (2,): f"{_WITH['binary']} icmp fcmp store atomicrmw extractelement",
+    (3,): "select cmpxchg insertelement shufflevector",
+    (1, 3): "br",
+}
+SOURCES = {name: counts for counts, names in _SOURCES.items() for name in names.split()}
+"""How many operands an opcode may have behind its result, where that is fixed."""
+
+_FLAGS = """nuw nsw nusw exact disjoint nneg samesign inbounds volatile atomic weak inalloca swifterror
+    fast nnan ninf nsz arcp contract afn reassoc"""
+FLAGS = _FLAGS.split()
+
+_PREDICATES = {
+    "icmp": "eq ne ugt uge ult ule sgt sge slt sle",
+    "fcmp": "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true",
+    "atomicrmw": "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin fmaximum fminimum uinc_wrap"
+    " udec_wrap usub_cond usub_sat",
+}
+PREDICATES = {opcode: names.split() for opcode, names in _PREDICATES.items()}

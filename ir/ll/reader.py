@@ -1,0 +1,110 @@
+"""Reads a .ll file: finds its functions, and parses their headers. LLVM has checked the syntax by then."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import definitions
+from ..errors import IRError, Malformed, Place
+from ..model import NAMED, Definition, Module, Surroundings
+from ..options import Options
+from . import llvm, tokens
+from .body import read_body
+from .cursor import Cursor
+from .model import Parameter, Procedure, Scope
+
+_OPAQUE = r'"[^"]*+"|;[^\n]*+|/\*.*?\*/'
+_DEFINE = re.compile(rf'(?:[^";/d]++|{_OPAQUE}|(?<=[-\w$.@%!])d|d(?!efine(?![-\w$.:]))|/)*+(?=define)', re.DOTALL)
+_BRACE = re.compile(rf'(?:[^{{}}";/]++|{_OPAQUE}|/)*+([{{}}])', re.DOTALL)
+_BLOCK_ADDRESS = re.compile(r'blockaddress\s*\(\s*@("[^"]*"|[-\w$.]+)\s*,\s*%\d')
+
+
+class _Header(NamedTuple):
+    start: int
+    end: int
+    name: str
+    convention: str
+    return_type: str
+    parameters: list[Parameter]
+    attributes: dict[str, str]
+    annotations: dict[str, str]
+
+
+def read(text: str, file: str, options: Options) -> Module:
+    llvm.check_syntax(text, file)
+    found = list(_functions(text, file))
+    ends = [0, *(end for _, _, end in found)]
+    outside = [text[start : header.end] for start, (header, _, _) in zip(ends, found, strict=False)]
+    addressed = set(map(definitions.unquote, _BLOCK_ADDRESS.findall(text)))
+    scope = Scope("\n".join(["", *outside, text[ends[-1] :]]).replace("\ufeff", "", 1), addressed)
+    target = options.target(definitions.architecture(scope.text))
+    functions: list[Procedure] = []
+    line, counted = 1, 0
+    for written, (header, last, end) in zip(ends, found, strict=False):
+        line, counted = line + text.count("\n", counted, header.start), header.start
+        definition = Definition(header.convention, scope.expanded(header.attributes))
+        around = Surroundings(text[written : header.start], text[header.start : header.end], text[last:end])
+        subtarget = options.subtarget(target, definition, Place(file, line, 1))._replace(model=-1)
+        function = Procedure(
+            *(file, header.name, line, around, text[header.end : last], [], [], target, subtarget, definition),
+            scope=scope,
+            parameters=header.parameters,
+            return_type=header.return_type,
+            annotations=header.annotations,
+        )
+        read_body(function, text[header.end : last], line + around.header.count("\n"))
+        functions.append(function)
+    return Module(file, list(functions), text[ends[-1] :])
+
+
+def _functions(text: str, file: str) -> Iterator[tuple[_Header, int, int]]:
+    """Each header, where the last line of the body ends, and where the function does."""
+    end = 0
+    while define := _DEFINE.match(text, end):
+        try:
+            header = _header(Cursor(text, define.end()))
+        except Malformed as error:
+            place = Place(file, text.count("\n", 0, define.end()) + 1, 1)
+            raise IRError(place, f"mirlog cannot read this function's header: {error.message}") from None
+        end, depth = header.end, 1
+        while depth and (brace := _BRACE.match(text, end)):
+            end, depth = brace.end(), depth + (1 if brace[1] == "{" else -1)
+        line = text.rfind("\n", header.end, end)
+        yield header, line if line >= 0 and text[line : end - 1].isspace() else end - 1, end
+
+
+def _header(cursor: Cursor) -> _Header:
+    start, _ = cursor.start, cursor.take()
+    convention = definitions.convention(" ".join(itertools.chain(*cursor.attributes().items())))
+    return_type, name = cursor.type(), definitions.unquote(cursor.take()[1:])
+    parameters = list(_parameters(cursor))
+    attributes, annotations = {}, {}
+    while not cursor.accept("{"):
+        if cursor.word in ("prefix", "prologue", "personality"):
+            word, _, first = cursor.take(), cursor.type(), cursor.start
+            cursor.value()
+            attributes[word] = cursor.text[first : cursor.end]
+        elif cursor.word.startswith("!"):
+            word, first = cursor.take(), cursor.start
+            cursor.value()
+            annotations[word[1:]] = cursor.text[first : cursor.end]
+        elif cursor.at_keyword():
+            word, argument = cursor.attribute()
+            takes_string = word in ("section", "partition", "gc") and cursor.word.startswith('"')
+            attributes[word] = definitions.unquote(cursor.take()) if takes_string else argument
+        else:
+            raise cursor.expected("'{'")
+    return _Header(start, cursor.end, name, convention, return_type, parameters, attributes, annotations)
+
+
+def _parameters(cursor: Cursor) -> Iterator[Parameter]:
+    cursor.expect("(")
+    number = 0
+    while not cursor.accept(")"):
+        if not cursor.accept("..."):
+            type, attributes = cursor.type(), cursor.attributes(before_value=True)
+            token = tokens.results[cursor.take() if cursor.word.startswith("%") else f"%{number}"]
+            number = token.value + 1 if token.value < NAMED else number
+            yield Parameter(token, type, attributes)
+        cursor.accept(",")

@@ -1,0 +1,71 @@
+"""The type of an instruction's result."""
+
+import functools
+import re
+from collections.abc import Sequence
+
+from .cursor import SPACE, Cursor, pointer
+from .instructions import Parsed
+from .opcodes import PROPERTIES
+from .tokens import canonical
+
+_VECTOR = re.compile(r"<((?:vscale x )?\d+) x (.*)>")
+_DEFINITION = re.compile(rf'(%[-\w$.]+|%"[^"]*"){SPACE}={SPACE}type\b|"[^"]*"|;[^\n]*|/\*.*?\*/', re.DOTALL)
+_LIKE_OPERAND = {"fneg": 0, "freeze": 0, "insertelement": 0, "insertvalue": 0, "select": 1, "atomicrmw": 1}
+
+
+def result_type(parsed: Parsed) -> str:
+    """ "void" if there is none. For an `extractvalue` it is the aggregate's, as `Members` needs the module's types."""
+    opcode, types = parsed.opcode, [operand.type for operand in parsed.operands[parsed.defs :]] + ["", "", ""]
+    if "binary" in PROPERTIES[opcode] or opcode in _LIKE_OPERAND or opcode == "extractvalue":
+        return types[_LIKE_OPERAND.get(opcode, 0)]
+    match opcode:
+        case "icmp" | "fcmp":
+            return _as_wide_as(types[:1], "i1")
+        case "getelementptr":
+            return _as_wide_as(types, _element(types[0]))
+        case "shufflevector":
+            return _as_wide_as(types[2:], _element(types[0]))
+        case "extractelement":
+            return _element(types[0])
+        case "alloca":
+            return pointer(parsed.attributes.get("addrspace", "0"))
+        case "cmpxchg":
+            return f"{{ {types[1]}, i1 }}"
+        case "catchswitch" | "catchpad" | "cleanuppad":
+            return "token"
+    return parsed.stated or "void"
+
+
+def _element(type: str) -> str:
+    vector = _VECTOR.fullmatch(type)
+    return vector[2] if vector else type
+
+
+def _as_wide_as(types: Sequence[str], element: str) -> str:
+    return next((f"<{vector[1]} x {element}>" for vector in map(_VECTOR.fullmatch, types) if vector), element)
+
+
+class Members:
+    """The types inside the aggregates of one module, given its text outside functions."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self.at = text, functools.cache(self._at)
+
+    @functools.cached_property
+    def _definitions(self) -> dict[str, int]:
+        return {canonical(found[1]): found.end() for found in _DEFINITION.finditer(self._text) if found[1]}
+
+    def _at(self, type: str, indices: tuple[int, ...]) -> str:
+        for index in indices:
+            while type.startswith("%"):
+                type = Cursor(self._text, self._definitions[canonical(type)]).type()
+            cursor = Cursor(type)
+            if is_array := cursor.accept("["):
+                cursor.take()
+            else:
+                cursor.accept("<")
+            for _ in range(1 if is_array else index + 1):
+                cursor.take()
+                type = cursor.type()
+        return type
