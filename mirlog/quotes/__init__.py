@@ -9,7 +9,7 @@ from ..ir.mir.operands import FLAGS
 from . import ll, mir
 from .lowering import Lowering
 
-_FIRST_WORD = re.compile(r"\s*(?:;.*\n\s*)*(?:\S+\s*=\s*)?(#?[a-z][-\w]*)(?![-\w.])")
+_FIRST_WORD = re.compile(r"\s*(?:;.*\n\s*)*(?:\S+\s*=\s*)?(#?[a-z][-\w]*)(?![-\w.]|\s+[A-Z])")
 _MIR_WORDS = {*FLAGS, "implicit-def", *mir.INSTRUCTION_FLAGS}
 
 

@@ -171,7 +171,7 @@ def test_ir_that_makes_llvm_abort_gives_a_message_and_the_next_file_is_read():
       %v = call <2 x i8> @llvm.masked.load.v2i8.p0(ptr %p, i32 %n, <2 x i1> poison, <2 x i8> poison)
       ret void
     }"""
-    with pytest.raises(mirlog.Error, match="in.ll: error: LLVM's reader stops on this file: Invalid alignment"):
+    with pytest.raises(mirlog.Error, match=r"in\.ll: error: LLVM's reader stops on this file: Invalid alignment"):
         parse(text)
     assert parse(EVERYTHING).text() == EVERYTHING
 

@@ -184,7 +184,7 @@ def test_a_bad_line_is_located(marked, message):
 @pytest.mark.parametrize(
     ("text", "line", "message"),
     [
-        ("define void @f() {\n  ret void\n}\n", 1, "expected a MIR function"),
+        ("title: not MIR\n", 1, "expected a MIR function"),
         ("name: f\nbody: |\n  bb.0:\nS_NOP 0\n", 4, "not indented"),
         ("name: f\nbody: |\nbb.0:\n  S_NOP 0\n", 3, "not indented"),
         ("# A comment.\rname: f\r", 1, "not CR"),
