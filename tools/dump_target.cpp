@@ -43,7 +43,9 @@ struct Probe {
 
   Probe(const Triple &Target, StringRef CPU) {
     std::string Error;
-    Machine.reset(TargetRegistry::lookupTarget(Target, Error)->createTargetMachine(Target, CPU, "", {}, std::nullopt));
+    StringRef Features = Target.isAArch64() ? "+sve,+sme2" : ""; // Their state registers are reserved only then.
+    const llvm::Target *Backend = TargetRegistry::lookupTarget(Target, Error);
+    Machine.reset(Backend->createTargetMachine(Target, CPU, Features, {}, std::nullopt));
     IR.setDataLayout(Machine->createDataLayout());
     auto *Type = FunctionType::get(Type::getVoidTy(Context), false);
     Functions = std::make_unique<MachineModuleInfo>(Machine.get());

@@ -24,6 +24,7 @@ _HOSTS = {
 _ATTACHED = {"si-opt-vgpr-liverange", "si-lower-control-flow", "rewrite-partial-reg-uses", "si-wqm"}
 _ATTACHED |= {"amdgpu-pre-ra-optimizations", "si-optimize-exec-masking-pre-ra", "si-form-memory-clauses"}
 _HARMLESS_TWICE = "phi-node-elimination"
+_ALLOCATOR, _REWRITER = "greedy", "virtregrewriter"
 
 
 class Point(NamedTuple):
@@ -96,11 +97,15 @@ class Splice:
         pipeline, (name, _, instance) = self._pipeline(triple), self._point.name.partition(",")
         if name not in pipeline:
             return f"llc does not run '{name}' for this target with these options{suggestion(name, pipeline)}"
+        places = [number for number, each in enumerate(pipeline) if each == name]
+        if int(instance or 0) >= len(places):
+            return f"the instances of '{name}' count from 0, and llc runs only {len(places)}"
+        earlier = pipeline[: places[int(instance or 0)] + (self._point.side != "before")]
+        if earlier.count(_ALLOCATOR) > earlier.count(_REWRITER):
+            return f"llc cannot resume between {_ALLOCATOR} and {_REWRITER}, as MIR does not hold the allocation yet"
         found = route(self._point, pipeline)
         resumed = found.start.partition("=")[2]
         if resumed.partition(",")[0] not in self._pipeline(triple, f"-start-before={resumed}"):
-            if int(instance or 0) >= pipeline.count(name):
-                return f"the instances of '{name}' count from 0, and llc runs only {pipeline.count(name)}"
             return f"llc cannot resume at '{self._point.name}', which it runs only for the sake of another pass"
         return found
 
