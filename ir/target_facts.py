@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from .errors import IRError, Place
 from .facts import RELATIONS, Columns, Facts, Rows, by_rows
+from .ll.facts import IRFacts
 from .model import Function, Instruction, Token, signed
 from .target import Opcode, Register, Target, name_code
 from .vocabulary import Vocabulary
@@ -13,7 +14,7 @@ from .vocabulary import Vocabulary
 _UNIT_SHIFT = 32
 
 
-class AllFacts(Facts):
+class AllFacts(IRFacts):
     """`mentioned` has the physical registers and opcodes that rules name. They are described even if unused."""
 
     def __init__(self, functions: list[Function], vocabulary: Vocabulary, mentioned: Iterable[str]) -> None:

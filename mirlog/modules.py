@@ -6,9 +6,10 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from .engine.diagnostics import Diagnostic, Error, Span
+from .inputs import GZIP
 from .inputs import STDIN as STDIN
 from .inputs import StrPath as StrPath
 from .inputs import find as find
@@ -68,12 +69,32 @@ def _limited(stream: io.BufferedIOBase | BinaryIO, name: str) -> bytes:
     return b"".join(chunks)
 
 
-def is_compressed(data: bytes) -> bool:
-    return data.startswith(_GZIP_MAGIC)
+class Packing(NamedTuple):
+    """How a module is stored."""
+
+    gzip: bool = False
+    bitcode: bool = False
+
+    @classmethod
+    def of(cls, stored: bytes) -> "Packing":
+        """Of bytes that have been read without error."""
+        gzip = stored.startswith(_GZIP_MAGIC)
+        return cls(gzip, is_bitcode(zlib.decompressobj(wbits=31).decompress(stored, 4) if gzip else stored))
+
+    @classmethod
+    def named(cls, name: str) -> "Packing":
+        return cls(name.endswith(GZIP), name.removesuffix(GZIP).endswith(".bc"))
+
+    def compressed(self, data: bytes) -> bytes:
+        return zlib.compress(data, wbits=31) if self.gzip else data
+
+
+def is_bitcode(data: bytes) -> bool:
+    return data.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
 
 
 def uncompressed(data: bytes, name: str) -> bytes:
-    if not is_compressed(data):
+    if not data.startswith(_GZIP_MAGIC):
         return data
     import gzip
 
@@ -88,6 +109,6 @@ def decode(data: bytes, name: str, *, mcpu: str = "", mattr: str = "", mtriple: 
         return formats.decode(uncompressed(data, shown(name)), shown(name), Options(mcpu, mattr, mtriple))
 
 
-def encode(module: Module) -> bytes:
+def encode(module: Module, packing: Packing) -> bytes:
     with reported():
-        return formats.encode(module)
+        return packing.compressed(formats.encode(module, ".bc" if packing.bitcode else ""))

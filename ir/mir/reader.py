@@ -57,14 +57,6 @@ class _Reader:
 
     def module(self) -> Module:
         text = self._text
-        if "\0" in text:
-            raise IRError(Place(self._file, text.count("\n", 0, text.index("\0")), 1), "this file is not UTF-8 text")
-        if "\r" in text and (lone := re.search(r"\r[^\n]", text)):
-            raise IRError(
-                Place(self._file, text.count("\n", 0, lone.start()), 1), "lines must end in LF or CRLF, not CR"
-            )
-        if text.isspace():
-            raise IRError(Place(self._file), "this file is empty")
         documents = list(self._documents())
         embedded = text[slice(*documents.pop(0)[:2])] if documents and documents[0][2] else ""
         target, defined = self._options.target(definitions.architecture(embedded)), definitions.definitions(embedded)

@@ -10,6 +10,7 @@ from ..checks import Checker
 from ..engine.diagnostics import Diagnostic, Error, Span
 from ..inputs import GZIP
 from ..ir.model import Module
+from ..modules import Packing
 from ..passes import Pipeline
 from ..workbench.watching import Watch
 from .jobs import Done, Job
@@ -73,11 +74,9 @@ class Rewriting(_Running):
                 raise Error(*done.messages, *error.diagnostics) from None
         if self._passes.diff or (job.in_place and not done.changed):
             return done
-        was_compressed = modules.is_compressed(stored)
-        compress = was_compressed if job.in_place else (job.target or "").endswith(GZIP)
-        if not done.changed and compress == was_compressed:
-            return _delivered(done, job, stored)
-        return _delivered(done, job, _compressed(modules.encode(result), compress))
+        found = Packing.of(stored)
+        wanted = found if job.in_place else Packing.named(job.target or "")
+        return _delivered(done, job, stored if not done.changed and wanted == found else modules.encode(result, wanted))
 
 
 class Compiling(_Running):
@@ -101,19 +100,11 @@ class Compiling(_Running):
         except Error as error:
             origin = Diagnostic(Span(module.file), f"this stands for what is printed by: {command}", "note")
             raise Error(*error.diagnostics, origin) from None
-        return _delivered(done._replace(log=log + later_log), job, _compressed(code, (job.target or "").endswith(GZIP)))
+        return _delivered(done._replace(log=log + later_log), job, Packing.named(job.target or "").compressed(code))
 
 
 def _delivered(done: Done, job: Job, data: bytes) -> Done:
     return done._replace(content=data) if job.target else done._replace(output=data)
-
-
-def _compressed(data: bytes, wanted: bool) -> bytes:
-    if not wanted:
-        return data
-    import gzip
-
-    return gzip.compress(data, compresslevel=6, mtime=0)
 
 
 def _diff(old: Module, new: Module) -> bytes:

@@ -10,7 +10,8 @@ from .. import modules
 from ..engine.diagnostics import Error, Span, suggestion
 from ..ir.model import Module
 from ..misuse import Misuse
-from .tools import Tools, is_bitcode, is_mir, triple_of
+from ..modules import is_bitcode
+from .tools import Tools, is_mir, triple_of
 
 # llc runs each attached pass along with the host before it, and only if it runs the host. So it can stop at one, but
 # never start at one, and `-stop-after=HOST` and `-start-after=HOST` both take in the whole group.
@@ -131,7 +132,7 @@ class Splice:
         if found.between:
             module = self._tools.run_passes(module, found.between)
         arguments = [
-            f"-x={'mir' if is_mir(module) and module.functions else 'ir'}",
+            f"-x={'mir' if is_mir(module) else 'ir'}",
             found.start,
             f"-filetype={filetype}",
         ]

@@ -13,12 +13,12 @@ from ..engine.diagnostics import Diagnostic, Error, Span
 from ..ir.mir.reader import without_graph
 from ..ir.model import Module
 from ..misuse import Misuse
+from ..modules import is_bitcode
 from ..passes import Pipeline
 
 _DEFAULTS = ("llc-22", "llc")
 _DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
 _TRIPLE = re.compile(rb'^\s*target\s+triple\s*=\s*"([^"]*)"', re.MULTILINE)
-_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _LOCATED = re.compile(r"<stdin>:(\d+):(\d+): (?:error: )?(.*)")
 _MOST_LINES = 30
 
@@ -27,17 +27,13 @@ Choice = tuple[str, Sequence[str]]
 """An llc, which is "" for the default one, and further arguments for it."""
 
 
-def is_bitcode(data: bytes) -> bool:
-    return data.startswith(_BITCODE)
-
-
 def triple_of(data: bytes) -> str:
     found = _TRIPLE.search(data)
     return found[1].decode(errors="replace") if found else ""
 
 
 def is_mir(module: Module) -> bool:
-    return not module.functions or module.functions[0].form == "mir"
+    return module.functions[0].form == "mir" if module.functions else bool(re.match(r"\ufeff?\s*[-#]", module.tail))
 
 
 class Tools:
