@@ -33,7 +33,7 @@ class Program:
 
     def __init__(self, request: Request) -> None:
         self.request = request._replace(settings=dict(request.settings))
-        self.files, self._image = _image(request)  # Each rule file that was read, with a digest of its text.
+        self._image = _image(request)
         self.schema, self.warnings = self._image.schema, self._image.warnings
 
     def __getstate__(self) -> dict[str, object]:
@@ -68,7 +68,7 @@ class Program:
         return supply
 
 
-def _image(request: Request) -> tuple[dict[Path, str], Image]:
+def _image(request: Request) -> Image:
     dialect = request.dialect
     key = cache.digest(
         cache.fingerprint(Path(__file__).parent),
@@ -85,12 +85,11 @@ def _image(request: Request) -> tuple[dict[Path, str], Image]:
     )
     found: tuple[dict[Path, str], Image] | None = cache.load(key)
     if found and all(is_readable(path) and cache.digest(read_text(path)) == seen for path, seen in found[0].items()):
-        return found
+        return found[1]
     from .compiler import Compilation
 
     compilation = Compilation(request)
     image = compilation.image()
-    found = {path: cache.digest(text) for path, text in compilation.files.items()}, image
-    cache.store(key, found)
+    cache.store(key, ({path: cache.digest(text) for path, text in compilation.files.items()}, image))
     cache.trim()
-    return found
+    return image

@@ -1,7 +1,6 @@
 """The options that name rule files."""
 
 import os
-from collections.abc import Iterable
 
 import click
 
@@ -26,7 +25,3 @@ rule_files = click.option(
     callback=_files,
     help="A rule file, or a shipped pass or check, whose relations may be used.",
 )
-
-
-def pass_names(given: Iterable[str]) -> list[str]:
-    return [name.strip() for text in given for name in ([text] if os.path.isfile(text) else text.split(","))]

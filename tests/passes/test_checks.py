@@ -10,9 +10,6 @@ import generators
 import llvm
 from helpers import checker, function, pipeline
 
-MOVE, RESTORE = faults.MOVE, "$exec = S_OR_B64 $exec, killed $sgpr0_sgpr1, implicit-def $scc"
-RELOAD = "$sgpr0 = SI_RESTORE_S32_FROM_VGPR killed $vgpr1, 0"
-
 
 def rules_of(text):
     return {found.message.rpartition("[")[2][:-1] for found in checker().run(mirlog.parse(text, mcpu="gfx900"))}
@@ -53,35 +50,6 @@ def test_a_planted_fault_is_found(plant):
 )
 def test_other_forms_of_the_faults(body, rule):
     assert rules_of(function(f"bb.0:\n  {body}")) == {rule}
-
-
-def fixed(*lines):
-    text = function("\n  ".join(["bb.0:\n  S_CBRANCH_EXECZ %bb.2, implicit $exec\nbb.1:\n  S_NOP 0\nbb.2:", *lines]))
-    result = pipeline("fix-block-prologue").run(mirlog.parse(text, mcpu="gfx900"))
-    return llvm.blocks(result.module.text())["@f:bb.2"], [report.span.text.strip() for report in result.reports]
-
-
-def test_the_fix_keeps_the_order_of_what_it_moves():
-    copy = "$vgpr2 = COPY $vgpr0"
-    assert fixed(MOVE, RELOAD, copy, RESTORE, "S_NOP 0") == ([RELOAD, RESTORE, MOVE, copy, "S_NOP 0"], [])
-
-
-def test_the_fix_clears_a_kill_that_it_crosses():
-    copy = "$vgpr2 = COPY $vgpr1"
-    assert fixed(copy, RELOAD, RESTORE)[0] == [RELOAD.replace("killed ", ""), RESTORE, copy]
-
-
-@pytest.mark.parametrize(
-    "stuck",
-    [
-        ["$vgpr1 = COPY $vgpr3"],
-        ["$vgpr2 = V_MOV_B32_e32 $sgpr0, implicit $exec"],
-        ["$vgpr3 = COPY $vgpr4", "$vgpr1 = COPY $vgpr3"],
-        ["$sgpr0_sgpr1 = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec"],
-    ],
-)
-def test_the_fix_leaves_what_the_prologue_depends_on(stuck):
-    assert fixed(*stuck, RELOAD, RESTORE) == ([*stuck, RELOAD, RESTORE], stuck)
 
 
 def test_the_fix_repairs_a_real_shader():

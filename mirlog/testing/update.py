@@ -1,0 +1,126 @@
+"""`mirlog test --update`: writes a test's CHECK lines from what its commands give now."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..engine.diagnostics import Error, Span
+from ..engine.files import replacing
+from .checks import Checks, Output
+from .runner import Test
+from .script import COMMENT
+
+_ATTEMPTS = 3
+"""New lines can change the line numbers in the output, which the next attempt takes in."""
+
+
+class _Function(NamedTuple):
+    """The line that names a function, and the lines of its body, which start at the line `first`, counted from 0."""
+
+    label: str
+    first: int
+    body: list[str]
+
+
+def update_checks(path: Path, scratch: str) -> bool:
+    """Whether the file has changed."""
+    original = data = path.read_bytes()
+    for _ in range(_ATTEMPTS):
+        lines = _updated(Test(path, scratch))
+        ending = "\r\n" if b"\r\n" in original else "\n"
+        encoding = "utf-8-sig" if original.startswith(b"\xef\xbb\xbf") else "utf-8"
+        if data == (data := ending.join(lines).encode(encoding, "surrogateescape")):
+            break
+        try:
+            with replacing(path) as stream:
+                stream.write(data)
+        except OSError as error:
+            raise Error.at(Span(str(path)), f"cannot write this file: {error.strerror}") from None
+    return data != original
+
+
+def _updated(test: Test) -> list[str]:
+    outputs = list(test.outputs())
+    checks, lines = Checks(test.path, test.text, outputs), test.text.removesuffix("\n").split("\n")
+    functions, first = list(_functions(lines)), lines[test.script.end - 1].lstrip()
+    mark = "//" if first.startswith("//") else first[0]
+    inserted: dict[int, list[str]] = defaultdict(list)
+    for prefix, output in _writers(checks, outputs):
+        named = {rule: count for rule, count in output.firings.items() if count and not re.search(r":\d+$", rule)}
+        inserted[test.script.end] += (f"{mark} {prefix}-FIRED: {rule} {count}" for rule, count in named.items())
+        if not output.options:
+            continue
+        shown = checks.visible(output).rstrip().split("\n")
+        results = list(_functions(shown))
+        if not results or len(results) != len(functions):
+            inserted[len(lines)] += (f"{mark} {line}" for line in _directives(prefix, shown))
+            continue
+        for function, result in zip(functions, results, strict=True):
+            is_mir = result.label.startswith("name")
+            code = next((line for line in function.body if line.strip()), "")
+            indent = code[: len(code) - len(code.lstrip())] if is_mir else ""
+            label = _directive(prefix, "-LABEL", result.label) + "{{$}}" * (is_mir and not _is_special(result.label))
+            inserted[function.first] += (f"{indent}; {line}" for line in [label, *_directives(prefix, result.body)])
+    used = {prefix for output in outputs for prefix in checks.prefixes(output)}
+    old = {d.span.line - 1: d for d in checks.directives if d.prefix in used and d.suffix != "NOT-FIRED"}
+    updated = []
+    for number, line in enumerate([*lines, ""]):
+        updated += inserted[number]
+        if number not in old:
+            updated.append(line)
+        elif not re.match(COMMENT, line):
+            updated.append(line[: line.rfind(";", 0, old[number].span.column)].rstrip() if ";" in line else line)
+    return updated
+
+
+def _writers(checks: Checks, outputs: list[Output]) -> Iterator[tuple[str, Output]]:
+    """For each RUN line, its first prefix on which all the lines that have it agree."""
+    done: set[str] = set()
+    for output in outputs:
+        if not (prefixes := checks.prefixes(output)) or done.intersection(prefixes):
+            continue
+        for prefix in prefixes:
+            sharing = [other for other in outputs if prefix in checks.prefixes(other)]
+            if all(other.text == output.text for other in sharing):
+                done.add(prefix)
+                yield prefix, output
+                break
+        else:
+            raise Error.at(output.span, "another RUN line gives other output; give this one its own --check-prefix")
+
+
+def _functions(lines: list[str]) -> Iterator[_Function]:
+    """Those of MIR or of LLVM IR. A body ends with its closing line, so that a check notices what is added last."""
+    label, first = "", None
+    for number, line in enumerate([*lines, "---"]):
+        if first is not None:
+            if line.startswith("}") if label.startswith("define") else re.match(r"[^\s;]", line):
+                closing = line.startswith(("}", "..."))
+                body = "\n".join(lines[first : number + closing]).rstrip().lstrip("\n").split("\n")
+                yield _Function(label, first, body)
+                label, first = "", None
+        elif re.match(r"name\s*:|define\s", line):
+            label = line.strip()
+        opens = re.match(r"body\s*:\s*\|" if label.startswith("name") else r"[^;]*\{\s*(;|$)", line)
+        if label and first is None and opens:
+            first = number + 1
+
+
+def _directives(prefix: str, lines: list[str]) -> Iterator[str]:
+    suffix = ""
+    for line in lines:
+        if line.strip():
+            yield _directive(prefix, suffix, line)
+            suffix = "-NEXT"
+        elif suffix:
+            yield f"{prefix}-NEXT: {{{{^[ \\t]*$}}}}" if line else f"{prefix}-EMPTY:"
+
+
+def _directive(prefix: str, suffix: str, line: str) -> str:
+    return f"{prefix}{suffix}{'{LITERAL}' * _is_special(line)}: {' '.join(line.split())}"
+
+
+def _is_special(line: str) -> bool:
+    return "{{" in line or "[[" in line
