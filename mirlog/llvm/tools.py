@@ -18,7 +18,7 @@ from ..passes import Pipeline
 
 _DEFAULTS = ("llc-22", "llc")
 _DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
-_TRIPLE = re.compile(rb'^\s*target\s+triple\s*=\s*"([^"]*)"', re.MULTILINE)
+_TRIPLE = re.compile(rb'^(?:source_filename = "[^"]*")?[ \t]*target\s+triple\s*=\s*"([^"]*)"', re.MULTILINE)
 _LOCATED = re.compile(r"<stdin>:(\d+):(\d+): (?:error: )?(.*)")
 _MOST_LINES = 30
 

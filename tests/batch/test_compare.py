@@ -43,7 +43,9 @@ def test_two_settings_of_one_pass(tmp_path):
 
 
 def test_the_largest_changes_come_first_and_own_measures_count(tmp_path):
-    measure = '.import measures\nmeasure(F, "nops", N) :- function{id: F}, N = count : { I ~ `S_NOP`, instr_function(I, F) }.'
+    measure = (
+        '.import measures\nmeasure(F, "nops", N) :- function{id: F}, N = count : { I ~ `S_NOP`, instr_function(I, F) }.'
+    )
     files = {f"in/{n}.mir": kernel(n, length=length) for n, length in enumerate([2, 5, 0, 3])}
     fill(tmp_path, files | {"p.dl": "erase(I) :- I ~ `S_NOP`.", "m.dl": measure})
     found = compared("-b", "p.dl", "in", "--top", 1, "--diffs", 2, "--measure", "m.dl")
@@ -53,7 +55,10 @@ def test_the_largest_changes_come_first_and_own_measures_count(tmp_path):
 
 def test_a_rule_can_be_left_out_of_one_side():
     found = compared("-p", PEEPHOLE, "--disable-b", "remove-execz", "--disable-b", "remove-execz-edge", EXAMPLE)
-    assert (found["b"], found["measures"]["branches"]["up"]) == (f"{PEEPHOLE} without remove-execz, remove-execz-edge", 1)
+    assert (found["b"], found["measures"]["branches"]["up"]) == (
+        f"{PEEPHOLE} without remove-execz, remove-execz-edge",
+        1,
+    )
 
 
 def test_llcs_spelling_is_no_difference_but_its_decisions_are(tmp_path):

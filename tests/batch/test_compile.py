@@ -79,12 +79,15 @@ def test_the_passes_see_the_point_and_llc_goes_on_from_it(tmp_path, side, name, 
     done = run("compile", "-p", "p.dl", side, name, "k.ll", "--mcpu", "gfx900", "--llc-args", level)
     seen = set(re.findall(r"note: (\w+)", done.stderr))
     assert (done.exit_code, present in seen, absent in seen) == (0, True, False)
-    assert done.stdout == llvm.llc(LOOP, level, "-o", "-", mcpu="gfx900").stdout
+    straight = llvm.llc(LOOP, level, "-o", "-", mcpu="gfx900").stdout
+    assert re.sub(r" *; %.*", "", done.stdout) == re.sub(r" *; %.*", "", straight)  # New blocks may get other names.
 
 
 def test_an_edit_of_llvm_ir_reaches_the_assembly_of_another_target(tmp_path):
     text = 'target triple = "x86_64-linux-gnu"\ndefine i32 @f() {\n  ret i32 7\n}\n'
-    fill(tmp_path, {"a b.ll": "\ufeff" + text.replace("\n", "\r\n"), "p.dl": "set_operand(X, `8`) :- operand_imm(X, 7)."})
+    fill(
+        tmp_path, {"a b.ll": "\ufeff" + text.replace("\n", "\r\n"), "p.dl": "set_operand(X, `8`) :- operand_imm(X, 7)."}
+    )
     ours = compiled("-p", "p.dl", "--after", "codegenprepare", "a b.ll")
     assert "+  ret i32 8" in compiled("-p", "p.dl", "--after", "codegenprepare", "a b.ll", "--diff")
     fill(tmp_path, {"a b.ll": text.replace("7", "8")})
@@ -94,7 +97,9 @@ def test_an_edit_of_llvm_ir_reaches_the_assembly_of_another_target(tmp_path):
 def test_a_folder_becomes_objects(tmp_path):
     fill(tmp_path / "in", {"a.ll": LOOP, "bad.ll": "define void @f() {\n  nothing\n}\n"})
     llvm.tool("opt-22", "-o", "in/b.gfx900.bc", text=LOOP)
-    done = run("compile", "-p", PEEPHOLE, "--instead-of", PEEPHOLE, "in", "-o", "out", "--filetype=obj", "--mcpu=gfx900")
+    done = run(
+        "compile", "-p", PEEPHOLE, "--instead-of", PEEPHOLE, "in", "-o", "out", "--filetype=obj", "--mcpu=gfx900"
+    )
     assert done.stderr.startswith(f"in/bad.ll:2:3: error: llc fails on its way to {PEEPHOLE}: expected instruction")
     llvm.llc(LOOP, "-filetype=obj", "-o", "straight.o", mcpu="gfx900")
     objects = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
@@ -122,7 +127,7 @@ def test_a_wrong_point_is_refused(args, status, message):
 
 
 def test_llc_reads_its_own_output_after_llc_readable():
-    printed = llvm.llc(AWKWARD, "-stop-before=finalize-isel", "-o", "-", mcpu="gfx1030").stdout
+    printed = llvm.llc(AWKWARD, f"-stop-before={LOWER}", "-o", "-", mcpu="gfx1030").stdout
     late = llvm.llc(AWKWARD, f"-stop-before={PEEPHOLE}", "-o", "-", mcpu="gfx1030").stdout
     results = [pipeline("llc-readable").run(mirlog.parse(text)) for text in (printed, late)]
     assert set(results[0].firings + results[1].firings) == set(pipeline("llc-readable").rules) - {"scavenging-slot"}

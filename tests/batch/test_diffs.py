@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from mirlog import diffs
 
-texts = st.lists(st.sampled_from(["a\n", "b\n", "c\r\n", "\n", "d", *(f"{n}\n" for n in range(9))]), max_size=40).map("".join)
+texts = st.lists(st.sampled_from(["a\n", "b\n", "c\r\n", "\n", "d", *(f"{n}\n" for n in range(9))]), max_size=40).map(
+    "".join
+)
 
 
 @settings(max_examples=150)
