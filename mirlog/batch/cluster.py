@@ -39,7 +39,7 @@ class Cluster:
         self._unsent: list[tuple[int, Done]] = []
         self._threads, self._looked = -1, -_SECONDS_BETWEEN_LOOKS
         with self._connected("cannot connect to this scheduler"):
-            self._client = self._dask.Client(address, set_as_default=False)
+            self._client = self._dask.Client(address)
 
     @contextmanager
     def _connected(self, problem: str = "the connection to this scheduler is lost") -> Iterator[None]:

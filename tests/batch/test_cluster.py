@@ -51,8 +51,6 @@ def test_a_batch_in_place_outlives_a_worker(tmp_path, tmp_path_factory):
         os.mkfifo(gate := tmp_path / "in" / "k020x.mir")  # The main process waits here to read it.
         batch = start("rewrite", "-p", "p.dl", "-i", "in", "--scheduler", address)
         with open(gate, "w") as stream:
-            for path in rules:
-                (tmp_path / path).unlink()
             workers[0].send_signal(signal.SIGKILL)
             stream.write("bad")
         errors = batch.communicate()[1]
