@@ -79,9 +79,9 @@ def _claims(action: Action, instruction_of: Callable[[int], int]) -> Iterator[Cl
                 yield ("place", subject), None
         case "move_before" | "move_after" | "move_to_start" | "move_to_end":
             yield ("place", subject), (name, args[1])
-        case "set_opcode":
+        case "set_opcode" | "set_predicate":
             yield ("text", subject), "edit"
-            yield ("opcode", subject), args[1]
+            yield (name, subject), args[1]
         case "erase_annotation":
             yield ("text", subject), "edit"
         case "set_field":

@@ -17,7 +17,7 @@ Entry = tuple[Piece, int]
 
 SomeNames = TypeVar("SomeNames", bound=Names)
 
-EDITS = {"set_opcode", "set_instr_flag", "clear_instr_flag", "erase_annotation"}
+EDITS = {"set_opcode", "set_instr_flag", "clear_instr_flag", "erase_annotation", "set_predicate"}
 EDITS |= {"set_operand", "set_register", "erase_operand", "set_flag", "clear_flag"}
 INSERTIONS = {"insert_before", "insert_after", "prepend", "append"}
 MOVES = {"move_before", "move_after", "move_to_start", "move_to_end"}

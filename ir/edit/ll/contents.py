@@ -100,8 +100,10 @@ def _reworded(text: str, action: str, word: str) -> str:
     if action == "erase_annotation":
         start, _, end = parsed.annotations.get(word, (0, 0, 0))
         head = ""
-    elif action == "set_opcode":
-        head = re.sub(rf"\b{opcode}\b", lambda _: word, head, count=1)
+    elif action in ("set_opcode", "set_predicate"):
+        if not (old := opcode if action == "set_opcode" else parsed.predicate):
+            raise Malformed(f"{opcode} has no predicate")
+        head = re.sub(rf"\b{old}\b", lambda _: word, head, count=1)
     elif action == "clear_instr_flag":
         head = re.sub(rf"^{re.escape(word)}\s+|\s+{re.escape(word)}(?!\S)", "", head) if word in parsed.flags else head
     elif action != "set_instr_flag":

@@ -47,7 +47,7 @@ class IRNames(Names):
 
     def beside(self, name: str) -> str:
         """The name for a value that stands in for another."""
-        self.made.append(next(self._unused(_stem(name[1:], "t"))))
+        self.made.append(next(self._unused(_stem(name, "t"))))
         return self.made[-1]
 
     def register(self, register: int | New) -> str:
@@ -79,8 +79,8 @@ class IRNames(Names):
 
 @functools.lru_cache(1024)
 def _stem(hint: object, default: str) -> str:
-    is_name = isinstance(hint, str) and tokens.PLAIN_NAME.fullmatch(hint)
-    return (re.sub(r"(?:\.\d+)+$", "", str(hint)) or default) if is_name else default
+    name = tokens.PLAIN_NAME.fullmatch(hint.removeprefix("%")) if isinstance(hint, str) else None
+    return (name and re.sub(r"(?:\.\d+)+$", "", name[0])) or default
 
 
 @functools.lru_cache(4096)

@@ -50,6 +50,8 @@ class MIRContents(Contents[MIRNames]):
                 erased.add(self._locator.operand(subject)[1])
             elif action.name == "set_opcode":
                 opcode = value
+            elif action.name == "set_predicate":
+                raise Malformed("this action is for LLVM IR")
             elif action.name == "erase_annotation":
                 trailers = [token for token in trailers if token.text.partition(" ")[0] != value]
             elif action.subject == "Instr":
