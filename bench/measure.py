@@ -1,4 +1,4 @@
-"""Times whole processes, each on one core."""
+"""Times whole processes, each on one core unless told otherwise."""
 
 import os
 import subprocess
@@ -8,6 +8,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from tabulate import tabulate
 
 Command = Sequence[str | Path]
 
@@ -20,13 +22,13 @@ class Cost(NamedTuple):
     output: bytes
 
 
-def once(*commands: Command) -> Cost:
+def once(*commands: Command, cores: int = 1) -> Cost:
     """The wall time of some commands run one after the other, and the peak memory of the largest."""
-    core = max(os.sched_getaffinity(0))
+    core = ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))
     with tempfile.NamedTemporaryFile("r") as report:
         start, output = time.perf_counter(), b""
         for command in commands:
-            measured: Command = ["time", "-a", "-f", "%M", "-o", report.name, "taskset", "-c", str(core), *command]
+            measured: Command = ["time", "-a", "-f", "%M", "-o", report.name, "taskset", "-c", core, *command]
             done = subprocess.run(measured, capture_output=True, check=False)
             if done.returncode:
                 sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr.decode()}")
@@ -34,5 +36,9 @@ def once(*commands: Command) -> Cost:
         return Cost(time.perf_counter() - start, max(map(int, report)) / 1024, output)
 
 
-def best(repeats: int, *commands: Command) -> Cost:
-    return min(once(*commands) for _ in range(repeats))
+def best(repeats: int, *commands: Command, cores: int = 1) -> Cost:
+    return min(once(*commands, cores=cores) for _ in range(repeats))
+
+
+def show(title: str, headers: list[str], rows: list[list[object]]) -> None:
+    print(f"\n{title}\n\n{tabulate(rows, headers, 'github', floatfmt='.2f')}", flush=True)

@@ -12,12 +12,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from tabulate import tabulate
-
 import mirlog
 
 import workloads
-from measure import MIRLOG, Command, best, once
+from measure import MIRLOG, Command, best, once, show
 
 Job = Callable[[mirlog.Module], object]
 
@@ -29,10 +27,6 @@ PASSES = [
     ("si-lower-control-flow", "si-lower-control-flow", "pre-lower-cf"),
 ]
 ANALYSES = "_A = count : idom(_, _), _B = count : ipdom(_, _), _C = count : loop_block(_, _), N = _A + _B + _C"
-
-
-def show(title: str, headers: list[str], rows: list[list[object]]) -> None:
-    print(f"\n{title}\n\n{tabulate(rows, headers, 'github', floatfmt='.2f')}", flush=True)
 
 
 def _souffle_binary(program: Path, work: Path) -> Path:

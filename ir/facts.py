@@ -159,6 +159,11 @@ class Facts:
         return ((n, name) for n, label in labels if (name := lines.label_name(label)))
 
     @by_rows
+    def label_attribute(self) -> Rows:
+        labels = ((n, block.pieces[0]) for n, function, block in self.numbered_blocks() if function.form == "mir")
+        return ((n, name) for n, label in labels if "(" in label.text for name in lines.label_attributes(label))
+
+    @by_rows
     def successor(self) -> Rows:
         for number, function in enumerate(self.functions):
             ids = self._block_numbers(number)

@@ -39,8 +39,12 @@ def _check_text(text: str, file: str) -> None:
         raise IRError(Place(file), "this file is empty")
 
 
+def is_bitcode(data: bytes) -> bool:
+    return data.startswith(_BITCODE)
+
+
 def decode(data: bytes, file: str, options: Options) -> Module:
-    if data.startswith(_BITCODE):
+    if is_bitcode(data):
         from .ll import llvm, reader
 
         return reader.read(llvm.from_bitcode(data, file), file, options)

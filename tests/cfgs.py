@@ -43,11 +43,15 @@ def function(name, rng):
         choice = emit(f"call i32 @visit(i32 {block}, i32 {load()})")
         for _ in range(rng.randrange(3)):
             mixed = emit(f"{rng.choice(['add', 'xor', 'mul'])} i32 {load()}, {rng.choice([choice, load()])}")
-            lines.append(f"  store i32 {rng.choice([mixed, mixed, load(), block])}, ptr %slot{rng.randrange(VARIABLES)}")
+            lines.append(
+                f"  store i32 {rng.choice([mixed, mixed, load(), block])}, ptr %slot{rng.randrange(VARIABLES)}"
+            )
         labels = [f"label %b{target}" for target in targets]
         if len(labels) == 2 and rng.random() < 0.9:
             bits = emit(f"and i32 {rng.choice([choice, choice, choice, load()])}, 7")
-            condition = rng.choice([f"icmp {p} i32 {bits}, 3" for p in ("ult", "sgt", "ne")] + [f"trunc i32 {bits} to i1"])
+            condition = rng.choice(
+                [f"icmp {p} i32 {bits}, 3" for p in ("ult", "sgt", "ne")] + [f"trunc i32 {bits} to i1"]
+            )
             condition = emit(condition)
             if rng.random() < 0.2:
                 lines.append(f"  store i32 {emit(f'zext i1 {condition} to i32')}, ptr %slot0")
@@ -152,7 +156,9 @@ def _without_names(text):
 def results(text, seeds):
     """For each function and input, what it returns, and a hash of the blocks that it ran and of values seen there."""
     calls = "".join(f"  call void @try(ptr @f{seed}, i32 {seed})\n" for seed in seeds)
-    program = re.sub(r"declare .*@(visit|stop)\(.*", "", text) + f"{RUNTIME}define i32 @main() {{\n{calls}  ret i32 0\n}}"
+    program = (
+        re.sub(r"declare .*@(visit|stop)\(.*", "", text) + f"{RUNTIME}define i32 @main() {{\n{calls}  ret i32 0\n}}"
+    )
     lines = llvm.tool("lli-22", "-O0", text=program).stdout.splitlines()
     assert len(lines) == len(seeds) * INPUTS
     return lines

@@ -119,6 +119,13 @@ class IRFacts(Facts):
         return numbers, types
 
     @by_rows
+    def operand_metadata(self) -> Rows:
+        for number, each, function in self._statements("call"):
+            for operand, token in enumerate(each.operands, self.first_operand[number]):
+                if token.text[0] == "!":
+                    yield from ((operand, *item) for item in enumerate(function.scope.items(token.text)))
+
+    @by_rows
     def operand_attribute(self) -> Rows:
         for number, each, _ in self._statements("call", "invoke", "callbr"):
             first = self.first_operand[number] + each.shape.is_unnamed
