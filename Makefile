@@ -4,7 +4,7 @@ CORPUS ?= build/corpus
 BIN := $(VENV)/bin
 EXAMPLE := examples/skips.mir
 
-.PHONY: demo test test-corpus bench programs
+.PHONY: demo test test-system test-corpus bench programs
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -31,6 +31,11 @@ test: $(VENV)/installed-dev programs
 	ln -s $(addprefix ../../../,$(wildcard mirlog/*) engine ir rules) build/typed/mirlog
 	cd build/typed && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml mirlog ../../bench ../../tools
 	$(BIN)/pytest -n auto
+
+# MIRLOG_PYTHONS="python3.11 python3.14" names the interpreters to install under.
+test-system: $(VENV)/installed-dev programs
+	tools/install-package chromedriver chromium-driver
+	$(BIN)/pytest -m system tests/system
 
 $(CORPUS)/built: $(VENV)/installed
 	tools/install-package llc-22 llvm-22 && tools/install-package clang-22 clang-22

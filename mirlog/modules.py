@@ -79,7 +79,7 @@ class Packing(NamedTuple):
     def of(cls, stored: bytes) -> "Packing":
         """Of bytes that have been read without error."""
         gzip = stored.startswith(_GZIP_MAGIC)
-        return cls(gzip, is_bitcode(zlib.decompressobj(wbits=31).decompress(stored, 4) if gzip else stored))
+        return cls(gzip, formats.is_bitcode(zlib.decompressobj(wbits=31).decompress(stored, 4) if gzip else stored))
 
     @classmethod
     def named(cls, name: str) -> "Packing":
@@ -87,10 +87,6 @@ class Packing(NamedTuple):
 
     def compressed(self, data: bytes) -> bytes:
         return zlib.compress(data, wbits=31) if self.gzip else data
-
-
-def is_bitcode(data: bytes) -> bool:
-    return data.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
 
 
 def uncompressed(data: bytes, name: str) -> bytes:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from .. import modules
 from ..engine.diagnostics import Error, Span, suggestion
+from ..ir.formats import is_bitcode
 from ..ir.model import Module
 from ..misuse import Misuse
-from ..modules import is_bitcode
 from .tools import Tools, is_mir, triple_of
 
 # llc runs each attached pass along with the host before it, and only if it runs the host. So it can stop at one, but

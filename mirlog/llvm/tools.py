@@ -10,10 +10,10 @@ from collections.abc import Mapping, Sequence
 from .. import modules
 from ..batch.processes import ending
 from ..engine.diagnostics import Diagnostic, Error, Span
+from ..ir.formats import is_bitcode
 from ..ir.mir.reader import without_graph
 from ..ir.model import Module
 from ..misuse import Misuse
-from ..modules import is_bitcode
 from ..passes import Pipeline
 
 _DEFAULTS = ("llc-22", "llc")
