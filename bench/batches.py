@@ -47,16 +47,17 @@ def _beside_llc(corpus: Path, scratch: Path) -> list[list[object]]:
     """On every fourth file."""
     sources, stopped = (sorted((corpus / stage).iterdir())[::4] for stage in ("ll", "pre-emit"))
     ours, theirs = scratch / "ours", scratch / "theirs"
+    ours.mkdir()
     theirs.mkdir()
     spliced: Command = [*MIRLOG, "compile", "-p", PEEPHOLE, "--instead-of", PEEPHOLE, "-o", ours]
-    once([*spliced, sources[0], "--json", os.devnull, "-o", os.devnull])
+    once([*spliced, sources[0]])
     compiling = once([*spliced, *sources])
-    straight = once(*(["llc-22", source, "-o", theirs / f"{source.stem}.s"] for source in sources))
+    straight = once(*(["llc-22", str(source), "-o", f"{theirs / source.stem}.s"] for source in sources))
     _require_same(ours, theirs)
     comparing = once([*MIRLOG, "compare", "-p", PEEPHOLE, "--set-b", "in_loops=skip", "--json", "-", *stopped])
     if json.loads(comparing.output)["files"] != len(stopped):
         sys.exit("compare has left out some files")
-    twice = once(*(["llc-22", f"-run-pass={PEEPHOLE}", path, "-o", scratch / "side.mir"] for path in stopped * 2))
+    twice = once(*(["llc-22", f"-run-pass={PEEPHOLE}", str(path), "-o", f"{scratch}/side.mir"] for path in stopped * 2))
     return [
         [
             "Seconds for llc alone; for compile",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -24,8 +23,8 @@ if TYPE_CHECKING:
     from ..llvm.tools import Choice, Tools
 
 LLVM = ("llc:", "opt:")
-DIFF_LINES = 400
-_DIFF_COLUMNS = 500
+_DIFF_LINES = 400
+_CONTEXT_COLUMNS, _CHANGED_COLUMNS = 160, 4000
 _LIVE_INS = re.compile(r"(?m)^( +liveins: )(.*)")
 
 Measures = Counter[str]
@@ -159,8 +158,13 @@ class Comparing:
         name = next(function.name for function in (old, new) if function)
         labels = {block.pieces[0].text for block in old.blocks} if old else ()
         lines = list(diffs.hunks(self._text(old), self._text(new), labels))
-        shown = [line[:_DIFF_COLUMNS].rstrip("\r") for line in itertools.islice(lines, DIFF_LINES)]
+        shown = [_shortened(line.rstrip("\r")) for line in lines[:_DIFF_LINES]]
         changed = sum(line[0] in "+-" for line in lines)
         return Change(
             file, name, changed, a.get(name, Counter()), b.get(name, Counter()), shown, len(lines) - len(shown)
         )
+
+
+def _shortened(line: str) -> str:
+    most = _CONTEXT_COLUMNS if line[0] == " " else _CHANGED_COLUMNS
+    return line if len(line) <= most else f"{line[:most]} …"
