@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from ...errors import Malformed
 from ...mir import lines
 from ...model import Instruction, Kind, Piece
 from ..actions import Code, Request, Rule
