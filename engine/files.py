@@ -65,7 +65,9 @@ def replacing(path: Path, mode: int = 0o666, tag: str = "", durable: bool = Fals
 
     `mode` is for a new file. A `tag` names the partial file, so that a rerun clears what a killed run has left.
     """
-    old = path.stat() if path.exists() else None
+    old = None
+    with suppress(FileNotFoundError):
+        old = path.stat()
     if old and not stat.S_ISREG(old.st_mode):  # A device or a pipe, such as /dev/null.
         with path.open("wb") as stream:
             yield stream

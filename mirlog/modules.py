@@ -107,4 +107,4 @@ def decode(data: bytes, name: str, *, mcpu: str = "", mattr: str = "", mtriple: 
 
 def encode(module: Module, packing: Packing) -> bytes:
     with reported():
-        return packing.compressed(formats.encode(module, ".bc" if packing.bitcode else ""))
+        return packing.compressed(formats.encode(module, "*.bc" if packing.bitcode else ""))

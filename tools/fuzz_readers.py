@@ -29,9 +29,7 @@ BYTES = 4 << 30
 LARGEST_SAMPLE = 30_000
 
 _TOKEN = re.compile(rb"\w+|\s+|.", re.DOTALL)
-_ODD = [
-    *rb"""( ) { } [ ] < > " ' ` /* */ ; : :: , = % $ @ ! # & * \ - . | ? 0x bb. %bb. 99999999999999999999""".split()
-]
+_ODD = rb"""( ) { } [ ] < > " ' ` /* */ ; : :: , = % $ @ ! # & * \ - . | ? 0x bb. %bb. 99999999999999999999""".split()
 _ODD += [b"\n", b"\r\n", b"\t", b" ", b"\n---\n", b"\n...\n", b"\xff", b"\xc2\x85", b"\xe2\x80\xa8", b"\xd9\xa3", b"\1"]
 _QUERIES = [
     "measure(_, _, N)",

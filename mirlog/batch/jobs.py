@@ -4,6 +4,7 @@ import gc
 import os
 import traceback
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import modules
@@ -12,6 +13,7 @@ from ..inputs import GZIP, STDIN, find, names_one_file
 from ..misuse import Misuse
 
 _OBJECTS_BEFORE_COLLECTING = 2_000_000
+_OUTPUT_MARK = ".mirlog-output"
 
 
 class Job(NamedTuple):
@@ -78,9 +80,13 @@ def _named(job: Job, diagnostics: Sequence[Diagnostic]) -> Done:
 def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = False, suffix: str = "") -> list[Job]:
     """Pair each input file with its output. Unless they name one file, the inputs are mirrored under `output`.
 
-    A `suffix` takes the place of the mirrored files' own.
+    With a `suffix`, the files are compiled: it takes the place of their own, and the MIR in folders is passed over.
     """
     files = find(inputs)
+    if output and os.path.exists(os.path.join(output, _OUTPUT_MARK)):
+        files = [file for file in files if file.source in inputs or not _is_below(file.source, output)] or files
+    if suffix:
+        files = [file for file in files if file.source in inputs or not names_mir(file.source)] or files
     if in_place or output in (None, STDIN):
         distinct: dict[str, str] = {}
         for source, _ in files:
@@ -100,7 +106,13 @@ def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = Fals
     taken = {os.path.realpath(source): source for source, _ in files}
     for source, target, _ in jobs:
         if target and (owner := taken.get(os.path.realpath(target))):
-            advice = "" if suffix else "; use -i to rewrite in place" if owner == source else "; choose another folder"
+            advice = (
+                ""
+                if suffix
+                else "; use -i to rewrite in place"
+                if owner == source
+                else "; choose a folder without inputs"
+            )
             raise Misuse.of(source, f"its output {target} would overwrite the input {owner}{advice}")
     taken.clear()
     for source, target, _ in jobs:
@@ -109,8 +121,25 @@ def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = Fals
     return jobs
 
 
+def mark_output(inputs: Sequence[str], output: str | None, jobs: Sequence[Job]) -> None:
+    """A folder of outputs inside one of inputs gets a mark, so that the next run does not take them for inputs."""
+    folders = [given for given in inputs if os.path.isdir(given)]
+    inside = output and jobs[0].target and any(_is_below(output, folder) for folder in folders)
+    if output and inside and not any(_is_below(job.source, output) for job in jobs):
+        os.makedirs(output, exist_ok=True)
+        Path(output, _OUTPUT_MARK).touch()
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
+
+
 def _job(source: str, target: str | None) -> Job:
     return Job(source, target, modules.load(source) if source == STDIN else None)
+
+
+def names_mir(path: str) -> bool:
+    return path.removesuffix(GZIP).endswith(".mir")
 
 
 def _renamed(path: str, suffix: str) -> str:

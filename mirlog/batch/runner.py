@@ -123,7 +123,8 @@ def write(path: str, content: bytes, job: Job | None = None, tag: str = "") -> N
         if job and job.data is None and os.path.isfile(job.source):
             mode = os.stat(job.source).st_mode & 0o666 | 0o600
     try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):  # If that is no folder, writing says so.
+            Path(path).parent.mkdir(parents=True)
         with replacing(Path(path), mode, tag, durable=bool(job and job.in_place)) as stream:
             stream.write(content)
     except OSError as error:

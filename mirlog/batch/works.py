@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import modules
 from ..checks import Checker
 from ..engine.diagnostics import Diagnostic, Error, Span
-from ..inputs import GZIP
 from ..ir.model import Module
 from ..modules import Packing
 from ..passes import Pipeline
 from ..workbench.watching import Watch
-from .jobs import Done, Job
+from .jobs import Done, Job, names_mir
 
 if TYPE_CHECKING:
     from ..llvm.splice import Point
@@ -89,7 +88,7 @@ class Compiling(_Running):
 
     def __call__(self, job: Job) -> Done:
         name = modules.shown(job.source)
-        if name.removesuffix(GZIP).endswith(".mir"):
+        if names_mir(name):
             raise Error.at(Span(name), "compile starts from LLVM IR; for MIR, run `mirlog rewrite` and then llc")
         module, route, log, command = self._splice.stop(modules.uncompressed(job.load(), name), name)
         try:

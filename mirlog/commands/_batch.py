@@ -86,7 +86,10 @@ class Summary:
 
 
 class Batch(Generic[W]):
-    """Compiles the rules, and checks that nothing will be written over what the command reads."""
+    """Compiles the rules, and checks that nothing will be written over what the command reads.
+
+    A command that gives `reports` in place of a result for each file names their files, or None for those not wanted.
+    """
 
     def __init__(
         self,
@@ -102,6 +105,8 @@ class Batch(Generic[W]):
         self.work, self._recipe = prepare(build)
         self._jobs, self._setup, self.summary = jobs, setup, Summary(len(jobs))
         self._journal: Journal | None = None
+        if setup.json == "-" and not reports and not jobs[0].target:
+            raise click.UsageError("the results go to standard output, so give --json a file")
         lists = [given[1:] for given in inputs if given.startswith("@")]
         protect(jobs, [path for path in (setup.json, *reports) if path and path != "-"], [*self._recipe.texts, *lists])
         tell(self.work.warnings)

@@ -73,11 +73,11 @@ def compare(
     if html == setup.json == "-":
         raise click.UsageError("only one of --html and --json can go to standard output")
     build = functools.partial(Comparing, (first, second), measures, rules, target, llc)
-    batch = Batch(build, inputs, plan(inputs), setup, [html])
+    batch = Batch(build, inputs, plan(inputs), setup, reports=[html])
     report = Report((first, second), batch.work.rules, max(top, diffs) if html or setup.json else top)
     for compared in batch.results():
         report.add(compared)
-    if "-" not in (html, setup.json):
+    if "-" not in (html, setup.json) and len(batch.summary.failures) < batch.summary.files:
         emit(report.text(top))
     if html:
         from ..compare.page import page

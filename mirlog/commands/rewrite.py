@@ -45,7 +45,7 @@ def rewrite(
     watch: Watch,
 ) -> None:
     """Apply passes to MIR or LLVM IR."""
-    from ..batch.jobs import plan
+    from ..batch.jobs import mark_output, plan
     from ..batch.works import Passes, Rewriting
 
     if (output is not None) + in_place + diff > 1:
@@ -55,4 +55,5 @@ def rewrite(
         raise click.UsageError("with several files, give -o FOLDER, -i or --diff")
     chosen = Passes(pass_names(passes), rules | {"disable": disable}, target, watch, diff)
     batch = Batch(functools.partial(Rewriting, chosen, llc if verify else None), inputs, jobs, setup)
+    mark_output(inputs, output, jobs)
     run_passes(batch, chosen, verify and not in_place, resume)

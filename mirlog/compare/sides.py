@@ -77,6 +77,8 @@ class _Steps:
         if end - start != len(ours):
             raise Misuse.of(", ".join(side.names), "LLVM's passes may come before or after rules, but not between them")
         self.first, self.last = ([name[4:] for name in part] for part in (side.names[:start], side.names[end:]))
+        if not all(self.first + self.last):
+            raise Misuse.of(", ".join(side.names), "expected the name of one of LLVM's passes after the colon")
         names, settings = side.names[start:end], {**rules["settings"], **side.settings}
         self.programs = [Program(request([rule_file(name, "passes")], settings)) for name in names]
         known = {name for program in self.programs for name in program.schema.parameters}

@@ -82,6 +82,7 @@ def test_an_output_is_private_if_its_input_is_and_is_not_written_again(tmp_path,
         (["in", "--diff", "--json", "link/k001.mir"], "would overwrite this input"),
         (["@list", "--diff", "--json", "list"], "this report would overwrite"),
         (["in", "-o", "link"], "would overwrite the input"),
+        (["in", "--diff", "--json", "-"], "give --json a file"),
         (["in", "-o", "list"], "this is not a folder"),
     ],
 )
@@ -91,6 +92,15 @@ def test_nothing_that_is_read_is_overwritten(tmp_path, args, message):
     before, done = contents(tmp_path), cli("rewrite", "-p", "p.dl", *args)
     assert (done.returncode, contents(tmp_path)) == (2, before)
     assert message in done.stderr
+
+
+def test_outputs_among_the_inputs_do_not_become_inputs(tmp_path, grow):
+    fill(tmp_path, kernels(2))
+    for _ in range(2):
+        assert cli("rewrite", "-p", grow, ".", "-o", "out").stderr == "2 files: 2 changed, 0 failed\n"
+    assert contents(tmp_path / "out") == kernels(2, 1) | {".mirlog-output": ""}
+    (tmp_path / "out" / ".mirlog-output").unlink()
+    assert "would overwrite the input out/k000.mir" in cli("rewrite", "-p", grow, ".", "-o", "out").stderr
 
 
 def test_after_kill_9_every_file_is_whole_and_no_pass_is_applied_twice(tmp_path, grow):

@@ -95,7 +95,7 @@ def test_an_edit_of_llvm_ir_reaches_the_assembly_of_another_target(tmp_path):
 
 
 def test_a_folder_becomes_objects(tmp_path):
-    fill(tmp_path / "in", {"a.ll": LOOP, "bad.ll": "define void @f() {\n  nothing\n}\n"})
+    fill(tmp_path / "in", {"a.ll": LOOP, "a.mir": "", "bad.ll": "define void @f() {\n  nothing\n}\n"})
     llvm.tool("opt-22", "-o", "in/b.gfx900.bc", text=LOOP)
     done = run(
         "compile", "-p", PEEPHOLE, "--instead-of", PEEPHOLE, "in", "-o", "out", "--filetype=obj", "--mcpu=gfx900"
