@@ -5,18 +5,20 @@ import re
 from ..engine.syntax.tree import Expr, Literal, Match, Quote
 from ..ir.errors import Malformed
 from ..ir.holes import HOLE, holes
+from ..ir.ll.opcodes import PROPERTIES
 from ..ir.mir.operands import FLAGS
 from . import ll, mir
 from .lowering import Lowering
 
-_FIRST_WORD = re.compile(r"\s*(?:;.*\n\s*)*(?:\S+\s*=\s*)?(#?[a-z][-\w]*)(?![-\w.]|\s+[A-Z])")
+_FIRST_WORD = re.compile(r"(?m)^\s*(?:\S+\s*=\s*)?(#?[a-z][-\w]*)(?![-\w.]|\s+[A-Z])")
 _MIR_WORDS = {*FLAGS, "implicit-def", *mir.INSTRUCTION_FLAGS}
 
 
 def _is_llvm_ir(text: str) -> bool:
     """Its opcodes and constants are in lower case, which in MIR only flags are."""
-    found = _FIRST_WORD.match(text)
-    return found is not None and (found[1] not in _MIR_WORDS or text.strip() == "undef")
+    first = _FIRST_WORD.match(text)
+    is_constant = first is not None and (first[1] not in _MIR_WORDS or text.strip() == "undef")
+    return is_constant or any(word in PROPERTIES for word in _FIRST_WORD.findall(text))
 
 
 def lower_pattern(match: Match) -> Literal:
