@@ -36,5 +36,5 @@ class Checker:
         evaluation = Evaluation(self._program, module.functions, self._functors, self._limits, facts=facts)
         with reported(), evaluation.database:
             firings = [f for phase in range(len(self._program.schema.phases)) for f in evaluation.firings(phase)]
-            reports = [f._replace(actions=[a for a in f.actions if a.name.startswith("report")]) for f in firings]
-            return list(map(diagnostic, apply(evaluation.locator, reports).findings))
+            reports = (f._replace(heads=[h for h in f.heads if h.name.startswith("report")]) for f in firings)
+            return list(map(diagnostic, apply(evaluation.locator, [each for each in reports if each.heads]).findings))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
+from array import array
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +12,8 @@ from .engine.program import Facts, Program
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
 from .engine.run.values import Values
-from .ir.edit.actions import Action, Code, Firing, New, Rule
+from .engine.schema import Type
+from .ir.edit.actions import Code, Firings, Head, New, Rule
 from .ir.errors import Place
 from .ir.locate import Locator
 from .ir.model import Function
@@ -20,9 +24,6 @@ from .supply import ir_type, mentioned, supplier
 
 if TYPE_CHECKING:
     from .engine.run.profile import Profile
-
-KEYED = ("Block", "Reg", "Code")
-"""The kinds of which rules can make new ones."""
 
 
 class Evaluation:
@@ -43,36 +44,47 @@ class Evaluation:
         self.supply = supplier(program, from_ir, self.names, facts, edited=vocabulary is not None)
         self.database = program.evaluate(self.supply, functors, limits, profile)
 
-    def firings(self, phase: int) -> list[Firing]:
-        found: list[Firing] = []
+    def firings(self, phase: int) -> list[Firings]:
+        found, keys = [], Keys(self.database.values)
         for name, priority, span, relation, actions in self.program.schema.phases[phase].rules:
-            if not (rows := list(self.database.rows(relation))):
+            words = array("q")
+            for _, more in self.database.batches(relation):
+                words += more
+            if not words:
                 continue
-            rule, kinds = Rule(name, priority, Place(*span)), list(map(ir_type, self.database.types(relation)))
+            types = self.database.types(relation)
             with self.database.blaming(relation):
-                columns = [
-                    list(map(self._decoder(kind), column))
-                    for kind, column in zip(kinds, zip(*rows, strict=True), strict=True)
-                ]
-            heads, start = [], 0
-            for action, arity in actions:
-                heads.append(
-                    [Action(action, kinds[start], args) for args in zip(*columns[start : start + arity], strict=True)]
-                )
-                start += arity
-            found += [Firing(rule, list(done)) for done in zip(*heads, strict=True)]
+                columns = [list(map(keys.decoder(type), words[n :: len(types)])) for n, type in enumerate(types)]
+            starts = itertools.accumulate((arity for _, arity in actions), initial=0)
+            heads = [
+                Head(action, ir_type(types[start]), columns[start : start + arity])
+                for (action, arity), start in zip(actions, starts, strict=False)
+            ]
+            found.append(Firings(Rule(name, priority, Place(*span)), heads))
         return found
 
-    def _decoder(self, kind: str) -> Callable[[Any], Any]:
-        values = self.database.values
-        return (lambda value: keyed(values, value)) if kind in KEYED else lambda value: value
 
+class Keys(dict[int, "int | New | Code"]):
+    """The block, register or piece of code for a number. A negative number is one that a rule has made."""
 
-def keyed(values: Values, value: int) -> int | New | Code:
-    """A block, register or piece of code. A negative number is one that a rule has made."""
-    if value >= 0:
-        return value
-    made, types, fields = values.key(value)
-    kinds = list(map(ir_type, types))
-    pairs = tuple([(k, keyed(values, v) if k in KEYED and v < 0 else v) for k, v in zip(kinds, fields, strict=True)])
-    return Code(str(pairs[0][1]) if pairs else "", pairs[1:]) if ir_type(made) == "Code" else New(pairs)
+    def __init__(self, values: Values) -> None:
+        self._values = values
+        self._signatures: dict[int, tuple[bool, list[str], list[Callable[[int], Any]]]] = {}
+
+    def decoder(self, type: Type) -> Callable[[int], Any]:
+        return self.__getitem__ if ir_type(type) in ("Block", "Reg", "Code") else self._values.decoder(type)
+
+    def __missing__(self, word: int) -> int | New | Code:
+        made: int | New | Code = word
+        if word < 0:
+            signature, fields = self._values.key(word)
+            is_code, kinds, decoders = self._signatures.get(signature) or self._signature(signature)
+            values = tuple(zip(kinds, map(operator.call, decoders, fields), strict=False))
+            made = Code(str(values[0][1]) if values else "", values[1:]) if is_code else New(values)
+        self[word] = made
+        return made
+
+    def _signature(self, signature: int) -> tuple[bool, list[str], list[Callable[[int], Any]]]:
+        made, *held = self._values.key_types(signature)
+        self._signatures[signature] = ir_type(made) == "Code", list(map(ir_type, held)), list(map(self.decoder, held))
+        return self._signatures[signature]

@@ -16,7 +16,7 @@ from .engine.request import Request
 from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
 from .evaluation import Evaluation
-from .ir.edit.actions import Firing, Rule
+from .ir.edit.actions import Action, Firings, Rule
 from .ir.edit.apply import Finding, apply, unmarked
 from .ir.edit.verify import finish
 from .ir.model import Function, Module
@@ -49,10 +49,15 @@ class Round(NamedTuple):
     title: str
     evaluation: Evaluation
     phase: int
-    firings: list[Firing]
-    applied: list[Firing]
+    firings: list[Firings]
+    applied: list[Firings]
     changed: dict[int, Function]
     findings: list[Finding]
+
+    def each_firing(self) -> Iterator[tuple[Rule, tuple[Action, ...], bool]]:
+        """With whether it was applied."""
+        applied = {(each.rule, actions) for each in self.applied for actions in each.each()}
+        return ((f.rule, actions, (f.rule, actions) in applied) for f in self.firings for actions in f.each())
 
 
 def shipped(folder: str) -> dict[str, Path]:
@@ -132,7 +137,7 @@ class Pipeline:
                 for phase in range(len(program.schema.phases)):
                     for round in _rounds(name, program, phase, functions, evaluate):
                         reports += map(diagnostic, round.findings)
-                        fired.update(firing.rule for firing in round.applied)
+                        fired.update({each.rule: each.size() for each in round.applied})
                         if watch:
                             watch(round)
                     if errors := [report for report in reports if report.severity == "error"]:

@@ -4,6 +4,7 @@ import random
 import re
 
 import llvm
+import opt
 
 VARIABLES = 4
 INPUTS = 24
@@ -140,11 +141,27 @@ end:
 DECLARATIONS = "declare i32 @visit(i32, i32)\ndeclare void @stop()\n"
 
 
-def module(seeds):
+def in_memory(seeds):
     """A function for each seed. Every other one has numbers for names."""
     texts = [function(f"f{seed}", random.Random(seed)) for seed in seeds]
     texts[::2] = [_without_names(text) for text in texts[::2]]
-    return llvm.tool("opt-22", "-S", "-passes=mem2reg", text="\n".join([DECLARATIONS, *texts])).stdout
+    return "\n".join([DECLARATIONS, *texts])
+
+
+def module(seeds):
+    return opt.run(in_memory(seeds), "mem2reg")
+
+
+def for_amdgpu(seeds):
+    """The same, where only the calls in every fifth block are sources of divergence."""
+
+    def call(found):
+        return f"@visit(i32 {found[1]}, i32 0){' nodivergencesource' * bool(int(found[1]) % 5 - 2)}"
+
+    text = re.sub(r"@visit\(i32 (\d+), i32 \S+\)", call, in_memory(seeds)).replace(
+        "i32 %input) {", "i32 inreg %input) {"
+    )
+    return opt.run(opt.run(text, "mem2reg"), "verify", opt.AMDGPU, "-mcpu=gfx900")
 
 
 def _without_names(text):

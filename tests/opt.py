@@ -1,7 +1,6 @@
 """LLVM 22's opt as the oracle for LLVM IR."""
 
 import re
-from collections import Counter
 
 import llvm
 
@@ -68,4 +67,4 @@ def annotations(text):
 
 
 def count_blocks(text):
-    return Counter(re.findall(r"^  (?:br|ret|switch|unreachable)\b", text, re.MULTILINE)).total()
+    return len(re.findall(r"^  (?:br|ret|switch|unreachable)\b", text, re.MULTILINE))

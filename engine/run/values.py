@@ -1,8 +1,8 @@
 """Python values to machine words and back."""
 
-import operator
 import struct
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -23,14 +23,6 @@ class Variant(NamedTuple):
 
     branch: str
     fields: tuple[Value, ...] = ()
-
-
-class Key(NamedTuple):
-    """What `new Type(values)` was made from."""
-
-    type: Type
-    types: tuple[Type, ...]
-    values: tuple[Value, ...]
 
 
 def wrap(number: int) -> int:
@@ -62,7 +54,8 @@ class Values:
         self.symbols = Symbols(symbols)
         self._types, self._arena = types, arena
         self._records: dict[tuple[int, ...], int] = {}
-        self._signatures: dict[int, tuple[Type, tuple[Type, ...], list[Callable[[int], Value]]]] = {}
+        self._signatures: dict[int, list[Type]] = {}
+        self._copies: dict[int, array[int]] = defaultdict(lambda: array("q"))
 
     def words(self, column: Iterable[Value], type: Type) -> "array[int]":
         """Records may be encoded only before any rule has run."""
@@ -135,18 +128,24 @@ class Values:
         return display(name), fields, self._fields(payload, len(fields))
 
     def _fields(self, record: int, arity: int) -> Sequence[int]:
-        table = records_of(arity).name
-        if arity and not (self._arena.has(table) and 0 < record <= self._arena.count(table)):
-            raise Halt(f"a cast or a sum has made a record of the number {record}, which stands for none")
-        return self._arena.read(table, record - 1, record) if arity else ()
+        """Records never change, so all those that are new since the last time are copied at once."""
+        known = self._copies[arity]
+        if arity and not 0 < record * arity <= len(known):
+            table = records_of(arity).name
+            if not (self._arena.has(table) and 0 < record <= self._arena.count(table)):
+                raise Halt(f"a cast or a sum has made a record of the number {record}, which stands for none")
+            known += self._arena.read(table, len(known) // arity, self._arena.count(table))
+        return known[(record - 1) * arity : record * arity]
 
-    def key(self, word: int) -> Key:
+    def key(self, word: int) -> tuple[int, Sequence[int]]:
+        """The signature of what `new Type(values)` has made, and the values as words."""
         signature, payload = self._fields(-word, 2)
-        if signature not in self._signatures:
-            made, *types = map(self._types.__getitem__, self.symbols.text(signature).split())
-            self._signatures[signature] = made, tuple(types), list(map(self.decoder, types))
-        made, held, decoders = self._signatures[signature]
-        return Key(made, held, tuple(map(operator.call, decoders, self._fields(payload, len(held)))))
+        return signature, self._fields(payload, len(self._signatures.get(signature) or self.key_types(signature)) - 1)
+
+    def key_types(self, signature: int) -> list[Type]:
+        """The type of a key, and then those of its values."""
+        types = self._signatures[signature] = [self._types[name] for name in self.symbols.text(signature).split()]
+        return types
 
 
 def _compound(branch: str, fields: list[Value] | None) -> Value:

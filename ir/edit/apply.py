@@ -1,13 +1,16 @@
 """Applies one round of actions, all at once."""
 
 import dataclasses
+import functools
+import itertools
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import IRError, Malformed, Place
 from ..locate import Locator
 from ..model import Block, Function, Instruction
-from .actions import Action, Firing, New, Request, Rule, resolve
+from .actions import Action, Firings, New, Request, Rule
+from .conflicts import Conflicts
 from .contents import with_marks
 from .names import BIRTHS
 
@@ -26,13 +29,13 @@ class Outcome(NamedTuple):
 
     changed: dict[int, Function]
     findings: list[Finding]
-    applied: list[Firing]
+    applied: list[Firings]
 
 
 _SEVERITIES = ("error", "warning", "note")
 
 
-def apply(locator: Locator, firings: list[Firing]) -> Outcome:
+def apply(locator: Locator, firings: list[Firings]) -> Outcome:
     try:
         return _Round(locator, firings).outcome()
     except LookupError as error:
@@ -40,42 +43,53 @@ def apply(locator: Locator, firings: list[Firing]) -> Outcome:
 
 
 class _Round:
-    def __init__(self, locator: Locator, firings: list[Firing]) -> None:
+    def __init__(self, locator: Locator, firings: list[Firings]) -> None:
         self._locator = locator
-        self._births = {a.args[BIRTHS[a.name]]: a for firing in firings for a in firing.actions if a.name in BIRTHS}
-        self._firings = resolve(firings, lambda operand: locator.operand(operand)[0], self._place)
+        self._origins: dict[New, tuple[str, Any]] = {}
+        """For each new block, something that it is placed by, which may be another new block."""
+        for name, subject, columns in (head for _, heads in firings for head in heads if head.name in BIRTHS):
+            beside = zip(itertools.repeat(subject), columns[name == "create_block"])
+            self._origins.update(zip(columns[BIRTHS[name]], beside, strict=True))
+        self._firings = Conflicts(lambda operand: locator.operand(operand)[0], self._place).resolve(firings)
 
-    def _anchor(self, action: Action) -> tuple[str, int]:
-        """Something existing that tells where an action takes place."""
-        kind, value = action.subject, action.args[0]
-        for _ in range(len(self._births) + 1):
-            if not isinstance(value, New):
-                return kind, value
-            birth = self._births.get(value)
-            if not birth:
-                break
-            kind, value = birth.subject, birth.args[birth.name == "create_block"]
-        raise LookupError("a new block that no action makes and places")
+    def _anchor(self, kind: str, value: Any) -> tuple[str, int]:
+        """Something existing that tells where an action on this takes place."""
+        passed: list[New] = []
+        while type(value) is New:
+            if value not in self._origins or len(passed) > len(self._origins):
+                raise LookupError("a new block that no action makes and places")
+            passed.append(value)
+            kind, value = self._origins[value]
+        self._origins.update(dict.fromkeys(passed, (kind, value)))
+        return kind, value
 
     def _place(self, action: Action) -> Place:
-        return self._locator.place(*self._anchor(action))
+        return self._locator.place(*self._anchor(action.subject, action.args[0]))
+
+    def _function_of(self, kind: str, value: Any) -> int:
+        return self._locator.function_of(*self._anchor(kind, value))
 
     def outcome(self) -> Outcome:
         requests: dict[int, dict[Action, Rule]] = defaultdict(dict)
-        findings = set()
-        for rule, actions in self._firings:
-            for action in actions:
-                if not action.name.startswith("report"):
-                    requests[self._locator.function_of(*self._anchor(action))].setdefault(action, rule)
-                elif action.args[1] in _SEVERITIES:
-                    findings.add(Finding(self._place(action), action.args[1], action.args[2], rule.name))
-                else:
-                    raise IRError(rule.place, f"a severity is {', '.join(_SEVERITIES)}, not '{action.args[1]}'")
-        edited = {number: self._edit(number, [(r, a) for a, r in asked.items()]) for number, asked in requests.items()}
+        findings: set[Finding] = set()
+        function_of = functools.cache(self._function_of)
+        for rule, head in ((rule, head) for rule, heads in self._firings for head in heads):
+            if head.name.startswith("report"):
+                findings.update(self._finding(rule, action) for action in head.actions())
+                continue
+            numbers = map(function_of, itertools.repeat(head.subject), head.columns[0])
+            for asked, action in zip(map(requests.__getitem__, numbers), head.actions(), strict=True):
+                asked.setdefault(action, rule)
+        edited = {n: self._edit(n, list(zip(asked.values(), asked, strict=True))) for n, asked in requests.items()}
         functions = self._locator.facts.functions
-        return Outcome(
-            {n: new for n, new in edited.items() if new is not functions[n]}, sorted(findings), self._firings
-        )
+        changed = {number: new for number, new in edited.items() if new is not functions[number]}
+        return Outcome(changed, sorted(findings), self._firings)
+
+    def _finding(self, rule: Rule, action: Action) -> Finding:
+        _, severity, message = action.args
+        if severity not in _SEVERITIES:
+            raise IRError(rule.place, f"a severity is {', '.join(_SEVERITIES)}, not '{severity}'")
+        return Finding(self._place(action), severity, message, rule.name)
 
     def _edit(self, number: int, requests: list[Request]) -> Function:
         rule, action = requests[0]

@@ -117,7 +117,7 @@ class Contents(ABC, Generic[SomeNames]):
 
 def _order(request: Request) -> tuple[Any, ...]:
     rule, (name, _, (subject, value)) = request
-    by_value = sort_key(value.values) if type(value) is Code else (("", 0, subject), ("", 0, str(value)))
+    by_value = value.sort_key() if type(value) is Code else sort_key([("", subject), ("", str(value))])
     return name != "mark", rule.priority * (1 if name in ("prepend", "move_to_start") else -1), by_value
 
 

@@ -10,6 +10,7 @@ from ..engine.explain.prover import Fact, fact_of
 from ..engine.explain.solver import Bindings
 from ..engine.program import Facts
 from ..engine.schema import ActionRule
+from ..ir.edit.actions import sort_key
 from ..ir.model import Module
 from ..labels import require_rule
 from ..misuse import Misuse
@@ -86,13 +87,12 @@ class _Round:
 
     def _find_firings(self, rule: ActionRule) -> list[tuple[Fact, bool]]:
         """Each with whether it was applied."""
-        round, applied = self._round, set(map(id, self._round.applied))
-        own = (firing for firing in round.firings if firing.rule.place[:3] == rule.span[:3])
-        if not (outcomes := {tuple(arguments(round, firing)): id(firing) in applied for firing in own}):
+        own = (firing for firing in self._round.each_firing() if firing[0].place[:3] == rule.span[:3])
+        if not (outcomes := {sort_key(arguments(self._round, fired, done)): kept for fired, done, kept in own}):
             return []
         wording = self._explainer.wording
         facts, types = self._explainer.prover.rows(rule.firings, every=True), wording.types(rule.firings)
-        return [(fact, outcomes[tuple(map(wording.decoded, fact.row, types))]) for fact in facts]
+        return [(fact, outcomes[sort_key(map(wording.decoded, fact.row, types))]) for fact in facts]
 
     def edits(self, rule: ActionRule, spot: Spot | None) -> Iterator[Step]:
         for fact, is_applied in self._firings(rule):

@@ -1,11 +1,11 @@
 """Describes a round of a pass: each edit with its rule, and then the difference that they make."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..engine.diagnostics import Diagnostic, Span
-from ..ir.edit.actions import Firing
+from ..ir.edit.actions import Action, Rule
 from ..ir.model import Function
 from ..labels import rule_label
 from ..passes import Round
@@ -16,33 +16,32 @@ def describe(round: Round) -> Iterator[Diagnostic]:
     if not round.firings:
         return
     functions = round.evaluation.locator.facts.functions
-    applied = set(map(id, round.applied))
-    edits = sorted((_edit(round, firing), id(firing) not in applied) for firing in round.firings)
+    edits = sorted((_edit(round, rule, actions), not is_applied) for rule, actions, is_applied in round.each_firing())
     lines = [round.title, *(text + ", overruled by a higher priority" * lost for (_, text), lost in edits)]
     for number, function in sorted(round.changed.items()):
         lines += _difference(functions[number], function)
     yield Diagnostic(Span(functions[0].file), "\n".join(lines), "note")
 
 
-def arguments(round: Round, firing: Firing) -> list[tuple[str, Any]]:
+def arguments(round: Round, fired: Rule, actions: Sequence[Action]) -> list[tuple[str, Any]]:
     """The arguments of all of a firing's actions, each with its kind."""
-    evaluation, names = round.evaluation, [action.name for action in firing.actions]
+    evaluation, names = round.evaluation, [action.name for action in actions]
     rule = next(
         rule
         for rule in evaluation.program.schema.phases[round.phase].rules
-        if rule.span == Span(*firing.rule.place) and [name for name, _ in rule.actions] == names
+        if rule.span == Span(*fired.place) and [name for name, _ in rule.actions] == names
     )
-    values = (value for action in firing.actions for value in action.args)
+    values = (value for action in actions for value in action.args)
     return list(zip(map(ir_type, evaluation.database.types(rule.firings)), values, strict=True))
 
 
-def _edit(round: Round, firing: Firing) -> tuple[int, str]:
+def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, str]:
     """The line that a firing concerns, and what it does there."""
-    names, values = round.evaluation.names, arguments(round, firing)
+    names, values = round.evaluation.names, arguments(round, fired, actions)
     texts = (names.text(*pair) for pair in values)
-    calls = [f"{action.name}({', '.join(next(texts) for _ in action.args)})" for action in firing.actions]
+    calls = [f"{action.name}({', '.join(next(texts) for _ in action.args)})" for action in actions]
     line = next((place.line for pair in values if (place := names.place(*pair))), 0)
-    rule = rule_label(firing.rule.name, Span(*firing.rule.place))
+    rule = rule_label(fired.name, Span(*fired.place))
     return line, f"  {f'line {line}: ' * bool(line)}{', '.join(calls)} [{rule}]"
 
 

@@ -10,7 +10,7 @@ from ..engine.explain.conditions import Condition
 from ..engine.explain.solver import Bindings, Solver
 from ..engine.run.arena import Halt
 from ..engine.schema import display
-from ..evaluation import KEYED, keyed
+from ..evaluation import Keys
 from ..ir.errors import Place
 from ..labels import rule_place
 from ..queries import shown_value
@@ -36,14 +36,15 @@ class Scope(NamedTuple):
 class Wording:
     def __init__(self, solver: Solver, names: Speller) -> None:
         self._solver, self._names, self._schema = solver, names, solver.program.schema
+        self._keys = Keys(solver.values)
         self._actions = {rule.firings: rule.actions for phase in self._schema.phases for rule in phase.rules}
 
     def decoded(self, word: int, type_name: str) -> tuple[str, Any]:
         """A word's kind, and its value as an action would get it."""
-        type, values = self._schema.types[type_name], self._solver.values
+        type = self._schema.types[type_name]
         kind = ir_type(type)
         with suppress(Halt):
-            return kind, keyed(values, word) if kind in KEYED else values.decoder(type)(word)
+            return kind, self._keys.decoder(type)(word)
         return kind, word
 
     def value(self, word: int, type_name: str) -> str:

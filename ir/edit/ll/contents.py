@@ -48,7 +48,7 @@ class IRContents(Contents[IRNames]):
         ((original, line),) = self._current(number)
         assert isinstance(original, Statement)
         operands, others = [token.text for token in original.operands], []
-        for rule, action in sorted(changes, key=lambda change: str(change[1])):
+        for rule, action in sorted(changes, key=lambda change: change[1].sort_key()):
             self._blame(rule, action)
             subject, value = action.args[0], action.args[-1]
             if action.name not in ("set_operand", "set_register"):

@@ -93,7 +93,7 @@ class Graph(Layout):
     def apply(self, requests: list[Request]) -> None:
         block, labels = self._names.block, self._names.labels
         merged: dict[tuple[int, int], list[int]] = defaultdict(list)
-        for rule, action in sorted(requests, key=lambda r: (-r[0].priority, block(r[1].args[0]), str(r[1]))):
+        for rule, action in sorted(requests, key=lambda r: (-r[0].priority, r[1].sort_key())):
             self._blame(rule, action)
             if action.name == "erase_block":
                 self._erase(block(action.args[0]))

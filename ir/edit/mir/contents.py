@@ -44,7 +44,7 @@ class MIRContents(Contents[MIRNames]):
         tokens, flags, opcode = parts.results + parts.arguments, parts.flags.split(), ""
         trailers = parts.trailers
         erased: set[int] = set()
-        for rule, action in sorted(changes, key=lambda change: ("flag" in change[1].name, str(change[1]))):
+        for rule, action in sorted(changes, key=lambda change: ("flag" in change[1].name, change[1].sort_key())):
             self._blame(rule, action)
             subject, value = action.args[0], action.args[-1]
             if action.name == "erase_operand":

@@ -11,7 +11,7 @@ from ...facts import FUNCTION_SHIFT
 from ...locate import Locator
 from ...mir import header, operands
 from ...model import NAMED, Token
-from ..actions import Action, New, sort_key
+from ..actions import Action, New
 from ..names import Names, new_blocks, new_registers
 
 _RESULT_ONLY = {"def", "dead", "early-clobber"}
@@ -23,7 +23,7 @@ class MIRNames(Names):
         super().__init__(locator, function)
         self.new_classes: dict[int, str] = {}
         """The class of each new register, by its number."""
-        keys = sorted(new_registers(actions), key=_register_order)
+        keys = sorted(new_registers(actions), key=New.order)
         self._registers = {key: self.fresh_register(self._class_of(key)) for key in keys}
         if born := new_blocks(actions):
             blocks = itertools.chain(self._function.blocks, self._function.former)
@@ -98,7 +98,3 @@ class MIRNames(Names):
         return operands.flagged(
             operands.register(token.name, token.sub_register, register_class or "", suffix), kept | flags, is_result
         )
-
-
-def _register_order(key: New) -> tuple[Any, ...]:
-    return New(key.values[1:]).order(), sort_key(key.values[:1])
