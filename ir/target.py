@@ -58,8 +58,7 @@ class Subtarget(NamedTuple):
 class Target:
     def __init__(self, architecture: str) -> None:
         self.name = architecture
-        path = TABLES / f"{architecture}.zip"
-        self._path = path if architecture.isidentifier() and path.is_file() else None
+        self._path = next((path for path in TABLES.glob("*.zip") if path.stem == architecture), None)
         self._member = functools.cache(self._read)
         self.opcode = functools.cache(self._opcode)
         self.register = functools.cache(self._register)

@@ -9,9 +9,10 @@ from ..limits import NESTING
 from ..model import Function, Surroundings
 
 _PLAIN_NAME = re.compile(r" *name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
-_CALL = re.compile(r"(\bbb\s*:\s*)([0-9]{1,9})(\s*,?\s*offset\s*:\s*)([0-9]{1,9})")
+_CALL = re.compile(r"(\bbb\s*:\s*)([0-9]{1,9})(\s*+,?\s*+offset\s*:\s*)([0-9]{1,9})")
 _REGISTER_ID = re.compile(r"id\s*:\s*([0-9]{1,10})")
-_ENTRY = rf"(?:\{{|-\s++(?!\{{))(?=[^}}]*?{_REGISTER_ID.pattern})(?:[^}}-]|-(?!\s))*?"
+_WITHIN = r"(?:[^{}-]|-(?!\s))*?"
+_ENTRY = rf"(?:\{{|-\s++(?!\{{))(?={_WITHIN}{_REGISTER_ID.pattern}){_WITHIN}"
 _CLASS = re.compile(rf"{_ENTRY}class\s*:\s*['\"]?(\w+)")
 _FLAGS = re.compile(rf"{_ENTRY}flags\s*:\s*\[\s*(\w[^\]]*)")
 

@@ -18,16 +18,16 @@ _NESTING = re.compile(r'"[^"\n]*"|`[^`\n]*`|/\*.*?\*/|[();"`]|/\*', re.DOTALL)
 _LABEL = re.compile(r"\s*bb\.(\d{1,9})(?![\w])[^:]*:\s*", re.ASCII)
 _ATTRIBUTES = r"%ir-block|align|[-a-z]*(?:address-taken|entry|target)|landing-pad|bbsections|bb_id|call-frame-size"
 _NAMED_LABEL = re.compile(
-    rf"(?P<start>\s*bb\.(?P<number>[0-9]{{1,9}}))\.(?P<name>[-\w$.]*+(?=\s*[(:])|.*?)"
-    rf"(?:\s*\((?P<attributes>(?:{_ATTRIBUTES})\b[^()]*)\))?\s*:(?P<rest>\s*(?:;.*|/\*.*\*/\s*)?)",
+    rf"(?P<start>\s*bb\.(?P<number>[0-9]{{1,9}}))\.(?P<name>[-\w$.]*+(?=\s*[(:])|.{{0,1024}}?)"
+    rf"(?:\s*+\((?P<attributes>(?:{_ATTRIBUTES})\b[^()]*+)\))?\s*+:(?P<rest>\s*+(?:;.*|/\*.*\*/\s*)?)",
     re.ASCII,
 )
-"""llc prints a block's name without quotes, whatever it holds."""
+"""llc prints a block's name without quotes, whatever it holds. LLVM keeps 1,024 characters of it."""
 _LIST = re.compile(r"\s*(successors|liveins)\s*:")
 _SUCCESSOR = re.compile(
-    r"\s*%bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*(?:\(\s*(0[xX][0-9a-fA-F]{1,8}|\d{1,10})\s*\))?\s*", re.ASCII
+    r"\s*%bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*+(?:\(\s*(0[xX][0-9a-fA-F]{1,8}|\d{1,10})\s*\))?\s*", re.ASCII
 )
-_LIVE_IN = re.compile(r"\s*(\$\w+)\s*(?::\s*(0[xX][0-9a-fA-F]{1,16}|\d{1,19}))?\s*", re.ASCII)
+_LIVE_IN = re.compile(r"\s*(\$\w+)\s*+(?::\s*(0[xX][0-9a-fA-F]{1,16}|\d{1,19}))?\s*", re.ASCII)
 _BLOCK_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 
 
@@ -115,8 +115,8 @@ def parts(instruction: Instruction) -> Parts:
     text = instruction.text.rstrip("\0\r")
     code, comment = hide(text)
     code, _, memory = code.partition("{")[0].partition("::")
-    results, _, rest = code.rpartition("=")
-    listed = rest.partition(instruction.opcode)[2].rstrip().removesuffix(",")
+    results, _, rest = code.partition("=") if instruction.defs else ("", "", code)
+    listed = rest.replace(instruction.flags, "", 1).partition(instruction.opcode)[2].rstrip().removesuffix(",")
     written = list(map(operands.operand, listed.split(","))) if listed.strip() else []
     count, indent = len(instruction.operands) - instruction.defs, text[: len(text) - len(text.lstrip())]
     tokens = list(map(operands.result, results.split(","))) if instruction.defs else []
@@ -140,6 +140,8 @@ def parse(text: str) -> Piece:
     ):
         bare = _bare(text)
         if brace := _BRACE.search(bare):
+            if bare.count("{") + bare.count("}") > NESTING:
+                raise Malformed(f"this line has more braces than the limit of {NESTING}", brace[0])
             if bare[brace.end() :].strip():
                 raise Crowded(brace.end())
             if bare.strip() == "}":

@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -125,6 +126,27 @@ def test_generic_mir_has_types_blocks_and_loops():
     assert module.text() == text
     assert len(ask(module, 'is(I, "phi"), opcode(I, "G_PHI")')) == text.count("G_PHI") > 0
     assert ask(module, 'measure(_, "loops", N)') == {1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '--- |\n  target triple = "' + "a" * 300 + '"\n...\n' + kernel(0),
+        function("bb.0:\n  %0 = nnan COPY= a, mmra !1"),
+        function("bb.0:\n  " + "BUNDLE {" * 100_000),
+        function("bb.0:\n  successors: %bb.0" + " " * 500_000 + "?"),
+        function("bb.0:\n  liveins: $sgpr0" + " " * 500_000 + "?"),
+        function("bb.0." + " " * 100_000 + "?"),
+        function("bb.0:\n  %0 = IMPLICIT_DEF", fields="registers:" + "\n  - {" * 100_000 + "\n"),
+    ],
+    ids=range(7),
+)
+def test_what_fuzzing_has_found_gives_a_result_or_a_message(text):
+    start = time.process_time()
+    with suppress(mirlog.Error):
+        ask(mirlog.parse(text), "reg_class(R, _) ; register_flag(R, _) ; annotation(_, _, _), listed_live_in(_, R, _)")
+        ask(mirlog.parse(text), "listed_live_in(_, R, _)")
+    assert time.process_time() - start < 10
 
 
 def test_a_file_past_the_size_limit_is_refused_unread(tmp_path, monkeypatch):
