@@ -11,7 +11,7 @@ from .model import Function, Instruction, Token, signed
 from .target import Opcode, Register, Target, name_code
 from .vocabulary import Vocabulary
 
-_UNIT_SHIFT = 32
+UNIT_SHIFT = 32
 
 
 class AllFacts(IRFacts):
@@ -70,7 +70,7 @@ class AllFacts(IRFacts):
 
     def _describe(self, names: Iterable[str], target: Target) -> Iterator[tuple[int, str, Register, int]]:
         """Each register's code, name and description, and what to add to its units to keep targets apart."""
-        offset = self._targets.index(target) << _UNIT_SHIFT
+        offset = self._targets.index(target) << UNIT_SHIFT
         for name in names:
             if register := target.register(name):
                 yield name_code(name), name, register, offset
@@ -148,7 +148,7 @@ class AllFacts(IRFacts):
                 custom = {unit for _, _, register, _ in self._describe(names, target) for unit in register.units}
                 if (units := custom if bracket else target.preserved_units(kind.lower())) is None:
                     raise self._unknown("register mask", token.name, target)
-                yield from ((token.id, (offset << _UNIT_SHIFT) + unit) for unit in sorted(units))
+                yield from ((token.id, (offset << UNIT_SHIFT) + unit) for unit in sorted(units))
 
     @by_rows
     def register_class_info(self) -> Rows:
