@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .bridge import to_pydatalog
     from .checks import Checker
     from .datalog import Datalog
     from .engine.diagnostics import Diagnostic, Error, Span
@@ -14,11 +15,13 @@ if TYPE_CHECKING:
     from .passes import Pipeline, Rewrite
     from .queries import Answers, Query
     from .spelling import Entity
+    from .store.database import Database
     from .workbench.steps import Step
 
 __all__ = [
     "Answers",
     "Checker",
+    "Database",
     "Datalog",
     "Diagnostic",
     "Entity",
@@ -33,23 +36,33 @@ __all__ = [
     "Variant",
     "parse",
     "read",
+    "to_pydatalog",
 ]
 
-_HOMES = (
-    "engine.diagnostics",
-    "modules",
-    "engine.run.values",
-    "datalog",
-    "passes",
-    "queries",
-    "checks",
-    "workbench.steps",
-)
+_HOMES = {
+    "Answers": "queries",
+    "Checker": "checks",
+    "Database": "store.database",
+    "Datalog": "datalog",
+    "Diagnostic": "engine.diagnostics",
+    "Entity": "spelling",
+    "Error": "engine.diagnostics",
+    "Limits": "engine.run.arena",
+    "Module": "ir.model",
+    "Pipeline": "passes",
+    "Query": "queries",
+    "Rewrite": "passes",
+    "Span": "engine.diagnostics",
+    "Step": "workbench.steps",
+    "Variant": "engine.run.values",
+    "parse": "modules",
+    "read": "modules",
+    "to_pydatalog": "bridge",
+}
 
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that a command loads only what it needs."""
-    for home in _HOMES if name in __all__ else ():
-        if hasattr(module := importlib.import_module(f".{home}", __name__), name):
-            return getattr(module, name)
-    raise AttributeError(f"module 'mirlog' has no attribute '{name}'")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mirlog' has no attribute '{name}'")
+    return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)

@@ -28,9 +28,8 @@ from .spelling import Names
 from .supply import check_facts, ir_type
 
 if TYPE_CHECKING:
+    from .store.database import Database
     from .workbench.steps import Step
-
-    Database = Any
 
 
 class Answers(NamedTuple):
@@ -68,8 +67,11 @@ class Query:
             with reported(), evaluation.database as relations:
                 return self._answers(relations, evaluation.names)
         check_facts(facts, [self._program])
-        with reported(), source.evaluating(self._program, self._functors, self._limits, facts) as (relations, names):
-            return self._answers(relations, names)
+        with (
+            source.stored_facts() as stored,
+            stored.evaluate(self._program, self._functors, self._limits, facts) as rows,
+        ):
+            return self._answers(rows, stored)
 
     def why(self, modules: Module | Iterable[Module], facts: Facts | None = None) -> Iterator[Step]:
         """A proof of each answer."""

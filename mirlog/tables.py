@@ -3,10 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
-
-from .spelling import Entity
 
 Rows = Sequence[Sequence[Any]]
 
@@ -15,8 +13,18 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 def with_files(columns: list[str], rows: Rows) -> tuple[list[str], list[Any]]:
     """Add a first column with the file that each row's first function, block, instruction or operand is in."""
-    rows = [(next((v.file for v in row if isinstance(v, Entity) and v.file), ""), *row) for row in rows]
+    rows = [(next((value.file for value in row if getattr(value, "file", "")), ""), *row) for row in rows]
     return ["file", *columns], rows
+
+
+def distinct(columns: Iterable[str]) -> list[str]:
+    """With `_` after each name that has come before, in any case. JSON and SQL would lose such a column."""
+    taken: dict[str, str] = {}
+    for name in columns:
+        while name.lower() in taken:
+            name += "_"
+        taken[name.lower()] = name
+    return list(taken.values())
 
 
 def render(columns: list[str], rows: Rows, format: str = "table") -> str:
@@ -27,9 +35,10 @@ def render(columns: list[str], rows: Rows, format: str = "table") -> str:
         return "true\n" if rows else "false\n"
     if format == "csv":
         text = io.StringIO()
-        csv.writer(text).writerows([columns, *([_inert(value) for value in row] for row in rows)])
+        csv.writer(text).writerows([_inert(value) for value in row] for row in [columns, *rows])
         return text.getvalue()
-    cells = [[str(value).translate(_ESCAPES) for value in row] for row in rows]
+    columns = [column.translate(_ESCAPES) for column in columns]
+    cells = [[_text(value).translate(_ESCAPES) for value in row] for row in rows]
     if format == "tsv":
         return "".join("\t".join(row) + "\n" for row in [columns, *cells])
     import tabulate
@@ -38,10 +47,17 @@ def render(columns: list[str], rows: Rows, format: str = "table") -> str:
     return tabulate.tabulate(cells, columns, disable_numparse=True, colalign=sides) + "\n"
 
 
+def _text(value: Any) -> str:
+    """SQL's NULL is nothing, and its blobs are hexadecimal."""
+    return "" if value is None else value.hex() if isinstance(value, bytes) else str(value)
+
+
 def _plain(value: Any) -> Any:
-    return value if isinstance(value, int | str) or (isinstance(value, float) and value - value == 0) else str(value)
+    is_json = isinstance(value, int | str | None) or (isinstance(value, float) and value - value == 0)
+    return value if is_json else _text(value)
 
 
 def _inert(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula, as every `@name` does. An apostrophe keeps it text."""
-    return value if isinstance(value, int | float) or not str(value).startswith(tuple("=+-@\t\r")) else f"'{value}"
+    text = _text(value)
+    return f"'{text}" if text.startswith(tuple("=+-@\t\r")) and not isinstance(value, int | float) else text

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from ._asking import rule_files
 from ._batch import pass_names
 from ._options import Command, evaluates, reads_ir
 from ._output import emit, tell
-from ._rules import rule_files
 
 
 def explains(command: Callable[[], None]) -> Command:

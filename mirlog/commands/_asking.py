@@ -1,4 +1,4 @@
-"""The options that name rule files."""
+"""The options of the commands that ask questions."""
 
 import os
 
@@ -24,4 +24,8 @@ rule_files = click.option(
     metavar="FILE",
     callback=_files,
     help="A rule file, or a shipped pass or check, whose relations may be used.",
+)
+
+output_format = click.option(
+    "--format", type=click.Choice(["table", "tsv", "csv", "json"]), default="table", show_default=True
 )

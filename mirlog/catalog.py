@@ -1,0 +1,49 @@
+"""What the shipped rule files declare, with their doc comments. `mirlog list` and docs/relations.md come from here."""
+
+import functools
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from .dialect import LIBRARY
+
+ACTIONS = LIBRARY / "ir" / "actions.dl"
+
+_DECLARATION = re.compile(r"^((?:///.*\n)*)\.(decl|type|comp|init|param) (\w+)(\([^)]*\)| = \S+$)?", re.MULTILINE)
+_HEADING = re.compile(r"(?://(?!/).*\n)*")
+
+
+class Entry(NamedTuple):
+    """The kind is its directive: decl, type, comp, init or param. One without a doc comment is for internal use."""
+
+    kind: str
+    name: str
+    signature: str
+    doc: str
+    path: Path
+
+    @property
+    def column_types(self) -> list[str]:
+        return re.findall(r":\s*(\w+)", self.signature)
+
+
+def _prose(comment: str) -> str:
+    """Paragraphs, each on one line."""
+    paragraphs = re.sub(r"(?m)^//+ ?", "", comment).split("\n\n")
+    return "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs).strip()
+
+
+@functools.cache
+def entries() -> list[Entry]:
+    found = []
+    for path in sorted(LIBRARY.rglob("*.dl")):
+        for comment, kind, name, rest in _DECLARATION.findall(path.read_text(encoding="utf-8")):
+            signature = f".{kind} " * (kind != "decl") + name + " ".join(rest.split()) * (kind == "decl")
+            found.append(Entry(kind, name, signature + rest * (kind == "param"), _prose(comment), path))
+    return found
+
+
+def heading(path: Path) -> str:
+    """The comment at the top of a file."""
+    comment = _HEADING.match(path.read_text(encoding="utf-8"))
+    return _prose(comment[0]) if comment else ""

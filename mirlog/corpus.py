@@ -1,0 +1,63 @@
+"""The inputs of a question: files, databases, or both."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from . import modules, tables
+from .engine.diagnostics import Report
+from .inputs import find, names_one_file
+from .ir.model import Module
+from .queries import Query
+
+if TYPE_CHECKING:
+    from .store.database import Database
+
+_SQLITE = b"SQLite format 3\0"
+
+
+def _is_database(path: str) -> bool:
+    with suppress(OSError):
+        if os.path.isfile(path):  # Looking into a pipe would use up its start.
+            with open(path, "rb") as file:
+                return file.read(len(_SQLITE)) == _SQLITE
+    return False
+
+
+def _database(path: str) -> Database:
+    from .store.database import Database
+
+    return Database(path)
+
+
+class Corpus:
+    """`options` are llc's."""
+
+    def __init__(self, inputs: Sequence[str], options: Mapping[str, str]) -> None:
+        self._sources = {found.source: _is_database(found.source) for found in find(inputs)}
+        self._options, self._is_one_file = options, names_one_file(inputs) and not any(self._sources.values())
+
+    @functools.cached_property
+    def modules(self) -> list[Module]:
+        report, read = Report(), list[Module]()
+        for source, is_database in self._sources.items():
+            with report:
+                read += (
+                    _database(source).modules(**self._options)
+                    if is_database
+                    else [modules.read(source, **self._options)]
+                )
+        report.finish()
+        return read
+
+    def table(self, query: Query, format: str) -> str:
+        """The answers. A database on its own is not read as text, unless options change what that text means."""
+        is_stored = list(self._sources.values()) == [True] and not any(self._options.values())
+        columns, rows, _ = query.run(_database(*self._sources) if is_stored else self.modules)
+        if columns and not self._is_one_file:
+            columns, rows = tables.with_files(columns, rows)
+        return tables.render(columns, rows, format)

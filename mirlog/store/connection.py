@@ -1,0 +1,140 @@
+"""Opens and creates the file, and refuses one that is not a database of a format that this mirlog knows."""
+
+import fcntl
+import functools
+import os
+import sqlite3
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from ..engine import cache
+from ..engine.diagnostics import Error, Span
+from ..engine.files import replacing
+
+APPLICATION_ID = int.from_bytes(b"mirl")
+VERSION = 1
+
+_PATIENCE = 60
+"""Seconds to wait for another process's lock."""
+
+
+@functools.cache
+def this_mirlog() -> str:
+    """Rows that another release has made are made again, as its reader or its rules may differ."""
+    from .. import engine, ir, rules
+
+    folders = [Path(package.__path__[0]) for package in (engine, ir, rules)] + [Path(__file__).parent]
+    return cache.digest(sys.byteorder, *map(cache.fingerprint, folders))[:32]
+
+
+def storable(text: str) -> str:
+    """SQLite's text must be UTF-8, so any other bytes become escapes."""
+    return text if text.isascii() else text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+@contextmanager
+def _reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_INTERRUPT:
+            raise KeyboardInterrupt from None
+        causes = {
+            sqlite3.SQLITE_NOTADB: "this is not a mirlog database",
+            sqlite3.SQLITE_BUSY: f"another process has held this database for over {_PATIENCE} seconds",
+        }
+        raise Error.at(Span(str(path)), causes.get(code, str(error))) from None
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", _PATIENCE, isolation_level=None, uri=True)
+    connection.set_progress_handler(lambda: None, 1 << 20)  # This lets Python see Ctrl-C.
+    return connection
+
+
+def _require_ours(path: Path) -> None:
+    if not path.is_file():
+        raise Error.at(Span(str(path)), "this is not a file" if path.exists() else "this database does not exist")
+    # A connection that may write would fold a log into the file, and one that may not would leave a new log behind.
+    with closing(_connect(path, "ro" if Path(f"{path.resolve()}-wal").exists() else "rw")) as connection:
+        application, version = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+    if application != APPLICATION_ID or version < 1:
+        raise Error.at(Span(str(path)), "this is not a mirlog database")
+    if version > VERSION:
+        message = f"this database has format {version}, and this mirlog knows only those up to {VERSION}; upgrade it"
+        raise Error.at(Span(str(path)), message)
+
+
+@contextmanager
+def connected(path: Path) -> Iterator[sqlite3.Connection]:
+    with _reported(path):
+        _require_ours(path)
+        with closing(_connect(path, "rw")) as connection:
+            yield connection
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """All statements see one state of the database, whatever is added meanwhile."""
+    with connected(path) as connection:
+        connection.execute("PRAGMA query_only = ON")
+        connection.execute("BEGIN")
+        yield connection
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[sqlite3.Connection]:
+    """For use with `transaction`. At rest there is no log, so that the file can be copied and read from anywhere."""
+    with connected(path) as connection:
+        connection.execute("PRAGMA cache_size = -100000")
+        try:
+            yield connection
+        finally:
+            with suppress(sqlite3.Error):  # While others have it open, it keeps the log.
+                connection.execute("PRAGMA busy_timeout = 0")
+                connection.execute("PRAGMA journal_mode = DELETE")
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """With a write-ahead log, so that readers and the writer do not wait for each other."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:  # For this statement, SQLite does not wait for another writer.
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+def create(path: Path) -> None:
+    """Make an empty database, whole or not at all, unless the file is there and has something in it."""
+    try:
+        folder = os.open(path.resolve().parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            if not path.exists() or (path.is_file() and not path.stat().st_size):
+                _write_empty(path)
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise Error.at(Span(str(path)), f"cannot create this database: {error.strerror}") from None
+
+
+def _write_empty(path: Path) -> None:
+    for suffix in ("-wal", "-shm", "-journal"):  # SQLite would apply what a deleted database has left to the new one.
+        Path(f"{path.resolve()}{suffix}").unlink(missing_ok=True)
+    with closing(sqlite3.connect(":memory:")) as empty, replacing(path, tag="new", durable=True) as stream:
+        empty.executescript(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};")
+        empty.executescript(Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
+        stream.write(empty.serialize())

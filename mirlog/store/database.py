@@ -1,0 +1,165 @@
+"""A corpus in one SQLite file."""
+
+from __future__ import annotations
+
+import os
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..engine.diagnostics import Diagnostic, Error, Span, suggestion
+from ..inputs import STDIN, StrPath, find
+from ..ir.model import Module
+from ..misuse import Misuse
+from . import records
+from .connection import connected, create, reading, storable, transaction, writing
+from .definitions import Definition, stored_relations
+from .records import StoredFile, stored_files
+from .update import Changes, Update
+
+if TYPE_CHECKING:
+    from ..engine.run.arena import Limits
+    from .facts import StoredFacts
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+class Database:
+    """Each method opens the file for as long as it needs it. The first `add` creates it."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = Path(path)
+
+    def add(
+        self,
+        *inputs: StrPath,
+        derive: Iterable[str] = (),
+        rules: Iterable[StrPath] = (),
+        settings: Mapping[str, object] | None = None,
+        limits: Limits | None = None,
+        mcpu: str = "",
+        mattr: str = "",
+        mtriple: str = "",
+        progress: Callable[[list[str]], Iterable[str]] = iter,
+    ) -> Changes:
+        """Store the files that are new or have changed, and bring all rows up to date.
+
+        From now on, the relations to `derive` are kept too. They are shipped ones, or those of the `rules` files.
+        """
+        names = [derive] if isinstance(derive, str) else list(derive)
+        paths = [rules] if isinstance(rules, str | os.PathLike) else list(rules)
+        for name in (name for name in names if not re.fullmatch(r"[A-Za-z_?][\w?]*(\.[\w?]+)*", name, re.ASCII)):
+            raise Misuse.of("--derive", f"expected the name of a relation, not '{name}'")
+        if (paths or settings) and not names:
+            raise Misuse.of("--derive", "rules and settings are for the relations to derive, but none is named")
+        sources = [found.source for found in find(inputs)]
+        if STDIN in sources:
+            raise Misuse.of("<stdin>", "a database needs files, to know them again")
+        if sources or names:
+            create(self.path)
+        with writing(self.path) as connection:
+            update = Update(connection, limits)
+            wanted = {name: update.prepare(Definition.of(name, paths, _spelt(settings))) for name in names}
+            for source in progress(sources):
+                update.add(source, {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple})
+            update.renew_files()
+            update.renew_relations(wanted)
+            return update.changes
+
+    def remove(
+        self, *paths: StrPath, missing: bool = False, derived: Iterable[str] = (), limits: Limits | None = None
+    ) -> Changes:
+        """Remove files, those under folders, those whose sources are `missing`, and `derived` relations."""
+        from .derived import drop
+
+        with writing(self.path) as connection:
+            files, update = stored_files(connection), Update(connection, limits)
+            gone = [file for file in files if missing and not os.path.exists(file.location)]
+            gone += [file for path in paths for file in self._named(files, os.fspath(path))]
+            names, known = [derived] if isinstance(derived, str) else list(derived), self._relations(connection)
+            for name in (name for name in names if name not in known):
+                raise Misuse.of(str(self.path), f"no relation '{name}' is derived here{suggestion(name, known)}")
+            for name in names:
+                with transaction(connection):
+                    drop(connection, name)
+            for file in dict.fromkeys(gone):
+                update.remove(file)
+            update.renew_files()
+            update.renew_relations({})
+            return update.changes
+
+    def _named(self, files: list[StoredFile], path: str) -> list[StoredFile]:
+        """By where they are, or else by the path that they are stored under."""
+        for attribute, name in [("location", storable(os.path.realpath(path))), ("path", os.path.normpath(path))]:
+            inside = name.rstrip(os.sep) + os.sep
+            found = [f for f in files if (os.path.normpath(getattr(f, attribute)) + os.sep).startswith(inside)]
+            if found and path:
+                return found
+        raise Misuse.of(path, f"{self.path} has no such file{suggestion(path, (file.path for file in files))}")
+
+    @staticmethod
+    def _relations(connection: sqlite3.Connection) -> list[str]:
+        return [stored.definition.name for stored in stored_relations(connection)]
+
+    def files(self) -> list[StoredFile]:
+        with reading(self.path) as connection:
+            return stored_files(connection)
+
+    def modules(self, *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Iterator[Module]:
+        """The stored files, read again. Options that are given take the place of the stored ones."""
+        with reading(self.path) as connection:
+            for file in stored_files(connection):
+                yield records.module(connection, file, {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple})
+
+    @contextmanager
+    def stored_facts(self) -> Iterator[StoredFacts]:
+        """What a `Query` runs on."""
+        from .facts import StoredFacts
+
+        with reading(self.path) as connection:
+            yield StoredFacts(connection, stored_files(connection))
+
+    def outdated(self) -> list[Diagnostic]:
+        """A warning for each derived table that does not have what its rules would give now."""
+        with reading(self.path) as connection:
+            stored = list(stored_relations(connection))
+        causes = {
+            each.definition.table: "was made by other rules" if each.complete else "is empty for now"
+            for each in stored
+            if not each.is_current or each.definition != each.definition.edited()
+        }
+        advice = f"`mirlog db add {self.path}` brings it up to date"
+        return [Diagnostic(Span(str(self.path)), f"{t} {cause}; {advice}", "warning") for t, cause in causes.items()]
+
+    def sql(self, statement: str, parameters: Sequence[Any] | Mapping[str, Any] = (), *, write: bool = False) -> Table:
+        """Run one statement. Unless it may `write`, it can change neither this file nor any other."""
+        with (connected if write else reading)(self.path) as connection:
+            if not write:
+                connection.set_authorizer(_allow_reading)
+            connection.text_factory = lambda data: data.decode(errors="surrogateescape")
+            try:
+                cursor = connection.execute(statement, parameters)
+                return Table([column[0] for column in cursor.description or ()], cursor.fetchall())
+            except (ValueError, OverflowError) as error:
+                raise Error.at(Span("<sql>"), str(error)) from None
+            except sqlite3.DatabaseError as error:
+                if write or getattr(error, "sqlite_errorname", "") not in ("SQLITE_AUTH", "SQLITE_READONLY"):
+                    raise
+                raise Error.at(Span(str(self.path)), "this statement would write, which needs --write") from None
+
+
+def _allow_reading(action: int, *_: object) -> int:
+    """The connection is `query_only` besides, but that would let a statement attach or fill another file."""
+    return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
+
+
+def _spelt(settings: Mapping[str, object] | None) -> dict[str, str]:
+    from ..settings import spelt
+
+    return spelt(settings)

@@ -1,0 +1,174 @@
+"""Runs rules on stored files. They are numbered just as if they had all been read, so the answers are the same."""
+
+import bisect
+import functools
+import itertools
+import sqlite3
+from array import array
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..engine.program import Facts, Program
+from ..engine.run.arena import Limits
+from ..engine.run.database import Database as Relations
+from ..engine.run.functors import Function as Functor
+from ..ir.errors import Place
+from ..ir.facts import FUNCTION_SHIFT, Columns
+from ..ir.locate import Locator
+from ..ir.model import Definition, Function, Surroundings
+from ..ir.target import Subtarget, target
+from ..ir.target_facts import _UNIT_SHIFT as UNIT_SHIFT
+from ..ir.target_facts import AllFacts
+from ..ir.vocabulary import Vocabulary
+from ..modules import reported
+from ..spelling import PLACES, Names
+from ..supply import mentioned, supplier
+from . import records
+from .cache import Extract, column_types, unpack
+from .records import StoredFile
+from .selection import Need, is_table, needs
+
+
+class _Part:
+    """One file's relations: from the cache if this mirlog has written them there, and else from the source."""
+
+    def __init__(self, connection: sqlite3.Connection, file: StoredFile) -> None:
+        self._connection, self.file = connection, file
+        self.sizes = file.sizes if file.is_current else self._extract.sizes
+        self.names = functools.cache(lambda kind: self.columns(f"#{kind}"))
+
+    @functools.cached_property
+    def _extract(self) -> Extract:
+        return Extract(records.module(self._connection, self.file), self.file.id)
+
+    def columns(self, relation: str) -> Columns:
+        select = "SELECT data FROM cache WHERE file_id = ? AND relation = ?"
+        if self.file.is_current and (row := self._connection.execute(select, (self.file.id, relation)).fetchone()):
+            return unpack(records.unpacked(row[0], self.file))
+        with reported():
+            return self._extract.columns(relation)
+
+    @functools.cached_property
+    def registers(self) -> dict[int, str]:
+        return dict(zip(*self.names("Reg"), strict=True))
+
+
+class StoredFacts(Names):
+    def __init__(self, connection: sqlite3.Connection, files: Iterable[StoredFile]) -> None:
+        self._parts = [part for file in files if (part := _Part(connection, file)).sizes[0]]
+        self._firsts = {
+            kind: [0, *itertools.accumulate(part.sizes[level] for part in self._parts)]
+            for level, kind in enumerate(PLACES)
+        }
+
+    def evaluate(
+        self, program: Program, functors: Mapping[str, Functor], limits: Limits, facts: Facts | None = None
+    ) -> Relations:
+        alternatives = needs(program.request) or [[]]
+        chosen = {
+            n for n in range(len(self._parts)) if any(all(self._meets(n, need) for need in a) for a in alternatives)
+        }
+        from_ir = functools.partial(self._relation, mentioned(program), chosen)
+        return program.evaluate(supplier(program, from_ir, self, facts), functors, limits)
+
+    # Relations
+
+    @functools.cached_property
+    def _targets(self) -> list[Function]:
+        """An empty function for each target and CPU. With those, the tables can describe what the rules name."""
+        described = dict.fromkeys(row for part in self._parts for row in zip(*part.names("targets"), strict=True))
+        nothing = ("", "", 0, Surroundings("", "", ""), "")
+        return [
+            Function(*nothing, [], [], target(name), Subtarget(cpu, model, ()), Definition())
+            for name, cpu, model in described
+        ]
+
+    def _meets(self, number: int, need: Need) -> bool:
+        part = self._parts[number]
+        if need.relation == "@":
+            functions = [name.replace('"', "") for name in part.names("Function")[2]]
+            return any(text.replace('"', "").startswith(tuple(functions)) for text in need.texts)
+        return any(not need.texts.isdisjoint(values) for values in part.columns(need.relation)[need.column :][:1])
+
+    def _relation(self, named: Iterable[str], chosen: Container[int], relation: str) -> Columns:
+        """Only the `chosen` files give rows about their contents. The target's tables are those for all the files."""
+        kinds = column_types()[relation]
+        joined: list[Any] = [[] if kind == "symbol" else array("q") for kind in kinds]
+        if named and is_table(kinds):
+            for whole, values in zip(joined, AllFacts(self._targets, Vocabulary(), named)(relation), strict=False):
+                whole.extend(values)
+        for number, part in enumerate(self._parts):
+            columns = part.columns(relation) if number in chosen or is_table(kinds) else ()
+            for whole, kind, values in zip(joined, kinds, columns, strict=False):
+                whole.extend(self._shifted(number, kind, values))
+        return joined
+
+    def _shifted(self, number: int, kind: str, values: Sequence[Any]) -> Iterable[Any]:
+        """From a file's own numbers to those among all the files."""
+        if kind == "Reg":
+            shift = self._firsts["Function"][number] << FUNCTION_SHIFT
+            return [value + shift if value >> FUNCTION_SHIFT else value for value in values]
+        offset = self._firsts[kind][number] if kind in PLACES else 0
+        if kind == "Unit":
+            architectures = list(dict.fromkeys(function.target.name for function in self._targets))
+            offset = architectures.index(self._parts[number].names("targets")[0][0]) << UNIT_SHIFT
+        if not offset:
+            return values
+        return range(offset, offset + len(values)) if isinstance(values, range) else map(offset.__add__, values)
+
+    # Names
+
+    def _find(self, kind: str, value: int) -> tuple[int, int]:
+        """The position of the file that something is in, and its number there."""
+        firsts = self._firsts[kind]
+        if not 0 <= value < firsts[-1]:
+            raise LookupError(value)
+        number = bisect.bisect(firsts, value) - 1
+        return number, value - firsts[number]
+
+    def _parent(self, kind: str, value: int) -> tuple[str, int, int]:
+        """What an instruction or an operand is in, and its position there."""
+        (number, own), above = self._find(kind, value), PLACES[PLACES.index(kind) - 1]
+        firsts = self._parts[number].names(above)[0]
+        parent = bisect.bisect(firsts, own) - 1
+        return above, parent + self._firsts[above][number], own - firsts[parent]
+
+    def stored_id(self, kind: str, value: int) -> tuple[int, int]:
+        """The id of its file, and its own id in the table of its kind."""
+        number, own = self._find(kind, value)
+        file = self._parts[number].file
+        return file.id, file.first_ids[PLACES.index(kind)] + own
+
+    def spell(self, kind: str, value: int) -> str:
+        if kind == "Reg":
+            return self._register(value)
+        if kind in ("Instr", "Operand"):
+            above, parent, position = self._parent(kind, value)
+            return f"{self.spell(above, parent)}:{position}"
+        number, own = self._find(kind, value)
+        return str(self._parts[number].names(kind)[2][own])
+
+    def _register(self, register: int) -> str:
+        with suppress(LookupError):
+            return Locator(AllFacts([], Vocabulary(), ())).register(register)
+        owner, code = divmod(register, 1 << FUNCTION_SHIFT)
+        parts = [self._parts[self._find("Function", owner - 1)[0]]] if owner else self._parts
+        return next((part for part in parts if code in part.registers), parts[0]).registers[code]
+
+    def locate(self, kind: str, value: int) -> Place:
+        if kind == "Operand":
+            kind, value, _ = self._parent(kind, value)
+        number, own = self._find(kind, value)
+        part = self._parts[number]
+        return Place(part.file.path, part.names(kind)[1][own])
+
+    def members(self, kind: str, parent: int) -> range:
+        if kind == "Function":
+            return range(self._firsts[kind][-1])
+        above = PLACES[PLACES.index(kind) - 1]
+        number, own = self._find(above, parent)
+        start, end = (
+            first + self._firsts[kind][number] for first in self._parts[number].names(above)[0][own : own + 2]
+        )
+        return range(start, end)

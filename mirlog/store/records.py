@@ -1,0 +1,76 @@
+"""The stored files: what is known of each, and its content."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .. import modules
+from ..engine.diagnostics import Error, Span
+from ..ir.model import Module
+from .connection import this_mirlog
+
+
+class StoredFile(NamedTuple):
+    """A row of the table `files`."""
+
+    id: int
+    path: str
+    location: str
+    sha256: str
+    language: str
+    mcpu: str
+    mattr: str
+    mtriple: str
+    functions: int
+    blocks: int
+    instructions: int
+    operands: int
+    first_function: int
+    first_block: int
+    first_instruction: int
+    first_operand: int
+    made_by: str
+
+    @property
+    def options(self) -> dict[str, str]:
+        return {"mcpu": self.mcpu, "mattr": self.mattr, "mtriple": self.mtriple}
+
+    @property
+    def is_current(self) -> bool:
+        return self.made_by == this_mirlog()
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """Of functions, blocks, instructions and operands."""
+        return self.functions, self.blocks, self.instructions, self.operands
+
+    @property
+    def first_ids(self) -> tuple[int, ...]:
+        return self.first_function, self.first_block, self.first_instruction, self.first_operand
+
+
+def stored_files(connection: sqlite3.Connection, where: str = "1", *values: object) -> list[StoredFile]:
+    """In the order in which a folder's files are read."""
+    columns = ", ".join(field if field != "path" else "sources.name" for field in StoredFile._fields)
+    rows = connection.execute(f"SELECT {columns} FROM files JOIN sources ON file_id = id WHERE {where}", values)
+    files = (StoredFile(row[0], os.fsdecode(row[1]), *row[2:]) for row in rows)
+    return sorted(files, key=lambda file: file.location.split(os.sep))
+
+
+def unpacked(data: bytes, file: StoredFile) -> bytes:
+    try:
+        return zlib.decompress(data)
+    except (zlib.error, TypeError):
+        raise Error.at(Span(file.path), "the database's copy of this file is damaged; remove it, and add it") from None
+
+
+def content(connection: sqlite3.Connection, file: StoredFile) -> bytes:
+    return unpacked(connection.execute("SELECT data FROM sources WHERE file_id = ?", [file.id]).fetchone()[0], file)
+
+
+def module(connection: sqlite3.Connection, file: StoredFile, options: Mapping[str, str] | None = None) -> Module:
+    """Those of the `options` that are not empty take the place of the stored ones."""
+    given = {name: value for name, value in (options or {}).items() if value}
+    return modules.decode(content(connection, file), file.path, **file.options | given)

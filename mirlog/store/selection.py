@@ -1,0 +1,117 @@
+"""Finds out whether each answer of a query comes from one file alone, and what a file must then have to give one.
+
+It does when all that the query says of functions, blocks, instructions and operands hangs together, through variables
+of those types. The relations that the shipped rules store never look beyond a function, with one exception: a
+depth-first search numbers the nodes of all functions in one run. Only the order of such numbers is a file's own.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from ..engine import cache
+from ..engine.check.core import Checked, Clause, Goal, Op, walk
+from ..engine.request import ANSWER, Request
+from ..spelling import PLACES
+from ..supply import ir_type
+from .connection import this_mirlog
+
+T = TypeVar("T")
+
+
+class Need(NamedTuple):
+    """An input relation must have a row with one of these texts in a column. Or, for `@`, there is such a thing."""
+
+    relation: str
+    column: int
+    texts: frozenset[str]
+
+
+def needs(request: Request) -> list[list[Need]] | None:
+    """A file must meet all the needs of some alternative. None if an answer may rest on several files."""
+    if request.query is None or request.files or request.text is not None:
+        return None  # Nothing is assumed of users' own rules.
+
+    def find() -> tuple[list[list[Need]] | None]:
+        from ..engine.compiler import Compilation
+
+        analysis = _Analysis(Compilation(request).checked())
+        answer = analysis.relations[ANSWER]
+        is_local = not answer.facts and all(map(analysis.is_local, answer.clauses))
+        return (list(map(analysis.needs, answer.clauses)) if is_local else None,)
+
+    return cache.remember(cache.digest(Need._fields, this_mirlog(), request.query, request.settings), find)[0]
+
+
+def is_table(kinds: Iterable[str]) -> bool:
+    """Whether an input relation with such columns is about the target, and not about any one file."""
+    return {*PLACES, "Token"}.isdisjoint(kinds)
+
+
+class _Analysis:
+    def __init__(self, program: Checked) -> None:
+        self.relations, schema = program.relations, program.schema
+        self._kinds = {name: [ir_type(schema.types[c.type]) for c in each] for name, each in schema.columns.items()}
+        self._names = {each.relation: each.options.get("name", "") for each in schema.transfers}
+        self._numbered: set[tuple[str, int]] = set()
+        for stratum in program.strata:
+            for relation in stratum * sum(len(relation.columns) for relation in stratum):
+                if relation.operator:
+                    self._numbered |= {(relation.name, column) for column in range(2, len(relation.columns))}
+                for clause in relation.clauses:
+                    numbers = self._numbers(clause.body)
+                    self._numbered |= {(relation.name, n) for n, arg in enumerate(clause.head.args) if arg in numbers}
+
+    def _numbers(self, body: Sequence[Goal]) -> set[str]:
+        """The variables that hold a search's numbers, or something computed from those."""
+        goals = list(walk(body))
+        found = {a for g in goals if g.op is Op.SCAN for n, a in enumerate(g.args) if (g.name, n) in self._numbered}
+        flows = [{*g.args, g.target} for g in goals if g.op in (Op.APPLY, Op.PACK) or (g.op, g.name) == (Op.TEST, "=")]
+        return _closure(found, [flow - {""} for flow in flows] + [{g.args[0], g.target} for g in goals if g.target])
+
+    def _things(self, atom: Goal) -> set[tuple[str, str]]:
+        """The variables of an atom that stand for something in a file, each with its kind."""
+        return {pair for pair in zip(atom.args, self._kinds[atom.name], strict=True) if not is_table(pair[1:])}
+
+    def is_local(self, clause: Clause) -> bool:
+        numbers, goals = self._numbers(clause.body), list(walk(clause.body))
+        for goal in [clause.head, *goals]:
+            is_order = goal.op is Op.TEST and numbers.issuperset(goal.args)
+            for column, arg in enumerate(goal.args):
+                is_source = goal is not clause.head and (goal.name, column) in self._numbered
+                if arg in numbers and not (is_order or is_source or goal.op is Op.NONE):
+                    return False
+        anchors = (things for goal in clause.body if goal.op is Op.SCAN and (things := self._things(goal)))
+        return bool(first := next(anchors, set())) and self._hangs_together(clause.body, first)
+
+    def _hangs_together(self, goals: Sequence[Goal], anchors: set[tuple[str, str]]) -> bool:
+        """Whether some goals speak only of the file that the `anchors` are in, and of the target's tables."""
+        atoms = [goal for goal in goals if goal.op is Op.SCAN]
+        equations = [goal.args for goal in goals if (goal.op, goal.name) == (Op.TEST, "=")]
+        links = [{(arg, kind) for arg in pair} for pair in equations for kind in (*PLACES, "Token")]
+        reached = _closure(anchors, links + list(map(self._things, atoms)))
+        for atom in atoms:
+            is_given = self.relations[atom.name].source or atom.name.startswith("in#")
+            if not (self._things(atom) <= reached if self._things(atom) else is_given):
+                return False
+        return all(self._hangs_together(goal.body, reached) for goal in goals if goal.body)
+
+    def needs(self, clause: Clause) -> list[Need]:
+        atoms = [goal for goal in clause.body if goal.op is Op.SCAN]
+        texts = {goal.args[0]: [goal.value] for goal in clause.body if goal.op is Op.CONST}
+        texts |= {
+            a.args[0]: [row[0] for row in self.relations[a.name].facts] for a in atoms if a.name.startswith("in#")
+        }
+        found = [Need("@", 0, frozenset([self._names[atom.name]])) for atom in atoms if atom.name.startswith("@")]
+        for atom in (atom for atom in atoms if self._things(atom) and not self.relations[atom.name].written):
+            for column, (arg, kind) in enumerate(zip(atom.args, self._kinds[atom.name], strict=True)):
+                if kind == "symbol" and arg in texts and (source := self.relations[atom.name].source):
+                    found.append(Need(source, column, frozenset(map(str, texts[arg]))))
+        return found
+
+
+def _closure(start: set[T], links: list[set[T]]) -> set[T]:
+    """All that links with something in common lead to."""
+    reached = set(start)
+    while joined := [link for link in links if link & reached and link - reached]:
+        reached.update(*joined)
+    return reached

@@ -1,0 +1,162 @@
+"""Adds and removes files, each in one transaction that leaves every table right."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from .. import modules
+from ..engine.diagnostics import Diagnostic, Error, Span
+from . import records
+from .connection import storable, this_mirlog, transaction
+from .definitions import Definition, stored_relations
+from .records import StoredFile, stored_files
+
+if TYPE_CHECKING:
+    from ..engine.run.arena import Limits
+    from .derived import Derived
+
+
+@dataclass
+class Changes:
+    """The paths of the files, by what became of them. `errors` tells why each file or relation in `failed` did."""
+
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    errors: list[Diagnostic] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        counts = {name: len(paths) for name, paths in vars(self).items() if paths and name != "errors"}
+        return ", ".join(f"{count} {name}" for name, count in counts.items()) or "no files changed"
+
+
+class Update:
+    """What costs time to import is imported only when there is something to write."""
+
+    def __init__(self, connection: sqlite3.Connection, limits: Limits | None) -> None:
+        self._connection, self._limits, self.changes = connection, limits, Changes()
+        self._compiled: dict[str, Derived] = {}
+
+    @contextmanager
+    def _attempt(self, subject: str) -> Iterator[None]:
+        try:
+            with modules.reported():
+                yield
+        except Error as error:
+            self.changes.failed.append(subject)
+            self.changes.errors += error.diagnostics
+
+    # Files
+
+    def add(self, path: str, options: Mapping[str, str]) -> None:
+        """A file that cannot be read leaves what is stored of it as it was."""
+        with self._attempt(path):
+            data, location = modules.uncompressed(modules.load(path), path), storable(os.path.realpath(path))
+            digest = hashlib.sha256(data).hexdigest()
+            old = self._recognize(path, location, digest)
+            if old and (old.sha256, old.options) == (digest, options) and old.is_current:
+                if old.location != location:
+                    with transaction(self._connection):
+                        self._connection.execute("UPDATE files SET location = ? WHERE id = ?", (location, old.id))
+                self.changes.unchanged.append(old.path)
+                return
+            path = self._store(path, location, data, options)
+            (self.changes.updated if old else self.changes.added).append(path)
+
+    def _recognize(self, path: str, location: str, digest: str) -> StoredFile | None:
+        """The same file, or the same content under the same name, if that is no longer where it was."""
+        moved = stored_files(self._connection, "path = ? AND sha256 = ?", storable(path), digest)
+        found = stored_files(self._connection, "location = ?", location)
+        return next(iter(found + [file for file in moved if not os.path.exists(file.location)]), None)
+
+    def _store(self, path: str, location: str, data: bytes, options: Mapping[str, str]) -> str:
+        from .rows import write_file
+
+        with transaction(self._connection):
+            if old := self._recognize(path, location, hashlib.sha256(data).hexdigest()):
+                self._delete(old)
+                path = old.path
+            elif stored_files(self._connection, "path = ?", storable(path)):
+                path = os.path.realpath(path)  # It is another file than the one that had this name in another folder.
+            file = write_file(self._connection, old and old.id, path, location, data, options)
+            for derived in self._kept_by_file():
+                derived.fill([file])
+        return path
+
+    def remove(self, file: StoredFile) -> None:
+        with transaction(self._connection):
+            for current in stored_files(self._connection, "location = ?", file.location):
+                self._delete(current)
+        self.changes.removed.append(file.path)
+
+    def _delete(self, file: StoredFile) -> None:
+        from .derived import forget
+        from .rows import delete_file
+
+        for derived in self._kept_by_file():
+            forget(self._connection, derived.definition, file)
+        delete_file(self._connection, file)
+
+    def renew_files(self) -> None:
+        """Read again, from their stored content, the files whose rows another mirlog has made."""
+        for file in stored_files(self._connection, "made_by != ?", this_mirlog()):
+            with self._attempt(file.path):
+                self._store(file.path, file.location, records.content(self._connection, file), file.options)
+                self.changes.updated.append(file.path)
+
+    # Derived relations
+
+    def _compile(self, definition: Definition) -> Derived:
+        from ..engine.program import DEFAULT_LIMITS
+        from .derived import Derived
+
+        if definition.digest not in self._compiled:
+            self._compiled[definition.digest] = Derived(self._connection, definition, self._limits or DEFAULT_LIMITS)
+        return self._compiled[definition.digest]
+
+    def _kept_by_file(self) -> list[Derived]:
+        """The relations that follow a change to one file. The others are emptied, to be derived again at the end."""
+        from .derived import withdraw
+
+        kept = []
+        for stored in stored_relations(self._connection):
+            if stored.is_current and not stored.definition.rules and self._compile(stored.definition).is_by_file:
+                kept.append(self._compile(stored.definition))
+            else:
+                withdraw(self._connection, stored.definition)
+        return kept
+
+    def prepare(self, definition: Definition) -> Definition:
+        """Check the rules, and take in the text of their files."""
+        return self._compile(definition).definition
+
+    def renew_relations(self, wanted: Mapping[str, Definition]) -> None:
+        """Derive the new relations, and those whose rules have changed or whose rows were withdrawn."""
+        stored = {each.definition.name: each for each in stored_relations(self._connection)}
+        for name in sorted(stored.keys() | wanted.keys()):
+            with self._attempt(name):
+                old, definition = stored.get(name), wanted.get(name) or stored[name].definition.edited()
+                if not old or not old.is_current or old.definition != definition:
+                    self._derive(definition, old.definition if old else None)
+
+    def _derive(self, definition: Definition, old: Definition | None) -> None:
+        from .derived import withdraw
+
+        try:
+            with transaction(self._connection):
+                self._compile(definition).rebuild()
+        except Error as error:
+            if not old:
+                raise
+            with transaction(self._connection):
+                withdraw(self._connection, old)
+            note = f"{old.table} is empty until this is mended; `db remove --derived {old.name}` drops it"
+            raise Error(*error.diagnostics, Diagnostic(Span(old.name), note, "note")) from None
