@@ -18,8 +18,7 @@ from ..ir.facts import FUNCTION_SHIFT, Columns
 from ..ir.locate import Locator
 from ..ir.model import Definition, Function, Surroundings
 from ..ir.target import Subtarget, target
-from ..ir.target_facts import _UNIT_SHIFT as UNIT_SHIFT
-from ..ir.target_facts import AllFacts
+from ..ir.target_facts import UNIT_SHIFT, AllFacts
 from ..ir.vocabulary import Vocabulary
 from ..modules import reported
 from ..spelling import PLACES, Names
