@@ -146,7 +146,7 @@ class Relations:
 
     def _operator(self, name: Name, operator: str, inputs: tuple[Name, ...]) -> None:
         """Add the operator's relation, with a rule that only serves to relate its types to those of its inputs."""
-        span, (_, columns, rooted) = name.span, OPERATORS[operator]
+        span, (columns, rooted) = name.span, OPERATORS[operator]
         arities = [len(self.by_name[relation.text].columns) for relation in inputs]
         if arities[0] not in (2, 3) or arities[1:] != [1] * rooted:
             wanted = "edges (from, to, and optionally a rank)" + " and roots (one column)" * rooted

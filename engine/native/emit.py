@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 Label = str
@@ -90,6 +90,12 @@ class Code:
         with self.at_entry():
             return self.value(f"alloca [{words} x i64]")
 
+    def words(self, values: Sequence[Word]) -> Value:
+        """The address of some values, on the stack."""
+        address = self.value(f"ptrtoint ptr {self.allocate(len(values))} to i64")
+        self.write(address, values)
+        return address
+
     def cell(self, initial: Word) -> Cell:
         return Cell(self, initial)
 
@@ -109,6 +115,10 @@ class Code:
     def store(self, address: Value, value: Word, width: int = 8) -> None:
         narrow = value if width == 8 else self.value(f"trunc i64 {value} to i{8 * width}")
         self.do(f"store i{8 * width} {narrow}, ptr {self._pointer(address)}, align 1")
+
+    def write(self, address: Value, values: Sequence[Word]) -> None:
+        for position, value in enumerate(values):
+            self.store(address + 8 * position, value)
 
     def prefetch(self, address: Value) -> None:
         self.call("void", "llvm.prefetch.p0", f"ptr {self._pointer(address)}", "i32 0", "i32 3", "i32 1")
@@ -170,6 +180,14 @@ class Code:
         self.need(condition, after, ', !prof !{!"branch_weights", i32 1, i32 1000}' * rare)
         yield
         self.place(after)
+
+    @contextmanager
+    def loop(self) -> Iterator[Label]:
+        """Repeat until the body goes to the label."""
+        again, done = self.place(), self.label()
+        yield done
+        self.jump(again)
+        self.place(done)
 
     def count(self, start: Word, end: Word, done: Label) -> tuple[Value, Label]:
         """Open a loop from start up to end. Returns the counter, and the label that goes on to its next value."""

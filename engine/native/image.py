@@ -18,7 +18,7 @@ class Stored(NamedTuple):
 
 
 class Task(NamedTuple):
-    """The steps of one clause: those that update the indexes that it uses, and its joins."""
+    """The steps of one clause or graph operator: those that prepare the indexes and copies that it reads, and its joins."""
 
     head: str
     indexes: list[int]
@@ -34,13 +34,14 @@ class Origin(NamedTuple):
 
     facts: "array[int]"
     source: str
-    operator: tuple[str, tuple[str, ...]] | None
 
 
 class Stratum(NamedTuple):
     relations: dict[str, Origin]
     tasks: list[Task]
     advance: list[int]
+    scratch: list[str]
+    """The tables that only this stratum uses."""
     span: Span
 
 

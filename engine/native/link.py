@@ -8,7 +8,7 @@ from ..diagnostics import Diagnostic, Span
 from ..plan.joins import Join
 from ..plan.layout import Layout
 from ..plan.stages import Planner, Stage, Work
-from . import jit, runtime, tables
+from . import graphs, jit, runtime, tables
 from .image import Image, Origin, Stored, Stratum, Task
 from .lines import lines_kernel
 from .memory import BATCH, Context, Index, Table
@@ -33,8 +33,7 @@ class Linker:
         self._spans: dict[int, Span] = {}
         self._strata = [self._stratum(stage) for stage in self._planner.plan.stages]
         relations = {relation.name: relation for stratum in program.strata for relation in stratum}
-        graphs = [name for relation in relations.values() if relation.operator for name in relation.operator[1]]
-        self._exports = {name: self._export(relations[name]) for name in [*program.goals, *graphs]}
+        self._exports = {name: self._export(relations[name]) for name in program.goals}
         self._record_tables(relations)
 
     def image(self, warnings: tuple[Diagnostic, ...]) -> Image:
@@ -122,15 +121,37 @@ class Linker:
         for relation in stage.relations:
             table = self._table(TableOf(relation.name, self._layouts[relation.name]))
             facts = array("q", [self._word(value) for row in relation.facts for value in row or [0]])
-            origins[relation.name] = Origin(facts, relation.source, relation.operator)
+            origins[relation.name] = Origin(facts, relation.source)
             if any(work.recursive for work in stage.work):
                 advance.append(self._step(tables.advance_kernel(table.layout), [table.offset], relation.span))
-        return Stratum(origins, list(map(self._task, stage.work)), advance, stage.relations[0].span)
+        first, tasks = stage.relations[0], list(map(self._task, stage.work))
+        scratch: list[str] = []
+        if first.operator:
+            tasks.append(self._operator(first, *first.operator, scratch))
+        return Stratum(origins, tasks, advance, scratch, first.span)
+
+    def _operator(self, relation: Relation, operator: str, inputs: tuple[str, ...], scratch: list[str]) -> Task:
+        name, span, edges = relation.name, relation.span, inputs[0]
+        kind = self._program.schema.types[relation.columns[0].type].kind
+        kernel = graphs.kernel(operator, self._layouts[name], kind)
+        arcs, nodes = (table._replace(name=name + table.name) for table in (kernel.arcs, kernel.nodes))
+        scratch += [arcs.name, nodes.name]
+        self._layouts[arcs.name] = arcs.layout
+        ranked = len(self._layouts[edges].widths) == 3
+        blank = (0,) * (len(arcs.layout.widths) - 4)
+        copies = [
+            self._planner.copy(edges, arcs.name, span, row=("X0", "X1", "X2" if ranked else 0, 0, *blank)),
+            self._planner.copy(inputs[-1], arcs.name, span, row=("X0", "X0", 0, 1, *blank)),
+        ]
+        steps = [self._join(join, []) for join in copies]
+        operands = [o._replace(name=name + o.name) if isinstance(o, TableOf) else o for o in kernel.operands]
+        search = self._step(kernel.text(), [self._operand(operand, span) for operand in operands], span)
+        return Task(name, steps, [search], False, False, [inputs[-1]], [edges])
 
     def _export(self, relation: Relation) -> tuple[int, str]:
         name = f"#export{len(relation.columns)}"
         self._layouts[name] = Layout((8,) * len(relation.columns), keys=())
-        return self._join(self._planner.copy(relation, name, "range"), []), name
+        return self._join(self._planner.copy(relation.name, name, relation.span, "range"), []), name
 
     def _record_tables(self, relations: dict[str, Relation]) -> None:
         """Make sure that there is a table for every record that an input can hold."""

@@ -1,7 +1,7 @@
 """Generates the kernel of one join.
 
 Each step takes the label to go to when it has no (more) solutions, falls through with a solution, and returns the
-label that asks it for another. Tables and constants are operands, so rules of one shape share their machine code.
+label that asks it for another.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,9 +11,9 @@ from ..plan.joins import Join, Step
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
 from .emit import Label, Value
-from .memory import BATCH, Index
-from .operands import Constant, HostCall, IndexOn, Operand, TableOf, records_of
-from .runtime import Kernel
+from .memory import BATCH
+from .operands import Constant, HostCall, IndexOn, TableOf, records_of
+from .steps import StepKernel
 from .tables import Rows
 
 _ONE = {"float": 0x3FF << 52}
@@ -24,31 +24,19 @@ class RuleKernel:
     """A `limited` kernel stops after one batch of rows."""
 
     def __init__(self, join: Join, layouts: Mapping[str, Layout], name: str, limited: bool = False) -> None:
-        self.operands: list[Operand] = []
         self._join, self._layouts, self._name, self._limited = join, layouts, name, limited
-        self._code = Kernel()
-        self._values = {variable: self._operand(Constant(value)) for variable, value in join.constants.items()}
+        self._code = StepKernel()
+        self._values = {variable: self._code.ask(Constant(value)) for variable, value in join.constants.items()}
         self._bits = self._code.word(-1)  # Which of the 64 values of the wide variable are still solutions.
         self._body()
-        self.text = self._code.text()
-
-    def _operand(self, operand: Operand) -> Value:
-        self.operands.append(operand)
-        return self._code.operand(len(self.operands) - 1)
-
-    def _address(self, operand: TableOf | IndexOn) -> Value:
-        with self._code.at_entry():
-            return self._code.arena + self._operand(operand)
-
-    def _rows(self, table: TableOf) -> Rows:
-        return Rows(self._code, table.layout, self._address(table))
+        self.text, self.operands = self._code.text(), self._code.operands
 
     def _relation(self, name: str) -> TableOf:
         return TableOf(name, self._layouts[name])
 
     def _body(self) -> None:
         code, head = self._code, self._join.head
-        rows, done = self._rows(self._relation(head.name)), code.label()
+        rows, done = self._code.rows(self._relation(head.name)), code.label()
         buffer, buffered = code.arena + code.context.buffer, code.cell(0)
         extra = code.cell(0)  # The rows produced, beyond one for each entry in the buffer.
         again = self._steps(self._join.steps, done)
@@ -62,7 +50,7 @@ class RuleKernel:
             elif packed is not None:
                 values.append(code.word(1) << (values[packed] & 63))
                 values[packed] >>= 6
-            self._write(buffer + buffered.get() * (8 * len(values)), values)
+            code.write(buffer + buffered.get() * (8 * len(values)), values)
             buffered.set(buffered.get() + 1)
             with code.when(buffered.get().eq(BATCH), rare=True):
                 rows.insert(buffer, BATCH)
@@ -75,10 +63,6 @@ class RuleKernel:
         with code.when(buffered.get().ne(0)):
             rows.insert(buffer, buffered.get())
         code.context.derived += buffered.get() + extra.get()
-
-    def _write(self, address: Value, values: Sequence[Value]) -> None:
-        for position, value in enumerate(values):
-            self._code.store(address + 8 * position, value)
 
     def _bind(self, variable: str, value: Value, fail: Label) -> None:
         if self._values.setdefault(variable, value) is not value:
@@ -123,7 +107,7 @@ class RuleKernel:
 
     def _scan(self, step: Step, fail: Label) -> Label:
         code, atom = self._code, step.goal
-        rows = self._rows(self._relation(atom.name))
+        rows = self._code.rows(self._relation(atom.name))
         layout = rows.layout
         change = None
         if step.key is not None:
@@ -162,7 +146,7 @@ class RuleKernel:
         if columns in layout.keys:
             row = rows.probe(rows.key(columns), columns, key, fail).row
         else:
-            index = Index(self._address(IndexOn(self._relation(atom.name), columns)))
+            index = code.index(IndexOn(self._relation(atom.name), columns))
             link = code.cell(rows.probe(index, columns, key, fail).row + 1)
             again = code.place()
             code.need(link.get().ne(0), fail)
@@ -212,13 +196,13 @@ class RuleKernel:
     # Values
 
     def _apply(self, goal: Goal) -> Value:
-        code, args = self._code, [self._values[arg] for arg in goal.args[goal.op is Op.APPLY :]]
+        code, args = self._code, [self._values[arg] for arg in goal.args[1:]]
         if goal.name == "autoinc":
             value = code.context.counter
             code.context.counter = value + 1
             return value
         if not is_native(goal.name, goal.kind):
-            return code.host(self._operand(HostCall(goal.name, goal.kind, len(args), str(goal.value))), *args)
+            return code.host(self._code.ask(HostCall(goal.name, goal.kind, len(args), str(goal.value))), *args)
         if goal.name in ("/", "%") and isinstance(divisor := self._join.constants.get(goal.args[2]), int):
             args[1] = code.word(divisor)  # LLVM turns this into a multiplication.
         return apply(code, goal.name, goal.kind, args)
@@ -227,10 +211,8 @@ class RuleKernel:
         left, right = (self._values.get(arg) for arg in goal.args)
         if not left or not right:
             self._values.update(dict.fromkeys(goal.args, left or right or self._code.word(0)))
-        elif is_native(goal.name, goal.kind):
-            self._code.need(compare(self._code, goal.name, goal.kind, left, right), fail)
         else:
-            self._code.need(self._apply(goal).ne(0), fail)
+            self._code.need(self._code.test(goal.name, goal.kind, left, right), fail)
 
     def _range(self, goal: Goal, fail: Label) -> Label:
         code, kind = self._code, goal.kind
@@ -257,7 +239,7 @@ class RuleKernel:
     def _pack(self, goal: Goal, fail: Label) -> None:
         """A record is the number, plus one, of a row in the table of all records with as many fields."""
         code, (out, *fields) = self._code, goal.args
-        rows = self._rows(records_of(len(fields)))
+        rows = self._code.rows(records_of(len(fields)))
         if out in self._values:
             row = self._values[out] - 1
             code.need(row.below(rows.table.count), fail)
@@ -265,19 +247,7 @@ class RuleKernel:
             for position, field in enumerate(fields):
                 self._bind(field, rows.get(at, position), fail)
             return
-        values, missing, done = [self._values[field] for field in fields], code.label(), code.label()
-        record = code.cell(rows.probe(rows.key(rows.layout.keys[0]), rows.layout.keys[0], values, missing).row + 1)
-        code.jump(done)
-        code.place(missing)
-        self._add(rows, values)
-        record.set(rows.table.count)
-        code.place(done)
-        self._values[out] = record.get()
-
-    def _add(self, rows: Rows, values: Sequence[Value]) -> None:
-        words = self._code.value(f"ptrtoint ptr {self._code.allocate(len(values))} to i64")
-        self._write(words, values)
-        rows.insert(words, 1)
+        self._values[out] = rows.intern([self._values[field] for field in fields]) + 1
 
     def _reduce(self, step: Step, fail: Label) -> None:
         code, goal = self._code, step.goal
@@ -285,7 +255,7 @@ class RuleKernel:
         total, count, known = code.cell(0), code.cell(0), code.label()
         if step.remember:
             layout, unknown = Layout.of_words(len(key) + 2, len(key)), code.label()
-            memo = self._rows(TableOf(f"{self._name}#memo{len(self.operands)}", layout))
+            memo = self._code.rows(TableOf(f"{self._name}#memo{len(code.operands)}", layout))
             at = memo.at(memo.probe(memo.key(layout.keys[0]), layout.keys[0], key, unknown).row)
             total.set(memo.get(at, -2))
             count.set(memo.get(at, -1))
@@ -306,7 +276,7 @@ class RuleKernel:
         code.place(done)
         self._values = outside
         if step.remember:
-            self._add(memo, [*key, total.get(), count.get()])
+            memo.add([*key, total.get(), count.get()])
         code.place(known)
         result = count.get() if goal.name == "count" else total.get()
         if goal.name not in ("count", "sum"):

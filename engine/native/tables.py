@@ -44,6 +44,21 @@ class Rows:
     def insert(self, words: Value, count: Word) -> None:
         self.code.run(self.table.insert, self.code.arena, self.table.address, words, count)
 
+    def add(self, values: Sequence[Value]) -> None:
+        self.insert(self.code.words(values), 1)
+
+    def intern(self, values: Sequence[Value]) -> Value:
+        """The number of the row with the key of these values. If there is none, they are added."""
+        code, (key,) = self.code, self.layout.keys
+        missing, done = code.label(), code.label()
+        row = code.cell(self.probe(self.key(key), key, [values[column] for column in key], missing).row)
+        code.jump(done)
+        code.place(missing)
+        row.set(self.table.count)
+        self.add(values)
+        code.place(done)
+        return row.get()
+
     def _hash(self, key: Sequence[Value]) -> Value:
         state = self.code.word(0)
         for position, value in enumerate(key):

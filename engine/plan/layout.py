@@ -21,8 +21,8 @@ class Layout(NamedTuple):
     mortal: bool = False
 
     @classmethod
-    def of_words(cls, arity: int, key_columns: int) -> "Layout":
-        return cls((8,) * arity, (tuple(range(key_columns)),))
+    def of_words(cls, arity: int, key_columns: int | None = None) -> "Layout":
+        return cls((8,) * arity, () if key_columns is None else (tuple(range(key_columns)),))
 
     @property
     def packed(self) -> int | None:

@@ -1,9 +1,10 @@
 """Plans each stratum: its tables' layouts, and the semi-naive versions of its rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..check.core import Checked, Goal, Op, Relation, walk
+from ..check.core import Checked, Goal, Literal, Op, Relation, walk
+from ..diagnostics import Span
 from . import packing
 from .joins import Join, plan_join
 from .layout import Layout
@@ -95,15 +96,16 @@ class Planner:
         copy = Relation(f"{goal.name}#bits{column}", original.columns, original.span)
         if copy.name not in self.plan.layouts:
             self.plan.layouts[copy.name] = self._layout(copy, column)
-            work = Work([self.copy(original, copy.name, "all")], False, False, [original.name], [])
+            work = Work([self.copy(original.name, copy.name, original.span)], False, False, [original.name], [])
             self.plan.stages.append(Stage([copy], [work]))
         return goal._replace(name=copy.name)
 
-    def copy(self, source: Relation, target: str, window: str) -> Join:
-        atom = Goal(Op.SCAN, source.name, tuple(f"X{n}" for n in range(len(source.columns))), source.span)
-        return plan_join(
-            Simple(atom._replace(name=target), (atom,), {}, source.span), {0: window}, None, self.plan.layouts
-        )
+    def copy(self, source: str, target: str, span: Span, window: str = "all", row: Sequence[str | int] = ()) -> Join:
+        """The source's columns are X0, X1 and so on. A `row` of those and of constants rearranges them."""
+        atom = Goal(Op.SCAN, source, tuple(f"X{n}" for n in range(len(self.plan.layouts[source].widths))), span)
+        head = atom._replace(name=target, args=tuple(map(str, row or atom.args)))
+        constants: dict[str, Literal] = {str(value): value for value in row if isinstance(value, int)}
+        return plan_join(Simple(head, (atom,), constants, span), {0: window}, None, self.plan.layouts)
 
 
 def _versions(growing: list[int]) -> Iterator[dict[int, str]]:

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import Self
 
 from ..diagnostics import Error, Span
-from ..graphs import OPERATORS
 from ..native.image import Image, Origin, Stratum, Task
 from ..native.memory import Context, Table
 from ..schema import Type, display
@@ -41,8 +40,7 @@ class Loaded:
 
 
 def _reads(stratum: Stratum) -> set[str]:
-    graphs = (name for origin in stratum.relations.values() if origin.operator for name in origin.operator[1])
-    return {*graphs, *(name for task in stratum.tasks for name in task.positive + task.others)}
+    return {*stratum.scratch, *(name for task in stratum.tasks for name in task.positive + task.others)}
 
 
 class Database:
@@ -139,8 +137,7 @@ class Database:
                 yield from task.others
                 live.append(task)
         for name, origin in stratum.relations.items():
-            yield from origin.operator[1] if origin.operator else ()
-            if origin.facts or origin.source or origin.operator:
+            if origin.facts or origin.source:
                 with self.blaming(name):
                     self._fill(name, origin)
         if once := _steps(task for task in live if not task.recursive):
@@ -171,13 +168,6 @@ class Database:
             self._insert(name, [origin.facts[n::width] for n in range(width)])
         if origin.source:
             self._insert(name, self._supplied.pop(name, []) or self._encode(name, self._supply(origin.source)))
-        if origin.operator:
-            operator, inputs = origin.operator
-            edges, *roots = (_as_rows(self._export(relation), len(self.types(relation))) for relation in inputs)
-            node = self.types(name)[0]
-            order = self.values.decoder(node) if node.kind not in ("record", "sum") else int
-            rows = OPERATORS[operator].apply(edges, (row[0] for rows in roots for row in rows), order)
-            self._insert(name, [array("q", column) for column in zip(*rows, strict=True)])
 
     def _encode(self, name: str, columns: Columns) -> "list[array[int]]":
         types = self.types(name) or [self._image.schema.types["number"]]

@@ -46,9 +46,11 @@ class _Profiled(Database):
         super().__init__(loaded, supply, functors, limits)
         self._profile, self._filling = profile, Item("")
         self._items: dict[int, Item] = {}
+        self._joins: set[int] = set()
         names, spans = self._image.schema.rules, self._image.spans
         for task in (task for stratum in self._image.strata for task in stratum.tasks):
             span = spans[task.joins[0]]
+            self._joins.update(task.joins)
             for step in task.indexes + task.joins:
                 self._items.setdefault(step, Item(display(task.head), names.get(span, ""), span))
 
@@ -58,7 +60,7 @@ class _Profiled(Database):
         for step in arena.run_singly(steps, self._host, bounded):
             if item := self._items.get(step):
                 self._profile.seconds[item] += time.perf_counter() - start
-                self._profile.rows[item] += arena[Context.derived] - derived
+                self._profile.rows[item] += (arena[Context.derived] - derived) * (step in self._joins)
             start, derived = time.perf_counter(), arena[Context.derived]
 
     def _fill(self, name: str, origin: Origin) -> None:

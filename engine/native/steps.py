@@ -1,0 +1,33 @@
+"""A kernel that the driver runs. Tables and constants are its operands, so steps of one shape share their code."""
+
+from .arithmetic import compare, is_native
+from .emit import Value
+from .memory import Index
+from .operands import HostCall, IndexOn, Operand, TableOf
+from .runtime import Kernel
+from .tables import Rows
+
+
+class StepKernel(Kernel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.operands: list[Operand] = []
+
+    def ask(self, operand: Operand) -> Value:
+        self.operands.append(operand)
+        return self.operand(len(self.operands) - 1)
+
+    def _address(self, operand: TableOf | IndexOn) -> Value:
+        with self.at_entry():
+            return self.arena + self.ask(operand)
+
+    def rows(self, table: TableOf) -> Rows:
+        return Rows(self, table.layout, self._address(table))
+
+    def index(self, index: IndexOn) -> Index:
+        return Index(self._address(index))
+
+    def test(self, name: str, kind: str, left: Value, right: Value) -> Value:
+        if is_native(name, kind):
+            return compare(self, name, kind, left, right)
+        return self.host(self.ask(HostCall(name, kind, 2, "")), left, right).ne(0)
