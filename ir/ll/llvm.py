@@ -16,6 +16,7 @@ from ..errors import IRError, Place
 from ..limits import NESTING
 
 _PARSE_ERROR = re.compile(r"<string>:(\d+):(\d+): error: (.*)")
+_HEADING = re.compile(r"\ALLVM \w+ parsing error\s*")
 _BRACKET = re.compile(r'"[^"]*"|;[^\n]*|[][(){}<>]')
 _STEPS = dict.fromkeys("([{<", 1) | dict.fromkeys(")]}>", -1)
 _IRRELEVANT = bytes(set(range(256)).difference(b'([{<)]}>";\n'))
@@ -53,7 +54,7 @@ def _ask(task: bytes, source: bytes, file: str) -> bytes:
     answer: bytes = helper.stdout.read(int(length))
     _helpers.idle = os.getpid(), helper
     if status == b"refused":
-        complaint, *lines = answer.decode(errors="replace").splitlines() or [""]
+        complaint, *lines = _HEADING.sub("", answer.decode(errors="replace")).splitlines() or [""]
         raise Invalid(complaint.rstrip("!"), lines)
     return answer
 
@@ -65,10 +66,10 @@ def _on_text(task: bytes, text: str, file: str) -> bytes:
     try:
         return _ask(task, source.encode(), file)
     except Invalid as error:
-        if not error.complaint.startswith("LLVM IR parsing error"):
-            raise
-        if not (found := _PARSE_ERROR.search("\n".join(error.lines))):
-            raise IRError(Place(file), " ".join(error.lines[:1])) from None
+        if not (found := _PARSE_ERROR.match(error.complaint)):
+            if task == b"verify":
+                raise
+            raise IRError(Place(file), error.complaint) from None
         line = text.split("\n")[int(found[1]) - 1].rstrip("\r")
         raise IRError(Place(file, int(found[1]), max(1, int(found[2])), line), found[3]) from None
 
@@ -100,7 +101,7 @@ def from_bitcode(data: bytes, file: str) -> str:
     try:
         return _ask(b"print", data, file).decode()
     except Invalid as error:
-        raise IRError(Place(file), f"this bitcode cannot be read: {' '.join(error.lines).strip()}") from None
+        raise IRError(Place(file), f"this bitcode cannot be read: {error.complaint}") from None
 
 
 def to_bitcode(text: str, file: str) -> bytes:

@@ -1,5 +1,7 @@
 """Patterns, templates and actions on LLVM IR."""
 
+from pathlib import Path
+
 import pytest
 
 import mirlog
@@ -243,3 +245,11 @@ def test_input_that_does_not_verify_is_not_blamed_on_the_pass(apply):
 def test_a_numbered_block_whose_address_is_taken_is_not_renumbered(apply):
     with pytest.raises(mirlog.Error, match="a blockaddress names a block by number"):
         apply("insert_before(I, `freeze i8 0`) :- I ~ `add`.", "@a = global ptr blockaddress(@f, %6)\n" + NUMBERED)
+
+
+def test_the_example_in_the_manual(apply):
+    root = Path(__file__).parents[2]
+    rules = (root / "docs" / "llvm-ir.md").read_text().partition("```prolog")[2].partition("```")[0]
+    text = (root / "examples" / "search.ll").read_text()
+    edits = "mul i64 %i, 8", "shl i64 %i, 3", "  %index = add i64 %at, 0\n", "", "%index", "%at"
+    assert apply(rules, text) == changed(*edits, text=text)

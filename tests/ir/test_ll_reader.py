@@ -165,6 +165,11 @@ def test_malformed_ir_gives_its_place_and_cause(line, message):
         parse(f"define void @f(i32 %x) {{\nentry:\n  {line}\n  ret void\n}}\n")
 
 
+def test_a_message_that_cuts_a_character_in_half():
+    with pytest.raises(mirlog.Error, match=r"in\.ll:1:21: error: unknown specifier"):
+        parse('target datalayout = "é"')
+
+
 def test_ir_that_makes_llvm_abort_gives_a_message_and_the_next_file_is_read():
     text = """declare <2 x i8> @llvm.masked.load.v2i8.p0(ptr, i32, <2 x i1>, <2 x i8>)
     define void @f(ptr %p, i32 %n) {

@@ -94,6 +94,18 @@ def test_a_phi_of_the_ways_out_of_a_loop_is_divergent_where_opt_says_uniform():
     assert divergent(text)[0] - opt.divergent(text)[0] == {("@f", "%way")}
 
 
+def test_a_value_behind_a_loop_whose_header_is_divergent_is_divergent_where_opt_says_uniform():
+    """A lane repeats the header until it loads its own id, so it leaves with that, though by a uniform branch."""
+    text = kernel("""br label %head
+    head: %n = load volatile i32, ptr addrspace(1) %p
+          %mine = icmp eq i32 %n, %x
+          br i1 %mine, label %body, label %head
+    body: br i1 %u, label %out, label %head
+    out:  %last = add i32 %n, 0
+          ret void""")
+    assert divergent(text)[0] - opt.divergent(text)[0] == {("@f", "%last")}
+
+
 @pytest.mark.parametrize("cpu", ["gfx900", "gfx1030"])
 @pytest.mark.parametrize(
     "body",
