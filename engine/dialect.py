@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .diagnostics import Error
+from .diagnostics import Diagnostic, Error
 
 if TYPE_CHECKING:
+    from .check.core import Clause
     from .syntax.tree import Expr, Literal, Match, Quote
 
 
@@ -32,6 +34,10 @@ class Dialect:
     def fingerprint(self) -> object:
         """Anything beyond the engine and the library that decides what rules mean."""
         return type(self).__qualname__, self.implicit_imports, self.actions
+
+    def review(self, clauses: list[Clause]) -> Iterable[Diagnostic]:
+        """Warnings about the whole program."""
+        return ()
 
     def pattern(self, match: Match) -> Literal:
         """The conditions that `Subject ~ pattern` stands for."""

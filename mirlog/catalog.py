@@ -43,6 +43,20 @@ def entries() -> list[Entry]:
     return found
 
 
+def documented() -> list[Entry]:
+    """What rules may use without an import, other than the actions."""
+    return [entry for entry in entries() if entry.doc and entry.kind != "param" and entry.path != ACTIONS]
+
+
+def parameters(path: Path) -> list[Entry]:
+    """Those of a shipped file, and of all that it imports."""
+    paths = [path]
+    for each in paths:
+        names = re.findall(r"(?m)^\.import ([\w.]+)", each.read_text(encoding="utf-8"))
+        paths += {LIBRARY.joinpath(*name.split(".")).with_suffix(".dl") for name in names}.difference(paths)
+    return [entry for entry in entries() if entry.kind == "param" and entry.path in paths]
+
+
 def heading(path: Path) -> str:
     """The comment at the top of a file."""
     comment = _HEADING.match(path.read_text(encoding="utf-8"))

@@ -6,7 +6,7 @@ import functools
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import modules, tables
 from .engine.diagnostics import Report
@@ -54,10 +54,8 @@ class Corpus:
         report.finish()
         return read
 
-    def table(self, query: Query, format: str) -> str:
-        """The answers. A database on its own is not read as text, unless options change what that text means."""
+    def answers(self, query: Query) -> tuple[list[str], list[Any]]:
+        """The columns and the rows. A database on its own is not read as text, unless options change its meaning."""
         is_stored = list(self._sources.values()) == [True] and not any(self._options.values())
         columns, rows, _ = query.run(_database(*self._sources) if is_stored else self.modules)
-        if columns and not self._is_one_file:
-            columns, rows = tables.with_files(columns, rows)
-        return tables.render(columns, rows, format)
+        return tables.with_files(columns, rows) if columns and not self._is_one_file else (columns, rows)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from .engine import cache
 from .engine.dialect import Dialect
 
 if TYPE_CHECKING:
+    from .engine.check.core import Clause
+    from .engine.diagnostics import Diagnostic
     from .engine.syntax.tree import Expr, Literal, Match, Quote
 
 LIBRARY = Path(rules.__file__).parent
@@ -28,6 +31,11 @@ class IRDialect(PlainDialect):
 
     def fingerprint(self) -> object:
         return super().fingerprint(), [cache.fingerprint(Path(path).parent) for path in (__file__, ir.__file__)]
+
+    def review(self, clauses: list[Clause]) -> Iterable[Diagnostic]:
+        from .strings import misspelt
+
+        return misspelt(clauses)
 
     def pattern(self, match: Match) -> Literal:
         from .quotes import lower_pattern

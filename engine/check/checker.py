@@ -40,6 +40,8 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
         with report:
             clauses += flatten(rule)
     _type(clauses, types, relations, schema.functors, report)
+    for warning in request.dialect.review(clauses):
+        report.add(warning)
     _disable({span for label in request.disabled for span in schema.rules_called(label)}, relations)
     _transfers(known, relations, schema)
     for relation in [relation for relation in relations.values() if "eqrel" in relation.qualifiers]:

@@ -25,9 +25,10 @@ def query(
     rules: dict[str, Any],
 ) -> None:
     """Print the bindings of a rule body, on files or on a database."""
+    from .. import tables
     from ..corpus import Corpus
     from ..queries import Query
 
     compiled = Query(body, *files, **rules)
     tell(compiled.warnings)
-    emit(Corpus(inputs, target).table(compiled, format))
+    emit(tables.render(*Corpus(inputs, target).answers(compiled), format))

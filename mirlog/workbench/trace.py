@@ -1,9 +1,9 @@
 """Describes a round of a pass: each edit with its rule, and then the difference that they make."""
 
-import difflib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .. import diffs
 from ..engine.diagnostics import Diagnostic, Span
 from ..ir.edit.actions import Action, Rule
 from ..ir.model import Function
@@ -47,6 +47,5 @@ def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, st
 
 def _difference(old: Function, new: Function) -> Iterator[str]:
     """A unified diff whose hunks are headed by the function's name, as earlier rounds have shifted the lines."""
-    before, after = (function.text().splitlines() for function in (old, new))
-    for line in list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:]:
+    for line in diffs.hunks(old.text() + "\n", new.text() + "\n"):
         yield f"@@ {old.name} @@" if line.startswith("@@") else line

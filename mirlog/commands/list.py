@@ -1,0 +1,16 @@
+"""`mirlog list`."""
+
+import click
+
+from ._output import emit
+
+
+@click.command("list")
+@click.argument("words", metavar="[passes|checks|relations|actions] [WORD]...", nargs=-1)
+def list_(words: tuple[str, ...]) -> None:
+    """Describe what mirlog ships, or those of it that have the words."""
+    from ..workbench.listing import listing
+
+    if not (text := listing(words)):
+        raise click.ClickException(f"nothing that is shipped has {' and '.join(map(repr, words))}")
+    emit(text)

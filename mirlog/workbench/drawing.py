@@ -1,0 +1,188 @@
+"""A function's control-flow graph in Graphviz's DOT, with its loops and with the answers of a query marked."""
+
+import functools
+import html
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..engine.diagnostics import plural
+from ..engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Program
+from ..engine.schema import display
+from ..evaluation import Evaluation
+from ..ir.model import CERTAIN, Function
+from ..modules import reported
+from ..passes import request
+from ..queries import Answers
+from ..spelling import PLACES, Entity
+
+_RELATIONS = "successor, back_edge, retreating_edge, reachable, innermost_loop, loop_parent"
+_MOST_CODE = 150
+"""Unless told otherwise, a function with more instructions than this shows only the marked ones."""
+_LINE, _NOTE = 72, 48
+
+_MARKED, _MARK, _BACK, _IRREDUCIBLE, _FAINT = "#ffe49c", "#b35900", "#1f5fbf", "#c21807", "#777777"
+_LOOPS = ("#eaf1fb", "#d6e4f7")
+
+
+@dataclass
+class _Mark:
+    """The variables that stand for something, and the other values in its answers."""
+
+    variables: dict[str, None] = field(default_factory=dict)
+    values: dict[str, None] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return _cut(", ".join(self.variables) + ": " * bool(self.values) + "; ".join(self.values), _NOTE)
+
+
+@functools.cache
+def _analyses() -> Program:
+    return Program(request((), None)._replace(text=f".output {_RELATIONS}"))
+
+
+def draw(function: Function, answers: Answers | None = None, code: str = "auto") -> str:
+    """`code` says which instructions to show: all, marked, none or auto."""
+    with reported():
+        return "".join(f"{line}\n" for line in _Drawing(function, answers, code).lines())
+
+
+class _Drawing:
+    def __init__(self, function: Function, answers: Answers | None, code: str) -> None:
+        evaluation = Evaluation(_analyses(), [function], NO_FUNCTORS, DEFAULT_LIMITS)
+        outputs = (each.relation for each in _analyses().schema.transfers if each.kind == "output")
+        with evaluation.database as database:
+            self._rows = {display(name): set(database.rows(name)) for name in outputs}
+        self._function, self._names = function, evaluation.names
+        size = sum(len(block.instructions) for block in function.blocks)
+        self._code = code if code != "auto" else "all" if size <= _MOST_CODE else "marked"
+        self._marks: dict[tuple[str, Any], _Mark] = defaultdict(_Mark)
+        self._blocks: dict[int | None, list[int]] = defaultdict(list)
+        self._loops: dict[int | None, list[int]] = defaultdict(list)
+        headers, parents = (dict[int, int](self._rows[name]) for name in ("innermost_loop", "loop_parent"))
+        for block in range(len(function.blocks)):
+            self._blocks[headers.get(block)].append(block)
+            self._loops[parents.get(block)] += [block] * (headers.get(block) == block)
+        if answers:
+            self._mark(answers)
+
+    def _mark(self, answers: Answers) -> None:
+        """If every answer has two blocks with an edge between them, it is the edges that get marked."""
+        numbers = {(kind, self._names.spell(kind, n)): n for kind, n in self._things()}
+        edges = {row[:2] for row in self._rows["successor"]}
+
+        def find(value: Any) -> tuple[str, Any] | None:
+            if not isinstance(value, Entity) or value.file != self._function.file:
+                return None
+            key = ("Instr", value.name.rpartition(":")[0]) if value.kind == "Operand" else (value.kind, value.name)
+            return (key[0], numbers[key]) if key in numbers else None
+
+        found = [
+            [(c, thing) for c, v in zip(answers.columns, row, strict=True) if (thing := find(v))]
+            for row in answers.rows
+        ]
+        pairs = [tuple(number for _, (kind, number) in things if kind == "Block") for things in found]
+        are_edges = all(pair in edges for pair, things in zip(pairs, found, strict=True) if things)
+        for row, things, pair in zip(answers.rows, found, pairs, strict=True):
+            if things and are_edges:
+                names = " → ".join(column for column, (kind, _) in things if kind == "Block")
+                things = [(name, thing) for name, thing in things if thing[0] != "Block"] + [(names, ("Edge", pair))]
+            for column, thing in things:
+                self._marks[thing].variables[column] = None
+            others = ", ".join(str(value) for value in row if getattr(value, "kind", "") not in PLACES)
+            if things and others:
+                self._marks[min(things, key=lambda each: each[1][0] == "Function")[1]].values[others] = None
+
+    def _things(self) -> Iterator[tuple[str, int]]:
+        yield "Function", 0
+        for block in self._names.members("Block", 0):
+            yield "Block", block
+            yield from (("Instr", instruction) for instruction in self._names.members("Instr", block))
+
+    def lines(self) -> Iterator[str]:
+        yield "digraph cfg {"
+        title = f"<b>{_escape('@' + self._function.name)}</b>{self._note('Function', 0)}"
+        yield f'  graph [label=<{title}>, labelloc=t, fontname="Helvetica", nodesep=0.4, ranksep=0.35, pad=0.25];'
+        yield '  node [shape=plain, fontname="Courier", fontsize=10];'
+        yield '  edge [fontname="Helvetica", fontsize=9, arrowsize=0.7];'
+        pending: list[tuple[int | None, int] | str] = [(None, 1)]
+        while pending:
+            if isinstance(top := pending.pop(), str):
+                yield top
+                continue
+            header, depth = top
+            indent = "  " * depth
+            if header is not None:
+                yield f"{indent[2:]}subgraph cluster_{header} {{"
+                style = f'style="filled,rounded", color="{_BACK}", fillcolor="{_LOOPS[depth % 2]}"'
+                label = f'label=loop, labeljust=l, margin=14, fontsize=9, fontcolor="{_BACK}"'
+                yield f"{indent}graph [{label}, {style}];"
+                pending.append(f"{indent[2:]}}}")
+            yield from (f"{indent}b{block} [label=<{self._node(block)}>];" for block in self._blocks[header])
+            pending += [(inner, depth + 1) for inner in reversed(self._loops[header])]
+        for source, target, _, chance in sorted(self._rows["successor"], key=lambda row: (row[0], row[2])):
+            yield f"  b{source} -> b{target} [{self._edge(source, target, chance)}];".replace(" []", "")
+        yield "}"
+
+    def _label(self, block: int) -> str:
+        return _escape(self._function.label(self._function.blocks[block]))
+
+    def _note(self, kind: str, thing: Any) -> str:
+        mark = self._marks.get((kind, thing))
+        return f'<font color="{_MARK}">&nbsp;&nbsp;◂ {_escape(str(mark))}</font>' if mark else ""
+
+    def _node(self, block: int) -> str:
+        numbered = list(
+            zip(self._names.members("Instr", block), self._function.blocks[block].instructions, strict=True)
+        )
+        marked = [number for number, _ in numbered if ("Instr", number) in self._marks]
+        is_marked = ("Block", block) in self._marks or (marked and self._code == "none")
+        is_reachable = (block,) in self._rows["reachable"]
+        heading = f"<b>{self._label(block)}</b>{'&nbsp;(unreachable)' * (not is_reachable)}{self._note('Block', block)}"
+        rows, hidden = [_row(heading, _MARKED if is_marked else "#eeeeee")], 0
+        for number, instruction in numbered if self._code != "none" else ():
+            is_shown = self._code == "all" or ("Instr", number) in self._marks
+            if is_shown:
+                text = _escape(_cut(" ".join(instruction.text.replace("\0", "").split()), _LINE))
+                rows += _skipped(hidden)
+                rows.append(_row(text + self._note("Instr", number), _MARKED * (("Instr", number) in self._marks)))
+            hidden = 0 if is_shown else hidden + 1
+        colour = "black" if is_reachable else _FAINT
+        table = f'<table border="1" cellborder="0" cellspacing="0" cellpadding="2" bgcolor="white" color="{colour}">'
+        return f"{table}{''.join(rows + _skipped(hidden))}</table>"
+
+    def _edge(self, source: int, target: int, chance: int) -> str:
+        """An edge that goes back does not rank its ends, so that the picture runs from top to bottom."""
+        attributes, labels, edge = {}, [], (source, target)
+        if edge in self._rows["retreating_edge"]:
+            is_back = edge in self._rows["back_edge"]
+            colour = f'"{_BACK if is_back else _IRREDUCIBLE}"'
+            attributes = {"color": colour, "fontcolor": colour, "style": "dashed", "constraint": "false"}
+            labels += ["irreducible"] * (not is_back)
+        if abs(chance * len(self._function.blocks[source].edges) - CERTAIN) > CERTAIN // 100:
+            labels.append(f"{chance / CERTAIN:.0%}")
+        if mark := self._marks.get(("Edge", edge)):
+            attributes |= {"color": f'"{_MARK}"', "fontcolor": f'"{_MARK}"', "penwidth": "2.5"}
+            labels.append(_escape(str(mark)))
+        attributes |= {"label": f"< {', '.join(labels)} >"} if labels else {}
+        return ", ".join(f"{name}={value}" for name, value in attributes.items())
+
+
+def _row(content: str, colour: str = "") -> str:
+    background = f' bgcolor="{colour}"' * bool(colour)
+    return f'<tr><td align="left"{background}>{content}</td></tr>'
+
+
+def _skipped(count: int) -> list[str]:
+    return [_row(f'<font color="{_FAINT}">{plural(count, "instruction")}</font>')] * bool(count)
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _escape(text: str) -> str:
+    """For a label in angle brackets. Graphviz gives a backslash a meaning even there."""
+    printable = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return html.escape(printable).replace("\\", "\\\\")

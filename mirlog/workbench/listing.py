@@ -1,0 +1,38 @@
+"""`mirlog list`: the shipped passes, checks, relations and actions, with their comments."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from .. import catalog
+from ..passes import shipped
+
+SECTIONS = ("passes", "checks", "relations", "actions")
+
+
+def _items(section: str) -> Iterator[tuple[str, str]]:
+    """The name or signature of each, and its description."""
+    if section == "relations":
+        yield from ((entry.signature, entry.doc) for entry in catalog.documented())
+    elif section == "actions":
+        yield from ((entry.signature, entry.doc) for entry in catalog.entries() if entry.path == catalog.ACTIONS)
+    else:
+        for name, path in sorted(shipped(section).items()):
+            settings = (f"{entry.signature}  {entry.doc}" for entry in catalog.parameters(path))
+            yield name, "\n".join([catalog.heading(path).partition("\n")[0], *settings])
+
+
+def listing(words: Sequence[str], width: int = 100) -> str:
+    """Words that name sections choose those. An item must have each other word, in its name or its description."""
+    sections = [section for section in SECTIONS if section in words] or SECTIONS
+    wanted, parts = [word.lower() for word in words if word not in SECTIONS], []
+    for section in sections:
+        lines = []
+        for name, description in _items(section):
+            if all(word in f"{name} {description}".lower() for word in wanted):
+                paragraphs = (
+                    textwrap.wrap(paragraph, width - 4, break_on_hyphens=False) for paragraph in description.split("\n")
+                )
+                lines += [name, *(f"    {line}" for paragraph in paragraphs for line in paragraph)]
+        if lines:
+            parts.append("".join(f"{line}\n" for line in [f"# {section.title()}"] * (len(sections) > 1) + lines))
+    return "\n".join(parts)
