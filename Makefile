@@ -32,7 +32,7 @@ test: $(VENV)/installed-dev programs
 	cd build/typed && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml mirlog ../../bench ../../tools
 	$(BIN)/pytest -n auto
 
-# MIRLOG_PYTHONS="python3.11 python3.14" names the interpreters to install under.
+# MIRLOG_PYTHONS="python3.11 python3.15" names the interpreters to install under.
 test-system: $(VENV)/installed-dev programs
 	tools/install-package chromedriver chromium-driver
 	$(BIN)/pytest -m system tests/system
