@@ -32,7 +32,8 @@ class Cluster:
         except ImportError:
             raise Misuse.of("--scheduler", "this needs Dask; install mirlog with its extra 'dask'") from None
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"})
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # What goes wrong also comes back as an exception.
+        log = logging.getLogger("distributed")  # It has tracebacks for what also comes back as an exception.
+        log.handlers, log.propagate = [logging.NullHandler()], False
         self._dask: Any = distributed
         self._address, self._packed = address, pickle.dumps((recipe, installation()))
         self._running: dict[Any, tuple[int, Job]] = {}
@@ -46,7 +47,8 @@ class Cluster:
         try:
             yield
         except (OSError, ValueError, RuntimeError, CancelledError, self._dask.client.ClosedClientError) as error:
-            raise Error.at(Span(self._address), f"{problem}: {error}") from None
+            cause = str(error).partition(":\n")[0]
+            raise Error.at(Span(self._address), f"{problem}: {cause}") from None
 
     def _look(self) -> int:
         """The cluster's threads. Workers may come and go."""

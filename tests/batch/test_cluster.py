@@ -14,12 +14,12 @@ LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 
 @contextmanager
-def cluster(folder):
+def cluster(folder, **settings):
     processes = []
 
     def launch(program, *args):
         command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *LOCAL, *args]
-        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(folder)}
+        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(folder)} | settings
         with open(folder / f"{len(processes)}.log", "w") as log:
             processes.append(subprocess.Popen(command, cwd=folder, env=environment, stderr=log))
 
@@ -57,6 +57,15 @@ def test_a_batch_in_place_outlives_a_worker(tmp_path, tmp_path_factory):
     gate.unlink()
     assert (batch.returncode, errors.split("\n")[-2]) == (1, "62 files: 60 changed, 2 failed")
     assert contents(tmp_path / "in") == kernels(60, 1, 500) | {"bad.mir": "bad"}
+
+
+def test_a_file_that_kills_its_worker_is_reported(tmp_path, tmp_path_factory, grow):
+    fill(tmp_path, {"a.mir": kernel(0), "llc": "#!/bin/sh\nkill -9 $PPID\n"})
+    (tmp_path / "llc").chmod(0o755)
+    with cluster(tmp_path_factory.mktemp("cluster"), DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES="1") as (address, _):
+        done = cli("rewrite", "-p", grow, "a.mir", "--verify", "--llc", tmp_path / "llc", "--scheduler", address)
+    assert done.returncode == 1
+    assert done.stderr.endswith("a.mir: error: every worker that was given this file died\n")
 
 
 def test_a_scheduler_that_is_not_there_is_reported(tmp_path, grow):

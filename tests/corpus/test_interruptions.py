@@ -46,7 +46,7 @@ def test_kill_9(tmp_path, batch):
 def test_a_full_disk(tmp_path, batch, monkeypatch, journal_too):
     inputs, command, old, new = batch
     (disk := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", disk], capture_output=True).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=240m", "tmpfs", disk], capture_output=True).returncode:
         pytest.skip("this user cannot mount a small file system")
     try:
         if journal_too:
