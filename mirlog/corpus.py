@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from . import modules, tables
-from .engine.diagnostics import Report
+from .engine.diagnostics import Diagnostic, Report, Span
 from .inputs import find, names_one_file
 from .ir.model import Module
 from .queries import Query
@@ -42,6 +42,19 @@ class Corpus:
         self._options, self._is_one_file = options, names_one_file(inputs) and not any(self._sources.values())
 
     @functools.cached_property
+    def _stored(self) -> Database | None:
+        """A database on its own is not read as text, unless options change what that text means."""
+        is_stored = list(self._sources.values()) == [True] and not any(self._options.values())
+        return _database(*self._sources) if is_stored else None
+
+    def notes(self) -> list[Diagnostic]:
+        if not self._stored or self._stored.is_current():
+            return []
+        path = self._stored.path
+        message = f"another mirlog has made this database; queries are quicker after `mirlog db add {path}`"
+        return [Diagnostic(Span(str(path)), message, "note")]
+
+    @functools.cached_property
     def modules(self) -> list[Module]:
         report, read = Report(), list[Module]()
         for source, is_database in self._sources.items():
@@ -55,7 +68,6 @@ class Corpus:
         return read
 
     def answers(self, query: Query) -> tuple[list[str], list[Any]]:
-        """The columns and the rows. A database on its own is not read as text, unless options change its meaning."""
-        is_stored = list(self._sources.values()) == [True] and not any(self._options.values())
-        columns, rows, _ = query.run(_database(*self._sources) if is_stored else self.modules)
+        """The columns and the rows."""
+        columns, rows, _ = query.run(self._stored or self.modules)
         return tables.with_files(columns, rows) if columns and not self._is_one_file else (columns, rows)

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +11,7 @@ import click
 
 from ._asking import rule_files
 from ._batch import pass_names
-from ._options import Command, evaluates, reads_ir
+from ._options import Command, evaluates, input_paths, reads_ir
 from ._output import emit, tell
 
 
@@ -18,11 +19,11 @@ def explains(command: Callable[[], None]) -> Command:
     """Turns an empty function with a docstring into the command of its name."""
 
     @click.command(command.__name__.replace("_", "-"))
-    @click.argument("source", metavar="FILE")
+    @input_paths
     @click.option("-e", "--expression", "body", metavar="BODY", help="A fact, or any query: edge(@f:bb.0, To).")
     @rule_files
     @click.option("-p", "--passes", multiple=True, metavar="PASS[,PASS]", help="Ask about their edits instead.")
-    @click.option("--at", default="", metavar="PLACE", help="With -p: a line, or a name such as @f:bb.0:3.")
+    @click.option("--at", default="", metavar="PLACE", help="With -p: [FILE:]LINE, or a name such as @f:bb.0:3.")
     @click.option("--rule", default="", metavar="RULE", help="With -p: a rule's name or FILE:LINE.")
     @click.option("--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="Trees to print.")
     @click.option("--depth", type=click.IntRange(0), default=20, show_default=True, metavar="N", help="Of each tree.")
@@ -38,7 +39,7 @@ def explains(command: Callable[[], None]) -> Command:
 
 def _explain(
     question: str,
-    source: str,
+    inputs: tuple[str, ...],
     body: str | None,
     files: tuple[str, ...],
     passes: tuple[str, ...],
@@ -50,23 +51,26 @@ def _explain(
     target: dict[str, str],
     rules: dict[str, Any],
 ) -> None:
-    from .. import modules
+    from .. import catalog
+    from ..corpus import Corpus
     from ..passes import Pipeline
     from ..queries import Query
-    from ..workbench import steps
+    from ..workbench import spots, steps
 
     if (body is None) == (not passes):
         raise click.UsageError("give either -e BODY or -p PASS; to use a pass's relations in BODY, give it with -r")
     if (body is not None and (at or rule)) or (passes and files):
         raise click.UsageError("--at and --rule go with -p, and -r goes with -e")
+    if body and any(re.match(rf"\s*{e.name}\s*\(", body) for e in catalog.entries() if e.path == catalog.ACTIONS):
+        raise click.UsageError("to ask about an edit, give its pass with -p, and its place with --at")
     subject = Pipeline(*pass_names(passes), **rules) if body is None else Query(body, *files, **rules)
     tell(subject.warnings)
-    module, count = modules.read(source, **target), 0
+    modules, count = Corpus(inputs, target).modules, 0
     if isinstance(subject, Query):
-        found = subject.why(module) if question == "why" else subject.why_not(module)
+        found = subject.why(modules) if question == "why" else subject.why_not(modules)
     else:
-        edits = subject.explain(module)
-        found = edits.why(at, rule) if question == "why" else edits.why_not(at, rule)
+        runs = map(subject.explain, spots.having(modules, at) if at else modules)
+        found = (step for run in runs for step in (run.why if question == "why" else run.why_not)(at, rule))
     for count, step in enumerate(itertools.islice(found, limit), 1):
         emit("\n" * (count > 1) + "".join(line + "\n" for line in steps.tree(step, depth, everything)))
     if next(found, None):

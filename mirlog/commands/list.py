@@ -8,9 +8,9 @@ from ._output import emit
 @click.command("list")
 @click.argument("words", metavar="[passes|checks|relations|actions] [WORD]...", nargs=-1)
 def list_(words: tuple[str, ...]) -> None:
-    """Describe what mirlog ships, or those of it that have the words."""
+    """Describe what mirlog ships, or those of it that have one of the words."""
     from ..workbench.listing import listing
 
     if not (text := listing(words)):
-        raise click.ClickException(f"nothing that is shipped has {' and '.join(map(repr, words))}")
+        raise click.ClickException("nothing that is shipped has such a word in its name or its description")
     emit(text)

@@ -29,6 +29,6 @@ def query(
     from ..corpus import Corpus
     from ..queries import Query
 
-    compiled = Query(body, *files, **rules)
-    tell(compiled.warnings)
-    emit(tables.render(*Corpus(inputs, target).answers(compiled), format))
+    compiled, corpus = Query(body, *files, **rules), Corpus(inputs, target)
+    tell(compiled.warnings + corpus.notes())
+    emit(tables.render(*corpus.answers(compiled), format))

@@ -27,6 +27,7 @@ def repl(inputs: tuple[str, ...], files: tuple[str, ...], target: dict[str, str]
     if "-" in inputs:
         raise click.UsageError("the entries come from standard input, so the IR cannot")
     session, is_interactive, failed = Session(Corpus(inputs, target), files, rules), sys.stdin.isatty(), False
+    tell(session.corpus.notes())
     session.corpus.answers(Query("true", *files, **rules))  # Bad input should show now.
     gc.freeze()
     gc.enable()

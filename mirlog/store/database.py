@@ -125,6 +125,10 @@ class Database:
         with reading(self.path) as connection:
             yield StoredFacts(connection, stored_files(connection))
 
+    def is_current(self) -> bool:
+        """Whether this mirlog has stored all the files. If not, a query has to read some as text."""
+        return all(file.is_current for file in self.files())
+
     def outdated(self) -> list[Diagnostic]:
         """A warning for each derived table that does not have what its rules would give now."""
         with reading(self.path) as connection:

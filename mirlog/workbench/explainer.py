@@ -161,9 +161,11 @@ class Explainer:
     def failed(self, failure: Failure, body: Sequence[Goal], scope: Scope, level: int) -> Step:
         held, goal, solutions = failure
         condition = self._conditions.of(goal, scope.within)
+        if not condition and not scope.within:
+            return Step("note", "its conditions can hold, but not with these values in its head")
         goals = self._conditions.group(body, scope.within)[condition]
         scope = scope._replace(values=solutions[0])
-        text = f"fails at {self.wording.condition(condition, goals, scope)}" if condition else "gives other values"
+        text = f"fails at {self.wording.condition(condition, goals, scope)}" if condition else "has no solution"
         others = len({tuple(values.get(arg) for arg in goal.args) for values in solutions}) - 1
         if others:
             text += f" (and so for {'at least ' * (len(solutions) >= SAMPLE)}{plural(others, 'other choice')})"

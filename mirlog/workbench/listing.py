@@ -22,13 +22,13 @@ def _items(section: str) -> Iterator[tuple[str, str]]:
 
 
 def listing(words: Sequence[str], width: int = 100) -> str:
-    """Words that name sections choose those. An item must have each other word, in its name or its description."""
+    """Words that name sections choose those. Other words choose the items that have one of them, in name or text."""
     sections = [section for section in SECTIONS if section in words] or SECTIONS
     wanted, parts = [word.lower() for word in words if word not in SECTIONS], []
     for section in sections:
         lines = []
         for name, description in _items(section):
-            if all(word in f"{name} {description}".lower() for word in wanted):
+            if not wanted or any(word in f"{name} {description}".lower() for word in wanted):
                 paragraphs = (
                     textwrap.wrap(paragraph, width - 4, break_on_hyphens=False) for paragraph in description.split("\n")
                 )

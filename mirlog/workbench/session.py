@@ -24,7 +24,7 @@ big(B) :- instr(_, B, 9).      A rule, a fact or a directive, which stays for th
 :why QUERY, :why-not QUERY     The proofs of its first answers, or where it fails.
 :diff                          What the session's actions would change. No file is written.
 :rules, :undo, :save FILE      Show the session's rules, drop the last entry, or write them to a new file.
-:list WORD...                  The shipped relations, passes and actions that have these words.
+:list WORD...                  The shipped relations, passes and actions that have one of these words.
 :limit N                       The rows to show.
 :quit                          Or Ctrl-D. Tab completes, and the arrow keys recall earlier entries.
 """
@@ -58,7 +58,7 @@ class Session:
             ":rules": lambda _: self._text(),
             ":undo": lambda _: f"Dropped {self._entries.pop()}\n" if self._entries else "There is no rule to drop.\n",
             ":save": self._save,
-            ":list": lambda words: listing(words.split()) or "Nothing that is shipped has these words.\n",
+            ":list": lambda words: listing(words.split()) or "Nothing that is shipped has such a word.\n",
             ":limit": self._set_limit,
             ":help": lambda _: HELP,
             ":quit": self._quit,

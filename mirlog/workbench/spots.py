@@ -1,6 +1,7 @@
 """A place that a user points at, which can be followed through the rounds of a pipeline by its line."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..engine.diagnostics import suggestion
@@ -44,6 +45,15 @@ class Spot(NamedTuple):
             yield kind, things
 
 
+def having(modules: list[Module], text: str) -> list[Module]:
+    """Those that have the place. If none has, the first is given, for `find_spot` to say so."""
+    found = []
+    for module in modules:
+        with suppress(Misuse):
+            found += [module] * bool(find_spot(module, text))
+    return found or modules[:1]
+
+
 def find_spot(module: Module, text: str) -> Spot:
     """`text` is a name such as `@f:bb.0:3`, a line, or `file:line`."""
     names = Speller(Locator(Facts(module.functions, Vocabulary())))
@@ -51,7 +61,7 @@ def find_spot(module: Module, text: str) -> Spot:
     for kind in reversed(PLACES[:3]):
         if text.startswith("@"):
             found = names.find(kind, text)
-        elif line.isascii() and line.isdecimal() and module.file.endswith(file):
+        elif line.isascii() and line.isdecimal() and f"/{module.file}".endswith(f"/{file}" * bool(file)):
             found = [thing for thing in _all(names, kind) if str(names.locate(kind, thing).line) == line]
         else:
             raise Misuse.of("--at", f"expected a line of {module.file}, or a name such as @f:bb.0:3, not '{text}'")

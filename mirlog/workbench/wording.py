@@ -85,10 +85,16 @@ class Wording:
         named = (arg for arg in known if display(arg) and not display(arg).startswith(("_quoted", "@")))
         return {display(arg): self.value(scope.values[arg], types[arg]) for arg in named if display(arg) != "_"}
 
+    def _operands(self, goals: Sequence[Goal], scope: Scope) -> dict[str, str]:
+        """What a pattern has captured reads better as text than by its position."""
+        types, names = dict(scope.clause.types), self.variables(goals, scope)
+        things = {a: self.decoded(scope.values[a], types[a]) for g in goals for a in g.args if display(a) in names}
+        return {display(a): self._names.locator.token(x).name for a, (kind, x) in things.items() if kind == "Operand"}
+
     def condition(self, condition: Condition, goals: Sequence[Goal], scope: Scope) -> str:
         """The text on one line. In atoms, values stand for the variables. The other variables' values follow."""
         values, is_comparison = self.variables(goals, scope), condition.form == "compare"
-        left = dict(values)
+        left = values | self._operands(goals, scope) if condition.form == "pattern" else dict(values)
 
         def fill(token: re.Match[str]) -> str:
             if token[3] in values and not is_comparison:

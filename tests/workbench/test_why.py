@@ -205,6 +205,14 @@ def test_an_instruction_is_followed_through_the_rounds(folder, at):
     ]
 
 
+def test_a_place_chooses_its_file_among_several(folder):
+    Path("g.mir").write_text(NOPS.replace("S_NOP 2", "S_NOP 0"))
+    run("db", "add", "k.db", "f.mir", "g.mir")
+    assert [line[:16] for line in roots(run("why", "k.db", "-p", "p.dl", "--at", "g.mir:5").stdout)] == [
+        "erase(@f:bb.0:0)"
+    ]
+
+
 def test_a_firing_that_is_overruled_says_so(folder):
     done = run("why-not", "f.mir", "-p", "p.dl", "--at", "6", "--rule", "drop-move")
     assert "erase(@f:bb.0:1), overruled by a higher priority" in done.stdout
@@ -230,6 +238,7 @@ def test_each_rule_is_tried_on_the_instruction(folder):
         (["-p", "p.dl", "--at", "g.mir:5"], 2, "expected a line of f.mir"),
         (["-p", "p.dl", "--rule", "dorp"], 2, "did you mean 'drop'"),
         (["-p", "p.dl", "-e", "true"], 2, "give either"),
+        (["-r", "p.dl", "-e", "erase(I)"], 2, "give its pass with -p"),
     ],
 )
 def test_questions_without_an_answer(folder, args, status, message):
