@@ -58,7 +58,9 @@ class AllFacts(IRFacts):
     @by_rows
     def opcode_timing(self) -> Rows:
         timed = (
-            (cpu, name, opcode.timings[model]) for (cpu, model, name), opcode in self._opcodes.items() if model >= 0
+            (cpu, name, opcode.timings[model])
+            for (cpu, model, name), opcode in self._opcodes.items()
+            if 0 <= model < len(opcode.timings)
         )
         return ((cpu, name, *timing) for cpu, name, timing in timed if timing)
 
