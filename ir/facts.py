@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 from .errors import IRError, Malformed
 from .ll.model import Statement
 from .mir import header, lines
-from .model import Block, Function, Instruction, Kind, Token
+from .model import NAMED, Block, Function, Instruction, Kind, Shape, Token, register_names
+from .shapes import code_of
 from .vocabulary import Columns as Columns
 from .vocabulary import Vocabulary
 
@@ -71,15 +72,27 @@ class Facts:
         return list(_flatten(map(attrgetter("instructions"), self.blocks)))
 
     @functools.cached_property
-    def _operands(self) -> list[tuple[bytes, list[int]]]:
-        return self._vocabulary.add(self.blocks)
+    def _shapes(self) -> list[Shape]:
+        return _column(self.instructions, "shape")
 
     @functools.cached_property
     def first_operand(self) -> list[int]:
-        return [0, *itertools.accumulate(_flatten(counts for _, counts in self._operands))]
+        return [0, *itertools.accumulate(map(attrgetter("count"), self._shapes))]
+
+    @functools.cached_property
+    def _known_tokens(self) -> Vocabulary:
+        self._vocabulary.add(self._shapes)
+        return self._vocabulary
 
     def _of_tokens(self, name: str, build: Callable[[list[Token]], Columns]) -> Columns:
-        return self._vocabulary.columns(name, build) if self._operands else build([])
+        return self._known_tokens.columns(name, build)
+
+    @functools.cached_property
+    def register_names(self) -> dict[int, str]:
+        """The physical registers and the named virtual ones, by their codes."""
+        early = (token for function in self.functions for token in function.named_in_header())
+        names = {code_of(name): name for name in set(register_names(self.instructions)) if code_of(name) >= NAMED}
+        return names | {token.value: token.name for token in (*self.tokens("physical"), *early)}
 
     def tokens(self, kind: str) -> Sequence[Token]:
         return self._of_tokens(kind, lambda tokens: [[token for token in tokens if token.kind == kind]])[0]
@@ -250,8 +263,21 @@ class Facts:
 
     @by_columns
     def operand_token(self) -> Columns:
-        tokens = array("q", b"".join([ids for ids, _ in self._operands]))
+        tokens = array("q", b"".join(map(attrgetter("ids"), self._shapes)))
         return _numbers(len(tokens)), tokens
+
+    def _named_operands(self) -> "array[int]":
+        mask = b"".join(map(attrgetter("is_named"), self._shapes))
+        return array("q", list(itertools.compress(range(len(mask)), mask)))
+
+    @by_columns
+    def operand_code(self) -> Columns:
+        return self._named_operands(), list(map(code_of, _flatten(map(attrgetter("names"), self.instructions))))
+
+    @by_columns
+    def operand_name(self) -> Columns:
+        operands = (zip(each.shape.named, each.names, itertools.repeat(each.shape)) for each in self.instructions)
+        return self._named_operands(), [shape.token(index, name).name for index, name, shape in _flatten(operands)]
 
     def _token_values(self, kind: str) -> Columns:
         def build(tokens: list[Token]) -> Columns:
@@ -273,7 +299,7 @@ class Facts:
 
     @by_columns
     def token_virtual(self) -> Columns:
-        return self._token_values("virtual")
+        return self._token_values("virtual")[:1]
 
     @by_columns
     def token_imm(self) -> Columns:
@@ -281,11 +307,15 @@ class Facts:
 
     @by_columns
     def token_block(self) -> Columns:
-        return self._token_values("block")
+        return self._token_values("block")[:1]
 
     @by_columns
     def token_text(self) -> Columns:
-        return self._token_texts("name")
+        def build(tokens: list[Token]) -> Columns:
+            some = [token for token in tokens if token.kind not in ("virtual", "block")]
+            return _column(some, "id"), _column(some, "name")
+
+        return self._of_tokens("texts", build)
 
     @by_columns
     def token_sub_register(self) -> Columns:

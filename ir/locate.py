@@ -33,7 +33,7 @@ class Locator:
 
     def token(self, operand: int) -> Token:
         instruction, index = self.operand(operand)
-        return self.facts.instructions[instruction].operands[index]
+        return self.facts.instructions[instruction].operand(index)
 
     def instruction(self, instruction: int) -> tuple[int, int]:
         """The block, and the index in it."""
@@ -69,16 +69,11 @@ class Locator:
         block = self.facts.blocks[number]
         return function.place(block, block.positions()[index], culprit)
 
-    @functools.cached_property
-    def _register_names(self) -> dict[int, str]:
-        early = (token for function in self.facts.functions for token in function.named_in_header())
-        return {t.value: t.name for t in (*self.facts.tokens("physical"), *self.facts.tokens("virtual"), *early)}
-
     def register(self, register: int) -> str:
         code = register & ((1 << FUNCTION_SHIFT) - 1)
         if register != code:
-            return f"%{code}" if code < NAMED else self._register_names[code]
-        return _physical_name(code) or self._register_names[code]
+            return f"%{code}" if code < NAMED else self.facts.register_names[code]
+        return _physical_name(code) or self.facts.register_names[code]
 
     def spell(self, kind: str, value: int) -> str:
         """`@f`, `@f:bb.3`, `@f:bb.3:0` and `@f:bb.3:0:1` are a function, a block, an instruction and an operand."""

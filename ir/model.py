@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from operator import attrgetter
+from typing import Any, ClassVar, NamedTuple
 
 from .errors import IRError, Place
 from .target import Opcode, Subtarget, Target
@@ -16,6 +18,7 @@ CERTAIN = 1 << 31
 NAMED = 1 << 39
 """Virtual registers below this are numbered, and the rest have a code made from their name."""
 
+_NAMED_KINDS = ("virtual", "block")
 _serial = itertools.count()
 
 
@@ -45,7 +48,7 @@ class Kind:
 
 
 class Piece:
-    """A line of a function's body, without its newline. Equal lines share one piece."""
+    """A line of a function's body, without its newline."""
 
     __slots__ = ("kind", "text")
 
@@ -53,15 +56,62 @@ class Piece:
         self.text, self.kind = text, kind
 
 
+class Shape:
+    """What lines have in common that differ only in the names of virtual registers and blocks.
+
+    `make` builds a line's piece from its text, its `name_count` names and this. In an instruction's shape, the `tokens`
+    at the indices in `named` stand for any name. The fields of bytes are there to be joined for many instructions:
+    the tokens' `ids` as words, whether each token `is_named`, and whether each name `is_register`.
+    """
+
+    __slots__ = ("count", "head", "ids", "is_named", "is_register", "make", "name_count", "named", "tokens")
+
+    make: Callable[[str, list[str], Any], Piece]
+    name_count: int
+
+    def set_operands(self, head: tuple[str, str, int, str, tuple[str, ...]], tokens: list[Token]) -> None:
+        """The head is an instruction's kind, opcode, defs, flags and marks."""
+        self.head, self.tokens, self.count = head, tokens, len(tokens)
+        self.ids = array("q", [token.id for token in tokens]).tobytes()
+        self.is_named = bytes([token.kind in _NAMED_KINDS for token in tokens])
+        self.named = list(itertools.compress(range(len(tokens)), self.is_named))
+        self.is_register = bytes([tokens[index].kind == "virtual" for index in self.named]) if self.named else b""
+
+    def token(self, index: int, name: str) -> Token:
+        raise NotImplementedError
+
+
 class Instruction(Piece):
     """The first `defs` operands stand before the opcode. `marks` are left by the rules of the running pass."""
 
-    __slots__ = ("defs", "flags", "marks", "opcode", "operands")
+    __slots__ = ("defs", "flags", "marks", "names", "opcode", "shape")
 
-    def __init__(self, text: str, kind: str, opcode: str, operands: list[Token], defs: int, flags: str) -> None:
-        self.text, self.kind, self.opcode = text, kind, opcode
-        self.operands, self.defs, self.flags = operands, defs, flags
-        self.marks: tuple[str, ...] = ()
+    def __init__(self, text: str, names: list[str], shape: Shape) -> None:
+        self.text, self.names, self.shape = text, names, shape
+        self.kind, self.opcode, self.defs, self.flags, self.marks = shape.head
+
+    def operand(self, index: int) -> Token:
+        shape = self.shape
+        if not shape.is_named[index]:
+            return shape.tokens[index]
+        return shape.token(index, self.names[shape.is_named.count(1, 0, index)])
+
+    @property
+    def operands(self) -> list[Token]:
+        shape, tokens = self.shape, self.shape.tokens[:]
+        for index, name in zip(shape.named, self.names, strict=True):
+            tokens[index] = shape.token(index, name)
+        return tokens
+
+    def named(self) -> Iterator[tuple[Token, str]]:
+        """Each name, behind the token that stands for it in the shape. That is quicker than making the operands."""
+        return zip(map(self.shape.tokens.__getitem__, self.shape.named), self.names, strict=True)
+
+
+def register_names(instructions: Sequence[Instruction]) -> Iterator[str]:
+    """Those of the virtual registers, as often as they occur."""
+    mask = b"".join(map(attrgetter("shape.is_register"), instructions))
+    return itertools.compress(itertools.chain.from_iterable(map(attrgetter("names"), instructions)), mask)
 
 
 class Edge(NamedTuple):
@@ -137,6 +187,9 @@ class Function:
 
     def label(self, block: Block) -> str:
         return f"bb.{block.number}"
+
+    def instructions(self) -> list[Instruction]:
+        return list(itertools.chain.from_iterable(map(attrgetter("instructions"), self.blocks)))
 
     def named_in_header(self) -> list[Token]:
         """The registers that are defined before the first instruction."""

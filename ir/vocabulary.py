@@ -1,16 +1,13 @@
-"""The tokens of some functions. It is kept from round to round, so that only edited blocks are looked at again."""
+"""The tokens of some functions' shapes. It is kept from round to round, so that only new ones are looked at."""
 
 import itertools
-from array import array
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
-from .model import Block, Token
+from .model import Shape, Token
 
 Columns = Sequence[Sequence[Any]]
-
-_operands, _id = attrgetter("operands"), attrgetter("id")
 
 
 class Vocabulary:
@@ -18,19 +15,13 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self._tokens: dict[Token, None] = {}
-        self._blocks: dict[Block, tuple[bytes, list[int]]] = {}
+        self._shapes: set[Shape] = set()
         self._columns: dict[str, tuple[int, list[list[Any]]]] = {}
 
-    def add(self, blocks: Iterable[Block]) -> list[tuple[bytes, list[int]]]:
-        """For each block, the ids of its operands' tokens as words, and each instruction's number of operands."""
-        return [self._blocks.get(block) or self._read(block) for block in blocks]
-
-    def _read(self, block: Block) -> tuple[bytes, list[int]]:
-        lists = list(map(_operands, block.instructions))
-        tokens = list(itertools.chain.from_iterable(lists))
-        self._tokens.update(zip(tokens, itertools.repeat(None), strict=False))
-        found = self._blocks[block] = array("q", list(map(_id, tokens))).tobytes(), list(map(len, lists))
-        return found
+    def add(self, shapes: Iterable[Shape]) -> None:
+        fresh = list(itertools.filterfalse(self._shapes.__contains__, dict.fromkeys(shapes)))
+        self._shapes.update(fresh)
+        self._tokens.update(dict.fromkeys(itertools.chain.from_iterable(map(attrgetter("tokens"), fresh))))
 
     def columns(self, name: str, build: Callable[[list[Token]], Columns]) -> Columns:
         """What `build` makes of all the tokens. It is given each just once."""

@@ -11,6 +11,7 @@ from typing import cast
 from ..errors import IRError, Malformed, Place
 from ..mir.lines import normalized
 from ..model import NAMED, Block, Edge, Instruction, Kind, Piece, place_in
+from ..shapes import code_of
 from . import tokens
 from .cursor import Cursor
 from .instructions import skip_statement
@@ -22,6 +23,7 @@ _UNLABELLED = re.compile(r"(?:\A|(?<=T))\.*+(?=[IT])")
 _END_OF_LINE = re.compile(r"[ \t\r]*(?:;[^\n]*)?(?=\n|\Z)")
 _COMMENT = re.compile(r"[ \t]*/\*.*?\*/", re.DOTALL)
 _BLANKS = re.compile(r"[ \t]*")
+_NAMED = re.compile(r"%[^0-9].*")
 _kind = attrgetter("kind")
 
 
@@ -97,14 +99,15 @@ def _numbered(
     number = first_number(function)
     for piece in pieces if has_unnamed else pieces[: starts[-1] + len(starts)]:
         if isinstance(piece, Label):
-            piece.token = token = tokens.blocks[f"%{number}"] if piece.text == IMPLICIT else piece.token
+            piece.token = tokens.blocks[f"%{number}"] if piece.text == IMPLICIT else piece.token
+            code = piece.token.value
         elif isinstance(piece, Statement) and piece.defs:
             if piece.shape.is_unnamed:
-                piece.operands.insert(0, tokens.results[f"%{number}"])
-            token = piece.operands[0]
+                piece.names.insert(0, f"%{number}")
+            code = code_of(piece.names[0])
         else:
             continue
-        number = token.value + 1 if token.value < NAMED else number
+        number = code + 1 if code < NAMED else number
     return pieces, lines
 
 
@@ -115,11 +118,9 @@ def first_number(function: Procedure) -> int:
 def check_codes(place: Place, names: list[str], known: Mapping[int, str]) -> dict[int, str]:
     """The names by their codes. Those are hashes of 39 bits: among 10,000 names, two clash once in 10,000 times."""
     seen = dict(known)
-    for name in set(names):
-        if not name[1:2].isdecimal():
-            token = tokens.results[name]
-            if (other := seen.setdefault(token.value, token.name)) != token.name:
-                raise IRError(place, f"mirlog cannot tell {' and '.join(sorted([other, name]))} apart; rename one")
+    for name in map(tokens.canonical, _NAMED.findall("\n".join(set(names)))):
+        if (other := seen.setdefault(code_of(name), name)) != name:
+            raise IRError(place, f"mirlog cannot tell {' and '.join(sorted([other, name]))} apart; rename one")
     return seen
 
 
@@ -132,9 +133,7 @@ def make_block(pieces: list[Piece], numbers: Sequence[int], scope: Scope, kinds:
 
 def targets(last: Statement) -> list[int]:
     """The block of each edge, as often as the terminator names it."""
-    return (
-        [token.value for token in last.operands if token.kind == "block"] if last.shape.mark == Mark.TERMINATOR else []
-    )
+    return list(map(code_of, itertools.compress(last.names, last.shape.targets)))
 
 
 def branch_weights(last: Statement, scope: Scope) -> list[int]:

@@ -35,7 +35,7 @@ class IRFacts(Facts):
 
     def _calls(self) -> Iterator[tuple[int, str, Procedure]]:
         calls = self._statements(*(name for name, properties in PROPERTIES.items() if "call" in properties))
-        named = ((n, each.operands[each.defs].text, function) for n, each, function in calls)
+        named = ((n, each.operand(each.defs).text, function) for n, each, function in calls)
         return ((n, unquote(text[1:]), function) for n, text, function in named if text[0] == "@")
 
     # Functions
@@ -49,6 +49,10 @@ class IRFacts(Facts):
         for number, function, _ in self._procedures:
             for index, (token, type, _) in enumerate(function.parameters):
                 yield virtual(number, token.value), number, index, type
+
+    @by_rows
+    def value_name(self) -> Rows:
+        return ((virtual(n, code), name) for n, each, _ in self._procedures for code, name in each.codes.items())
 
     @by_rows
     def parameter_attribute(self) -> Rows:
@@ -75,7 +79,9 @@ class IRFacts(Facts):
             types.update(itertools.compress(pairs, map(attrgetter("defs"), within)))
         members = functools.cache(Members)
         for number, each, function in self._statements("extractvalue"):
-            types[number] = members(function.scope.text).at(types[number], tuple([t.value for t in each.operands[2:]]))
+            types[number] = members(function.scope.text).at(
+                types[number], tuple([t.value for t in each.shape.tokens[2:]])
+            )
         return list(types), list(types.values())
 
     @by_rows
@@ -121,7 +127,7 @@ class IRFacts(Facts):
     @by_rows
     def operand_metadata(self) -> Rows:
         for number, each, function in self._statements("call"):
-            for operand, token in enumerate(each.operands, self.first_operand[number]):
+            for operand, token in enumerate(each.shape.tokens, self.first_operand[number]):
                 if token.text[0] == "!":
                     yield from ((operand, *item) for item in enumerate(function.scope.items(token.text)))
 

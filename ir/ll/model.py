@@ -23,11 +23,8 @@ IMPLICIT = "\0"
 class Statement(Instruction):
     """An instruction or a debug record. Its result is its first operand, even where the text leaves that unnamed."""
 
-    __slots__ = ("shape",)
-
-    def __init__(self, text: str, operands: list[Token], shape: Shape) -> None:
-        self.text, self.operands, self.shape = text, operands, shape
-        self.kind, self.opcode, self.defs, self.flags, self.marks = shape.head
+    __slots__ = ()
+    shape: Shape
 
 
 class Label(Piece):

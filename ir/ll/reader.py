@@ -45,7 +45,7 @@ def read(text: str, file: str, options: Options) -> Module:
         line, counted = line + text.count("\n", counted, header.start), header.start
         definition = Definition(header.convention, scope.expanded(header.attributes))
         around = Surroundings(text[written : header.start], text[header.start : header.end], text[last:end])
-        subtarget = options.subtarget(target, definition, Place(file, line, 1))._replace(model=-1)
+        subtarget = options.subtarget(target, definition, Place(file, line, 1))
         function = Procedure(
             *(file, header.name, line, around, text[header.end : last], [], [], target, subtarget, definition),
             scope=scope,

@@ -1,28 +1,24 @@
-"""Parses lines by their shape: their text with each local name cut down to its `%`.
-
-Nearly every line of LLVM IR is unique, but there are some sixty to a shape, and a shape is parsed only once.
-"""
+"""The shapes of LLVM IR's lines, in which each local name is cut down to its `%`."""
 
 import itertools
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
+from .. import model
 from ..errors import Malformed
 from ..model import Kind, Piece, Token
+from ..shapes import BREAK, Cache, assemble
 from . import tokens
 from .cursor import Cursor
-from .instructions import Parsed, skip_statement
+from .instructions import Parsed, Role, skip_statement
 from .model import Label, Statement
 from .opcodes import PROPERTIES
 from .types import result_type
 
 _NAME = re.compile(r'(%(?:"[^"\n]*"|[-\w$.]*))', re.ASCII)
-_BREAK = "\0\n"
-"""Separates pieces, which may have newlines in them."""
 _LABEL = re.compile(r'[ \t]*([-\w$.]+|"[^"]*"):', re.ASCII)
-_LABEL_LINE = re.compile(rf"{_BREAK}{_LABEL.pattern}[ \t\r]*(?:;[^\0\n]*)?\0?(?={_BREAK})", re.ASCII)
-_CACHED = 100_000
+_LABEL_LINE = re.compile(rf"{BREAK}{_LABEL.pattern}[ \t\r]*(?:;[^\0\n]*)?\0?(?={BREAK})", re.ASCII)
 
 
 class Mark:
@@ -35,16 +31,13 @@ class Mark:
     """Some of its names are no operands, but types or part of a comment. With those put back, it is another shape."""
 
 
-class Shape:
-    """`plan` has a constant's token, or the tokens to look a name up in. `between` has the text around the operands."""
+class Shape(model.Shape):
+    """`between` has the text around the operands, and `slots` the positions of their names."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.mark = text, Kind.OTHER
-        self.make: Callable[[str, list[Token], Shape], Piece] = _other
-        self.plan: list[Token | tokens.Tokens] = []
-        self.count, self.is_unnamed = 0, False
+        self.text, self.mark, self.make, self.name_count = text, Kind.OTHER, _other, 0
+        self.is_unnamed = False
         self.slots: set[int] = set()
-        """Where the operands' names are."""
         if text == ":":
             self.mark, self.make = Kind.LABEL, _label
             return
@@ -62,18 +55,27 @@ class Shape:
     def _take(self, parsed: Parsed) -> None:
         text, operands = self.text, parsed.operands
         self.mark = Mark.TERMINATOR if "terminator" in PROPERTIES[parsed.opcode] else Kind.INSTRUCTION
-        self.make, self.count, self.parsed = Statement, len(operands), parsed
-        self.result = result_type(parsed)
+        self.make, self.parsed, self.result = Statement, parsed, result_type(parsed)
         self.is_unnamed = not parsed.defs and self.result != "void"
-        self.head = Kind.INSTRUCTION, parsed.opcode, parsed.defs + self.is_unnamed, " ".join(parsed.flags), ()
-        for start, end, role, _, _ in operands:
-            self.plan.append(tokens.BY_ROLE[role] if text[start:end] == "%" else tokens.BY_ROLE[role][text[start:end]])
         self.slots = {operand.start for operand in operands if text[operand.start : operand.end] == "%"}
+        self.name_count = len(self.slots)
+        if any(text[start] == "%" and end > start + 1 for start, end, *_ in operands):
+            raise Malformed("a string that ends in '%' stands before an operand and another string")
+        written = [(Role.RESULT, "%")] * self.is_unnamed + [
+            (role, text[start:end]) for start, end, role, _, _ in operands
+        ]
+        self._makers = [tokens.BY_ROLE[role] for role, _ in written]
+        head = Kind.INSTRUCTION, parsed.opcode, parsed.defs + self.is_unnamed, " ".join(parsed.flags), ()
+        self.set_operands(head, [tokens.BY_ROLE[role][word] for role, word in written])
+        self.targets = [not is_register for is_register in self.is_register] if self.mark == Mark.TERMINATOR else []
         edges = [0, *(edge for operand in operands for edge in operand[:2]), len(text)]
         self.between = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
         self.types = [""] * self.is_unnamed + [operand.type for operand in operands]
         self.annotations = {name: text[start:end] for name, (_, start, end) in parsed.annotations.items()}
         self.comment = text[parsed.end :]
+
+    def token(self, index: int, name: str) -> Token:
+        return self._makers[index][name]
 
     def spelt(self, operands: Sequence[str]) -> str:
         """The text of an instruction with these operands."""
@@ -81,31 +83,25 @@ class Shape:
         return "".join(itertools.chain(*zip(self.between, written, strict=False), self.between[-1:]))
 
 
-def _other(text: str, _operands: list[Token], _shape: Shape) -> Piece:
+def _other(text: str, _names: list[str], _shape: Shape) -> Piece:
     return Piece(text, Kind.OTHER)
 
 
-def _label(text: str, _operands: list[Token], _shape: Shape) -> Piece:
+def _label(text: str, _names: list[str], _shape: Shape) -> Piece:
     found = _LABEL.match(text)
     assert found
     return Label(text, tokens.blocks["%" + found[1]])
 
 
-class _Shapes(dict[str, Shape]):
-    def __init__(self, all_names_cut: bool) -> None:
-        self._all_names_cut = all_names_cut
-
-    def __missing__(self, text: str) -> Shape:
-        if len(self) > _CACHED:
-            self.clear()
-        shape = self[text] = Shape(text)
-        if self._all_names_cut and shape.mark != Mark.BROKEN and text.count("%") > len(shape.slots):
-            shape.mark = Mark.NAMING
-        return shape
+def _first_shape(text: str) -> Shape:
+    shape = Shape(text)
+    if shape.mark != Mark.BROKEN and text.count("%") > shape.name_count:
+        shape.mark = Mark.NAMING
+    return shape
 
 
-_shape, _completed_shape = _Shapes(all_names_cut=True).__getitem__, _Shapes(all_names_cut=False).__getitem__
-_mark, _make, _plan, _count = map(operator.attrgetter, ("mark", "make", "plan", "count"))
+_shape, _completed_shape = Cache(_first_shape, 100_000).__getitem__, Cache(Shape, 100_000).__getitem__
+_mark, _text = operator.attrgetter("mark"), operator.attrgetter("text")
 
 
 def _completed(shape: Shape, names: Sequence[str]) -> tuple[Shape, list[str]]:
@@ -123,32 +119,25 @@ class Lines:
     """The shapes of some texts, which are meant to be a statement each. `marks` tells which of them are."""
 
     def __init__(self, texts: list[str]) -> None:
-        parts = _NAME.split(_LABEL_LINE.sub(f"{_BREAK}:", _BREAK.join(["", *texts, ""])))
+        parts = _NAME.split(_LABEL_LINE.sub(f"{BREAK}:", BREAK.join(["", *texts, ""])))
         self._texts, self.names = texts, parts[1::2]
-        self.shapes = list(map(_shape, "%".join(parts[::2]).split(_BREAK)[1:-1]))
+        self.shapes = list(map(_shape, "%".join(parts[::2]).split(BREAK)[1:-1]))
         self.marks = "".join(map(_mark, self.shapes))
         if Mark.NAMING in self.marks:
-            self.names = list(self._complete(iter(self.names)))
-            self.marks = "".join(map(_mark, self.shapes))
+            self._complete()
 
-    def _complete(self, names: Iterator[str]) -> Iterator[str]:
-        for number, shape in enumerate(self.shapes):
-            own = list(itertools.islice(names, shape.text.count("%")))
-            if shape.mark == Mark.NAMING:
-                self.shapes[number], own = _completed(shape, own)
-            yield from own
+    def _complete(self) -> None:
+        starts = [0, *itertools.accumulate(map(str.count, map(_text, self.shapes), itertools.repeat("%")))]
+        names, done = [], 0
+        for number in (found.start() for found in re.finditer(Mark.NAMING, self.marks)):
+            start, end = starts[number : number + 2]
+            self.shapes[number], own = _completed(self.shapes[number], self.names[start:end])
+            names += self.names[done:start] + own
+            done = end
+        self.names, self.marks = names + self.names[done:], "".join(map(_mark, self.shapes))
 
     def pieces(self) -> list[Piece]:
-        shapes = self.shapes
-        flat = _operands(itertools.chain.from_iterable(map(_plan, shapes)), self.names)
-        ends = list(itertools.accumulate(map(_count, shapes)))
-        operands = map(flat.__getitem__, map(slice, [0, *ends], ends))
-        return list(map(operator.call, map(_make, shapes), self._texts, operands, shapes))
-
-
-def _operands(plan: Iterable[Token | tokens.Tokens], names: list[str]) -> list[Token]:
-    name = iter(names).__next__
-    return [step if type(step) is Token else step[name()] for step in plan]  # type: ignore[index]
+        return assemble(self._texts, self.shapes, self.names)
 
 
 def statement(text: str, marks: tuple[str, ...] = ()) -> Statement:
@@ -160,8 +149,6 @@ def statement(text: str, marks: tuple[str, ...] = ()) -> Statement:
     if shape.make is not Statement or shape.mark == Mark.BROKEN:
         problem = f": {shape.problem}" if shape.mark == Mark.BROKEN else ""
         raise Malformed(f"'{text.strip()}' is not an instruction of LLVM IR{problem}")
-    piece = Statement(text, _operands(shape.plan, names), shape)
+    piece = Statement(text, [tokens.UNNUMBERED, *names] if shape.is_unnamed else names, shape)
     piece.marks = marks
-    if shape.is_unnamed:
-        piece.operands.insert(0, tokens.UNNUMBERED)
     return piece

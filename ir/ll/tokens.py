@@ -4,26 +4,14 @@ import re
 from collections.abc import Callable
 
 from ..definitions import unquote
-from ..mir.operands import virtual_code
 from ..model import Token, signed
+from ..shapes import Cache, virtual_code
 from .instructions import Role
 
 PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-\w$.]*", re.ASCII)
 
-_CACHED = 200_000
 _INTEGER = re.compile(r"-?\d{1,20}")
 _FLAGS = {Role.RESULT: ("def",), Role.DEBUG: ("debug-use",)}
-
-
-class Tokens(dict[str, Token]):
-    def __init__(self, make: Callable[[str], Token]) -> None:
-        self._make = make
-
-    def __missing__(self, text: str) -> Token:
-        if len(self) > _CACHED:
-            self.clear()
-        token = self[text] = self._make(text)
-        return token
 
 
 def canonical(name: str) -> str:
@@ -49,8 +37,8 @@ def _maker(role: int) -> Callable[[str], Token]:
     return make
 
 
-BY_ROLE = {role: Tokens(_maker(role)) for role in (Role.RESULT, Role.VALUE, Role.BLOCK, Role.DEBUG)}
+BY_ROLE = {role: Cache(_maker(role)) for role in (Role.RESULT, Role.VALUE, Role.BLOCK, Role.DEBUG)}
 results, blocks = BY_ROLE[Role.RESULT], BY_ROLE[Role.BLOCK]
 
-UNNUMBERED = results[f"%{10**10 - 1}"]
+UNNUMBERED = f"%{10**10 - 1}"
 """The result of a new instruction that names none. It takes up a number, which is found when it is written."""

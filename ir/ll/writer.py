@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..errors import IRError
 from ..model import NAMED, Block, Piece, Token
+from ..shapes import code_of
 from .body import first_number
 from .model import IMPLICIT, Procedure, Statement, label_of, statements
 
@@ -55,7 +56,7 @@ def _definitions(function: Procedure) -> Iterator[tuple[int, bool]]:
     """The code of each label and result in order, and whether the text leaves it to be counted."""
     for block in function.blocks:
         yield block.number, block.pieces[0].text == IMPLICIT
-        yield from [(each.operands[0].value, each.shape.is_unnamed) for each in statements(block) if each.defs]
+        yield from [(code_of(each.names[0]), each.shape.is_unnamed) for each in statements(block) if each.defs]
 
 
 def _renumbered(function: Procedure) -> dict[int, str]:
@@ -82,8 +83,8 @@ def _lost_to_debug_records(function: Procedure) -> set[int]:
     """The values that are gone, but that debug records name."""
     if not function.scope.has_variables:
         return set()
-    operands = (token for block in function.blocks for each in block.instructions for token in each.operands)
-    return {t.value for t in operands if t.kind == "virtual" and "debug-use" in t.flags} - defined(function)
+    named = (pair for each in function.instructions() for pair in each.named())
+    return {code_of(name) for token, name in named if "debug-use" in token.flags} - defined(function)
 
 
 def _renamed(piece: Piece, numbers: dict[int, str], lost: set[int]) -> str:

@@ -1,6 +1,5 @@
 """Groups the lines of a function's body into blocks, and finds their successors."""
 
-import functools
 import re
 from collections.abc import Sequence
 from operator import attrgetter
@@ -8,7 +7,8 @@ from typing import cast
 
 from ..errors import IRError, Malformed
 from ..model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, place_in
-from . import lines
+from ..shapes import code_of
+from . import lines, shapes
 from .lines import Label, Successors
 
 _BLOCK = re.compile(r"L[^L]*")
@@ -20,7 +20,6 @@ _MISPLACED = {
     Kind.BUNDLE_END: "this '}' closes no bundle",
 }
 _kind = attrgetter("kind")
-_piece = functools.lru_cache(1 << 16)(lines.parse)
 
 
 def make_block(pieces: list[Piece], numbers: Sequence[int], kinds: str = "") -> Block:
@@ -34,7 +33,7 @@ def read_body(function: Function, body: str, first_line: int) -> None:
     texts = body.split("\n")
     numbers: Sequence[int] = range(first_line, first_line + len(texts))
     try:
-        pieces = list(map(_piece, texts))
+        pieces = shapes.pieces(texts)
     except Malformed:
         pieces, numbers = _regroup(texts, first_line, function.file)
     kinds = "".join(map(_kind, pieces))
@@ -63,7 +62,7 @@ def _regroup(texts: list[str], first_line: int, file: str) -> tuple[list[Piece],
     while pending:
         number, text = pending.pop()
         try:
-            pieces.append(_piece(text))
+            pieces.append(shapes.piece(text))
             numbers.append(number)
         except lines.Crowded as crowded:
             pending += [(number, text[crowded.length :]), (number, text[: crowded.length] + "\0")]
@@ -78,7 +77,9 @@ def _regroup(texts: list[str], first_line: int, file: str) -> tuple[list[Piece],
 def named_blocks(piece: Piece) -> list[int]:
     if isinstance(piece, Successors):
         return [target for target, _ in piece.weights]
-    return [token.value for token in piece.operands if token.kind == "block"] if isinstance(piece, Instruction) else []
+    if not isinstance(piece, Instruction) or all(piece.shape.is_register):
+        return []
+    return [code_of(name) for token, name in piece.named() if token.kind == "block"]
 
 
 def _check_references(function: Function, body: str) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import Malformed
@@ -48,10 +49,20 @@ class Label(Piece):
     number: int
 
 
+class Parsed(Piece):
+    """An instruction, of which shapes.py makes a shape."""
+
+    __slots__ = ("defs", "flags", "opcode", "operands")
+
+    def __init__(self, text: str, kind: str, opcode: str, operands: list[Token], defs: int, flags: str) -> None:
+        self.text, self.kind, self.opcode = text, kind, opcode
+        self.operands, self.defs, self.flags = operands, defs, flags
+
+
 class Successors(Piece):
     __slots__ = ("edges", "weights")
     edges: tuple[Edge, ...]
-    weights: list[Edge]
+    weights: Sequence[Edge]
 
 
 def hide(text: str) -> tuple[str, str]:
@@ -118,7 +129,7 @@ def parts(instruction: Instruction) -> Parts:
     results, _, rest = code.partition("=") if instruction.defs else ("", "", code)
     listed = rest.replace(instruction.flags, "", 1).partition(instruction.opcode)[2].rstrip().removesuffix(",")
     written = list(map(operands.operand, listed.split(","))) if listed.strip() else []
-    count, indent = len(instruction.operands) - instruction.defs, text[: len(text) - len(text.lstrip())]
+    count, indent = instruction.shape.count - instruction.defs, text[: len(text) - len(text.lstrip())]
     tokens = list(map(operands.result, results.split(","))) if instruction.defs else []
     memory, opens = memory.strip().translate(REVEAL), instruction.kind == Kind.BUNDLE_START
     flags, opcode = instruction.flags, instruction.opcode
@@ -162,7 +173,7 @@ def parse(text: str) -> Piece:
         tokens += map(operands.operand, arguments.rstrip().removesuffix(",").split(","))
         while tokens and tokens[-1].kind == "trailer":
             del tokens[-1]
-    return Instruction(text, kind, opcode, tokens, defs, flags)
+    return Parsed(text, kind, opcode, tokens, defs, flags)
 
 
 def _other(text: str, code: str) -> Piece:
@@ -255,7 +266,7 @@ def live_ins(piece: Piece) -> list[LiveIn]:
     return list(map(live_in, _entries(_bare(piece.text) if ";" in piece.text or "*" in piece.text else piece.text)))
 
 
-def normalized(weights: list[Edge]) -> tuple[Edge, ...]:
+def normalized(weights: Sequence[Edge]) -> tuple[Edge, ...]:
     """Weights as probabilities, rounded as llc does on loading."""
     total = sum(weight for _, weight in weights)
     if not total:

@@ -1,12 +1,13 @@
 """Parses operands. Real MIR repeats them endlessly, so each distinct text is parsed once."""
 
 import functools
-import hashlib
 import re
 from collections.abc import Collection
 
 from ..errors import Malformed
-from ..model import NAMED, Token, signed
+from ..model import Token, signed
+from ..shapes import Cache
+from ..shapes import virtual_code as virtual_code
 from ..target import name_code
 
 FLAGS = ("implicit", "def", "internal", "dead", "killed", "undef", "early-clobber", "renamable", "debug-use")
@@ -33,13 +34,6 @@ TRAILER = re.compile(
 )
 _OPAQUE = re.compile(r"[-\w@&!<%]")
 _MASK = re.compile(r"(?i)csr_\w+|\w+_all\w+|CustomRegMask\(.*", re.DOTALL)
-_CACHED = 200_000
-
-
-def virtual_code(name: str) -> int:
-    if name[1:].isdecimal() and len(name) < 12:
-        return int(name[1:])
-    return NAMED | int.from_bytes(hashlib.sha256(name.encode()).digest()[:5]) >> 1
 
 
 @functools.lru_cache(1024)
@@ -78,21 +72,10 @@ def _parse(raw: str, is_result: bool) -> Token:
     return Token(text, (), "trailer" if TRAILER.match(rest) else "mask" if _MASK.fullmatch(rest) else "other", rest)
 
 
-class _Tokens(dict[str, Token]):
-    def __init__(self, are_results: bool) -> None:
-        self._are_results = are_results
-
-    def __missing__(self, raw: str) -> Token:
-        if len(self) > _CACHED:
-            self.clear()
-        token = self[raw] = _parse(raw, self._are_results)
-        return token
-
-
-result = _Tokens(are_results=True).__getitem__
+result = Cache(functools.partial(_parse, is_result=True)).__getitem__
 """An operand that stands before the `=`."""
 
-operand = _Tokens(are_results=False).__getitem__
+operand = Cache(functools.partial(_parse, is_result=False)).__getitem__
 
 
 def register(name: str, sub_register: str, register_class: str, suffix: str) -> str:

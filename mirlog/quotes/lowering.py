@@ -79,4 +79,6 @@ class Lowering:
         """The operand is this number, or has this text."""
         if token.kind == "imm":
             return self.atom("operand_imm", operand, token.value)
-        return self.atom("operand_text", operand, token.name)
+        return self.atom(
+            "operand_name" if token.kind in ("virtual", "block") else "operand_constant", operand, token.name
+        )

@@ -18,7 +18,7 @@ def respelt(statement: Statement, text: str) -> Statement:
     """The same instruction with another text. It keeps its marks, and the number of a result that has no name."""
     edited = shapes.statement(text, statement.marks)
     if edited.shape.is_unnamed and statement.shape.is_unnamed:
-        edited.operands[0] = statement.operands[0]
+        edited.names[0] = statement.names[0]
     return edited
 
 
@@ -34,7 +34,7 @@ class Phi:
 
     @classmethod
     def of(cls, original: Statement) -> "Phi":
-        return cls(original.operands[0].text, f"{original.flags} {original.shape.result}".lstrip(), original)
+        return cls(original.names[0], f"{original.flags} {original.shape.result}".lstrip(), original)
 
     def statement(self, sources: Mapping[int, list[Token]], ending: str) -> Statement:
         """`sources` has a predecessor's label once for each of its edges. The inputs from other blocks are dropped."""

@@ -34,7 +34,7 @@ def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -
     if blocks == function.blocks:
         return function
     declarations = dict(_declarations(cast(list[Statement], content.added))) | dict(function.declarations)
-    defined = [each.operands[0].name for each in content.added if each.defs]
+    defined = [each.names[0] for each in content.added if each.defs]
     codes = check_codes(function.place(), names.made + defined, function.codes)
     return dataclasses.replace(function, body=None, blocks=blocks, declarations=declarations, codes=codes)
 
@@ -42,7 +42,7 @@ def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -
 def _declarations(added: Iterable[Statement]) -> Iterator[tuple[str, str]]:
     """The declaration that each call implies, by its callee."""
     for call in (each for each in added if each.opcode in ("call", "invoke")):
-        parsed, callee = call.shape.parsed, call.operands[call.defs].text
+        parsed, callee = call.shape.parsed, call.operand(call.defs).text
         if callee.startswith("@"):
             operands = parsed.operands[parsed.defs + 1 : parsed.arguments_end]
             types = parsed.parameters or ", ".join("metadata" if each.is_debug() else each.type for each in operands)

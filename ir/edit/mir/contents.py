@@ -31,7 +31,7 @@ class MIRContents(Contents[MIRNames]):
         for head, memory in instructions.render(code, self._names, self._function.target):
             piece = instructions.parse(f"{indent}{head}{memory}{ending}", marks)
             if location:
-                comma = "," * (len(piece.operands) > piece.defs)
+                comma = "," * (piece.shape.count > piece.defs)
                 piece = instructions.parse(f"{indent}{head}{comma} {location}{memory}{ending}", marks)
             entries.append((piece, line))
             self.added.append(piece)

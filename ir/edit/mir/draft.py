@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from ...errors import Malformed
-from ...mir import lines
+from ...mir import lines, shapes
 from ...mir.body import make_block
 from ...model import Block, Edge, Instruction, Kind, Piece
 from ..contents import Entry
@@ -29,7 +29,7 @@ class Draft:
         """A new, empty block. With `same_origin` it stands for the same block of LLVM IR as this one."""
         found = _LABEL.match(self.pieces[0].text) if same_origin else None
         origin = f"{found[2] or ''}{found[3] and f' ({found[3]})'}" if found else ""
-        label = lines.parse(f"{self._margin}bb.{number}{origin}:{self.ending}")
+        label = shapes.piece(f"{self._margin}bb.{number}{origin}:{self.ending}")
         return Draft(number, [label, self.blank()], self.lines[:1] * 2, [])
 
     def blank(self) -> Piece:
@@ -51,7 +51,7 @@ class Draft:
         return len(self.kinds().rstrip(Kind.OTHER))
 
     def add(self, position: int, text: str) -> None:
-        piece = lines.parse(f"{self.indent}{text}{self.ending}")
+        piece = shapes.piece(f"{self.indent}{text}{self.ending}")
         self.splice(position, position, [(piece, self.lines[position - 1])])
 
     def change(self, select: Callable[[Instruction], bool], change: Callable[[lines.Parts], lines.Parts]) -> None:
@@ -79,7 +79,7 @@ class Draft:
             old = self.pieces[positions[0]].text
             comment = lines.hide(old)[1].rstrip("\r")
             indent = old[: len(old) - len(old.lstrip())]
-            self.pieces[positions[0]] = lines.parse(f"{indent}{text}{comment and ' '}{comment}{self.ending}")
+            self.pieces[positions[0]] = shapes.piece(f"{indent}{text}{comment and ' '}{comment}{self.ending}")
         elif entries or keep_empty:
             self.add(1 + self.kinds().rfind(Kind.SUCCESSORS) if Kind.SUCCESSORS in self.kinds() else 1, text)
 

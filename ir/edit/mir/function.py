@@ -1,8 +1,9 @@
 """Applies one round's actions to a function of MIR."""
 
 import dataclasses
-from collections import Counter
+import itertools
 from collections.abc import Iterable
+from operator import attrgetter, not_
 
 from ...errors import Malformed
 from ...locate import Locator
@@ -14,6 +15,8 @@ from . import instructions
 from .contents import MIRContents
 from .graph import Graph
 from .names import MIRNames
+
+_names = attrgetter("names")
 
 
 def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -> Function:
@@ -54,22 +57,23 @@ def _edit_phis(created: list[Request], inputs: list[Request], graph: Graph, name
 
 def _check_definitions(function: Function, locator: Locator, content: MIRContents, blame: Blame) -> None:
     """Refuse to take away the last definition of a virtual register that is still read."""
-    lost = {register: n for n in content.removed for register in _defined([locator.facts.instructions[n]])}
-    for register in _defined(content.added):
-        lost.pop(register, None)
-    remaining = [instruction for block in function.blocks for instruction in block.instructions] if lost else []
-    for register in _defined(remaining):
-        lost.pop(register, None)
-    for instruction in remaining if lost else ():
-        for token in instruction.operands:
-            is_read = token.kind == "virtual" and token.value in lost and "undef" not in token.flags
+    lost = {name: n for n in content.removed for name in _defined([locator.facts.instructions[n]])}
+    for name in _defined(content.added):
+        lost.pop(name, None)
+    remaining = function.instructions() if lost else []
+    users = list(itertools.compress(remaining, map(not_, map(lost.keys().isdisjoint, map(_names, remaining)))))
+    for name in _defined(users):
+        lost.pop(name, None)
+    for instruction in users:
+        for token, name in instruction.named():
+            is_read = token.kind == "virtual" and name in lost and "undef" not in token.flags
             if is_read and "debug" not in function.describe(instruction.opcode).properties:
-                blame(*content.removed[lost[token.value]])
-                raise Malformed(f"it takes away the only definition of {token.name}, which {instruction.opcode} reads")
+                blame(*content.removed[lost[name]])
+                raise Malformed(f"it takes away the only definition of {name}, which {instruction.opcode} reads")
 
 
-def _defined(instructions: Iterable[Instruction]) -> list[int]:
-    return [t.value for each in instructions for t in each.operands if t.kind == "virtual" and "def" in t.flags]
+def _defined(instructions: Iterable[Instruction]) -> list[str]:
+    return [name for each in instructions for token, name in each.named() if "def" in token.flags]
 
 
 def _update_fields(old: Function, blocks: list[Block], around: Surroundings, classes: dict[int, str]) -> Surroundings:
@@ -94,8 +98,6 @@ def _update_fields(old: Function, blocks: list[Block], around: Surroundings, cla
 
 
 def _is_ssa(blocks: list[Block]) -> bool:
-    operands = (token for block in blocks for instruction in block.instructions for token in instruction.operands)
-    defs = [token for token in operands if token.kind == "virtual" and "def" in token.flags]
-    return not any(token.sub_register for token in defs) and all(
-        n == 1 for n in Counter(t.value for t in defs).values()
-    )
+    named = (pair for block in blocks for instruction in block.instructions for pair in instruction.named())
+    defs = [(token, name) for token, name in named if "def" in token.flags]
+    return not any(token.sub_register for token, _ in defs) and len({name for _, name in defs}) == len(defs)

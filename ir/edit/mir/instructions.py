@@ -5,7 +5,7 @@ from typing import Any
 
 from ...errors import Malformed
 from ...holes import HOLE, holes
-from ...mir import lines, operands, quotes
+from ...mir import lines, operands, quotes, shapes
 from ...mir.lines import Parts
 from ...mir.quotes import QuotedInstruction, QuotedOperand
 from ...model import Function, Instruction, Token
@@ -17,7 +17,7 @@ Values = dict[str, tuple[str, Any]]
 
 
 def parse(text: str, marks: tuple[str, ...] = ()) -> Instruction:
-    piece = lines.parse(text)
+    piece = shapes.piece(text)
     if not isinstance(piece, Instruction) or "\n" in text:
         raise Malformed(f"'{text.strip()}' is not an instruction")
     piece.marks = marks
@@ -27,7 +27,7 @@ def parse(text: str, marks: tuple[str, ...] = ()) -> Instruction:
 def rewritten(instruction: Instruction, parts: Parts) -> Instruction:
     ending = instruction.text[len(instruction.text.rstrip("\r\0")) :]
     ending = ending if parts.opens_bundle else ending.rstrip("\0")
-    piece = lines.parse(parts.text() + ending)
+    piece = shapes.piece(parts.text() + ending)
     assert isinstance(piece, Instruction)
     piece.marks = instruction.marks
     return piece

@@ -10,7 +10,8 @@ from ...errors import Malformed
 from ...facts import FUNCTION_SHIFT
 from ...locate import Locator
 from ...mir import header, operands
-from ...model import NAMED, Token
+from ...model import NAMED, Token, register_names
+from ...shapes import code_of
 from ..actions import Action, New
 from ..names import Names, new_blocks, new_registers
 
@@ -36,18 +37,16 @@ class MIRNames(Names):
         return name
 
     @functools.cached_property
-    def _tokens(self) -> set[Token]:
-        instructions = itertools.chain.from_iterable(map(attrgetter("instructions"), self._function.blocks))
-        return set(itertools.chain.from_iterable(map(attrgetter("operands"), instructions)))
-
-    @functools.cached_property
     def _first_free(self) -> int:
-        used = [token.value for token in self._tokens if token.kind == "virtual" and token.value < NAMED]
-        return 1 + max([-1, *used, *header.register_numbers(self._function)])
+        codes = map(code_of, set(register_names(self._function.instructions())))
+        return 1 + max([-1, *filter(NAMED.__gt__, codes), *header.register_numbers(self._function)])
 
     @functools.cached_property
     def _classes(self) -> dict[int, str]:
-        return {token.value: token.register_class for token in self._tokens if token.register_class}
+        instructions = self._function.instructions()
+        shapes = set(map(attrgetter("shape"), instructions))
+        stated = {s: [(n, c) for n, at in enumerate(s.named) if (c := s.tokens[at].register_class)] for s in shapes}
+        return {code_of(each.names[n]): name for each in instructions for n, name in stated[each.shape]}
 
     def register_class(self, code: int) -> str:
         """Empty if only `registers:` has the class, where it need not be repeated."""
