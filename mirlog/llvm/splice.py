@@ -102,11 +102,12 @@ class Splice:
         if int(instance or 0) >= len(places):
             return f"the instances of '{name}' count from 0, and llc runs only {len(places)}"
         earlier = pipeline[: places[int(instance or 0)] + (self._point.side != "before")]
-        if earlier.count(_ALLOCATOR) > earlier.count(_REWRITER):
+        if [each for each in earlier if each in (_ALLOCATOR, _REWRITER)][-1:] == [_ALLOCATOR]:
             return f"llc cannot resume between {_ALLOCATOR} and {_REWRITER}, as MIR does not hold the allocation yet"
         found = route(self._point, pipeline)
         resumed = found.start.partition("=")[2]
-        if resumed.partition(",")[0] not in self._pipeline(triple, f"-start-before={resumed}"):
+        never = f"{resumed.partition(',')[0]},{len(pipeline)}"
+        if self._pipeline(triple, f"-start-before={resumed}") == self._pipeline(triple, f"-start-before={never}"):
             return f"llc cannot resume at '{self._point.name}', which it runs only for the sake of another pass"
         return found
 

@@ -91,6 +91,7 @@ def test_an_edit_of_llvm_ir_reaches_the_assembly_of_another_target(tmp_path):
     ours = compiled("-p", "p.dl", "--after", "codegenprepare", "a b.ll")
     assert "+  ret i32 8" in compiled("-p", "p.dl", "--after", "codegenprepare", "a b.ll", "--diff")
     fill(tmp_path, {"a b.ll": text.replace("7", "8")})
+    assert ours == compiled("-p", "idle.dl", "--after", "prologepilog", "a b.ll")
     assert ours == llvm.tool("llc-22", "a b.ll", "-o", "-").stdout
 
 
@@ -114,6 +115,7 @@ def test_a_folder_becomes_objects(tmp_path):
         (["--after", PEEPHOLE, "--llc-args=-O0"], 1, f"llc does not run '{PEEPHOLE}'"),
         (["--after", f"{PEEPHOLE},1"], 1, "count from 0, and llc runs only 1"),
         (["--after", "machinedomtree"], 1, "only for the sake of another pass"),
+        (["--after", "tti"], 1, "only for the sake of another pass"),
         (["--after", "greedy"], 1, "does not hold the allocation yet"),
         (["--after", PEEPHOLE, "--llc-args=-no-such-option"], 2, "no-such-option"),
         (["--after", PEEPHOLE, "--before", LOWER], 2, "give one of"),
