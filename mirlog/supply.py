@@ -11,7 +11,7 @@ from .engine.program import Facts, Program
 from .engine.run.database import Columns, Supplier
 from .engine.schema import Transfer, Type, display
 from .ir.facts import RELATIONS, virtual
-from .ir.mir.operands import virtual_code
+from .ir.shapes import virtual_code
 from .ir.target import name_code
 from .spelling import PLACES, Entity, Names
 

@@ -1,6 +1,7 @@
 """Runs the examples in the documentation."""
 
 import doctest
+import functools
 import os
 import re
 import subprocess
@@ -14,6 +15,7 @@ import mirlog
 from mirlog.dialect import LIBRARY
 from mirlog.passes import shipped
 
+import sessions
 from helpers import cli, function, rewrite
 
 ROOT = Path(__file__).parents[1]
@@ -32,11 +34,21 @@ def test_language_example(example):
     assert {name: {", ".join(map(str, row)) for row in rows} for name, rows in program.run().items()} == expected
 
 
-@pytest.mark.parametrize(
-    "session", [part for page in PAGES for text in fenced(page, "console") for part in text.split("$ ")[1:]]
-)
-def test_command_example(session):
-    command, _, expected = session.partition("\n")
+@pytest.mark.parametrize("page", sessions.PAGES)
+def test_a_page_can_be_followed(page, tmp_path):
+    """The lines of the shipped rules may shift."""
+    anywhere = functools.partial(re.sub, r"(/\w+\.dl):\d+", r"\1")
+    steps = list(sessions.follow(page, tmp_path))
+    assert len(steps) > 2
+    for command, shown, done in steps:
+        assert anywhere(done.stdout) == anywhere(shown), command
+
+
+BLOCKS = [block for page in PAGES if page.name not in sessions.PAGES for block in fenced(page, "console")]
+
+
+@pytest.mark.parametrize(("command", "expected"), [each for block in BLOCKS for each in sessions.commands(block)])
+def test_command_example(command, expected):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         command, shell=True, cwd=ROOT, env=os.environ | {"PATH": path}, capture_output=True, text=True
@@ -74,7 +86,7 @@ def test_the_relation_reference_is_current():
 
 def test_every_command_pass_check_and_action_is_documented():
     text = "".join(page.read_text() for page in PAGES)
-    commands = re.findall(r"^  (\w+)  ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE)
+    commands = re.findall(r"^  ([\w-]+)  ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE)
     actions = re.findall(r"^\.decl (\w+)", (LIBRARY / "ir" / "actions.dl").read_text(), re.MULTILINE)
     wanted = [f"## {name}" for name in commands] + [
         f"`{name}" for name in [*actions, *shipped("passes"), *shipped("checks")]

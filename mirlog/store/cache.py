@@ -9,7 +9,6 @@ import zlib
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from operator import attrgetter
 from typing import Any
 
 from .. import catalog
@@ -82,9 +81,7 @@ class Extract:
         return self.facts.first_operand, [block.lines[at] for block in self.facts.blocks for at in block.positions()]
 
     def _registers(self) -> Columns:
-        early = [token for function in self.facts.functions for token in function.named_in_header()]
-        tokens = [*self.facts.tokens("physical"), *self.facts.tokens("virtual"), *early]
-        return list(zip(*dict(map(attrgetter("value", "name"), tokens)).items(), strict=True))
+        return list(zip(*self.facts.register_names.items(), strict=True))
 
 
 def pack(columns: Columns) -> bytes:

@@ -122,7 +122,7 @@ class _Drawing:
             yield from (f"{indent}b{block} [label=<{self._node(block)}>];" for block in self._blocks[header])
             pending += [(inner, depth + 1) for inner in reversed(self._loops[header])]
         for source, target, _, chance in sorted(self._rows["successor"], key=lambda row: (row[0], row[2])):
-            yield f"  b{source} -> b{target} [{self._edge(source, target, chance)}];".replace(" []", "")
+            yield self._edge(source, target, chance)
         yield "}"
 
     def _label(self, block: int) -> str:
@@ -130,7 +130,7 @@ class _Drawing:
 
     def _note(self, kind: str, thing: Any) -> str:
         mark = self._marks.get((kind, thing))
-        return f'<font color="{_MARK}">&nbsp;&nbsp;◂ {_escape(str(mark))}</font>' if mark else ""
+        return f'&nbsp;&nbsp;<font color="{_MARK}">◂ {_escape(str(mark))}</font>' if mark else ""
 
     def _node(self, block: int) -> str:
         numbered = list(
@@ -153,20 +153,22 @@ class _Drawing:
         return f"{table}{''.join(rows + _skipped(hidden))}</table>"
 
     def _edge(self, source: int, target: int, chance: int) -> str:
-        """An edge that goes back does not rank its ends, so that the picture runs from top to bottom."""
+        """One that goes back is written the other way round, so that the picture runs from top to bottom."""
         attributes, labels, edge = {}, [], (source, target)
         if edge in self._rows["retreating_edge"]:
             is_back = edge in self._rows["back_edge"]
             colour = f'"{_BACK if is_back else _IRREDUCIBLE}"'
-            attributes = {"color": colour, "fontcolor": colour, "style": "dashed", "constraint": "false"}
+            attributes = {"color": colour, "fontcolor": colour, "style": "dashed", "dir": "back"}
             labels += ["irreducible"] * (not is_back)
         if abs(chance * len(self._function.blocks[source].edges) - CERTAIN) > CERTAIN // 100:
             labels.append(f"{chance / CERTAIN:.0%}")
         if mark := self._marks.get(("Edge", edge)):
             attributes |= {"color": f'"{_MARK}"', "fontcolor": f'"{_MARK}"', "penwidth": "2.5"}
             labels.append(_escape(str(mark)))
-        attributes |= {"label": f"< {', '.join(labels)} >"} if labels else {}
-        return ", ".join(f"{name}={value}" for name, value in attributes.items())
+        attributes |= {"label": f"<&nbsp;&nbsp;{', '.join(labels)}>"} if labels else {}
+        ends = " -> ".join(f"b{block}" for block in (edge[::-1] if "dir" in attributes else edge))
+        listed = ", ".join(f"{name}={value}" for name, value in attributes.items())
+        return f"  {ends}{f' [{listed}]' * bool(listed)};"
 
 
 def _row(content: str, colour: str = "") -> str:

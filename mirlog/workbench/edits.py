@@ -15,6 +15,7 @@ from ..ir.model import Module
 from ..labels import require_rule
 from ..misuse import Misuse
 from ..passes import Pipeline, Round
+from ..spelling import PLACES
 from ..supply import ir_type
 from .explainer import Explainer
 from .spots import Spot, find_spot
@@ -36,6 +37,8 @@ class Edits:
             pipeline.run(module, facts, watch=lambda round: self._rounds.append(_Round(round)))
         except Error as error:
             self._failure = error
+        if len(self._rounds) == 1:
+            self._rounds[0].when = ""
 
     def why(self, at: str | int = "", rule: str = "") -> Iterator[Step]:
         """A proof of each edit, or of those at a place or by a rule."""
@@ -53,10 +56,10 @@ class Edits:
         for _, group in itertools.groupby(present, lambda round: id(round.rules)):
             rounds = list(group)
             for each in (each for each in rounds[0].rules if each in rules):
-                fired = next((step for round in rounds for step in round.edits(each, spot)), None)
-                yield from (
-                    [Step("note", "this rule does fire", [fired].copy)] if fired else rounds[-1].fails(each, spot)
-                )
+                if fired := next((step for round in rounds for step in round.edits(each, spot)), None):
+                    yield Step("note", "this rule does fire", [fired].copy)
+                elif rule or not spot or spot.kind == "Function" or rounds[-1].looks_inside(each):
+                    yield from rounds[-1].fails(each, spot)
         if self._failure:
             raise self._failure
 
@@ -79,6 +82,7 @@ class _Round:
     def __init__(self, round: Round) -> None:
         self._round, self.names = round, round.evaluation.names
         self.rules = round.evaluation.program.schema.phases[round.phase].rules
+        self.when = f", in {round.title}"
         self._firings = functools.cache(self._find_firings)
 
     @functools.cached_property
@@ -101,9 +105,17 @@ class _Round:
             if not spot or any(spot.covers(self.names, *value) for value in values):
                 step = self._explainer.fact(fact)
                 step.text += ", overruled by a higher priority" * (not is_applied)
-                step.rule += f", in {self._round.title}"
+                step.rule += self.when
                 step.place = wording.place(*fact)
                 yield step
+
+    def looks_inside(self, rule: ActionRule) -> bool:
+        """Whether a rule is about more than whole functions."""
+        clauses = self._explainer.prover.clauses(rule.firings)
+        return any(kind in PLACES[1:] for clause in clauses for kind in self._kinds(clause).values())
+
+    def _kinds(self, clause: Clause) -> dict[str, str]:
+        return {name: ir_type(self._explainer.solver.program.schema.types[type]) for name, type in clause.types}
 
     def fails(self, rule: ActionRule, spot: Spot | None) -> Iterator[Step]:
         explainer = self._explainer
@@ -112,16 +124,16 @@ class _Round:
             for values in explainer.solver.solutions(clause.body, known):
                 proof = functools.partial(explainer.held, clause.body, Scope(clause, values))
                 edit = explainer.wording.atom(*fact_of(clause.head, values))
-                step = Step("fact", edit, proof, f"{explainer.wording.rule(clause)}, in {self._round.title}")
+                step = Step("fact", edit, proof, explainer.wording.rule(clause) + self.when)
                 yield Step("note", "this rule does fire, but edits something else", [step].copy)
                 return
         for step in explainer.attempts(tries):
-            step.rule += f", in {self._round.title}"
+            step.rule += self.when
             yield step
 
     def _best_start(self, clause: Clause, spot: Spot | None) -> Bindings:
         """The variable that the thing at a spot stands for: the one with which the rule gets furthest."""
-        types = {name: ir_type(self._explainer.solver.program.schema.types[type]) for name, type in clause.types}
+        types = self._kinds(clause)
         variables = dict.fromkeys(arg for goal in (clause.head, *clause.body) for arg in goal.args)
 
         def progress(known: Bindings) -> int:

@@ -41,7 +41,7 @@ def drawn(*args):
     nodes = {each["_gvid"]: each for each in graph["objects"] if "nodes" not in each}
     names = {id: LABELS[int(node["name"][1:])] for id, node in nodes.items()}
     loops = [{names[id] for id in each["nodes"]} for each in graph["objects"] if "nodes" in each]
-    edges = {(names[edge["tail"]], names[edge["head"]]): edge for edge in graph["edges"]}
+    edges = {(names[e["tail"]], names[e["head"]])[:: -1 if e.get("dir") == "back" else 1]: e for e in graph["edges"]}
     return loops, {names[id]: node["label"] for id, node in nodes.items()}, edges
 
 
@@ -50,7 +50,7 @@ def test_loops_and_back_edges():
     assert loops == [{"outer", "inner", "latch"}, {"inner"}]
     assert len(edges) == 10
     dashed = {
-        edge: attributes.get("label", "").strip()
+        edge: attributes.get("label", "").replace("&nbsp;", "")
         for edge, attributes in edges.items()
         if attributes.get("style") == "dashed"
     }
@@ -77,7 +77,7 @@ def test_odd_names_stay_text():
     svg = run("graph", "-", "-e", "function(_F, Name), block(B, _F, _)", "--format", "svg", input=text).stdout
     shown = [each.text.strip() for each in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
     name = '=a",</b>\\n\\N&amp;>];x[\\x01\\udcff'
-    assert shown == [f"@{name}", '%"<i>\\5C"', f"◂ B: {name}", "ret void ; <script>"]
+    assert list(filter(None, shown)) == [f"@{name}", '%"<i>\\5C"', f"◂ B: {name}", "ret void ; <script>"]
 
 
 @pytest.mark.parametrize(
