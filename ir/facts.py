@@ -8,14 +8,13 @@ import itertools
 import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from .errors import IRError, Malformed
 from .ll.model import Statement
 from .mir import header, lines
-from .model import NAMED, Block, Function, Instruction, Kind, Shape, Token, register_names
-from .shapes import code_of
+from .model import NAMED, Block, Function, Instruction, Kind, Shape, Token
 from .vocabulary import Columns as Columns
 from .vocabulary import Vocabulary
 
@@ -72,16 +71,20 @@ class Facts:
         return list(_flatten(map(attrgetter("instructions"), self.blocks)))
 
     @functools.cached_property
-    def _shapes(self) -> list[Shape]:
+    def shapes(self) -> list[Shape]:
         return _column(self.instructions, "shape")
 
     @functools.cached_property
+    def opcodes(self) -> list[str]:
+        return _column(self.shapes, "opcode")
+
+    @functools.cached_property
     def first_operand(self) -> list[int]:
-        return [0, *itertools.accumulate(map(attrgetter("count"), self._shapes))]
+        return [0, *itertools.accumulate(map(attrgetter("count"), self.shapes))]
 
     @functools.cached_property
     def _known_tokens(self) -> Vocabulary:
-        self._vocabulary.add(self._shapes)
+        self._vocabulary.add(self.shapes)
         return self._vocabulary
 
     def _of_tokens(self, name: str, build: Callable[[list[Token]], Columns]) -> Columns:
@@ -91,7 +94,8 @@ class Facts:
     def register_names(self) -> dict[int, str]:
         """The physical registers and the named virtual ones, by their codes."""
         early = (token for function in self.functions for token in function.named_in_header())
-        names = {code_of(name): name for name in set(register_names(self.instructions)) if code_of(name) >= NAMED}
+        named = (each for each in self.instructions if each.codes and max(each.codes) >= NAMED)
+        names = {code: name for each in named for code, name in zip(each.codes, each.names, strict=True)}
         return names | {token.value: token.name for token in (*self.tokens("physical"), *early)}
 
     def tokens(self, kind: str) -> Sequence[Token]:
@@ -176,12 +180,15 @@ class Facts:
         labels = ((n, block.pieces[0]) for n, function, block in self.numbered_blocks() if function.form == "mir")
         return ((n, name) for n, label in labels if "(" in label.text for name in lines.label_attributes(label))
 
-    @by_rows
-    def successor(self) -> Rows:
-        for number, function in enumerate(self.functions):
-            ids = self._block_numbers(number)
-            for source, block in enumerate(function.blocks, self.first_block[number]):
-                yield from ((source, ids[to], index, chance) for index, (to, chance) in enumerate(block.edges))
+    @by_columns
+    def successor(self) -> Columns:
+        lists = _column(self.blocks, "edges")
+        counts = list(map(len, lists))
+        targets: list[int] = []
+        for number, (first, end) in enumerate(itertools.pairwise(self.first_block)):
+            targets += map(self._block_numbers(number).__getitem__, map(itemgetter(0), _flatten(lists[first:end])))
+        sources = list(_flatten(map(itertools.repeat, itertools.count(), counts)))
+        return sources, targets, list(_flatten(map(range, counts))), list(map(itemgetter(1), _flatten(lists)))
 
     @by_rows
     def former_edge(self) -> Rows:
@@ -213,7 +220,7 @@ class Facts:
 
     @by_columns
     def opcode(self) -> Columns:
-        return _numbers(len(self.instructions)), _column(self.instructions, "opcode")
+        return _numbers(len(self.instructions)), self.opcodes
 
     @by_rows
     def instr_flag(self) -> Rows:
@@ -263,16 +270,23 @@ class Facts:
 
     @by_columns
     def operand_token(self) -> Columns:
-        tokens = array("q", b"".join(map(attrgetter("ids"), self._shapes)))
+        tokens = array("q", b"".join(map(attrgetter("ids"), self.shapes)))
         return _numbers(len(tokens)), tokens
 
+    @functools.cached_property
+    def _is_named(self) -> bytes:
+        return b"".join(map(attrgetter("is_named"), self.shapes))
+
     def _named_operands(self) -> "array[int]":
-        mask = b"".join(map(attrgetter("is_named"), self._shapes))
-        return array("q", list(itertools.compress(range(len(mask)), mask)))
+        return array("q", list(itertools.compress(itertools.count(), self._is_named)))
 
     @by_columns
     def operand_code(self) -> Columns:
-        return self._named_operands(), list(map(code_of, _flatten(map(attrgetter("names"), self.instructions))))
+        ends = (self.first_operand[self.first_instruction[block]] for block in self.first_block)
+        counts = (self._is_named.count(1, *span) for span in itertools.pairwise(ends))
+        owners = (array("q", [number]) * count for number, count in enumerate(counts))
+        codes = map(attrgetter("codes"), self.instructions)
+        return self._named_operands(), array("q", b"".join(owners)), array("q", b"".join(codes))
 
     @by_columns
     def operand_name(self) -> Columns:

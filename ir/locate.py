@@ -72,7 +72,8 @@ class Locator:
     def register(self, register: int) -> str:
         code = register & ((1 << FUNCTION_SHIFT) - 1)
         if register != code:
-            return f"%{code}" if code < NAMED else self.facts.register_names[code]
+            known = self.facts.functions[(register >> FUNCTION_SHIFT) - 1].value_names
+            return f"%{code}" if code < NAMED else known.get(code) or self.facts.register_names[code]
         return _physical_name(code) or self.facts.register_names[code]
 
     def spell(self, kind: str, value: int) -> str:

@@ -59,19 +59,19 @@ class Piece:
 class Shape:
     """What lines have in common that differ only in the names of virtual registers and blocks.
 
-    `make` builds a line's piece from its text, its `name_count` names and this. In an instruction's shape, the `tokens`
-    at the indices in `named` stand for any name. The fields of bytes are there to be joined for many instructions:
-    the tokens' `ids` as words, whether each token `is_named`, and whether each name `is_register`.
+    `make` builds a line's piece from its text, its `name_count` names, their codes and this. In an instruction's
+    shape, the `tokens` at the indices in `named` stand for any name. The fields of bytes are there to be joined for
+    many instructions: the tokens' `ids` as words, whether each token `is_named`, and whether each name `is_register`.
     """
 
-    __slots__ = ("count", "head", "ids", "is_named", "is_register", "make", "name_count", "named", "tokens")
+    __slots__ = ("count", "head", "ids", "is_named", "is_register", "make", "name_count", "named", "opcode", "tokens")
 
-    make: Callable[[str, list[str], Any], Piece]
+    make: Callable[[str, list[str], array[int], Any], Piece]
     name_count: int
 
     def set_operands(self, head: tuple[str, str, int, str, tuple[str, ...]], tokens: list[Token]) -> None:
         """The head is an instruction's kind, opcode, defs, flags and marks."""
-        self.head, self.tokens, self.count = head, tokens, len(tokens)
+        self.head, self.opcode, self.tokens, self.count = head, head[1], tokens, len(tokens)
         self.ids = array("q", [token.id for token in tokens]).tobytes()
         self.is_named = bytes([token.kind in _NAMED_KINDS for token in tokens])
         self.named = list(itertools.compress(range(len(tokens)), self.is_named))
@@ -84,10 +84,10 @@ class Shape:
 class Instruction(Piece):
     """The first `defs` operands stand before the opcode. `marks` are left by the rules of the running pass."""
 
-    __slots__ = ("defs", "flags", "marks", "names", "opcode", "shape")
+    __slots__ = ("codes", "defs", "flags", "marks", "names", "opcode", "shape")
 
-    def __init__(self, text: str, names: list[str], shape: Shape) -> None:
-        self.text, self.names, self.shape = text, names, shape
+    def __init__(self, text: str, names: list[str], codes: array[int], shape: Shape) -> None:
+        self.text, self.names, self.codes, self.shape = text, names, codes, shape
         self.kind, self.opcode, self.defs, self.flags, self.marks = shape.head
 
     def operand(self, index: int) -> Token:
@@ -108,10 +108,10 @@ class Instruction(Piece):
         return zip(map(self.shape.tokens.__getitem__, self.shape.named), self.names, strict=True)
 
 
-def register_names(instructions: Sequence[Instruction]) -> Iterator[str]:
+def register_codes(instructions: Sequence[Instruction]) -> Iterator[int]:
     """Those of the virtual registers, as often as they occur."""
-    mask = b"".join(map(attrgetter("shape.is_register"), instructions))
-    return itertools.compress(itertools.chain.from_iterable(map(attrgetter("names"), instructions)), mask)
+    codes = array("q", b"".join(map(attrgetter("codes"), instructions)))
+    return itertools.compress(codes, b"".join(map(attrgetter("shape.is_register"), instructions)))
 
 
 class Edge(NamedTuple):
@@ -171,6 +171,9 @@ class Function:
     former: list[Block] = field(default_factory=list)
     unknown_edges: IRError | None = None
     """Why the successors of a block that does not list them could not be inferred."""
+
+    value_names: Mapping[int, str] = field(default_factory=dict)
+    """In LLVM IR, the names that are not numbers, by their codes."""
 
     form: ClassVar[str] = "mir"
 

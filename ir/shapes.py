@@ -6,6 +6,7 @@ Most lines are unique in those names alone. So a shape is parsed once, and a lin
 import hashlib
 import itertools
 import operator
+from array import array
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
@@ -47,8 +48,13 @@ def virtual_code(name: str) -> int:
 code_of = Cache(virtual_code).__getitem__
 
 
+def codes_of(names: list[str]) -> "array[int]":
+    return array("q", list(map(code_of, names)))
+
+
 def assemble(texts: Sequence[str], shapes: Sequence[Shape], names: list[str]) -> list[Piece]:
     """The piece for each text, given all their names in order."""
     ends = list(itertools.accumulate(map(_name_count, shapes)))
-    own = map(names.__getitem__, map(slice, [0, *ends], ends))
-    return list(map(operator.call, map(_make, shapes), texts, own, shapes))
+    parts, codes = list(map(slice, [0, *ends], ends)), codes_of(names)
+    own = map(names.__getitem__, parts), map(codes.__getitem__, parts)
+    return list(map(operator.call, map(_make, shapes), texts, *own, shapes))

@@ -43,6 +43,8 @@ class Contents(ABC, Generic[SomeNames]):
         self.removed: dict[int, Request] = {}
         """The instructions that are erased or replaced."""
         self.added: list[Instruction] = []
+        self.keeps_order = True
+        """Whether the numbered values are sure to be defined in the same order as before."""
 
     def where(self, instruction: int) -> tuple[Block, int]:
         number, index = self._locator.instruction(instruction)
@@ -94,7 +96,7 @@ class Contents(ABC, Generic[SomeNames]):
         elif self._locator.facts.instructions[subject].kind == Kind.BUNDLE_START:
             raise Malformed("a bundle cannot be moved")
         else:
-            entries, self._becomes[subject] = self._current(subject), []
+            entries, self._becomes[subject], self.keeps_order = self._current(subject), [], False
         self._inserted[gap] = entries + self._inserted[gap] if side == "start" else self._inserted[gap] + entries
 
     @abstractmethod

@@ -52,7 +52,8 @@ def read_body(function: Procedure, body: str, first_line: int) -> None:
     function.preamble = pieces[: extents[0].start]
     blocks = [make_block(pieces[part], numbers[part], function.scope, kinds[part]) for part in extents]
     function.former = function.blocks = blocks
-    function.codes = check_codes(function.place(), lines.names, {})
+    function.is_in_order = not has_unnamed and len(starts) <= (pieces[extents[0].start].text == IMPLICIT)
+    function.value_names = check_codes(function.place(), lines.names, {})
 
 
 def split(text: str) -> list[str]:
@@ -104,7 +105,8 @@ def _numbered(
         elif isinstance(piece, Statement) and piece.defs:
             if piece.shape.is_unnamed:
                 piece.names.insert(0, f"%{number}")
-            code = code_of(piece.names[0])
+                piece.codes.insert(0, number)
+            code = piece.codes[0]
         else:
             continue
         number = code + 1 if code < NAMED else number
@@ -118,7 +120,7 @@ def first_number(function: Procedure) -> int:
 def check_codes(place: Place, names: list[str], known: Mapping[int, str]) -> dict[int, str]:
     """The names by their codes. Those are hashes of 39 bits: among 10,000 names, two clash once in 10,000 times."""
     seen = dict(known)
-    for name in map(tokens.canonical, _NAMED.findall("\n".join(set(names)))):
+    for name in map(tokens.canonical, set(_NAMED.findall("\n".join(names)))):
         if (other := seen.setdefault(code_of(name), name)) != name:
             raise IRError(place, f"mirlog cannot tell {' and '.join(sorted([other, name]))} apart; rename one")
     return seen
@@ -133,7 +135,7 @@ def make_block(pieces: list[Piece], numbers: Sequence[int], scope: Scope, kinds:
 
 def targets(last: Statement) -> list[int]:
     """The block of each edge, as often as the terminator names it."""
-    return list(map(code_of, itertools.compress(last.names, last.shape.targets)))
+    return list(itertools.compress(last.codes, last.shape.targets))
 
 
 def branch_weights(last: Statement, scope: Scope) -> list[int]:

@@ -22,16 +22,13 @@ class IRFacts(Facts):
         numbered = enumerate(self.functions)
         return [(n, each, range(ends[n], ends[n + 1])) for n, each in numbered if isinstance(each, Procedure)]
 
-    def _within(self, numbers: range) -> list[Statement]:
-        return cast(list[Statement], self.instructions[numbers.start : numbers.stop])
-
     def _statements(self, *opcodes: str) -> Iterator[tuple[int, Statement, Procedure]]:
         """Those with one of the opcodes, if any are given."""
         for _, function, numbers in self._procedures:
-            within = self._within(numbers)
-            chosen = map(set(opcodes).__contains__, map(attrgetter("opcode"), within)) if opcodes else numbers
-            pairs = zip(numbers, within, itertools.repeat(function))
-            yield from itertools.compress(pairs, chosen) if opcodes else pairs
+            is_chosen = map(set(opcodes or PROPERTIES).__contains__, self.opcodes[numbers.start : numbers.stop])
+            chosen = list(itertools.compress(numbers, is_chosen))
+            statements = cast(list[Statement], self.instructions)
+            yield from zip(chosen, map(statements.__getitem__, chosen), itertools.repeat(function))
 
     def _calls(self) -> Iterator[tuple[int, str, Procedure]]:
         calls = self._statements(*(name for name, properties in PROPERTIES.items() if "call" in properties))
@@ -52,7 +49,7 @@ class IRFacts(Facts):
 
     @by_rows
     def value_name(self) -> Rows:
-        return ((virtual(n, code), name) for n, each, _ in self._procedures for code, name in each.codes.items())
+        return ((virtual(n, code), name) for n, each, _ in self._procedures for code, name in each.value_names.items())
 
     @by_rows
     def parameter_attribute(self) -> Rows:
@@ -72,17 +69,15 @@ class IRFacts(Facts):
     def result_type(self) -> Columns:
         from .types import Members
 
-        types: dict[int, str] = {}
+        types = ["void"] * len(self.shapes)
         for _, _, numbers in self._procedures:
-            within = self._within(numbers)
-            pairs = zip(numbers, map(attrgetter("shape.result"), within), strict=True)
-            types.update(itertools.compress(pairs, map(attrgetter("defs"), within)))
+            types[numbers.start : numbers.stop] = map(attrgetter("result"), self.shapes[numbers.start : numbers.stop])
         members = functools.cache(Members)
         for number, each, function in self._statements("extractvalue"):
-            types[number] = members(function.scope.text).at(
-                types[number], tuple([t.value for t in each.shape.tokens[2:]])
-            )
-        return list(types), list(types.values())
+            indices = tuple([token.value for token in each.shape.tokens[2:]])
+            types[number] = members(function.scope.text).at(types[number], indices)
+        has_one = list(map("void".__ne__, types))
+        return list(itertools.compress(itertools.count(), has_one)), list(itertools.compress(types, has_one))
 
     @by_rows
     def element_type(self) -> Rows:
@@ -109,7 +104,8 @@ class IRFacts(Facts):
     def branch_weight(self) -> Rows:
         from .body import branch_weights
 
-        weighed = (row for row in self._statements("br", "switch", "invoke") if "prof" in row[1].shape.annotations)
+        has_any = any("prof" in getattr(shape, "annotations", ()) for shape in set(self.shapes))
+        weighed = self._statements("br", "switch", "invoke") if has_any else ()
         return ((n, *pair) for n, each, f in weighed for pair in enumerate(branch_weights(each, f.scope)))
 
     # Operands
@@ -119,7 +115,7 @@ class IRFacts(Facts):
         numbers: list[int] = []
         types: list[str] = []
         for _, _, within in self._procedures:
-            stated = list(_flatten(map(attrgetter("shape.types"), self._within(within))))
+            stated = list(_flatten(map(attrgetter("types"), self.shapes[within.start : within.stop])))
             numbers += itertools.compress(itertools.count(self.first_operand[within.start]), stated)
             types += filter(None, stated)
         return numbers, types

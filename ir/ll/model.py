@@ -26,6 +26,12 @@ class Statement(Instruction):
     __slots__ = ()
     shape: Shape
 
+    def operand_texts(self) -> list[str]:
+        texts = self.shape.operand_texts[:]
+        for index, name in zip(self.shape.named, self.names, strict=True):
+            texts[index] = name
+        return texts
+
 
 class Label(Piece):
     """`token` is the block as an operand names it."""
@@ -88,8 +94,8 @@ class Procedure(Function):
     parameters: list[Parameter] = field(kw_only=True)
     return_type: str = field(kw_only=True)
     annotations: Mapping[str, str] = field(kw_only=True)
-    codes: Mapping[int, str] = field(default_factory=dict)
-    """The names that are not numbers."""
+    is_in_order: bool = True
+    """Whether the numbers of values and blocks are sure to be valid as they are."""
     declarations: Mapping[str, str] = field(default_factory=dict)
     """One for each function that new instructions call, in case the module has none."""
     _written: str | None = field(default=None, init=False)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from .. import model
 from ..errors import Malformed
 from ..model import Kind, Piece, Token
-from ..shapes import BREAK, Cache, assemble
+from ..shapes import BREAK, Cache, assemble, codes_of
 from . import tokens
 from .cursor import Cursor
 from .instructions import Parsed, Role, skip_statement
@@ -67,6 +67,7 @@ class Shape(model.Shape):
         self._makers = [tokens.BY_ROLE[role] for role, _ in written]
         head = Kind.INSTRUCTION, parsed.opcode, parsed.defs + self.is_unnamed, " ".join(parsed.flags), ()
         self.set_operands(head, [tokens.BY_ROLE[role][word] for role, word in written])
+        self.operand_texts = [word for _, word in written]
         self.targets = [not is_register for is_register in self.is_register] if self.mark == Mark.TERMINATOR else []
         edges = [0, *(edge for operand in operands for edge in operand[:2]), len(text)]
         self.between = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
@@ -83,11 +84,11 @@ class Shape(model.Shape):
         return "".join(itertools.chain(*zip(self.between, written, strict=False), self.between[-1:]))
 
 
-def _other(text: str, _names: list[str], _shape: Shape) -> Piece:
+def _other(text: str, *_: object) -> Piece:
     return Piece(text, Kind.OTHER)
 
 
-def _label(text: str, _names: list[str], _shape: Shape) -> Piece:
+def _label(text: str, *_: object) -> Piece:
     found = _LABEL.match(text)
     assert found
     return Label(text, tokens.blocks["%" + found[1]])
@@ -149,6 +150,7 @@ def statement(text: str, marks: tuple[str, ...] = ()) -> Statement:
     if shape.make is not Statement or shape.mark == Mark.BROKEN:
         problem = f": {shape.problem}" if shape.mark == Mark.BROKEN else ""
         raise Malformed(f"'{text.strip()}' is not an instruction of LLVM IR{problem}")
-    piece = Statement(text, [tokens.UNNUMBERED, *names] if shape.is_unnamed else names, shape)
+    names = [tokens.UNNUMBERED, *names] if shape.is_unnamed else names
+    piece = Statement(text, names, codes_of(names), shape)
     piece.marks = marks
     return piece

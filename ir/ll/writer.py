@@ -56,11 +56,13 @@ def _definitions(function: Procedure) -> Iterator[tuple[int, bool]]:
     """The code of each label and result in order, and whether the text leaves it to be counted."""
     for block in function.blocks:
         yield block.number, block.pieces[0].text == IMPLICIT
-        yield from [(code_of(each.names[0]), each.shape.is_unnamed) for each in statements(block) if each.defs]
+        yield from [(each.codes[0], each.shape.is_unnamed) for each in statements(block) if each.defs]
 
 
 def _renumbered(function: Procedure) -> dict[int, str]:
     """Nothing while the numbers rise, as LLVM allows gaps. Otherwise they are all counted anew."""
+    if function.is_in_order:
+        return {}
     expected = first = first_number(function)
     for code, is_counted in _definitions(function):
         if code != expected if is_counted else code < expected:

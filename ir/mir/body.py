@@ -7,7 +7,6 @@ from typing import cast
 
 from ..errors import IRError, Malformed
 from ..model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, place_in
-from ..shapes import code_of
 from . import lines, shapes
 from .lines import Label, Successors
 
@@ -79,7 +78,7 @@ def named_blocks(piece: Piece) -> list[int]:
         return [target for target, _ in piece.weights]
     if not isinstance(piece, Instruction) or all(piece.shape.is_register):
         return []
-    return [code_of(name) for token, name in piece.named() if token.kind == "block"]
+    return [code for code, is_register in zip(piece.codes, piece.shape.is_register, strict=True) if not is_register]
 
 
 def _check_references(function: Function, body: str) -> None:

@@ -1,18 +1,19 @@
 """The shapes of MIR's lines. With `%0` for each name, a shape is a line of MIR itself."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from ..errors import Malformed
 from ..model import Edge, Instruction, Kind, Piece, Shape, Token
-from ..shapes import BREAK, Cache, assemble, code_of
+from ..shapes import BREAK, Cache, assemble, code_of, codes_of
 from . import lines
 
 _NAME = re.compile(r"(%(?!(?:bb|stack|fixed-stack|const|jump-table|subreg|ir-block|ir)\.)[-\w$]+)", re.ASCII)
 _BLOCK = re.compile(r"%bb\.(?=[0-9]{1,9}(?![-\w$]))")
 _LABEL = re.compile(rf"{BREAK} *bb\.[0-9]{{1,9}}(?:\.[-\w$.]*)?(?: \([-\w%., ]*\))?:\r?(?={BREAK})", re.ASCII)
 _MEMORY = re.compile(rf' :: \([^\n;{{}}*`"]*\)(?=\r?{BREAK})')
-_NUMBER = re.compile(r"[0-9]+")
+_DIGITS = re.compile(r"([0-9]+)")
 _A_LABEL = "bb.0:"
 
 
@@ -61,32 +62,33 @@ class _OwnShape(_Shape):
         self._take(parsed)
 
 
-def _as_written(text: str, _names: list[str], _shape: Any) -> Piece:
+def _as_written(text: str, *_: Any) -> Piece:
     if not isinstance(parsed := lines.parse(text), lines.Parsed):
         return parsed
     shape = _OwnShape(parsed)
     named = (shape.tokens[index] for index in shape.named)
-    return Instruction(text, [f"%{token.value}" if token.kind == "block" else token.name for token in named], shape)
+    names = [f"%{token.value}" if token.kind == "block" else token.name for token in named]
+    return Instruction(text, names, codes_of(names), shape)
 
 
-def _label(text: str, _names: list[str], _shape: Any) -> Piece:
+def _label(text: str, *_: Any) -> Piece:
     label = lines.Label(text, Kind.LABEL)
-    label.number = int(_NUMBER.findall(text)[0])
+    label.number = int(_DIGITS.split(text, 1)[1])
     return label
 
 
-def _successors(text: str, names: list[str], shape: _Shape) -> Piece:
-    piece, targets, (weights, chances) = lines.Successors(text, Kind.SUCCESSORS), map(code_of, names), shape.chances
+def _successors(text: str, _names: list[str], targets: Sequence[int], shape: _Shape) -> Piece:
+    piece, (weights, chances) = lines.Successors(text, Kind.SUCCESSORS), shape.chances
     piece.edges = tuple(map(Edge, targets, chances))
-    piece.weights = piece.edges if weights == chances else tuple(map(Edge, map(code_of, names), weights))
+    piece.weights = piece.edges if weights == chances else tuple(map(Edge, targets, weights))
     return piece
 
 
-def _live_ins(text: str, _names: list[str], _shape: Any) -> Piece:
+def _live_ins(text: str, *_: Any) -> Piece:
     return Piece(text, Kind.LIVE_INS)
 
 
-def _other(text: str, _names: list[str], _shape: Any) -> Piece:
+def _other(text: str, *_: Any) -> Piece:
     return Piece(text, Kind.OTHER)
 
 
@@ -103,4 +105,4 @@ def pieces(texts: list[str]) -> list[Piece]:
 def piece(text: str) -> Piece:
     parts = _NAME.split(_BLOCK.sub("%bb.%", text) if "%bb." in text else text)
     shape = _shape("%0".join(parts[::2]))
-    return shape.make(text, parts[1::2], shape)
+    return shape.make(text, names := parts[1::2], codes_of(names), shape)

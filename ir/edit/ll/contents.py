@@ -10,7 +10,7 @@ from ...ll.cursor import Cursor
 from ...ll.instructions import Parsed
 from ...ll.model import Procedure, Statement
 from ...ll.opcodes import TAIL_MARKERS
-from ...model import Kind, Piece
+from ...model import NAMED, Kind, Piece
 from ..actions import Code, Request, Rule
 from ..contents import Contents, Entry
 from .draft import Draft, indent_of, respelt
@@ -42,12 +42,13 @@ class IRContents(Contents[IRNames]):
                 piece = shapes.statement(f"{piece.text.removesuffix(comment)}, !dbg {location}{comment}", marks)
             entries.append((piece, line))
             self.added.append(piece)
+            self.keeps_order &= not piece.defs or piece.codes[0] >= NAMED
         return entries
 
     def _edit(self, number: int, changes: list[Request]) -> None:
         ((original, line),) = self._current(number)
         assert isinstance(original, Statement)
-        operands, others = [token.text for token in original.operands], []
+        operands, others = original.operand_texts(), []
         for rule, action in sorted(changes, key=lambda change: change[1].sort_key()):
             self._blame(rule, action)
             subject, value = action.args[0], action.args[-1]
@@ -64,6 +65,7 @@ class IRContents(Contents[IRNames]):
         if text != original.text:
             self._becomes[number] = [(edited := respelt(original, text), line)]
             self.added.append(edited)
+            self.keeps_order &= edited.codes[: edited.defs] == original.codes[: original.defs]
 
     def apply(self, draft_of: Callable[[int], Draft], splits: dict[int, int]) -> dict[int, list[tuple[Piece, int]]]:
         """Edit the drafts. Returns, for each block, the pieces that mark its `splits`, with their new blocks."""

@@ -7,6 +7,7 @@ from ...errors import Malformed
 from ...ll import body, shapes
 from ...ll.model import Statement
 from ...model import Piece, Token
+from ...shapes import code_of
 from ..contents import Entry
 
 
@@ -18,19 +19,20 @@ def respelt(statement: Statement, text: str) -> Statement:
     """The same instruction with another text. It keeps its marks, and the number of a result that has no name."""
     edited = shapes.statement(text, statement.marks)
     if edited.shape.is_unnamed and statement.shape.is_unnamed:
-        edited.names[0] = statement.names[0]
+        edited.names[0], edited.codes[0] = statement.names[0], statement.codes[0]
     return edited
 
 
 class Phi:
     """`inputs` has the text of the value that comes from each block. A new PHI has no `original`."""
 
-    __slots__ = ("inputs", "name", "original", "type")
+    __slots__ = ("_written", "inputs", "name", "original", "type")
 
     def __init__(self, name: str, type: str, original: Statement | None = None) -> None:
         self.name, self.type, self.original = name, type, original
-        sources = original.operands[1:] if original else []
-        self.inputs = {block.value: value.text for value, block in zip(sources[::2], sources[1::2], strict=True)}
+        self._written = original.operand_texts()[1:] if original else []
+        sources = map(code_of, self._written[1::2])
+        self.inputs = dict(zip(sources, self._written[::2], strict=True)) if original else {}
 
     @classmethod
     def of(cls, original: Statement) -> "Phi":
@@ -42,7 +44,7 @@ class Phi:
         inputs = ", ".join([f"[ {value}, {label} ]" for value, label in pairs])
         if not (original := self.original):
             return shapes.statement(f"  {self.name} = phi {self.type} {inputs}{ending}")
-        if [text for pair in pairs for text in pair] == [token.text for token in original.operands[1:]]:
+        if [text for pair in pairs for text in pair] == self._written:
             return original
         annotations = "".join(f", !{name} {node}" for name, node in original.shape.annotations.items())
         head = indent_of(original.text) + ("" if original.shape.is_unnamed else f"{self.name} = ")

@@ -6,6 +6,7 @@ from typing import cast
 from ...errors import Malformed
 from ...ll import body, shapes
 from ...ll.model import Label, Procedure, Statement, statements
+from ...ll.tokens import canonical
 from ...model import Block, Kind, Piece, Token
 from ..actions import Blame, New, Request
 from ..layout import Layout, same_pieces
@@ -66,7 +67,7 @@ class Graph(Layout):
         if (phis := self._phis.get(number)) is None:
             known = number in self._drafts or (number in self._blocks and _starts_with_phi(self._blocks[number]))
             found = self.draft(number).phis() if known else ()
-            phis = self._phis[number] = {each.operand(0).name: Phi.of(each) for each in found}
+            phis = self._phis[number] = {canonical(each.names[0]): Phi.of(each) for each in found}
         return phis
 
     def edit_phis(self, created: list[Request], inputs: list[Request]) -> None:

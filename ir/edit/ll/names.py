@@ -4,16 +4,18 @@ import functools
 import itertools
 import re
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 from ...errors import Malformed
 from ...holes import HOLE, holes
 from ...ll import tokens
-from ...ll.model import Procedure, label_of
+from ...ll.model import label_of
 from ...locate import Locator
-from ...model import Token
+from ...model import NAMED, Token
 from ..actions import Action, Code, New
 from ..names import Names, new_blocks, new_registers
+
+_STEM_AND_NUMBER = re.compile(r"%(.*?)(?:\.([0-9]{1,18}))?$", re.MULTILINE)
 
 
 class IRNames(Names):
@@ -31,16 +33,18 @@ class IRNames(Names):
         self.made = [*self._registers.values(), *(self.labels[number].name for number in self.born())]
 
     @functools.cached_property
-    def _text(self) -> str:
-        """The names that are or have been in use."""
-        function = cast(Procedure, self._function)
-        unused = (*function.named_in_header(), *self.labels.values())
-        return " ".join([*function.codes.values(), *(token.name for token in unused)])
+    def _last_numbers(self) -> dict[str, int]:
+        """For each stem that is or has been in use, the highest number behind it."""
+        unused = (*self._function.named_in_header(), *self.labels.values())
+        names = "\n".join([*self._function.value_names.values(), *(t.name for t in unused if t.value >= NAMED)])
+        last: dict[str, int] = {}
+        for stem, number in _STEM_AND_NUMBER.findall(names):
+            last[stem] = max(last.get(stem, 0), int(number or 0))
+        return last
 
     def _names_like(self, stem: str) -> Iterator[str]:
-        used = re.findall(rf"%{re.escape(stem)}(?:\.(\d{{1,18}}))?(?![-\w$.])", self._text)
-        numbers = itertools.count(1 + max((int(number or 0) for number in used), default=0))
-        return itertools.chain([f"%{stem}"] * (not used), (f"%{stem}.{number}" for number in numbers))
+        numbers = itertools.count(1 + self._last_numbers.get(stem, 0))
+        return itertools.chain([f"%{stem}"] * (stem not in self._last_numbers), map(f"%{stem}.{{}}".format, numbers))
 
     def _fresh(self, key: New, default: str) -> str:
         return next(self._unused(_stem(key.values[0][1], default) if key.values else default))

@@ -10,8 +10,7 @@ from ...errors import Malformed
 from ...facts import FUNCTION_SHIFT
 from ...locate import Locator
 from ...mir import header, operands
-from ...model import NAMED, Token, register_names
-from ...shapes import code_of
+from ...model import NAMED, Token, register_codes
 from ..actions import Action, New
 from ..names import Names, new_blocks, new_registers
 
@@ -38,15 +37,15 @@ class MIRNames(Names):
 
     @functools.cached_property
     def _first_free(self) -> int:
-        codes = map(code_of, set(register_names(self._function.instructions())))
-        return 1 + max([-1, *filter(NAMED.__gt__, codes), *header.register_numbers(self._function)])
+        codes = register_codes(self._function.instructions())
+        return 1 + max([-1, *filter(NAMED.__gt__, set(codes)), *header.register_numbers(self._function)])
 
     @functools.cached_property
     def _classes(self) -> dict[int, str]:
         instructions = self._function.instructions()
         shapes = set(map(attrgetter("shape"), instructions))
         stated = {s: [(n, c) for n, at in enumerate(s.named) if (c := s.tokens[at].register_class)] for s in shapes}
-        return {code_of(each.names[n]): name for each in instructions for n, name in stated[each.shape]}
+        return {each.codes[n]: name for each in instructions for n, name in stated[each.shape]}
 
     def register_class(self, code: int) -> str:
         """Empty if only `registers:` has the class, where it need not be repeated."""
