@@ -56,4 +56,5 @@ def rewrite(
     chosen = Passes(pass_names(passes), rules | {"disable": disable}, target, watch, diff)
     batch = Batch(functools.partial(Rewriting, chosen, llc if verify else None), inputs, jobs, setup)
     mark_output(inputs, output, jobs)
+    # An earlier output is made again if it now has to be verified. An input cannot be.
     run_passes(batch, chosen, verify and not in_place, resume)
