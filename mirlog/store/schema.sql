@@ -89,7 +89,7 @@ CREATE INDEX operands_by_register ON operands (register, function_id) WHERE regi
 CREATE INDEX operands_by_block ON operands (block_id) WHERE block_id IS NOT NULL;
 
 CREATE TABLE relations (
-    name TEXT PRIMARY KEY COLLATE NOCASE,  -- Its rows are in rel_NAME, and readable in rel_NAME_view.
+    name TEXT PRIMARY KEY,               -- Its rows are in rel_NAME, and readable in rel_NAME_view.
     rules TEXT NOT NULL,                 -- JSON: the rule files; shipped ones from the top of the library.
     texts TEXT NOT NULL,                 -- JSON: the text of the user's files, imports too, by path.
     settings TEXT NOT NULL,              -- JSON: the values of parameters.

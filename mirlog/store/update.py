@@ -24,18 +24,23 @@ if TYPE_CHECKING:
 
 @dataclass
 class Changes:
-    """The paths of the files, by what became of them. `errors` tells why each file or relation in `failed` did."""
+    """The paths of the files, by what became of them, and the relations that were `derived` anew.
+
+    `errors` tells why each file or relation in `failed` did.
+    """
 
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
+    derived: list[str] = field(default_factory=list)
     errors: list[Diagnostic] = field(default_factory=list)
 
     def __str__(self) -> str:
-        counts = {name: len(paths) for name, paths in vars(self).items() if paths and name != "errors"}
-        return ", ".join(f"{count} {name}" for name, count in counts.items()) or "no files changed"
+        files = {name: getattr(self, name) for name in ("added", "updated", "unchanged", "removed", "failed")}
+        counts = ", ".join(f"{len(paths)} {name}" for name, paths in files.items() if paths)
+        return (counts or "no files changed") + f"; derived {', '.join(self.derived)}" * bool(self.derived)
 
 
 class Update:
@@ -145,9 +150,11 @@ class Update:
             with self._attempt(name):
                 old, definition = stored.get(name), wanted.get(name) or stored[name].definition.edited()
                 if not old or not old.is_current or old.definition != definition:
-                    self._derive(definition, old.definition if old else None)
+                    self._derive(definition, None if name in wanted or not old else old.definition)
+                    self.changes.derived.append(name)
 
     def _derive(self, definition: Definition, old: Definition | None) -> None:
+        """If that fails, the rows of the `old` definition go too, as it is out of date."""
         from .derived import withdraw
 
         try:

@@ -106,6 +106,17 @@ def test_rules_that_break_leave_no_stale_rows(stored):
     assert stored.sql("SELECT name FROM sqlite_master WHERE name GLOB 'rel_*'").rows == []
 
 
+def test_a_relation_that_cannot_be_derived_leaves_the_others(stored):
+    Path("r.dl").write_text("Back_edge(1).\nback_edge(1 / N) :- N = count : marked(_, _).")
+    stored.add(derive=["back_edge"])
+    changes = stored.add(derive=["Back_edge", "back_edge"], rules=["r.dl"])
+    assert [error.message for error in changes.errors] == [
+        "the database already has a 'rel_back_edge', which is the name for 'Back_edge'",
+        "division by zero in this rule",
+    ]
+    assert len(names(stored, "back_edge")) == 3
+
+
 def test_a_bad_file_stops_no_other_and_loses_nothing(stored):
     Path("kernels/a.mir").write_text("name: [")
     Path("kernels/e.mir.gz").write_bytes(gzip.compress(samples.X86.encode()))
