@@ -1,6 +1,7 @@
 """Works through many files, in parallel, so that one bad file does not stop the rest.
 
-    jobs.py       which file goes where, and what comes back from it
+    jobs.py       one file to work on, and what comes back from that
+planning.py   which file goes where
     recipe.py     what is done to each file, in a form that can travel
     works.py      rewriting, checking and compiling one file
     runner.py     hands out the jobs, writes the results and puts them in order

@@ -12,7 +12,8 @@ from ..ir.model import Module
 from ..modules import Packing
 from ..passes import Pipeline
 from ..workbench.watching import Watch
-from .jobs import Done, Job, names_mir
+from .jobs import Done, Job
+from .planning import names_mir
 
 if TYPE_CHECKING:
     from ..llvm.splice import Point

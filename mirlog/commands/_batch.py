@@ -99,7 +99,7 @@ class Batch(Generic[W]):
         setup: Setup,
         reports: Sequence[str | None] = (),
     ) -> None:
-        from ..batch.jobs import protect
+        from ..batch.planning import protect
         from ..batch.recipe import prepare
 
         self.work, self._recipe = prepare(build)
@@ -143,8 +143,8 @@ class Batch(Generic[W]):
                 else:
                     yield done.result
 
-    def finish(self, more: Mapping[str, object], line: str | None = None, findings: bool = False) -> None:
-        """Give the summary and exit. The JSON has `more` too, and `line` stands in for the usual closing one."""
+    def finish(self, more: Mapping[str, object], line: str, findings: bool = False) -> None:
+        """Give the summary and exit. The JSON has `more` too, and `line` closes a batch of several files."""
         summary = self.summary
         if self._setup.json:
             import json
@@ -152,8 +152,8 @@ class Batch(Generic[W]):
             counts = {"files": summary.files, "changed": summary.changed, "failed": len(summary.failures)}
             data = {**counts, "resumed": summary.resumed, "failures": summary.failures, **more}
             deliver(self._setup.json, json.dumps(data, indent=2) + "\n")
-        if summary.files > 1 and line != "":
-            click.echo(line or str(summary), err=True)
+        if summary.files > 1 and line:
+            click.echo(line, err=True)
         if self._journal:
             self._journal.finish(failed=bool(summary.failures))
         sys.exit(bool(summary.failures) or findings)
@@ -169,7 +169,7 @@ def run_passes(batch: Batch[Any], passes: Passes, details: object, resume: bool 
     for tally in batch.results():
         total.add(tally)
     summarize(passes.watch, pipeline, total)
-    batch.finish({"firings": {rule: total.firings[rule] for rule in pipeline.rules}})
+    batch.finish({"firings": {rule: total.firings[rule] for rule in pipeline.rules}}, str(batch.summary))
 
 
 def deliver(path: str, text: str) -> None:

@@ -22,7 +22,7 @@ def check(
     inputs: tuple[str, ...], checks: tuple[str, ...], setup: Setup, target: dict[str, str], rules: dict[str, Any]
 ) -> None:
     """Report problems in MIR or LLVM IR."""
-    from ..batch.jobs import plan
+    from ..batch.planning import plan
     from ..batch.works import Checking
 
     batch = Batch(functools.partial(Checking, checks, rules, target), inputs, plan(inputs), setup)

@@ -61,7 +61,7 @@ def compare(
 
     A pass is a shipped name, a .dl file, or llc:NAME for one of LLVM's. A side without passes is the input.
     """
-    from ..batch.jobs import plan
+    from ..batch.planning import plan
     from ..compare.report import Report
     from ..compare.sides import Comparing, Side
 
@@ -83,4 +83,4 @@ def compare(
         from ..compare.page import page
 
         deliver(html, page(report, batch.summary.failures))
-    batch.finish(report.data(), None if batch.summary.failures else "")
+    batch.finish(report.data(), str(batch.summary) if batch.summary.failures else "")

@@ -50,7 +50,7 @@ def compile(
     watch: Watch,
 ) -> None:
     """Compile LLVM IR with llc, with passes spliced in."""
-    from ..batch.jobs import plan
+    from ..batch.planning import plan
     from ..batch.works import Compiling, Passes
     from ..llvm.splice import Point
 

@@ -45,7 +45,7 @@ def rewrite(
     watch: Watch,
 ) -> None:
     """Apply passes to MIR or LLVM IR."""
-    from ..batch.jobs import mark_output, plan
+    from ..batch.planning import mark_output, plan
     from ..batch.works import Passes, Rewriting
 
     if (output is not None) + in_place + diff > 1:
@@ -54,7 +54,7 @@ def rewrite(
     if len(jobs) > 1 and not diff and not jobs[0].target:
         raise click.UsageError("with several files, give -o FOLDER, -i or --diff")
     chosen = Passes(pass_names(passes), rules | {"disable": disable}, target, watch, diff)
-    batch = Batch(functools.partial(Rewriting, chosen, llc if verify else None), inputs, jobs, setup)
+    verifier = llc if verify else None
+    batch = Batch(functools.partial(Rewriting, chosen, verifier), inputs, jobs, setup)
     mark_output(inputs, output, jobs)
-    # An earlier output is made again if it now has to be verified. An input cannot be.
-    run_passes(batch, chosen, verify and not in_place, resume)
+    run_passes(batch, chosen, verifier, resume)

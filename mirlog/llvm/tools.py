@@ -51,11 +51,12 @@ class Tools:
 
     def readable(self, module: Module) -> bytes:
         """A module as LLVM can read it, line for line."""
-        text = self._readable.run(module).module.text() if is_mir(module) else module.text()
-        text = without_graph(text).removeprefix("\ufeff").replace("\r\n", "\n")
-        if "\n\t" in text:  # YAML forbids them.
-            text = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
-        return text.encode(errors="surrogateescape")
+        if is_mir(module):
+            text = without_graph(self._readable.run(module).module.text()).replace("\r\n", "\n")
+            text = re.sub(r"\n\t+", lambda tabs: tabs[0].replace("\t", "  "), text)  # YAML forbids them.
+        else:
+            text = module.text()
+        return text.removeprefix("\ufeff").encode(errors="surrogateescape")
 
     def command(self, tool: str, data: bytes, *arguments: str) -> list[str]:
         """opt is the one beside llc. Where nothing names a target, it is AMDGPU, as it is to mirlog's readers."""

@@ -1,0 +1,93 @@
+"""Which file goes where, such that nothing is overwritten by accident."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .. import modules
+from ..inputs import GZIP, STDIN, find, names_one_file
+from ..misuse import Misuse
+from .jobs import Job
+
+_OUTPUT_MARK = ".mirlog-output"
+
+
+def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = False, suffix: str = "") -> list[Job]:
+    """Pair each input file with its output. Unless they name one file, the inputs are mirrored under `output`.
+
+    With a `suffix`, the files are compiled: it takes the place of their own, and the MIR in folders is passed over.
+    """
+    files = find(inputs)
+    if output and os.path.exists(os.path.join(output, _OUTPUT_MARK)):
+        files = [file for file in files if file.source in inputs or not _is_below(file.source, output)] or files
+    if suffix:
+        files = [file for file in files if file.source in inputs or not names_mir(file.source)] or files
+    if in_place or output in (None, STDIN):
+        distinct: dict[str, str] = {}
+        for source, _ in files:
+            distinct.setdefault(os.path.realpath(source), source)  # Links share a file.
+        if in_place and STDIN in inputs:
+            raise Misuse.of("<stdin>", "standard input cannot be rewritten in place")
+        return [_job(source, source if in_place else None) for source in distinct.values()]
+    assert output
+    if names_one_file(inputs) and not os.path.isdir(output) and not output.endswith(os.sep):
+        jobs = [_job(files[0].source, output)]
+    elif STDIN in inputs:
+        raise Misuse.of("<stdin>", "standard input has no name to give its output in a folder")
+    elif os.path.exists(output) and not os.path.isdir(output):
+        raise Misuse.of(output, "this is not a folder, so it cannot hold the outputs")
+    else:
+        jobs = [Job(source, os.path.join(output, _renamed(below, suffix))) for source, below in files]
+    _refuse_collisions(jobs, "" if suffix else "; use -i to rewrite in place")
+    return jobs
+
+
+def _refuse_collisions(jobs: list[Job], in_place: str) -> None:
+    """`in_place` is the advice for an output that is its own input."""
+    inputs = {os.path.realpath(job.source): job.source for job in jobs}
+    outputs: dict[str, str] = {}
+    for source, target, _ in jobs:
+        if owner := inputs.get(real := os.path.realpath(target or "")):
+            advice = in_place if owner == source else "; choose a folder without inputs"
+            raise Misuse.of(source, f"its output {target} would overwrite the input {owner}{advice}")
+        if (owner := outputs.setdefault(real, source)) != source:
+            raise Misuse.of(source, f"its output {target} would overwrite the output for {owner}")
+
+
+def mark_output(inputs: Sequence[str], output: str | None, jobs: Sequence[Job]) -> None:
+    """A folder of outputs inside one of inputs gets a mark, so that the next run does not take them for inputs."""
+    folders = [given for given in inputs if os.path.isdir(given)]
+    inside = output and jobs[0].target and any(_is_below(output, folder) for folder in folders)
+    if output and inside and not any(_is_below(job.source, output) for job in jobs):
+        os.makedirs(output, exist_ok=True)
+        Path(output, _OUTPUT_MARK).touch()
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
+
+
+def _job(source: str, target: str | None) -> Job:
+    return Job(source, target, modules.load(source) if source == STDIN else None)
+
+
+def names_mir(path: str) -> bool:
+    return path.removesuffix(GZIP).endswith(".mir")
+
+
+def _renamed(path: str, suffix: str) -> str:
+    return os.path.splitext(path.removesuffix(GZIP))[0] + suffix if suffix else path
+
+
+def protect(jobs: Sequence[Job], reports: Iterable[str], precious: Iterable[str]) -> None:
+    """Refuse to write a report over an input, an output or another report, or anything over a `precious` file."""
+    claimed = {os.path.realpath(path): f"the file {path}, which this command reads" for path in precious}
+    for report in reports:
+        if owner := claimed.get(os.path.realpath(report)):
+            raise Misuse.of(report, f"this report would overwrite {owner}")
+        claimed[os.path.realpath(report)] = f"the report {report}"
+    for job in jobs:
+        if job.target and (owner := claimed.get(os.path.realpath(job.target))):
+            raise Misuse.of(job.source, f"its output {job.target} would overwrite {owner}")
+        if (owner := claimed.get(os.path.realpath(job.source), "")).startswith("the report"):
+            raise Misuse.of(job.source, f"{owner} would overwrite this input")
