@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import operator
 from array import array
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -24,6 +23,10 @@ from .supply import ir_type, mentioned, supplier
 
 if TYPE_CHECKING:
     from .engine.run.profile import Profile
+
+_KEYED = ("Block", "Reg", "Code")
+_Signature = tuple[bool, list[str], list[Callable[[int], Any] | None]]
+"""Whether keys are code, their values' kinds, and a decoder for each value that is not such a key itself."""
 
 
 class Evaluation:
@@ -69,22 +72,28 @@ class Keys(dict[int, "int | New | Code"]):
 
     def __init__(self, values: Values) -> None:
         self._values = values
-        self._signatures: dict[int, tuple[bool, list[str], list[Callable[[int], Any]]]] = {}
+        self._signatures: dict[int, _Signature] = {}
 
     def decoder(self, type: Type) -> Callable[[int], Any]:
-        return self.__getitem__ if ir_type(type) in ("Block", "Reg", "Code") else self._values.decoder(type)
+        return self.__getitem__ if ir_type(type) in _KEYED else self._values.decoder(type)
 
     def __missing__(self, word: int) -> int | New | Code:
         made: int | New | Code = word
         if word < 0:
             signature, fields = self._values.key(word)
             is_code, kinds, decoders = self._signatures.get(signature) or self._signature(signature)
-            values = tuple(zip(kinds, map(operator.call, decoders, fields), strict=False))
+            values = tuple(
+                [
+                    (kind, decode(field) if decode else self[field])
+                    for kind, decode, field in zip(kinds, decoders, fields, strict=True)
+                ]
+            )
             made = Code(str(values[0][1]) if values else "", values[1:]) if is_code else New(values)
         self[word] = made
         return made
 
-    def _signature(self, signature: int) -> tuple[bool, list[str], list[Callable[[int], Any]]]:
+    def _signature(self, signature: int) -> _Signature:
         made, *held = self._values.key_types(signature)
-        self._signatures[signature] = ir_type(made) == "Code", list(map(ir_type, held)), list(map(self.decoder, held))
+        decoders = [None if ir_type(type) in _KEYED else self._values.decoder(type) for type in held]
+        self._signatures[signature] = ir_type(made) == "Code", list(map(ir_type, held)), decoders
         return self._signatures[signature]

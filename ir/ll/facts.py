@@ -73,9 +73,10 @@ class IRFacts(Facts):
         for _, _, numbers in self._procedures:
             types[numbers.start : numbers.stop] = map(attrgetter("result"), self.shapes[numbers.start : numbers.stop])
         members = functools.cache(Members)
+        member = functools.cache(lambda text, type, indices: members(text).at(type, indices))
         for number, each, function in self._statements("extractvalue"):
             indices = tuple([token.value for token in each.shape.tokens[2:]])
-            types[number] = members(function.scope.text).at(types[number], indices)
+            types[number] = member(function.scope.text, types[number], indices)
         has_one = list(map("void".__ne__, types))
         return list(itertools.compress(itertools.count(), has_one)), list(itertools.compress(types, has_one))
 

@@ -50,13 +50,13 @@ class Members:
     """The types inside the aggregates of one module, given its text outside functions."""
 
     def __init__(self, text: str) -> None:
-        self._text, self.at = text, functools.cache(self._at)
+        self._text = text
 
     @functools.cached_property
     def _definitions(self) -> dict[str, int]:
         return {canonical(found[1]): found.end() for found in _DEFINITION.finditer(self._text) if found[1]}
 
-    def _at(self, type: str, indices: tuple[int, ...]) -> str:
+    def at(self, type: str, indices: tuple[int, ...]) -> str:
         for index in indices:
             while type.startswith("%"):
                 type = Cursor(self._text, self._definitions[canonical(type)]).type()

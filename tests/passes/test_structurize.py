@@ -133,7 +133,7 @@ def cfg(blocks):
     ("blocks", "line", "cause"),
     [
         ("e: a b x; a: x; b: x; x:", 2, "a switch has more than two ways on; lower-switch"),
-        ("e: a b; a: b; b: a x; x:", 4, "the edge to %a closes a cycle that has several entries; fix-irreducible"),
+        ("e: a b; a: b; b: a x; x:", 4, "the edge to %a closes a cycle with several entries; fix-irreducible"),
         ("e: a x; a: a; x:", 3, "the loop of %a has no exit; unify-exits"),
         ("e: a b; a:; b:", 4, "the function has another exit in %a; unify-exits"),
     ],
@@ -149,7 +149,7 @@ def test_a_failed_precondition_is_named_and_placed(blocks, line, cause):
     [
         (cfg("e: a; a:").replace("br label %a", "indirectbr ptr null, [label %a]"), "structurize", "the edges of indirectbr cannot"),
         (cfg("e: a b x; a: b; b: a x; x:"), "fix-irreducible", "run lower-switch first"),
-        (cfg("e: a b; a:; b:").replace("a: ", "a: musttail call void @f(i1 0, i8 0) "), "unify-exits", "musttail call must keep"),
+        (cfg("e: a b; a:; b:").replace("a: ", "a: musttail call void @f(i1 0, i8 0) "), "unify-exits", "must keep its own return"),
         (function("bb.0:\n  S_ENDPGM 0"), "structurize", "this pass is for LLVM IR"),
     ],
     ids=["indirectbr", "switch", "musttail", "mir"],

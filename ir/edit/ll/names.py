@@ -3,7 +3,6 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from ...errors import Malformed
@@ -23,7 +22,6 @@ class IRNames(Names):
 
     def __init__(self, locator: Locator, function: int, actions: list[Action]) -> None:
         super().__init__(locator, function)
-        self._unused = functools.cache(self._names_like)
         self._spelt: dict[Code, str] = {}
         self.labels: dict[int, Token] = {block.number: label_of(block) for block in self._function.blocks}
         for key in new_blocks(actions):
@@ -42,16 +40,16 @@ class IRNames(Names):
             last[stem] = max(last.get(stem, 0), int(number or 0))
         return last
 
-    def _names_like(self, stem: str) -> Iterator[str]:
-        numbers = itertools.count(1 + self._last_numbers.get(stem, 0))
-        return itertools.chain([f"%{stem}"] * (stem not in self._last_numbers), map(f"%{stem}.{{}}".format, numbers))
+    def _next(self, stem: str) -> str:
+        last = self._last_numbers[stem] = self._last_numbers.get(stem, -1) + 1
+        return f"%{stem}.{last}" if last else f"%{stem}"
 
     def _fresh(self, key: New, default: str) -> str:
-        return next(self._unused(_stem(key.values[0][1], default) if key.values else default))
+        return self._next(_stem(key.values[0][1], default) if key.values else default)
 
     def beside(self, name: str) -> str:
         """The name for a value that stands in for another."""
-        self.made.append(next(self._unused(_stem(name, "t"))))
+        self.made.append(self._next(_stem(name, "t")))
         return self.made[-1]
 
     def register(self, register: int | New) -> str:
