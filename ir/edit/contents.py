@@ -38,6 +38,7 @@ class Contents(ABC, Generic[SomeNames]):
 
     def __init__(self, locator: Locator, function: Function, names: SomeNames, blame: Blame) -> None:
         self._locator, self._function, self._names, self._blame = locator, function, names, blame
+        self._places: dict[int, tuple[Block, int]] = {}
         self._becomes: dict[int, list[Entry]] = {}
         self._inserted: dict[tuple[str, Any], list[Entry]] = defaultdict(list)
         self.removed: dict[int, Request] = {}
@@ -47,10 +48,12 @@ class Contents(ABC, Generic[SomeNames]):
         """Whether the numbered values are sure to be defined in the same order as before."""
 
     def where(self, instruction: int) -> tuple[Block, int]:
-        number, index = self._locator.instruction(instruction)
-        block = self._locator.facts.blocks[number]
-        self._names.block(number)
-        return block, block.positions()[index]
+        if not (found := self._places.get(instruction)):
+            self._names.own("Instr", instruction)
+            number, index = self._locator.instruction(instruction)
+            block = self._locator.facts.blocks[number]
+            found = self._places[instruction] = block, block.positions()[index]
+        return found
 
     def _current(self, instruction: int) -> list[Entry]:
         if instruction not in self._becomes:

@@ -29,7 +29,7 @@ class Layout(ABC):
         for rule, action in requests:
             self._blame(rule, action)
             placed[block(action.args[BIRTHS[action.name]])] = action.name, block(action.args[1])
-        for new in filter(placed.__contains__, self._names.born()):
+        for new in filter(placed.__contains__, self._names.born):
             name, beside = placed[new]
             self._created.add(new)
             self._create(new, beside)

@@ -1,10 +1,12 @@
 """The registers and blocks that the actions on one function name, be they existing or new."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 from ..errors import Malformed
 from ..facts import FUNCTION_SHIFT
 from ..locate import Locator
+from ..model import Token
 from .actions import Action, Code, New
 
 BIRTHS = {"create_block": 0, "split_block": 1, "split_edge": 2}
@@ -17,24 +19,38 @@ class Names:
     def __init__(self, locator: Locator, function: int) -> None:
         self._locator, self._number = locator, function
         self._function = locator.facts.functions[function]
-        self._blocks: dict[New, int] = {}
-
-    def born(self) -> Iterable[int]:
+        self._blocks: dict[int | New, int] = {}
+        self.born: list[int] = []
         """The new blocks, in the order of their names."""
-        return self._blocks.values()
+        facts = locator.facts
+        first, end = facts.first_block[function : function + 2]
+        self._members = {
+            "Block": range(first, end),
+            "Instr": range(*map(facts.first_instruction.__getitem__, (first, end))),
+        }
+
+    def _name_blocks(self, keys: list[New], numbers: Iterable[int]) -> None:
+        self.born = list(itertools.islice(numbers, len(keys)))
+        self._blocks.update(zip(keys, self.born, strict=True))
 
     def block(self, block: int | New) -> int:
         """A block's `number`."""
-        if isinstance(block, New):
-            if block not in self._blocks:
+        if (number := self._blocks.get(block)) is None:
+            if isinstance(block, New):
                 raise Malformed("no action in this round makes the new block that this one uses")
-            return self._blocks[block]
-        self._own("Block", block)
-        return self._locator.facts.blocks[block].number
+            self.own("Block", block)
+            number = self._blocks[block] = self._locator.facts.blocks[block].number
+        return number
 
-    def _own(self, kind: str, value: int) -> None:
-        if self._locator.function_of(kind, value) != self._number:
+    def own(self, kind: str, value: int) -> None:
+        """Make sure that a block or an instruction is in this function."""
+        if value not in self._members[kind] and self._locator.function_of(kind, value) != self._number:
             raise Malformed(f"{self._locator.spell(kind, value)} belongs to another function")
+
+    def _token(self, operand: int) -> Token:
+        instruction, index = self._locator.operand(operand)
+        self.own("Instr", instruction)
+        return self._locator.facts.instructions[instruction].operand(index)
 
     def _existing(self, register: int) -> str:
         name = self._locator.register(register)

@@ -24,11 +24,12 @@ class IRNames(Names):
         super().__init__(locator, function)
         self._spelt: dict[Code, str] = {}
         self.labels: dict[int, Token] = {block.number: label_of(block) for block in self._function.blocks}
-        for key in new_blocks(actions):
-            label = tokens.blocks[self._fresh(key, "bb")]
-            self._blocks[key], self.labels[label.value] = label.value, label
+        born = new_blocks(actions)
+        labels = [tokens.blocks[self._fresh(key, "bb")] for key in born]
+        self._name_blocks(born, (label.value for label in labels))
+        self.labels.update(zip(self.born, labels, strict=True))
         self._registers = {key: self._fresh(key, "t") for key in sorted(new_registers(actions), key=New.order)}
-        self.made = [*self._registers.values(), *(self.labels[number].name for number in self.born())]
+        self.made = [*self._registers.values(), *(label.name for label in labels)]
 
     @functools.cached_property
     def _last_numbers(self) -> dict[str, int]:
@@ -65,8 +66,7 @@ class IRNames(Names):
         if kind == "Block":
             return self.labels[self.block(value)].text
         if kind == "Operand":
-            self._own(kind, value)
-            return self._locator.token(value).text
+            return self._token(value).text
         if kind == "Code":
             return self.text(value)
         if kind not in ("number", "unsigned", "symbol"):

@@ -1,5 +1,6 @@
 """Writes the instructions that actions erase, edit, insert and move into the blocks of MIR."""
 
+import functools
 import re
 from collections.abc import Callable
 
@@ -11,11 +12,16 @@ from ..contents import Contents, Entry
 from . import instructions
 from .draft import Draft
 from .names import MIRNames
+from .templates import Templates
 
 _DEBUG_LOCATION = re.compile(r"debug-location\s+!\d+")
 
 
 class MIRContents(Contents[MIRNames]):
+    @functools.cached_property
+    def templates(self) -> Templates:
+        return Templates(self._names, self._function.target)
+
     def _render(self, code: Code, rule: Rule, anchor: int | None) -> list[Entry]:
         """New instructions take the indentation and the debug location of the one that they are placed by."""
         block, position = self.where(anchor) if anchor is not None else (self._function.blocks[0], 0)
@@ -28,7 +34,7 @@ class MIRContents(Contents[MIRNames]):
             block.lines[position] if anchor is not None else self._function.line,
         )
         entries: list[Entry] = []
-        for head, memory in instructions.render(code, self._names, self._function.target):
+        for head, memory in self.templates.instructions(code):
             piece = instructions.parse(f"{indent}{head}{memory}{ending}", marks)
             if location:
                 comma = "," * (piece.shape.count > piece.defs)
@@ -61,7 +67,7 @@ class MIRContents(Contents[MIRNames]):
                 index = self._locator.operand(subject)[1]
                 token, is_result = tokens[index], index < original.defs
                 if action.name == "set_operand":
-                    tokens[index] = instructions.render_operand(value, self._names, is_result)
+                    tokens[index] = self.templates.operand(value, is_result)
                 elif action.name == "set_register":
                     name = self._names.register(value, "def" in token.flags)
                     tokens[index] = instructions.with_flags(token, set(token.flags), is_result, name)

@@ -11,10 +11,10 @@ from ...mir import header
 from ...model import Block, Function, Instruction, Surroundings
 from ..actions import Blame, Request, sort_key
 from ..contents import sorted_out
-from . import instructions
 from .contents import MIRContents
 from .graph import Graph
 from .names import MIRNames
+from .templates import Templates
 
 _names = attrgetter("names")
 
@@ -29,7 +29,7 @@ def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -
     splits = {action.args[0]: names.block(action.args[1]) for _, action in by_name["split_block"]}
     graph.add_parts(content.apply(graph.draft, splits))
     content.fill_ends(graph.draft, graph.last_part)
-    _edit_phis(by_name["create_phi"], by_name["set_phi_input"], graph, names, blame)
+    _edit_phis(by_name["create_phi"], by_name["set_phi_input"], graph, names, content.templates, blame)
     graph.apply(by_name["graph"] + by_name["split_edge"])
     blocks = graph.blocks()
     for rule, action in by_name["set_field"]:
@@ -43,7 +43,9 @@ def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -
     return edited
 
 
-def _edit_phis(created: list[Request], inputs: list[Request], graph: Graph, names: MIRNames, blame: Blame) -> None:
+def _edit_phis(
+    created: list[Request], inputs: list[Request], graph: Graph, names: MIRNames, templates: Templates, blame: Blame
+) -> None:
     for rule, action in sorted(created, key=lambda request: sort_key([("", request[1].args[1])]), reverse=True):
         blame(rule, action)
         draft = graph.draft(names.block(action.args[0]))
@@ -51,7 +53,7 @@ def _edit_phis(created: list[Request], inputs: list[Request], graph: Graph, name
     for rule, action in sorted(inputs, key=lambda request: sort_key([("", request[1].args[2])])):
         blame(rule, action)
         block, phi, source, value = action.args
-        token = instructions.render_operand(value, names, is_result=False)
+        token = templates.operand(value, is_result=False)
         graph.set_phi_input(names.block(block), names.register(phi), graph.last_part(names.block(source)).number, token)
 
 

@@ -1,19 +1,12 @@
-"""Builds instructions: from templates, and by editing existing ones."""
+"""Builds instructions of MIR from their parts, with the implicit operands of their opcodes."""
 
 import functools
-from typing import Any
 
 from ...errors import Malformed
-from ...holes import HOLE, holes
-from ...mir import lines, operands, quotes, shapes
+from ...mir import operands, shapes
 from ...mir.lines import Parts
-from ...mir.quotes import QuotedInstruction, QuotedOperand
 from ...model import Function, Instruction, Token
 from ...target import Opcode, Target
-from ..actions import Code
-from .names import MIRNames
-
-Values = dict[str, tuple[str, Any]]
 
 
 def parse(text: str, marks: tuple[str, ...] = ()) -> Instruction:
@@ -31,50 +24,6 @@ def rewritten(instruction: Instruction, parts: Parts) -> Instruction:
     assert isinstance(piece, Instruction)
     piece.marks = instruction.marks
     return piece
-
-
-@functools.lru_cache(4096)
-def _holes(text: str) -> list[str]:
-    return holes(text)
-
-
-def render(code: Code, names: MIRNames, target: Target) -> list[tuple[str, str]]:
-    """The text of each instruction of a template: up to its last operand, and its memory operands."""
-    values = dict(zip(_holes(code.text), code.values, strict=True))
-    return [_instruction(quoted, values, names, target) for quoted in quotes.parse(code.text)]
-
-
-def render_operand(code: Code, names: MIRNames, is_result: bool) -> Token:
-    return (operands.result if is_result else operands.operand)(lines.hide(_nested(code, names, is_result))[0])
-
-
-def _nested(code: Code, names: MIRNames, is_result: bool) -> str:
-    """The text of a template that is one operand."""
-    values = dict(zip(_holes(code.text), code.values, strict=True))
-    return _operand(quotes.parse_operand(code.text), values, names, is_result)
-
-
-def _fill(text: str, values: Values, names: MIRNames) -> str:
-    return HOLE.sub(lambda hole: names.spell(*values[hole[1]]), text) if "{" in text else text
-
-
-def _operand(quoted: QuotedOperand, values: Values, names: MIRNames, is_result: bool = False) -> str:
-    kind, value = values.get(quoted.hole, ("", None))
-    if quoted.hole and kind != "Code":
-        return names.spell(kind, value, quoted.flags, is_result)
-    text = _nested(value, names, is_result) if kind else _fill(quoted.text, values, names)
-    return operands.flagged(text, quoted.flags, is_result) if quoted.flags else text
-
-
-def _instruction(quoted: QuotedInstruction, values: Values, names: MIRNames, target: Target) -> tuple[str, str]:
-    opcode = _fill(quoted.opcodes[0], values, names)
-    results = [_operand(operand, values, names, is_result=True) for operand in quoted.results]
-    arguments = [_operand(operand, values, names) for operand in quoted.arguments]
-    written = tuple([_operand(operand, values, names) for operand in quoted.implicit])
-    arguments += _implicit(target, opcode, len(results), len(arguments), written)
-    words = [results and f"{', '.join(results)} =", *[_fill(flag, values, names).strip() for flag in quoted.flags]]
-    text = " ".join([word for word in [*words, opcode, ", ".join(arguments)] if word])
-    return text, quoted.memory and f" :: {_fill(quoted.memory, values, names)}"
 
 
 def describe(target: Target, opcode: str) -> Opcode:
@@ -98,7 +47,7 @@ def count_problem(opcode: str, description: Opcode, results: int, arguments: int
 
 
 @functools.lru_cache(4096)
-def _implicit(target: Target, opcode: str, results: int, arguments: int, written: tuple[str, ...]) -> list[str]:
+def implicit_operands(target: Target, opcode: str, results: int, arguments: int, written: tuple[str, ...]) -> list[str]:
     """The opcode's implicit operands, each as written if it is, and then the other written ones."""
     description = describe(target, opcode)
     if problem := count_problem(opcode, description, results, arguments):
@@ -123,7 +72,9 @@ def set_opcode(parts: Parts, opcode: str, function: Function) -> Parts:
     stale = _defaults(function.describe(parts.opcode)).keys() - _defaults(description).keys()
     stale |= {(part, is_def) for name, is_def in stale for part in _parts(target, name)}
     kept = tuple(token.text for token in parts.arguments if "implicit" in token.flags and _role(token) not in stale)
-    implicit = _implicit(target, opcode, len(parts.results), sum(token.kind != "mask" for token in explicit), kept)
+    implicit = implicit_operands(
+        target, opcode, len(parts.results), sum(token.kind != "mask" for token in explicit), kept
+    )
     return parts._replace(opcode=opcode, arguments=explicit + list(map(operands.operand, implicit)))
 
 

@@ -27,7 +27,7 @@ class MIRNames(Names):
         self._registers = {key: self.fresh_register(self._class_of(key)) for key in keys}
         if born := new_blocks(actions):
             blocks = itertools.chain(self._function.blocks, self._function.former)
-            self._blocks = dict(zip(born, itertools.count(1 + max(map(attrgetter("number"), blocks)))))
+            self._name_blocks(born, itertools.count(1 + max(map(attrgetter("number"), blocks))))
 
     def _class_of(self, key: New) -> str:
         name = key.values[0][1] if key.values else None
@@ -67,8 +67,7 @@ class MIRNames(Names):
     def spell(self, kind: str, value: Any, flags: Collection[str] = (), is_result: bool = False) -> str:
         """The text for a hole, with the flags that stand before it."""
         if kind == "Operand":
-            self._own(kind, value)
-            return self._copy(self._locator.token(value), set(flags), is_result)
+            return self._copy(self._token(value), flags, is_result)
         if kind == "Reg":
             text = self.register(value, is_result or "def" in flags)
         elif kind == "Block":
@@ -79,20 +78,22 @@ class MIRNames(Names):
             raise Malformed(f"a template cannot hold a value of the type {kind}")
         return operands.flagged(text, flags, is_result) if flags else text
 
-    def _copy(self, token: Token, flags: set[str], is_result: bool) -> str:
-        """An operand keeps those of its flags that make sense in its new place."""
-        if not token.flags and not flags and not is_result and not token.suffix:
-            return token.text
-        if token.kind not in ("physical", "virtual"):
+    def _copy(self, token: Token, flags: Collection[str], is_result: bool) -> str:
+        if token.kind not in ("physical", "virtual") or not (token.flags or flags or is_result or token.suffix):
             return token.text
         defines = is_result or "def" in flags
-        kept = set(token.flags) - {"implicit"} - (_USE_ONLY if defines else _RESULT_ONLY)
-        if defines != ("def" in token.flags):
-            kept.discard("undef")
-        register_class = token.register_class or (
-            defines and token.kind == "virtual" and self.register_class(token.value)
-        )
+        needs_class = defines and token.kind == "virtual" and not token.register_class
+        register_class = self.register_class(token.value) if needs_class else token.register_class
         suffix = "" if "tied-def" in token.suffix else token.suffix
-        return operands.flagged(
-            operands.register(token.name, token.sub_register, register_class or "", suffix), kept | flags, is_result
-        )
+        words = _flags_of_copy(token.flags, tuple(flags), is_result)
+        return words + operands.register(token.name, token.sub_register, register_class, suffix)
+
+
+@functools.lru_cache(1024)
+def _flags_of_copy(own: tuple[str, ...], added: tuple[str, ...], is_result: bool) -> str:
+    """An operand keeps those of its flags that make sense in its new place."""
+    defines = is_result or "def" in added
+    kept = set(own) - {"implicit"} - (_USE_ONLY if defines else _RESULT_ONLY)
+    if defines != ("def" in own):
+        kept.discard("undef")
+    return operands.flagged("", kept.union(added), is_result)

@@ -1,13 +1,19 @@
 """The structural check of a function's edited blocks."""
 
+import functools
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import cast
 
 from ...errors import IRError
 from ...mir.body import branch_targets, falls_through, named_blocks
 from ...model import Block, Function, Instruction, Kind
 
 Problem = tuple[Block, int, str]
+
+_AFTER_TERMINATOR = re.compile("[p.]")
 
 
 def verify(function: Function, culprit: str) -> None:
@@ -21,7 +27,7 @@ def verify(function: Function, culprit: str) -> None:
 
 def _problems(function: Function, blocks: list[Block], edited_only: bool) -> Iterator[Problem]:
     by_number = {block.number: block for block in blocks}
-    predecessors = defaultdict(set)
+    predecessors, role_of = defaultdict(set), functools.cache(functools.partial(_role, function))
     for block in blocks:
         for target, _ in block.edges:
             predecessors[target].add(block.number)
@@ -29,26 +35,29 @@ def _problems(function: Function, blocks: list[Block], edited_only: bool) -> Ite
                 yield block, 0, f"has the successor bb.{target}, which is erased"
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.edited or not edited_only:
-            yield from _terminators(function, block)
+            yield from _order(block, role_of)
             yield from _successors(function, block, following, by_number)
         if block.instructions and block.instructions[0].opcode.endswith("PHI"):
             yield from _phis(function, block, predecessors[block.number])
 
 
-def _terminators(function: Function, block: Block) -> Iterator[Problem]:
-    terminated = bundled = ordinary = False
-    for position, piece in enumerate(block.pieces):
-        if isinstance(piece, Instruction) and not bundled:
-            properties = function.describe(piece.opcode).properties
-            if "terminator" in properties:
-                terminated = True
-            elif terminated and "debug" not in properties and piece.kind != Kind.BUNDLE_START:
-                yield block, position, f"has {piece.opcode} behind a terminator"
-            if "phi" not in properties:
-                ordinary = True
-            elif ordinary:
-                yield block, position, "has a PHI behind another kind of instruction"
-        bundled = piece.kind == Kind.BUNDLE_START or (bundled and piece.kind != Kind.BUNDLE_END)
+def _role(function: Function, opcode: str) -> str:
+    properties = function.describe(opcode).properties
+    return next((role[0] for role in ("terminator", "phi", "debug") if role in properties), ".")
+
+
+def _order(block: Block, role_of: Callable[[str], str]) -> Iterator[Problem]:
+    """Of a bundle, only the first instruction counts."""
+    positions, instructions = block.positions(), block.instructions
+    if Kind.BUNDLE_START in block.kinds:
+        positions = [found.start() for found in re.finditer(r"H[^}]*|I", block.kinds)]
+        instructions = [cast(Instruction, block.pieces[position]) for position in positions]
+    roles = "".join(map(role_of, map(attrgetter("opcode"), instructions)))
+    for found in _AFTER_TERMINATOR.finditer(roles, roles.index("t")) if "t" in roles else ():
+        if (each := instructions[found.start()]).kind != Kind.BUNDLE_START:
+            yield block, positions[found.start()], f"has {each.opcode} behind a terminator"
+    if (late := roles.find("p", len(roles) - len(roles.lstrip("p")))) >= 0:
+        yield block, positions[late], "has a PHI behind another kind of instruction"
 
 
 def _successors(
