@@ -81,7 +81,8 @@ class Extract:
         return self.facts.first_operand, [block.lines[at] for block in self.facts.blocks for at in block.positions()]
 
     def _registers(self) -> Columns:
-        return list(zip(*self.facts.register_names.items(), strict=True))
+        values = {code: name for function in self.facts.functions for code, name in function.value_names.items()}
+        return list(zip(*(self.facts.register_names | values).items(), strict=True))
 
 
 def pack(columns: Columns) -> bytes:

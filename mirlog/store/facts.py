@@ -5,6 +5,7 @@ import functools
 import itertools
 import sqlite3
 from array import array
+from collections import ChainMap
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -16,7 +17,7 @@ from ..engine.run.functors import Function as Functor
 from ..ir.errors import Place
 from ..ir.facts import FUNCTION_SHIFT, Columns
 from ..ir.locate import Locator
-from ..ir.model import Definition, Function, Surroundings
+from ..ir.model import NAMED, Definition, Function, Surroundings
 from ..ir.target import Subtarget, target
 from ..ir.target_facts import UNIT_SHIFT, AllFacts
 from ..ir.vocabulary import Vocabulary
@@ -149,11 +150,13 @@ class StoredFacts(Names):
         return str(self._parts[number].names(kind)[2][own])
 
     def _register(self, register: int) -> str:
-        with suppress(LookupError):
-            return Locator(AllFacts([], Vocabulary(), ())).register(register)
         owner, code = divmod(register, 1 << FUNCTION_SHIFT)
-        parts = [self._parts[self._find("Function", owner - 1)[0]]] if owner else self._parts
-        return next((part for part in parts if code in part.registers), parts[0]).registers[code]
+        if owner:
+            part = self._parts[self._find("Function", owner - 1)[0]]
+            return f"%{code}" if code < NAMED else part.registers[code]
+        with suppress(LookupError):
+            return Locator(AllFacts([], Vocabulary(), ())).register(code)
+        return ChainMap(*(part.registers for part in self._parts))[code]
 
     def locate(self, kind: str, value: int) -> Place:
         if kind == "Operand":

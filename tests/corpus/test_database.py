@@ -57,7 +57,7 @@ def test_a_relation_is_the_same_when_stored_and_stays_in_its_file_if_that_is_ass
     database, modules = sample
     args = ("_" if type in ("Token", "Code") else f"X{n}" for n, type in enumerate(entry.column_types))
     body = f"{entry.name}({', '.join(args)})"
-    if entry.name in ("between", "within", "same_register", "block_order"):
+    if entry.name in ("between", "within", "reserved_in", "same_register", "block_order"):
         pytest.skip("it is too large or infinite unless some columns are given, or it is the user's to give")
     query = mirlog.Query(body)
     together = query.run(modules)

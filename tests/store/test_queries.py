@@ -29,6 +29,7 @@ SPANNING = [
 ]
 LOCAL = [
     "must_retain_execz(Skip, Reason)",
+    "def(I, R, X) ; use(I, R, X)",
     "I ~ `{R:reg} = S_ADD_I32 _, {N:imm}`",
     "I ~ `S_ENDPGM | S_WAITCNT`",
     'callee(I, "step"), use(I, R, X), source_type(X, T)',
