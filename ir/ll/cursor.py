@@ -160,7 +160,7 @@ class Cursor:
         """Keywords with their arguments, up to a type, or to a value."""
         found: dict[str, str] = {}
         while _KEYWORD.match(self.word) and not (self.word in _CONSTANTS if before_value else _TYPE.match(self.word)):
-            if before_value and _NUMBER.match(self.word):
+            if before_value and _NUMBER.match(self.word):  # As in u0x1F.
                 break
             found.update([self.attribute()])
         return found

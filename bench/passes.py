@@ -1,0 +1,107 @@
+"""The shipped passes beside LLVM's own, and their cost in the largest function beside the average one."""
+
+import gc
+import re
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import mirlog
+
+from measure import MIRLOG, Command, best, once, show
+
+Job = Callable[[mirlog.Module], object]
+
+STAGES = {
+    "si-pre-emit-peephole": "pre-emit",
+    "si-late-branch-lowering": "pre-emit",
+    "si-lower-control-flow": "pre-lower-cf",
+    "structurizecfg": "pre-structurize",
+}
+ANALYSES = "_A = count : idom(_, _), _B = count : ipdom(_, _), _C = count : loop_block(_, _), N = _A + _B + _C"
+
+_OPCODE = re.compile(r"^    +(?:.* = )?(?:[a-z-]+ )*([A-Z]\w+)", re.MULTILINE)
+
+
+def _peer(name: str, source: Path, target: Path) -> Command:
+    tool = ["opt-22", "-S", f"-passes={name}"] if source.suffix == ".ll" else ["llc-22", f"-run-pass={name}"]
+    return [*tool, source, "-o", target]
+
+
+def _require_same_opcodes(ours: Path, theirs: Path) -> None:
+    """llc renumbers and reformats, so whole functions are compared in the tests, at some cost."""
+    for path in theirs.iterdir():
+        bodies = ((folder / path.name).read_text().partition("\nbody:")[2] for folder in (ours, theirs))
+        one, other = map(_OPCODE.findall, bodies)
+        if one != other or not one:
+            sys.exit(f"{path.name}: the instructions differ from llc's")
+
+
+def _added(stage: Path, ours: Path, theirs: Path) -> None:
+    once([*MIRLOG, "check", "-r", "structure", ours])
+    counts = [
+        [
+            sum(len(re.findall(pattern, path.read_text())) for path in folder.iterdir())
+            for folder in (stage, theirs, ours)
+        ]
+        for pattern in ("\n  (?:br|ret) ", " = phi ")
+    ]
+    rows: list[list[object]] = [
+        [what, before, peer - before, mine - before, (mine - before) / (peer - before)]
+        for what, (before, peer, mine) in zip(("Blocks", "PHIs"), counts, strict=True)
+    ]
+    show("What structurizecfg adds", ["", "Before", "opt", "mirlog", "mirlog / opt"], rows)
+
+
+def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> None:
+    if not (shutil.which("llc-22") and shutil.which("opt-22")):
+        print("\nThere is no llc-22 and opt-22 on PATH, so the passes are not compared.")
+        return
+    rows: list[list[object]] = []
+    for name, stage in (pair for pair in STAGES.items() if not only or pair[0] in only):
+        files = sorted((corpus / stage).iterdir(), key=lambda path: path.stat().st_size)
+        for label, inputs in [(f"{stage}/", files), ("its largest file", files[-1:])]:
+            with tempfile.TemporaryDirectory(dir=work) as one, tempfile.TemporaryDirectory(dir=work) as other:
+                ours, theirs = Path(one), Path(other)
+                command: Command = [*MIRLOG, "rewrite", "-j1", "-p", name]
+                once([*command, files[0]])
+                costs = []
+                for _ in range(repeats):
+                    shutil.rmtree(ours)
+                    ours.mkdir()
+                    costs.append(once([*command, "-o", ours, *inputs]))
+                mine, peer = min(costs), best(repeats, *(_peer(name, path, theirs / path.name) for path in inputs))
+                if files[0].suffix == ".mir":
+                    _require_same_opcodes(ours, theirs)
+                elif inputs is files:
+                    _added(corpus / stage, ours, theirs)
+            rows.append([name, label, peer.seconds, mine.seconds, peer.seconds / mine.seconds, round(mine.megabytes)])
+    show("Against llc -run-pass and opt, one core", ["Pass", "Input", "LLVM s", "mirlog s", "Ratio", "mirlog MB"], rows)
+
+
+def _cost(job: Job, module: mirlog.Module) -> tuple[float, int, int]:
+    gc.disable()
+    start = time.perf_counter()
+    job(module)
+    seconds = time.perf_counter() - start
+    gc.enable()
+    blocks = [block for function in module.functions for block in function.blocks]
+    return seconds, sum(len(block.instructions) for block in blocks), len(blocks)
+
+
+def scaling(corpus: Path, _work: Path, _repeats: int, only: list[str]) -> None:
+    """The module that has the function with the most blocks, beside all of them. Reading is left out."""
+    jobs: list[tuple[str, Job, str]] = [(name, mirlog.Pipeline(name).run, stage) for name, stage in STAGES.items()]
+    jobs.append(("dominators-and-loops", mirlog.Query(ANALYSES).run, "pre-emit"))
+    rows: list[list[object]] = []
+    for name, job, stage in (row for row in jobs if not only or row[0] in only):
+        modules = map(mirlog.read, sorted((corpus / stage).iterdir()))
+        costs = [(max(len(f.blocks) for f in module.functions), *_cost(job, module)) for module in modules]
+        (most, seconds, *sizes), (_, total, *totals) = max(costs), map(sum, zip(*costs, strict=True))
+        ratios = [seconds / size / (total / whole) for size, whole in zip(sizes, totals, strict=True)]
+        rows.append([name, f"{stage}/", most, 1e6 * total / totals[0], *ratios])
+    headers = ["Job", "Input", "Most blocks", "Average µs an instruction", "For each instruction", "For each block"]
+    show("The cost in the file with the largest function, over the average", headers, rows)
