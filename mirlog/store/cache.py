@@ -9,7 +9,7 @@ import zlib
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 from .. import catalog
 from ..ir.errors import IRError
@@ -35,13 +35,6 @@ class Extract:
 
     def __init__(self, module: Module, file_id: int) -> None:
         self.facts, self._file_id = AllFacts(module.functions, Vocabulary(), ()), file_id
-        self._own: dict[str, Callable[[], Columns]] = {
-            "#targets": self._targets,
-            "#Function": self._functions,
-            "#Block": self._blocks,
-            "#Instr": self._instructions,
-            "#Reg": self._registers,
-        }
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -50,15 +43,15 @@ class Extract:
         return len(facts.functions), len(facts.blocks), len(facts.instructions), facts.first_operand[-1]
 
     def columns(self, relation: str) -> Columns:
-        if relation in self._own:
-            return self._own[relation]()
+        if relation in self._OWN:
+            return self._OWN[relation](self)
         pairs = zip(column_types()[relation], self.facts(relation), strict=False)
         unique = (self._file_id << _TOKEN_BITS).__add__  # Another file may have been read by another process.
         return [array("q", map(unique, values)) if kind == "Token" else values for kind, values in pairs]
 
     def packed(self) -> Iterator[tuple[str, bytes]]:
         """A relation that cannot be had for this file is left out. Whoever needs it will meet the same error."""
-        for relation in [*self._own, *RELATIONS]:
+        for relation in [*self._OWN, *RELATIONS]:
             with suppress(IRError):
                 yield relation, pack(self.columns(relation))
 
@@ -83,6 +76,14 @@ class Extract:
     def _registers(self) -> Columns:
         values = {code: name for function in self.facts.functions for code, name in function.value_names.items()}
         return list(zip(*(self.facts.register_names | values).items(), strict=True))
+
+    _OWN: ClassVar[dict[str, Callable[["Extract"], Columns]]] = {
+        "#targets": _targets,
+        "#Function": _functions,
+        "#Block": _blocks,
+        "#Instr": _instructions,
+        "#Reg": _registers,
+    }
 
 
 def pack(columns: Columns) -> bytes:

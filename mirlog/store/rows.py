@@ -28,6 +28,15 @@ TABLES = ("functions", "blocks", "instructions", "operands")
 _ALIASES = "operand_physical(X, R), operand_token(X, _T), !token_physical(_T, R)"
 """The operands that the shipped rules take for another register than they name."""
 
+_INSERT_OPERAND = """
+INSERT INTO operands
+SELECT id, instruction, function, position, kind, text, flags, CASE WHEN kind IN ('physical', 'virtual') THEN text END,
+       nullif(part, ''), is_def, CASE kind WHEN 'imm' THEN value END, CASE kind WHEN 'block' THEN value END
+FROM (SELECT ? AS id, ? AS instruction, ? AS function, ? AS position,
+             ? AS kind, ? AS text, ? AS flags, ? AS part, ? AS is_def, ? AS value)
+"""
+"""SQL makes the NULLs, as Python's sqlite3 is slow to pass a None."""
+
 _flatten = itertools.chain.from_iterable
 
 
@@ -66,9 +75,9 @@ def delete_file(connection: sqlite3.Connection, file: StoredFile) -> None:
 def _insert_rows(connection: sqlite3.Connection, file: StoredFile, facts: AllFacts) -> None:
     """Millions of rows go through here, so they bypass sqlite-utils, which makes a dictionary of each."""
     rows = _Rows(file, facts)
-    for table, width in [("functions", 7), ("blocks", 5), ("edges", 4), ("instructions", 6), ("operands", 12)]:
+    for table, width in [("functions", 7), ("blocks", 5), ("edges", 4), ("instructions", 6)]:
         connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", getattr(rows, table)())
-    connection.executemany("UPDATE operands SET block_id = ? WHERE id = ?", rows.named_blocks)
+    connection.executemany(_INSERT_OPERAND, rows.operands())
     connection.executemany("UPDATE operands SET register = ? WHERE id = ?", rows.aliases())
 
 
@@ -85,7 +94,6 @@ class _Rows:
             {block.number: id for id, block in enumerate(function.blocks, file.first_block + first)}
             for function, first in zip(facts.functions, facts.first_block, strict=False)
         ]
-        self.named_blocks: list[tuple[int, int]] = []
 
     def functions(self) -> Iterator[tuple[Any, ...]]:
         for id, f in self._functions:
@@ -117,40 +125,20 @@ class _Rows:
         facts, file = self._facts, self._file
         first, end = (facts.first_instruction[facts.first_block[n]] for n in (number, number + 1))
         lists = [instruction.operands for instruction in facts.instructions[first:end]]
-        counts, tokens, first_id = (
-            list(map(len, lists)),
-            list(_flatten(lists)),
-            file.first_operand + facts.first_operand[first],
-        )
-        blocks = self._block_ids[number]
-        self.named_blocks += [(blocks[t.value], id) for id, t in enumerate(tokens, first_id) if t.kind == "block"]
+        counts, tokens = list(map(len, lists)), list(_flatten(lists))
+        ids = itertools.count(file.first_operand + facts.first_operand[first])
         owners = _flatten(map(itertools.repeat, itertools.count(file.first_instruction + first), counts))
-        places = zip(
-            itertools.count(first_id),
-            owners,
-            itertools.repeat(file.first_function + number),
-            _flatten(map(range, counts)),
-        )
-        described = {token: _describe(token) for token in set(tokens)}
+        places = zip(ids, owners, itertools.repeat(file.first_function + number), _flatten(map(range, counts)))
+        described = {token: _describe(token, self._block_ids[number]) for token in set(tokens)}
         return map(operator.add, places, map(described.__getitem__, tokens))
 
-    def aliases(self) -> Iterator[tuple[str, int]]:
+    def aliases(self) -> list[tuple[str, int]]:
         locator = Locator(self._facts)
         with _aliases().evaluate(self._facts) as relations:
-            return iter([(locator.register(r), self._file.first_operand + x) for x, r in relations.rows(ANSWER)])
+            return [(locator.register(r), self._file.first_operand + x) for x, r in relations.rows(ANSWER)]
 
 
-def _describe(token: Token) -> tuple[Any, ...]:
-    name, kind = storable(token.name), "other" if token.kind == "trailer" else token.kind
-    register = name if kind in ("physical", "virtual") else None
-    immediate = token.value if kind == "imm" else None
-    return (
-        kind,
-        name,
-        " ".join(token.flags),
-        register,
-        token.sub_register or None,
-        int("def" in token.flags),
-        immediate,
-        None,
-    )
+def _describe(token: Token, block_ids: Mapping[int, int]) -> tuple[Any, ...]:
+    kind = "other" if token.kind == "trailer" else token.kind
+    value = block_ids[token.value] if kind == "block" else token.value
+    return kind, storable(token.name), " ".join(token.flags), token.sub_register, int("def" in token.flags), value
