@@ -6,6 +6,7 @@ import dataclasses
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -134,12 +135,11 @@ class Pipeline:
             for name, program in self._passes:
                 module = dataclasses.replace(module, functions=list(map(unmarked, module.functions)))
                 functions = list(module.functions)
-                for phase in range(len(program.schema.phases)):
-                    for round in _rounds(name, program, phase, functions, evaluate):
-                        reports += map(diagnostic, round.findings)
-                        fired.update({each.rule: each.size() for each in round.applied})
-                        if watch:
-                            watch(round)
+                for round in _rounds(name, program, functions, evaluate):
+                    reports += map(diagnostic, round.findings)
+                    fired.update({each.rule: each.size() for each in round.applied})
+                    if watch:
+                        watch(round)
                     if errors := [report for report in reports if report.severity == "error"]:
                         raise Error(*errors)
                 module = finish(module, functions, f"the pass {name}")
@@ -158,31 +158,37 @@ class Pipeline:
 
 
 def _rounds(
-    title: str,
-    program: Program,
-    phase: int,
-    functions: list[Function],
-    evaluate: Callable[[Program, list[Function]], Evaluation],
+    title: str, program: Program, functions: list[Function], evaluate: Callable[[Program, list[Function]], Evaluation]
 ) -> Iterator[Round]:
-    """Run a phase in place. When it repeats, only the functions that have just changed are looked at again."""
-    name, repeat, _ = program.schema.phases[phase]
-    title += f", phase {name}" * (len(program.schema.phases) > 1 or name != "main")
-    active = list(range(len(functions)))
-    for number in range(1, MAX_REPEATS + 1):
-        evaluation = evaluate(program, [functions[number] for number in active])
-        with evaluation.database:
-            firings = evaluation.firings(phase)
-        outcome = apply(evaluation.locator, firings)
-        changed, shown = outcome.changed, title + f", round {number}" * repeat
-        yield Round(shown, evaluation, phase, firings, outcome.applied, changed, outcome.findings)
-        for position, function in changed.items():
-            functions[active[position]] = function
-        active = [active[position] for position in sorted(changed)]
-        if not repeat or not active:
-            return
-    message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
-    notes = dict.fromkeys((Span(*firing.rule.place), "still fires") for firing in firings)
-    raise Error.at(Span(*functions[active[0]].place()), message, *notes)
+    """Run a pass in place. When a phase repeats, only the functions that have just changed are looked at again.
+
+    A round that asks for no edit leaves its relations to the next phase.
+    """
+    phases, kept = program.schema.phases, None
+    with ExitStack() as databases:
+        for phase, (name, repeat, _) in enumerate(phases):
+            heading = title + f", phase {name}" * (len(phases) > 1 or name != "main")
+            active = list(range(len(functions)))
+            for number in range(1, MAX_REPEATS + 1):
+                evaluation = kept or evaluate(program, [functions[number] for number in active])
+                databases.push(evaluation.database)
+                firings = evaluation.firings(phase)
+                only_reports = all(head.name.startswith("report") for each in firings for head in each.heads)
+                if not (kept := evaluation if only_reports and len(active) == len(functions) else None):
+                    databases.close()
+                changed, findings, applied = apply(evaluation.locator, firings)
+                yield Round(
+                    heading + f", round {number}" * repeat, evaluation, phase, firings, applied, changed, findings
+                )
+                for position, function in changed.items():
+                    functions[active[position]] = function
+                active = [active[position] for position in sorted(changed)]
+                if not repeat or not active:
+                    break
+            else:
+                message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
+                notes = dict.fromkeys((Span(*each.rule.place), "still fires") for each in firings)
+                raise Error.at(Span(*functions[active[0]].place()), message, *notes)
 
 
 def diagnostic(finding: Finding) -> Diagnostic:
