@@ -1,5 +1,6 @@
 """The rows behind a row of a graph operator: paths along its edges."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -28,10 +29,17 @@ class Paths:
                 return (self._path([node], other) or []) + (self._path([other], node) or [])
             return [edge for edges in self._out.values() for edge in edges if node in edge.row[:2]][:1]
         path = []
-        while other != node:
-            path.append(next(edge for edge in self._out[other] if edge.row[1] == node))
-            node, other = self._prover.rows(self._relation, [other])[0].row[:2]
+        while edge := self._tree.get(node):
+            path.append(edge)
+            node = edge.row[0]
         return [self._roots[node], *reversed(path)]
+
+    @functools.cached_property
+    def _tree(self) -> dict[int, Fact]:
+        """The edge by which a depth-first search has reached each node but its roots."""
+        parents = {fact.row[0]: fact.row[1] for fact in self._prover.rows(self._relation, every=True)}
+        edges = (edge for each in self._out.values() for edge in reversed(each) if edge.row[0] != edge.row[1])
+        return {edge.row[1]: edge for edge in edges if parents.get(edge.row[1]) == edge.row[0]}
 
     def from_a_root(self, node: int, avoiding: int | None = None) -> list[Fact] | None:
         """A root, and a shortest path from it."""

@@ -46,6 +46,14 @@ def unify(head: Goal, row: Sequence[int | None]) -> Bindings | None:
     return values
 
 
+def fitted(clause: Clause, atom: Goal) -> Clause:
+    """The clause for just those rows that are equal wherever an atom repeats a variable."""
+    head, span = clause.head.args, clause.span
+    pairs = ((head[atom.args.index(arg)], name) for arg, name in zip(atom.args, head, strict=True))
+    tests = [Goal(Op.TEST, "=", pair, span, (span, span), "number") for pair in pairs if pair[0] != pair[1]]
+    return clause._replace(body=(*clause.body, *tests))
+
+
 class Prover:
     def __init__(self, solver: Solver) -> None:
         self.solver, self.relations = solver, solver.program.relations
@@ -64,15 +72,18 @@ class Prover:
         """The rows that agree with a pattern, in which None stands for any value."""
         atom = self._atom(relation)
         known = {arg: word for arg, word in zip(atom.args, pattern, strict=False) if word is not None}
-        if not self.solver.is_ready(atom, known):
-            return []
         return [fact_of(atom, values) for values in self.solver.solutions([atom], known, every)]
+
+    def can_list(self, relation: str, pattern: Sequence[int | None] = ()) -> bool:
+        """An inline relation may need some of its columns to be known."""
+        atom = self._atom(relation)
+        return self.solver.is_ready(atom, (a for a, word in zip(atom.args, pattern, strict=False) if word is not None))
 
     def column(self, relation: str, position: int) -> list[int]:
         """The distinct values in a column."""
         atom = self._atom(relation)
         name = atom.args[position]
-        found = self.solver.solutions([atom], {}, True, [name]) if self.solver.is_ready(atom, ()) else []
+        found = self.solver.solutions([atom], {}, True, [name]) if self.can_list(relation) else []
         return [values[name] for values in found]
 
     def _atom(self, relation: str) -> Goal:

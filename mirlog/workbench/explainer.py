@@ -11,14 +11,14 @@ from ..engine.compiler import Compilation
 from ..engine.diagnostics import plural
 from ..engine.explain.conditions import Conditions
 from ..engine.explain.paths import Paths
-from ..engine.explain.prover import Fact, Failure, Prover, fact_of, unify
+from ..engine.explain.prover import Fact, Failure, Prover, fact_of, fitted, unify
 from ..engine.explain.solver import SAMPLE, Bindings, Prober
 from ..engine.program import Program
 from ..engine.run.database import Columns
 from ..engine.schema import display
 from ..evaluation import Evaluation
 from ..modules import reported
-from .steps import Step
+from .steps import Many, Step
 from .wording import Scope, Wording, bindings
 
 Pattern = tuple[int | None, ...]
@@ -64,7 +64,7 @@ class Explainer:
         step = Step("fact", self.wording.atom(*fact), key=fact, fact=fact, values=self.solver.values)
         if relation.operator:
             step.kind, step.rule = "graph", _MEANINGS[relation.operator[0]]
-            step.below = lambda: self._path(self._paths(fact.relation).premises(fact.row))
+            step.below = lambda: Many(self._edge, self._paths(fact.relation).premises(fact.row))
             return step
         step.brief, step.derivation = self._is_ir(fact.relation), self.prover.derivation(fact)
         if step.derivation:
@@ -77,9 +77,8 @@ class Explainer:
             step.place = self.wording.place(*fact)
         return step
 
-    def _path(self, edges: Iterable[Fact]) -> Iterator[Step]:
-        for edge in edges:
-            yield dataclasses.replace(self.fact(edge), place=self.wording.place(*edge), brief=True)
+    def _edge(self, edge: Fact) -> Step:
+        return dataclasses.replace(self.fact(edge), place=self.wording.place(*edge), brief=True)
 
     def held(self, goals: Iterable[Goal], scope: Scope) -> Iterator[Step]:
         """A step for each condition among some goals that all hold."""
@@ -136,7 +135,7 @@ class Explainer:
 
         value = self.wording.value(result, types[goal.args[0]])
         text = f"{goal.name} of {plural(len(members), 'solution')}: {value}"
-        return Step("aggregate", text, lambda: map(member, members))
+        return Step("aggregate", text, lambda: Many(member, members))
 
     # Why not
 
@@ -153,7 +152,7 @@ class Explainer:
                 furthest[clause.span, condition] = clause, known, failure
         steps = []
         for clause, known, failure in furthest.values():
-            step = Step("note", "gives such a row, but another row has taken its place or it does not fit here")
+            step = Step("note", "gives such a row, but another row has taken its place")
             steps.append(self.failed(failure, clause.body, Scope(clause, known), level) if failure else step)
             steps[-1].rule = self.wording.rule(clause)
         return steps
@@ -188,14 +187,14 @@ class Explainer:
                 near = functools.partial(self._near, goal.name, pattern)
                 yield Step("note", f"needs {self.wording.atom(goal.name, pattern)}", near)
             else:
-                yield from self._absent(goal.name, pattern, level)
+                yield from self._absent(goal, pattern, level)
 
-    def _absent(self, relation: str, pattern: Pattern, level: int) -> Iterator[Step]:
-        definition = self.prover.relations[relation]
+    def _absent(self, atom: Goal, pattern: Pattern, level: int) -> Iterator[Step]:
+        relation, definition = atom.name, self.prover.relations[atom.name]
         yield from self._misspelt(relation, pattern)
         steps: list[Step] = []
         if not self._is_ir(relation):
-            heads = ((clause, unify(clause.head, pattern)) for clause in self.prover.clauses(relation))
+            heads = ((fitted(clause, atom), unify(clause.head, pattern)) for clause in self.prover.clauses(relation))
             steps = self.attempts(((clause, known) for clause, known in heads if known is not None), level + 1)
         for step in steps:
             step.key = relation, pattern, step.rule, step.text
@@ -206,7 +205,7 @@ class Explainer:
         is_dominance = definition.operator and definition.operator[0] == "immediate_dominators"
         if is_dominance and node is not None and dominator is not None:
             path = self._paths(relation).from_a_root(node, avoiding=dominator) or []
-            yield from [Step("graph", "this path avoids it", lambda: self._path(path))] * bool(path)
+            yield from [Step("graph", "this path avoids it", lambda: Many(self._edge, path))] * bool(path)
 
     def _near(self, relation: str, pattern: Pattern) -> Iterator[Step]:
         """The rows that agree with the first thing in a pattern, if that has more to say."""
@@ -215,12 +214,11 @@ class Explainer:
         things = [n for n in known if self.wording.decoded(pattern[n] or 0, types[n])[0] not in ("symbol", "number")]
         kept = (things or known)[:1]
         wider = tuple(word if position in kept else None for position, word in enumerate(pattern))
-        rows = self.prover.rows(relation, wider) if len(known) > 1 else []
+        wider = wider if self.prover.can_list(relation, wider) else pattern
+        rows = self.prover.rows(relation, wider)
         place = self.wording.place(relation, wider)
         if not rows:
-            yield Step(
-                "note", f"there is no {self.wording.atom(relation, wider if known[1:] else pattern)}", place=place
-            )
+            yield Step("note", f"there is no {self.wording.atom(relation, wider)}", place=place)
             return
         more = f" and {'at least ' * (len(rows) >= SAMPLE)}{len(rows) - _NEAR_ROWS} more" * (len(rows) > _NEAR_ROWS)
         listed = ", ".join(self.wording.atom(*row) for row in rows[:_NEAR_ROWS])

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..engine.explain.prover import Derivation, Fact
 from ..engine.run.values import Values
@@ -12,7 +13,6 @@ from ..ir.errors import Place
 
 DEPTH = 20
 _WIDTH = 5
-_LISTS = ("aggregate", "graph")
 
 
 @dataclass
@@ -36,11 +36,25 @@ class Step:
     """What the machine words in the fact and its derivation stand for."""
 
     @functools.cached_property
-    def children(self) -> list[Step]:
-        return list(self.below())
+    def children(self) -> Sequence[Step]:
+        steps = self.below()
+        return steps if isinstance(steps, Many) else list(steps)
 
     def __str__(self) -> str:
         return "\n".join(tree(self))
+
+
+class Many(Sequence[Step]):
+    """A step for each of some items, made only when it is looked at. There may be millions, and a tree shows five."""
+
+    def __init__(self, make: Callable[[Any], Step], items: Sequence[Any]) -> None:
+        self._make, self._items = make, items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Many(self._make, self._items[index]) if isinstance(index, slice) else self._make(self._items[index])
 
 
 def tree(root: Step, depth: int = DEPTH, everything: bool = False) -> Iterator[str]:
@@ -58,7 +72,7 @@ def tree(root: Step, depth: int = DEPTH, everything: bool = False) -> Iterator[s
             children, remark = [], "  (cut off at this depth)"
         elif children and step.key:
             shown.add(step.key)
-        if step.kind in _LISTS and len(children) > _WIDTH + 1 and not everything:
+        if isinstance(children, Many) and len(children) > _WIDTH + 1 and not everything:
             children = [*children[:_WIDTH], Step("note", f"and {len(children) - _WIDTH} more")]
         yield f"{first}{step.text}{f'  [{step.rule}]' * bool(step.rule)}{remark}"
         if step.place and step.place[:2] != excerpt:

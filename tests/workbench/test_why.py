@@ -1,6 +1,7 @@
 """`why` and `why-not`. The expected trees were worked out by hand, and proofs.py checks each step of a proof."""
 
 import random
+import re
 import textwrap
 from pathlib import Path
 
@@ -136,6 +137,17 @@ def test_a_node_that_does_not_dominate_is_avoided():
     assert [child.text for child in step.children[-1].children] == ["r(0)", "e(0, 2)", "e(2, 3)"]
 
 
+def test_what_why_not_says_is_not_there_is_not():
+    assert why_not("p(1, X, X)", "q(2). p(1, X, X + 1) :- q(X).") == lines("""
+        fails at p(1, X, X)
+        ├ its conditions can hold, but not with these values in its head  [line 1]
+        └ there is only p(1, 2, 3)
+    """)
+    assert "there is no between(@f:bb.0:0, _, @f:bb.0:1)" in why_not(
+        "between(@f:bb.0:0, _, @f:bb.0:1)", module=mirlog.parse(NOPS)
+    )
+
+
 def test_rows_that_others_have_replaced():
     rules = "best(max 3).\nbest(max 5) :- best(X), X >= 3."
     assert "first derived from rows that others have since replaced" in why("best(5)", rules)
@@ -245,3 +257,16 @@ def test_questions_without_an_answer(folder, args, status, message):
     done = run("why", "f.mir", *args)
     assert (done.exit_code, done.stdout) == (status, "")
     assert message in done.stderr
+
+
+LANGUAGE = re.findall(r"(?s)```prolog\n(.*?)```", (SKIPS.parents[1] / "docs" / "language.md").read_text())
+
+
+@pytest.mark.parametrize("example", LANGUAGE, ids=lambda text: text.split("\n")[-2])
+def test_each_feature_of_the_language_can_be_explained(example):
+    """The closing comments of each example give its rows."""
+    name, rows = re.findall(r"(?m)^// ([\w.]+): (.*)", example)[-1]
+    query = mirlog.Query(f"{name}({', '.join('ABC'[: rows.split(';')[0].count(',') + 1])})", text=example)
+    steps = list(query.why(NOTHING))
+    assert {step.text.replace('"', "") for step in steps} == {f"{name}({row})" for row in rows.split("; ")}
+    assert not [line for step in steps for line in tree(step, everything=True) if "replaced" in line or "#" in line]
