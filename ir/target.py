@@ -86,9 +86,12 @@ class Target:
         start = text.find(f"\n{name}\t") + 1
         return text[start : text.index("\n", start)].split("\t")[1:] if start else None
 
-    def names(self, kind: str) -> list[str]:
+    def _lines(self, kind: str) -> list[str]:
         members = (self._read(member(kind, bucket)) for bucket in range(_BUCKETS.get(kind, 1)))
-        return [line.partition("\t")[0] for text in members for line in text.split("\n") if line]
+        return [line for text in members for line in text.split("\n") if line]
+
+    def names(self, kind: str) -> list[str]:
+        return [line.partition("\t")[0] for line in self._lines(kind)]
 
     @property
     def jump(self) -> str:
@@ -110,6 +113,15 @@ class Target:
         bank, bits, reserved, units, parts = record
         lanes = {int(unit): int(mask, 16) for unit, mask in (pair.split(":") for pair in units.split())}
         return Register(bank, int(bits), reserved == "1", lanes, dict(pair.split(":") for pair in parts.split()))
+
+    @functools.cached_property
+    def wholes(self) -> dict[str, list[tuple[str, str]]]:
+        """For each register, those that have it among their `parts`, each after its index there."""
+        found: dict[str, list[tuple[str, str]]] = {}
+        for whole, *_, parts in (line.split("\t") for line in self._lines("register")):
+            for index, part in (pair.split(":") for pair in parts.split()):
+                found.setdefault(part, []).append((index, whole))
+        return found
 
     def register_name(self, code: int) -> str | None:
         names = (line.partition("\t")[0] for line in self._member(member("register", code)).split("\n"))

@@ -2,12 +2,11 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 
 from .errors import IRError, Place
 from .facts import RELATIONS, Columns, Facts, Rows, by_rows
 from .ll.facts import IRFacts
-from .model import Function, Instruction, Token, signed
+from .model import Function, Token, signed
 from .target import Opcode, Register, Target, name_code
 from .vocabulary import Vocabulary
 
@@ -24,9 +23,9 @@ class AllFacts(IRFacts):
     def __call__(self, relation: str) -> Columns:
         return RELATIONS[relation](self)
 
-    def _in_function(self, number: int) -> list[Instruction]:
+    def _opcodes_in(self, number: int) -> list[str]:
         first, end = (self.first_instruction[self.first_block[n]] for n in (number, number + 1))
-        return self.instructions[first:end]
+        return self.opcodes[first:end]
 
     @functools.cached_property
     def _targets(self) -> list[Target]:
@@ -47,7 +46,7 @@ class AllFacts(IRFacts):
         for number, function in enumerate(self.functions):
             cpu, model, _ = function.subtarget
             quoted = [name for name in self._mentioned if name[0] != "$" and function.target.opcode(name)]
-            for name in dict.fromkeys([*quoted, *map(attrgetter("opcode"), self._in_function(number))]):
+            for name in dict.fromkeys([*quoted, *self._opcodes_in(number)]):
                 found[cpu, model, name] = function.describe(name)
         return found
 
@@ -136,6 +135,14 @@ class AllFacts(IRFacts):
     def sub_register(self) -> Rows:
         parts = ((code, register.parts) for code, _, register, _ in self._related)
         return ((code, index, name_code(part)) for code, each in parts for index, part in each.items())
+
+    @by_rows
+    def super_register(self) -> Rows:
+        named = (
+            (code, self._targets[offset >> UNIT_SHIFT].wholes.get(name, ()))
+            for code, name, _, offset in self._registers
+        )
+        return ((code, index, name_code(whole)) for code, wholes in named for index, whole in wholes)
 
     @by_rows
     def token_mask(self) -> Rows:
