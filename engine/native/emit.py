@@ -90,9 +90,15 @@ class Code:
         with self.at_entry():
             return self.value(f"alloca [{words} x i64]")
 
+    def stack(self, words: int) -> Value:
+        """The address of some room."""
+        slot = self.allocate(words)
+        with self.at_entry():
+            return self.value(f"ptrtoint ptr {slot} to i64")
+
     def words(self, values: Sequence[Word]) -> Value:
-        """The address of some values, on the stack."""
-        address = self.value(f"ptrtoint ptr {self.allocate(len(values))} to i64")
+        """The address of some values."""
+        address = self.stack(len(values))
         self.write(address, values)
         return address
 
@@ -101,6 +107,13 @@ class Code:
 
     def select(self, condition: Value, yes: Word, no: Word) -> Value:
         return self.value(f"select i1 {condition}, i64 {yes}, i64 {no}")
+
+    def count_bits(self, kind: str, word: Value) -> Value:
+        """`kind` is ctpop for the ones, or ctlz or cttz for the leading or trailing zeros."""
+        return self.call("i64", f"llvm.{kind}.i64", f"i64 {word}", *["i1 false"] * (kind != "ctpop"))
+
+    def bit_length(self, word: Value) -> Value:
+        return self.word(64) - self.count_bits("ctlz", word)
 
     def widen(self, condition: Value) -> Value:
         return self.value(f"zext i1 {condition} to i64")

@@ -70,7 +70,7 @@ class GraphKernel(StepKernel, Generic[N]):
     def __init__(self, result: Layout, kind: str) -> None:
         super().__init__()
         self.arcs = TableOf("#arcs", Layout.of_words(Arc.size // 8))
-        self.nodes = TableOf("#nodes", Layout.of_words(self.node.size // 8, 1))
+        self.nodes = TableOf("#nodes", Layout.of_words(self.node.size // 8, 1, numbered=True))
         self._kind = "number" if kind in ("record", "sum") else kind
         self._result, self._nodes = self.rows(TableOf("", result)), self.rows(self.nodes)
         self._root = self.node(self.words([0] * (self.node.size // 8)))

@@ -54,8 +54,8 @@ class Image(NamedTuple):
     buffer_words: int
     kernel_slots: dict[int, str]
     """The offsets in the arena that hold a kernel's address."""
-    driver: str
-    lines: str
+    shared: dict[str, str]
+    """The kernels that every program has, by their job."""
     symbols: list[str]
     host_calls: list[HostCall]
     tables: dict[str, Stored]

@@ -1,5 +1,6 @@
 """Lays out the arena for a plan, and collects the kernels that it needs."""
 
+import functools
 import struct
 from array import array
 
@@ -8,12 +9,27 @@ from ..diagnostics import Diagnostic, Span
 from ..plan.joins import Join
 from ..plan.layout import Layout
 from ..plan.stages import Planner, Stage, Work
-from . import graphs, jit, runtime, tables
+from . import graphs, insertion, jit, runtime, tables
 from .image import Image, Origin, Stored, Stratum, Task
 from .lines import lines_kernel
-from .memory import BATCH, Context, Index, Table
+from .memory import BATCH, Column, Context, Index, Table, index_size, key_offsets
 from .operands import Constant, HostCall, IndexOn, Operand, TableOf, records_of
 from .rules import RuleKernel
+
+
+@functools.cache
+def _shared_kernels() -> dict[str, str]:
+    return {
+        "advance": insertion.advance_kernel(),
+        "cluster": tables.cluster_kernel(),
+        "drive": runtime.drive(),
+        "lines": lines_kernel(),
+        "load": insertion.load_kernel(),
+        "poll": runtime.poll(),
+        "release": runtime.release(),
+        "reshape": insertion.reshape_kernel(),
+        "resize": runtime.resize(),
+    }
 
 
 class Linker:
@@ -24,12 +40,12 @@ class Linker:
         self._planner = Planner(program)
         self._layouts = self._planner.plan.layouts
         self._arena = array("q", bytes(Context.size))
-        self._slots = {Context.resize: self._kernel(runtime.resize()), Context.poll: self._kernel(runtime.poll())}
-        self._driver, self._lines = self._kernel(runtime.drive()), self._kernel(lines_kernel())
+        self._shared = {name: self._kernel(text) for name, text in _shared_kernels().items()}
+        self._slots = {getattr(Context, name): self._shared[name] for name in ("resize", "reshape", "poll")}
         self._symbols: dict[str, int] = {}
         self._host_calls = {HostCall("poll", "", 0, ""): 0}
         self._tables: dict[str, Stored] = {}
-        self._indexes: dict[IndexOn, tuple[int, int]] = {}
+        self._indexes: dict[IndexOn, tuple[int, list[int]]] = {}
         self._spans: dict[int, Span] = {}
         self._strata = [self._stratum(stage) for stage in self._planner.plan.stages]
         relations = {relation.name: relation for stratum in program.strata for relation in stratum}
@@ -46,8 +62,7 @@ class Linker:
             self._arena,
             BATCH * max((stored.layout.inputs for stored in self._tables.values()), default=0),
             self._slots,
-            self._driver,
-            self._lines,
+            self._shared,
             list(self._symbols),
             list(self._host_calls),
             self._tables,
@@ -73,20 +88,30 @@ class Linker:
 
     def _table(self, table: TableOf) -> Stored:
         if table.name not in self._tables:
-            offset = self._allocate(Table.size)
-            blocks = [offset + Table.rows, offset + Table.dirty, offset + Table.delta]
-            blocks += [self._allocate(Index.size) + Index.slots for _ in table.layout.keys]
-            self._slots[offset + Table.insert] = self._kernel(tables.insert_kernel(table.layout))
+            *keys, size = key_offsets(table.layout)
+            offset, fields = self._allocate(size), table.layout.fields
+            blocks = [offset + block for block in (Table.rows, Table.dirty, Table.delta, Table.places)]
+            blocks += [offset + key + Index.slots for key in keys]
+            self._arena[(offset + Table.fields) // 8] = len(fields)
+            for field, width in enumerate(fields):
+                mask = offset + Table.size + field * Column.size + Column.mask
+                self._arena[mask // 8] = -1 if width == 8 else (1 << 8 * width) - 1
+            self._slots[offset + Table.insert] = self._kernel(insertion.insert_kernel(table.layout))
             self._tables[table.name] = Stored(offset, table.layout, blocks)
         return self._tables[table.name]
 
-    def _index(self, index: IndexOn, span: Span) -> tuple[int, int]:
-        """The index's offset, and the step that updates it."""
+    def _index(self, index: IndexOn, span: Span) -> tuple[int, list[int]]:
+        """The index's offset, and the steps that prepare it."""
         if index not in self._indexes:
-            table, offset = self._table(index.table), self._allocate(Index.size)
-            table.blocks.extend([offset + Index.slots, offset + Index.chain])
-            kernel = tables.index_kernel(table.layout, index.columns)
-            self._indexes[index] = offset, self._step(kernel, [table.offset, offset], span)
+            table = self._table(index.table)
+            if index.finished:
+                offset, steps = self._index(index._replace(finished=False), span)
+                kernel = _shared_kernels()["cluster"]
+            else:
+                offset, steps = self._allocate(index_size(index.columns)), []
+                table.blocks.extend(offset + block for block in (Index.slots, Index.chain, Index.copy))
+                kernel = tables.index_kernel(table.layout, index.columns)
+            self._indexes[index] = offset, [*steps, self._step(kernel, [table.offset, offset], span)]
         return self._indexes[index]
 
     def _word(self, value: Literal) -> int:
@@ -106,7 +131,8 @@ class Linker:
 
     def _join(self, join: Join, indexes: list[int], limited: bool = False) -> int:
         kernel = RuleKernel(join, self._layouts, f"#{len(self._arena)}", limited)
-        indexes += [self._index(operand, join.span)[1] for operand in kernel.operands if isinstance(operand, IndexOn)]
+        for operand in kernel.operands:
+            indexes += self._index(operand, join.span)[1] if isinstance(operand, IndexOn) else []
         return self._step(kernel.text, [self._operand(operand, join.span) for operand in kernel.operands], join.span)
 
     def _task(self, work: Work) -> Task:
@@ -119,16 +145,21 @@ class Linker:
     def _stratum(self, stage: Stage) -> Stratum:
         origins, advance = {}, []
         for relation in stage.relations:
-            table = self._table(TableOf(relation.name, self._layouts[relation.name]))
+            self._table(TableOf(relation.name, self._layouts[relation.name]))
             facts = array("q", [self._word(value) for row in relation.facts for value in row or [0]])
             origins[relation.name] = Origin(facts, relation.source)
             if any(work.recursive for work in stage.work):
-                advance.append(self._step(tables.advance_kernel(table.layout), [table.offset], relation.span))
+                advance.append(self._advance(relation.name, relation.span))
+        for join in stage.mirrors:
+            advance += [self._join(join, []), self._advance(join.head.name, join.span)]
         first, tasks = stage.relations[0], list(map(self._task, stage.work))
-        scratch: list[str] = []
+        scratch = [join.head.name for join in stage.mirrors]
         if first.operator:
             tasks.append(self._operator(first, *first.operator, scratch))
         return Stratum(origins, tasks, advance, scratch, first.span)
+
+    def _advance(self, table: str, span: Span) -> int:
+        return self._step(_shared_kernels()["advance"], [self._tables[table].offset], span)
 
     def _operator(self, relation: Relation, operator: str, inputs: tuple[str, ...], scratch: list[str]) -> Task:
         name, span, edges = relation.name, relation.span, inputs[0]

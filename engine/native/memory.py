@@ -1,14 +1,16 @@
 """The structures that generated code and Python share.
 
-They lie in one arena of 64-bit words that starts with the `Context`. Everything refers to other things by offset from
+They lie in one arena of 64-bit words that starts with the `Context`. They refer to each other by offset from
 the arena's start, so a fresh copy of the arena is a fresh database.
 """
 
 from __future__ import annotations
 
+from itertools import accumulate
 from typing import TYPE_CHECKING, ClassVar, overload
 
 if TYPE_CHECKING:
+    from ..plan.layout import Layout
     from .emit import Value, Word
 
 BATCH = 256
@@ -46,16 +48,16 @@ class Struct:
 
 
 class Block(Struct):
-    """An allocation. An empty one has offset 0, where the arena holds a zero: that reads as an empty hash slot."""
+    """An allocation. An empty one has the address of some zeros, which read as empty hash slots."""
 
-    offset = Field()
+    start = Field()
     bytes = Field()
 
 
 class Context(Struct):
-    zero = Field()
     host = Field()  # The Python function that serves string functors and the like.
     resize = Field()
+    reshape = Field()
     poll = Field()
     buffer = Field()
     fuel = Field()  # Loop iterations until Python next gets to handle signals.
@@ -68,32 +70,66 @@ class Context(Struct):
 
 
 class Index(Struct):
-    """An open-addressing table with two 32-bit slots for each row that it has room for.
+    """An open-addressing table of 32-bit slots. A multiplier for each of its columns follows.
 
     A slot holds a row's number plus one, and bits of the hash in what is left. Unless the index is a key of its table,
     that row is the newest with its key, and `chain` leads from each row to the next older one.
+
+    Where the keys have few enough bits, the multipliers just put those side by side. Such a direct index has no
+    collisions and keeps neighbours together, and a search goes from its first slot to an empty one behind the others.
     """
 
     slots = Field(2)
     chain = Field(2)
-    capacity = Field()
-    mask = Field()
+    copy = Field(2)
+    rows = Field()  # Once the table is finished: its rows, or their `copy` in the order of this index.
+    shape = Field()  # Changes when the index must be started again.
+    shift = Field()  # From a hash to its first slot.
+    wrap = Field()  # The next slot is (slot + 1) & wrap | stop.
+    stop = Field()
+    row_mask = Field()
     indexed = Field()
 
 
-class Table(Struct):
-    """An `Index` for each key of the layout follows. The rows from `start` to `end` are new in this round.
+class Column(Struct):
+    """Where a field lies in a row. It takes the bytes that its mask needs, and the mask grows with the values."""
 
-    Merged rows change in place, so `dirty` lists those that changed, and `delta` those of the last round, with how.
+    offset = Field()
+    mask = Field()
+
+
+class Change(Struct):
+    row = Field()
+    bits = Field()
+
+
+class Table(Struct):
+    """A `Column` for each field follows, and then an `Index` for each key.
+
+    The rows from `start` to `end` are new in this round. Merged rows change in place, so `delta` has a `Change` for
+    each older row that the last round changed, and `dirty` those of this round, where `places` may find them.
     """
 
     rows = Field(2)
     dirty = Field(2)
     delta = Field(2)
+    places = Field(2)
     count = Field()
     capacity = Field()
+    coming = Field()  # Rows that are known to follow those being inserted.
+    stride = Field()
+    fields = Field()
     start = Field()
     end = Field()
     dirty_count = Field()
     delta_count = Field()
     insert = Field()
+
+
+def index_size(columns: tuple[int, ...]) -> int:
+    return Index.size + 8 * len(columns)
+
+
+def key_offsets(layout: Layout) -> list[int]:
+    """Where a table's indexes start, and where the last one ends."""
+    return list(accumulate(map(index_size, layout.keys), initial=Table.size + Column.size * len(layout.fields)))

@@ -14,6 +14,8 @@ class TableOf(NamedTuple):
 class IndexOn(NamedTuple):
     table: TableOf
     columns: tuple[int, ...]
+    finished: bool
+    """Whether the table gets no more rows."""
 
 
 class Constant(NamedTuple):
@@ -34,4 +36,4 @@ Operand = TableOf | IndexOn | Constant | HostCall
 
 @functools.cache
 def records_of(arity: int) -> TableOf:
-    return TableOf(f"#records{arity}", Layout.of_words(arity, arity))
+    return TableOf(f"#records{arity}", Layout.of_words(arity, arity, numbered=True))

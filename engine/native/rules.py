@@ -10,8 +10,9 @@ from ..check.core import Goal, Op
 from ..plan.joins import Join, Step
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
+from .batch import Batch
 from .emit import Label, Value
-from .memory import BATCH
+from .memory import Change
 from .operands import Constant, HostCall, IndexOn, TableOf, records_of
 from .steps import StepKernel
 from .tables import Rows
@@ -35,34 +36,25 @@ class RuleKernel:
         return TableOf(name, self._layouts[name])
 
     def _body(self) -> None:
-        code, head = self._code, self._join.head
-        rows, done = self._code.rows(self._relation(head.name)), code.label()
-        buffer, buffered = code.arena + code.context.buffer, code.cell(0)
-        extra = code.cell(0)  # The rows produced, beyond one for each entry in the buffer.
-        again = self._steps(self._join.steps, done)
+        code, head, steps = self._code, self._join.head, list(self._join.steps)
+        rows, done = code.rows(self._relation(head.name)), code.label()
         if head.target:
-            rows.set(rows.at(self._values[head.target]), -1, 1)
-        else:
-            values, packed = [self._values[arg] for arg in head.args], rows.layout.packed
-            if packed is not None and self._join.wide:
-                values.append(self._bits)
-                extra.set(extra.get() + code.call("i64", "llvm.ctpop.i64", f"i64 {self._bits}") - 1)
-            elif packed is not None:
-                values.append(code.word(1) << (values[packed] & 63))
-                values[packed] >>= 6
-            code.write(buffer + buffered.get() * (8 * len(values)), values)
-            buffered.set(buffered.get() + 1)
-            with code.when(buffered.get().eq(BATCH), rare=True):
-                rows.insert(buffer, BATCH)
-                buffered.set(0)
-                code.context.derived += BATCH
-                if self._limited:
-                    code.need(buffered.get().ne(0), done)
+            again = self._steps(steps, done)
+            code.store(rows.field(rows.at(self._values[head.target]), -1), 1, 1)
+            code.jump(again)
+            code.place(done)
+            return
+        records = [steps.pop().goal for _ in range(self._join.late_records)][::-1]
+        batch = Batch(code, rows, head.args, records)
+        again = self._steps(steps, done)
+        batch.add(self._values, self._bits if self._join.wide else None)
+        with code.when(batch.is_full(), rare=True):
+            batch.flush()
+            if self._limited:
+                code.jump(done)
         code.jump(again)
         code.place(done)
-        with code.when(buffered.get().ne(0)):
-            rows.insert(buffer, buffered.get())
-        code.context.derived += buffered.get() + extra.get()
+        batch.flush()
 
     def _bind(self, variable: str, value: Value, fail: Label) -> None:
         if self._values.setdefault(variable, value) is not value:
@@ -113,9 +105,14 @@ class RuleKernel:
         if step.key is not None:
             row, fail = self._look_up(step, step.key, rows, fail)
         elif step.window == "delta" and layout.merge:
-            number, fail = code.count(0, rows.table.delta_count, fail)
-            entry = code.arena + rows.table.delta + number * 12
-            row, change = code.load(entry, 4), code.load(entry + 4)
+            table = rows.table
+            number, fail = code.count(0, table.delta_count + table.end - table.start, fail)
+            chosen, gained = code.cell(table.start + number - table.delta_count), code.cell(-1)
+            with code.when(number < table.delta_count):
+                entry = Change(table.delta + number * Change.size)
+                chosen.set(entry.row)
+                gained.set(entry.bits)
+            row, change = chosen.get(), gained.get()
         else:
             start = rows.table.start if step.window in ("delta", "range") else 0
             row, fail = code.count(start, self._end(step, rows), fail)
@@ -131,7 +128,8 @@ class RuleKernel:
                 self._bind(arg, rows.get(at, column), fail)
         if layout.packed is None:
             return fail
-        return self._unpack(atom.args[layout.packed], rows.get(at, layout.packed), change or rows.get(at, -2), fail)
+        bits = rows.get(at, layout.value)
+        return self._unpack(atom.args[layout.packed], rows.get(at, layout.packed), bits & change if change else bits, fail)
 
     def _end(self, step: Step, rows: Rows) -> Value:
         if step.window == "all":
@@ -146,7 +144,8 @@ class RuleKernel:
         if columns in layout.keys:
             row = rows.probe(rows.key(columns), columns, key, fail).row
         else:
-            index = code.index(IndexOn(self._relation(atom.name), columns))
+            index = code.index(IndexOn(self._relation(atom.name), columns, step.window == "all"))
+            rows.order = index if step.window == "all" else None
             link = code.cell(rows.probe(index, columns, key, fail).row + 1)
             again = code.place()
             code.need(link.get().ne(0), fail)
@@ -171,7 +170,7 @@ class RuleKernel:
             bits = rest.get()
             code.need(bits.ne(0), fail)
             rest.set(bits & (bits - 1))
-            self._values[variable] = (word << 6) | code.call("i64", "llvm.cttz.i64", f"i64 {bits}", "i1 true")
+            self._values[variable] = (word << 6) | code.count_bits("cttz", bits)
             return again
         return fail
 

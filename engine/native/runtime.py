@@ -56,22 +56,35 @@ def resize() -> str:
     block = Block(address)
     left = code.context.memory_left + block.bytes - size
     code.fail_if(left < 0, OVER_MEMORY_LIMIT)
-    old = code.select(block.bytes.eq(0), 0, code.arena + block.offset)
+    old = code.select(block.bytes.eq(0), 0, block.start)
     new = code.cell(0)
     with code.when(clear.ne(0)):
         code.call("void", "free", f"i64 {old}")
-        block.offset = block.bytes = 0
+        block.bytes = 0
         new.set(code.call("i64", "calloc", f"i64 {size}", "i64 1"))
     with code.when(clear.eq(0)):
         new.set(code.call("i64", "realloc", f"i64 {old}", f"i64 {size}"))
     start = new.get()
     code.fail_if(start.eq(0), OUT_OF_MEMORY)
-    block.offset, block.bytes = start - code.arena, size
+    block.start, block.bytes = start, size
     code.context.memory_left = left
     if hasattr(mmap, "MADV_HUGEPAGE"):
         with code.when(size > _HUGE - 1):
             slack = start & (mmap.PAGESIZE - 1)
             code.call("i32", "madvise", f"i64 {start - slack}", f"i64 {size + slack}", f"i32 {mmap.MADV_HUGEPAGE}")
+    return code.text()
+
+
+def release() -> str:
+    """(blocks, count): free the blocks at some offsets."""
+    code = Kernel()
+    _, offsets, count, _ = code.parameters
+    with code.each(0, count) as number:
+        block = Block(code.arena + code.load(offsets + number * 8))
+        with code.when(block.bytes.ne(0)):
+            code.call("void", "free", f"i64 {block.start}")
+            code.context.memory_left += block.bytes
+            block.bytes = 0
     return code.text()
 
 

@@ -1,18 +1,19 @@
-"""Generates the code that reads and fills tables, for one layout at a time."""
+"""Generates the code that reads tables and searches their indexes."""
 
 import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..plan.layout import Layout
-from .arithmetic import compare
 from .emit import Label, Value, Word
-from .memory import BATCH, OUT_OF_MEMORY, Index, Table
+from .memory import Block, Column, Index, Table, key_offsets
 from .runtime import Kernel
 
+CACHED_ROWS = 1 << 13
+"""A table with no more rows is taken to lie in the processor's cache."""
+
+_LOOKAHEAD = 48
 _MULTIPLIER = 0x9E3779B97F4A7C15 - (1 << 64)
-_LOOKAHEAD = 12
-_MAX_ROWS = 1 << 31
 
 
 class Probe(NamedTuple):
@@ -24,22 +25,30 @@ class Probe(NamedTuple):
 
 
 class Rows:
-    """A table, as generated code sees it."""
+    """A table, as generated code sees it. An insertion may move the rows, and change their stride."""
 
     def __init__(self, code: Kernel, layout: Layout, address: Value) -> None:
         self.code, self.layout, self.table = code, layout, Table(address)
+        self.order: Index | None = None
+        """The index whose numbers for the rows are in use, if the table is finished."""
 
     def key(self, columns: tuple[int, ...]) -> Index:
-        return Index(self.table.address + (Table.size + Index.size * self.layout.keys.index(columns)))
+        return Index(self.table.address + key_offsets(self.layout)[self.layout.keys.index(columns)])
+
+    def column(self, field: int) -> Column:
+        return Column(self.table.address + (Table.size + Column.size * (field % len(self.layout.fields))))
 
     def at(self, row: Value) -> Value:
-        return self.code.arena + self.table.rows + row * self.layout.stride
+        start = self.order.rows if self.order else self.table.rows
+        return start + row * (8 * len(self.layout.fields) if self.layout.is_fixed else self.table.stride)
+
+    def field(self, at: Value, field: int) -> Value:
+        before = self.layout.fields[:field]
+        return at + (sum(before) if all(width == 8 for width in before) else self.column(field).offset)
 
     def get(self, at: Value, field: int) -> Value:
-        return self.code.load(at + sum(self.layout.fields[:field]), self.layout.fields[field])
-
-    def set(self, at: Value, field: int, value: Word) -> None:
-        self.code.store(at + sum(self.layout.fields[:field]), value, self.layout.fields[field])
+        word = self.code.load(self.field(at, field))
+        return word if self.layout.fields[field] == 8 else word & self.column(field).mask
 
     def insert(self, words: Value, count: Word) -> None:
         self.code.run(self.table.insert, self.code.arena, self.table.address, words, count)
@@ -49,64 +58,64 @@ class Rows:
 
     def intern(self, values: Sequence[Value]) -> Value:
         """The number of the row with the key of these values. If there is none, they are added."""
-        code, (key,) = self.code, self.layout.keys
-        missing, done = code.label(), code.label()
-        row = code.cell(self.probe(self.key(key), key, [values[column] for column in key], missing).row)
-        code.jump(done)
-        code.place(missing)
-        row.set(self.table.count)
-        self.add(values)
-        code.place(done)
-        return row.get()
+        words = self.code.words([*values, 0])
+        self.insert(words, 1)
+        return self.code.load(words + 8 * len(values))
 
-    def _hash(self, key: Sequence[Value]) -> Value:
-        state = self.code.word(0)
-        for position, value in enumerate(key):
-            state = ((state ^ state.shift_unsigned(32)) + value if position else value) * _MULTIPLIER
-        return state
+    def _hash(self, index: Index, key: Sequence[Value]) -> Value:
+        if not key:
+            return self.code.word(0)
+        state, (last, *multipliers) = key[0], (self.code.load(_multiplier(index, n)) for n in range(len(key)))
+        for value, multiplier in zip(key[1:], multipliers, strict=True):
+            state = state * multiplier + value
+        return (state ^ state.shift_unsigned(32) if multipliers else state) * last
 
-    def _home(self, hashed: Value, mask: Value) -> Value:
-        return (hashed.shift_unsigned(32) * (mask + 1)).shift_unsigned(32)
+    def _start(self, index: Index, key: Sequence[Value]) -> tuple[Value, Value]:
+        hashed = self._hash(index, key)
+        return hashed.shift_unsigned(index.shift), hashed.shift_unsigned(8) & 0xFFFFFFFF & ~index.row_mask
 
-    def first_slot(self, index: Index, key: Sequence[Value]) -> Value:
-        return self.code.arena + index.slots + self._home(self._hash(key), index.mask) * 4
+    def first_slot(self, index: Index, key: Sequence[Value]) -> tuple[Value, Value]:
+        """Its address, and the hash bits that it has if it is for this key."""
+        position, tag = self._start(index, key)
+        return index.slots + position * 4, tag
 
     def probe(self, index: Index, columns: tuple[int, ...], key: Sequence[Value], missing: Label) -> Probe:
         """Search for a key, and go on if a row has it."""
-        code, hashed, mask = self.code, self._hash(key), index.mask
-        slots, tag = code.arena + index.slots, hashed.shift_unsigned(8) & 0xFFFFFFFF & ~mask
-        cursor = code.cell(self._home(hashed, mask))
+        code, slots, mask, (first, tag) = self.code, index.slots, index.row_mask, self._start(index, key)
+        cursor, other, found = code.cell(first), code.label(), code.label()
         again = code.place()
         position = cursor.get()
-        cursor.set((position + 1) & mask)
         slot = slots + position * 4
         entry = code.load(slot, 4)
         code.need(entry.ne(0), missing)
-        code.need((entry & ~mask).eq(tag), again)
+        code.need((entry & ~mask).eq(tag), other)
         row = (entry & mask) - 1
         at, difference = self.at(row), code.word(0)
         for column, value in zip(columns, key, strict=True):
             difference |= self.get(at, column) ^ value
-        code.need(difference.eq(0), again)
+        code.need(difference.ne(0), found)
+        code.place(other)
+        cursor.set((position + 1) & index.wrap | index.stop)
+        code.jump(again)
+        code.place(found)
         return Probe(slot, tag, row)
 
     def older(self, index: Index, row: Value) -> Value:
         """The address of the number, plus one, of the next older row with the same key."""
-        return self.code.arena + index.chain + row * 4
+        return index.chain + row * 4
 
     def update(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
-        """Bring an index up to date with the table. If the table has outgrown it, start it again."""
-        code, capacity, count = self.code, self.table.capacity, self.table.count
-        with code.when(index.capacity.ne(capacity)):
-            code.resize(index.address + Index.slots, capacity * 8, clear=True)
-            if chained:
-                code.resize(index.address + Index.chain, capacity * 4, clear=True)
-            index.capacity, index.mask, index.indexed = capacity, capacity * 2 - 1, 0
+        """Bring an index up to date with the table."""
+        code, count = self.code, self.table.count
+        self._fit(index, columns, chained)
         with code.each(index.indexed, count) as row:
             code.tick()
-            coming = self.at(_ahead(code, row, 2 * _LOOKAHEAD, count))
-            code.prefetch(self.first_slot(index, [self.get(coming, column) for column in columns]))
+            with code.when(code.select(count > CACHED_ROWS, row + _LOOKAHEAD, count) < count):
+                coming = self.at(row + _LOOKAHEAD)
+                code.prefetch(self.first_slot(index, [self.get(coming, column) for column in columns])[0])
             at, free = self.at(row), code.label()
+            if chained:
+                code.store(self.older(index, row), 0, 4)
             found = self.probe(index, columns, [self.get(at, column) for column in columns], free)
             if chained:
                 code.store(self.older(index, row), found.row + 1, 4)
@@ -114,9 +123,29 @@ class Rows:
             code.store(found.slot, found.tag | (row + 1), 4)
         index.indexed = count
 
+    def _fit(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
+        """Start an index again if the table has outgrown it."""
+        code, capacity, one = self.code, self.table.capacity, self.code.word(1)
+        masks = [self.column(column).mask for column in columns]
+        key_bits = sum((code.count_bits("ctpop", mask) for mask in masks), code.word(0))
+        row_bits = code.bit_length(capacity)
+        direct = key_bits <= code.select(row_bits < 30, row_bits + 2, row_bits)
+        bits = code.select(direct, code.select(key_bits.eq(0), 1, key_bits), row_bits)
+        shape = capacity * 128 + code.select(direct, key_bits + 1, 0)
+        with code.when(index.shape.ne(shape)):
+            slots = one << bits
+            code.resize(index.address + Index.slots, slots * 4 + 4, clear=True)
+            if chained:
+                code.resize(index.address + Index.chain, capacity * 4 + 4)
+            index.shape, index.indexed, index.row_mask = shape, 0, (one << row_bits) - 1
+            index.shift = shift = code.word(64) - bits
+            index.wrap, index.stop = code.select(direct, 0, slots - 1), code.select(direct, slots, 0)
+            for n, mask in enumerate(masks):
+                code.store(_multiplier(index, n), code.select(direct, mask + 1 if n else one << shift, _MULTIPLIER))
 
-def _ahead(code: Kernel, position: Value, distance: int, end: Value) -> Value:
-    return code.select(position + distance < end, position + distance, position)
+
+def _multiplier(index: Index, position: int) -> Value:
+    return index.address + (Index.size + 8 * position)
 
 
 @functools.lru_cache(1024)
@@ -127,111 +156,45 @@ def index_kernel(layout: Layout, columns: tuple[int, ...]) -> str:
     return code.text()
 
 
-@functools.lru_cache(1024)
-def advance_kernel(layout: Layout) -> str:
-    """The step (table) that starts a round: what the last round added becomes the delta."""
+def cluster_kernel() -> str:
+    """The step (table, index) for a finished table. If an index's chains leap about, it gets the rows in its order."""
     code = Kernel()
-    rows = Rows(code, layout, code.arena + code.operand(0))
-    table = rows.table
-    table.start, table.end = table.end, table.count
-    changes = table.dirty_count if layout.merge else table.end - table.start
-    code.context.progress |= changes
-    if layout.merge:
-        with code.each(0, changes) as number:
-            code.tick()
-            row = code.load(code.arena + table.dirty + number * 4, 4)
-            entry, at = code.arena + table.delta + number * 12, rows.at(row)
-            code.store(entry, row, 4)
-            code.store(entry + 4, rows.get(at, -1))
-            rows.set(at, -1, 0)
-        table.delta_count, table.dirty_count = changes, 0
-    return code.text()
-
-
-@functools.lru_cache(1024)
-def insert_kernel(layout: Layout) -> str:
-    """(table, words, count): add rows, each given as `layout.inputs` words."""
-    code = Kernel()
-    _, address, words, count = code.parameters
-    rows = Rows(code, layout, address)
-    table = rows.table
-
-    def given(number: Value, fields: Sequence[int]) -> list[Value]:
-        start = words + number * (8 * layout.inputs)
-        values = (code.load(start + 8 * field) for field in fields)
-        return [v & 0xFFFFFFFF if layout.fields[f] == 4 else v for f, v in zip(fields, values, strict=True)]
-
-    with code.when(table.count + count > table.capacity, rare=True):
-        _grow(rows, table.count + count)
-    before = table.count + table.dirty_count
+    table, index = Table(code.arena + code.operand(0)), Index(code.arena + code.operand(1))
+    count, chain, mask, leaps = table.count, index.chain, index.row_mask, code.cell(0)
+    with code.when(index.rows.ne(0)):
+        code.finish(0)
+    index.rows = table.rows
+    with code.each(0, code.select(count > CACHED_ROWS, count, 0)) as row:
+        older = code.load(chain + row * 4, 4)
+        leaps.set(leaps.get() + code.widen(code.select(older.eq(0), 0, row - older) > _LOOKAHEAD))
+    with code.when(leaps.get() * 4 <= count):
+        code.finish(0)
+    scratch = Block(table.address + Table.dirty)
+    code.resize(index.address + Index.copy, count * table.stride + 8)
+    code.resize(scratch.address, count * 8 + 4)
+    places, sources = scratch.start + 4, scratch.start + 4 + count * 4
+    code.store(places - 4, 0, 4)
+    with code.each(0, count) as row:  # For now, the length of the chain from each row on.
+        code.store(places + row * 4, code.load(places - 4 + code.load(chain + row * 4, 4) * 4, 4) + 1, 4)
+    end = code.cell(0)
+    with code.each(0, (index.wrap + 1) + index.stop) as number:
+        entry = code.load(slot := index.slots + number * 4, 4)
+        with code.when(entry.ne(0)):
+            place = places - 4 + (entry & mask) * 4
+            end.set(end.get() + code.load(place, 4))
+            code.store(place, end.get() - 1, 4)
+            code.store(slot, entry & ~mask | end.get(), 4)
     with code.each(0, count) as number:
-        code.tick()
-        for key in layout.keys[:1]:  # First fetch a slot, and some rows later the row that it names.
-            index = rows.key(key)
-            code.prefetch(rows.first_slot(index, given(_ahead(code, number, 2 * _LOOKAHEAD, count), key)))
-            entry = code.load(rows.first_slot(index, given(_ahead(code, number, _LOOKAHEAD, count), key)), 4)
-            code.prefetch(rows.at(entry & index.mask) - layout.stride)
-        _insert_row(rows, given(number, range(layout.inputs)))
-    with code.when((table.count + table.dirty_count).ne(before)):
-        code.context.last_growth = code.context.step
+        row = count - 1 - number
+        place, older = code.load(places + row * 4, 4), code.load(chain + row * 4, 4)
+        code.store(places - 4 + older * 4, place - 1, 4)
+        code.store(sources + place * 4, row * 2 + code.widen(older.ne(0)), 4)
+    with code.each(0, count) as place:
+        source = code.load(sources + place * 4, 4)
+        code.store(chain + place * 4, place * (source & 1), 4)
+        old, new = table.rows + (source >> 1) * table.stride, index.copy + place * table.stride
+        with code.each(0, (table.stride + 7) >> 3) as word:
+            code.store(new + word * 8, code.load(old + word * 8))
+    code.resize(scratch.address, 8)
+    index.rows = index.copy
     return code.text()
-
-
-def _grow(rows: Rows, needed: Value) -> None:
-    code, table, layout = rows.code, rows.table, rows.layout
-    code.fail_if(needed > _MAX_ROWS, OUT_OF_MEMORY)
-    zeros = code.call("i64", "llvm.ctlz.i64", f"i64 {(needed - 1) | (BATCH - 1)}", "i1 false")
-    table.capacity = capacity = code.word(1) << (code.word(64) - zeros)
-    code.resize(table.address + Table.rows, capacity * layout.stride)
-    if layout.merge:
-        code.resize(table.address + Table.dirty, capacity * 4)
-        code.resize(table.address + Table.delta, capacity * 12)
-    for key in layout.keys:
-        rows.update(rows.key(key), key, chained=False)
-
-
-def _insert_row(rows: Rows, values: list[Value]) -> None:
-    code, table, layout = rows.code, rows.table, rows.layout
-    done, probes = code.label(), []
-    for key in layout.keys:
-        missing = code.label()
-        probes.append(rows.probe(rows.key(key), key, [values[column] for column in key], missing))
-        if layout.merge:
-            _merge(rows, probes[0].row, values[layout.value], done)
-        code.jump(done)
-        code.place(missing)
-    row = table.count
-    table.count = row + 1
-    at = rows.at(row)
-    for field, value in enumerate(values):
-        rows.set(at, field, value)
-    for probe in probes:
-        code.store(probe.slot, probe.tag | (row + 1), 4)
-    if layout.merge or layout.mortal:
-        rows.set(at, -1, 0)
-    if layout.merge:
-        _mark_changed(rows, row, values[-1] if layout.merge == "bits" else 1)
-    code.place(done)
-
-
-def _merge(rows: Rows, row: Value, value: Value, unchanged: Label) -> None:
-    code, layout, at = rows.code, rows.layout, rows.at(row)
-    old = rows.get(at, layout.value)
-    change: Word = 1
-    if layout.merge == "bits":
-        value, change = value | old, value & ~old
-        code.need(value.ne(old), unchanged)
-    else:
-        order, kind = layout.merge.split()
-        code.need(compare(code, "<" if order == "min" else ">", kind, value, old), unchanged)
-    rows.set(at, layout.value, value)
-    _mark_changed(rows, row, change)
-
-
-def _mark_changed(rows: Rows, row: Value, change: Word) -> None:
-    code, table, at = rows.code, rows.table, rows.at(row)
-    pending = rows.get(at, -1)
-    rows.set(at, -1, pending | change)
-    with code.when(pending.eq(0)):
-        code.store(code.arena + table.dirty + table.dirty_count * 4, row, 4)
-        table.dirty_count += 1

@@ -45,6 +45,18 @@ class Join(NamedTuple):
     wide: str | None
     span: Span
 
+    @property
+    def late_records(self) -> int:
+        """How many of the last steps only build records for the head."""
+        count = 0
+        for position in range(len(self.steps) - 1, -1, -1):
+            goal = self.steps[position].goal
+            bound = (arg for step in self.steps[:position] for arg in step.goal.binds())
+            if goal.op is not Op.PACK or goal.args[0] in self.constants or goal.args[0] in bound:
+                break
+            count += 1
+        return count
+
     def __str__(self) -> str:
         lines = [f"{name} = {value!r}" for name, value in self.constants.items()]
         lines += [f"{self.wide} is 64 wide"] * bool(self.wide)

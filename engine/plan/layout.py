@@ -11,18 +11,20 @@ class Layout(NamedTuple):
     - min or max, followed by the type: `column` holds the best value so far.
     - bits: `column` holds the value divided by 64, and an extra field has a bit for each value in that word.
 
-    A merged row ends with what has changed since the last round. A mortal row ends with whether it was subsumed.
+    A mortal row ends with whether it was subsumed. Inserting into a numbered table tells each row's number.
     """
 
     widths: tuple[int, ...]
+    """The least bytes for each column. It takes more once a value needs them."""
     keys: tuple[tuple[int, ...], ...]
     merge: str = ""
     column: int = -1
     mortal: bool = False
+    numbered: bool = False
 
     @classmethod
-    def of_words(cls, arity: int, key_columns: int | None = None) -> "Layout":
-        return cls((8,) * arity, () if key_columns is None else (tuple(range(key_columns)),))
+    def of_words(cls, arity: int, key_columns: int | None = None, numbered: bool = False) -> "Layout":
+        return cls((8,) * arity, () if key_columns is None else (tuple(range(key_columns)),), numbered=numbered)
 
     @property
     def packed(self) -> int | None:
@@ -30,8 +32,8 @@ class Layout(NamedTuple):
 
     @property
     def inputs(self) -> int:
-        """The number of words that describe a row to insert."""
-        return len(self.widths) + (self.merge == "bits")
+        """The number of words that describe a row to insert. The last may be its bits, or the place for its number."""
+        return len(self.widths) + (self.merge == "bits" or self.numbered)
 
     @property
     def value(self) -> int:
@@ -40,9 +42,8 @@ class Layout(NamedTuple):
 
     @property
     def fields(self) -> tuple[int, ...]:
-        """The width of each field, in bytes."""
-        return self.widths + {"bits": (8, 8), "": (1,) * self.mortal}.get(self.merge, (1,))
+        return self.widths + (8,) * (self.merge == "bits") + (1,) * self.mortal
 
     @property
-    def stride(self) -> int:
-        return sum(self.fields) or 1
+    def is_fixed(self) -> bool:
+        return all(width == 8 for width in self.fields)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..check.core import Checked, Goal, Literal, Op, Relation, walk
 from ..diagnostics import Span
 from . import packing
-from .joins import Join, plan_join
+from .joins import Join, Step, plan_join
 from .layout import Layout
 from .simplify import Simple, simplify
 
@@ -24,6 +24,8 @@ class Work(NamedTuple):
 class Stage(NamedTuple):
     relations: list[Relation]
     work: list[Work]
+    mirrors: Sequence[Join] = ()
+    """These start each round, and add the new rows of a packed table to a plain one."""
 
 
 class Plan(NamedTuple):
@@ -39,6 +41,7 @@ class Planner:
         self._types = program.schema.types
         self._relations: dict[str, Relation] = {}
         self._packing: dict[str, int | None] = {}
+        self._mirrors: dict[str, Join] = {}
         self.plan = Plan({}, [])
         for stratum in program.strata:
             self._stratum(stratum)
@@ -52,8 +55,9 @@ class Planner:
         self._packing.update(packing.choose(clauses, options, self._packing))
         for name, relation in members.items():
             self.plan.layouts[name] = self._layout(relation, self._packing[name])
+        self._mirrors = {}
         work = [self._work(clause, members) for clause in clauses]
-        self.plan.stages.append(Stage(relations, work))
+        self.plan.stages.append(Stage(relations, work, list(self._mirrors.values())))
 
     def _packable(self, relation: Relation) -> list[int]:
         if relation.choices or relation.keep or any(clause.head.target for clause in relation.clauses):
@@ -62,7 +66,7 @@ class Planner:
 
     def _layout(self, relation: Relation, packed: int | None) -> Layout:
         kinds = [self._types[column.type].kind for column in relation.columns]
-        widths = tuple(4 if kind in ("symbol", "record", "sum") else 8 for kind in kinds)
+        widths = tuple(8 if relation.keep and n == relation.keep[1] else 0 for n in range(len(kinds)))
         columns = tuple(range(len(widths)))
         if packed is not None:
             return Layout(widths, (columns,), "bits", packed)
@@ -79,10 +83,41 @@ class Planner:
         atoms = {position: goal.name for position, goal in enumerate(clause.body) if goal.op is Op.SCAN}
         growing = [position for position, name in atoms.items() if name in stratum]
         joins = [plan_join(clause, windows, wide, self.plan.layouts) for windows in _versions(growing)]
+        copies: list[str] = []
+        joins = [join._replace(steps=self._by_value(join.steps, wide, copies)) for join in joins]
         positive = [name for name in dict.fromkeys(atoms.values()) if name not in stratum]
         nested = (inner.name for goal in clause.body for inner in walk(goal.body) if inner.op is Op.SCAN)
         invents = any(goal.op in (Op.APPLY, Op.PACK, Op.REDUCE) for goal in clause.body) and not clause.head.target
-        return Work(joins, bool(growing), invents, positive, list(dict.fromkeys(nested)))
+        return Work(joins, bool(growing), invents, positive, list(dict.fromkeys([*nested, *copies])))
+
+    def _by_value(self, steps: tuple[Step, ...], wide: str | None, copies: list[str]) -> tuple[Step, ...]:
+        """An index on a packed column finds 64 values at once. Make those that want one read a plain copy."""
+        result = []
+        for step in steps:
+            goal, key = step.goal, step.key or ()
+            if key and (layout := self.plan.layouts[goal.name]).packed in key:
+                if key not in layout.keys and goal.args[layout.column] != wide:
+                    goal = goal._replace(name=self._plain(self._relations[goal.name], step.window == "all"))
+                    copies += [goal.name] * (step.window == "all")
+            result.append(step._replace(goal=goal, body=self._by_value(step.body, wide, copies)))
+        return tuple(result)
+
+    def _plain(self, original: Relation, finished: bool) -> str:
+        layout = Layout(self.plan.layouts[original.name].widths, keys=())
+        if finished:
+            return self._stored_copy(original, "plain", layout)
+        name = f"{original.name}#mirror"
+        self.plan.layouts[name] = layout
+        self._mirrors[name] = self.copy(original.name, name, original.span, "delta")
+        return name
+
+    def _stored_copy(self, original: Relation, suffix: str, layout: Layout) -> str:
+        copy = Relation(f"{original.name}#{suffix}", original.columns, original.span)
+        if copy.name not in self.plan.layouts:
+            self.plan.layouts[copy.name] = layout
+            work = Work([self.copy(original.name, copy.name, original.span)], False, False, [original.name], [])
+            self.plan.stages.append(Stage([copy], [work]))
+        return copy.name
 
     def _with_bits(self, goal: Goal, wide: str) -> Goal:
         """Make an atom read a table that is packed in the wide variable's column, by copying if need be."""
@@ -93,12 +128,7 @@ class Planner:
         column, original = goal.args.index(wide), self._relations[goal.name]
         if self._packing[goal.name] == column:
             return goal
-        copy = Relation(f"{goal.name}#bits{column}", original.columns, original.span)
-        if copy.name not in self.plan.layouts:
-            self.plan.layouts[copy.name] = self._layout(copy, column)
-            work = Work([self.copy(original.name, copy.name, original.span)], False, False, [original.name], [])
-            self.plan.stages.append(Stage([copy], [work]))
-        return goal._replace(name=copy.name)
+        return goal._replace(name=self._stored_copy(original, f"bits{column}", self._layout(original, column)))
 
     def copy(self, source: str, target: str, span: Span, window: str = "all", row: Sequence[str | int] = ()) -> Join:
         """The source's columns are X0, X1 and so on. A `row` of those and of constants rearranges them."""

@@ -11,8 +11,10 @@ from ..native import jit, memory
 from ..native.image import Image, Stored
 from ..native.memory import Block, Context, Table
 
-_free = ctypes.CFUNCTYPE(None, ctypes.c_int64)(("free", ctypes.pythonapi))
-_INSERT_AT_ONCE = 1 << 22
+COUNT = Table.count // 8
+"""The word of a table that has its number of rows."""
+
+_ZEROS = array("q", [0])
 
 
 class Limits(NamedTuple):
@@ -37,64 +39,82 @@ class Machine:
 
     def __init__(self, image: Image) -> None:
         self._loaded = jit.Loaded(image.objects)
-        self.drive = jit.Entry(self._loaded.addresses[image.driver])
-        self.lines = jit.Entry(self._loaded.addresses[image.lines])
+        self.kernels = {job: jit.Entry(self._loaded.addresses[name]) for job, name in image.shared.items()}
         self.arena = image.arena + array("q", bytes(8 * image.buffer_words))
         for offset, kernel in image.kernel_slots.items():
             self.arena[offset // 8] = self._loaded.addresses[kernel]
+        self.blocks = _blocks(self.arena, image.tables.values())
+
+    def release(self, words: "array[int]", blocks: "array[int]") -> None:
+        self.kernels["release"](address(words), address(blocks), len(blocks), 0)
+
+
+def address(words: "array[int]") -> int:
+    return words.buffer_info()[0]
+
+
+def _blocks(words: "array[int]", tables: Iterable[Stored]) -> "array[int]":
+    """The offsets of all blocks. The empty ones get their address."""
+    blocks = array("q", [block for table in tables for block in table.blocks])
+    for block in blocks:
+        if not words[(block + Block.bytes) // 8]:
+            words[(block + Block.start) // 8] = address(_ZEROS)
+    return blocks
 
 
 class Arena:
     def __init__(self, image: Image, machine: Machine, limits: Limits) -> None:
         self._tables, self._machine, self._limits = image.tables, machine, limits
-        self._words = machine.arena[:]
-        self._base = self._words.buffer_info()[0]
-        self._words[Context.memory_left // 8] = min(limits.memory, 1 << 62)
-        self.close = weakref.finalize(self, _release, self._words, image.tables.values())
+        self.words, self._blocks = machine.arena[:], machine.blocks[:]
+        self._base = address(self.words)
+        self[Context.memory_left] = min(limits.memory, 1 << 62)
+        self.close = weakref.finalize(self, machine.release, self.words, self._blocks)
 
     def __getitem__(self, offset: int) -> int:
-        return self._words[offset // 8]
+        return self.words[offset // 8]
 
     def __len__(self) -> int:
-        return 8 * len(self._words)
+        return 8 * len(self.words)
 
     def __setitem__(self, offset: int, value: int) -> None:
-        self._words[offset // 8] = value
+        self.words[offset // 8] = value
 
     def extend(self, words: "array[int]") -> None:
-        """Add steps and tables. That may move the arena, and the offsets of its blocks are from its start."""
-        self._words.extend(words)
-        moved, self._base = self._words.buffer_info()[0] - self._base, self._words.buffer_info()[0]
-        for block in (block for table in self._tables.values() for block in table.blocks) if moved else ():
-            if self[block + Block.bytes]:
-                self[block + Block.offset] -= moved
+        """Add steps and tables."""
+        self.words.extend(words)
+        self._base, self._blocks[:] = address(self.words), _blocks(self.words, self._tables.values())
 
     def has(self, table: str) -> bool:
         return table in self._tables
 
     def count(self, table: str) -> int:
-        return self[self._tables[table].offset + Table.count]
+        return self.words[self._tables[table].offset // 8 + COUNT]
 
     def set(self, table: str, field: int, value: int) -> None:
-        self._words[(self._tables[table].offset + field) // 8] = value
+        self[self._tables[table].offset + field] = value
 
     def read(self, table: str, start: int, end: int) -> "array[int]":
         """Some rows of a table whose fields are all words."""
         offset, layout, _ = self._tables[table]
         size = 8 * len(layout.widths)
-        return array("q", ctypes.string_at(self._base + self[offset + Table.rows] + start * size, (end - start) * size))
+        return array("q", ctypes.string_at(self[offset + Table.rows] + start * size, (end - start) * size))
 
     def insert(self, table: str, words: "array[int]", count: int, host: Callable[..., int]) -> None:
-        offset, layout, _ = self._tables[table]
-        kernel = jit.Entry(self[offset + Table.insert])
-        for start in range(0, count, _INSERT_AT_ONCE):
-            address = words.buffer_info()[0] + 8 * layout.inputs * start
-            self._call(kernel, host, self._base + offset, address, min(_INSERT_AT_ONCE, count - start))
+        offset = self._tables[table].offset
+        self._call(jit.Entry(self[offset + Table.insert]), host, self._base + offset, address(words), count)
+
+    def insert_columns(self, table: str, columns: "list[array[int]]", host: Callable[..., int]) -> None:
+        (offset, layout, _), total = self._tables[table], len(columns[0])
+        if any(len(column) != total for column in columns):
+            raise ValueError(f"the columns of {table} differ in length")
+        job = array("q", [layout.inputs, -1 if layout.packed is None else layout.packed, len(layout.widths)])
+        job.extend(map(address, columns))
+        self._call(self._machine.kernels["load"], host, self._base + offset, address(job), total)
 
     def run(self, steps: Sequence[int], host: Callable[..., int], bounded: bool = False) -> None:
         """Run steps until a round makes no progress."""
         offsets = array("q", steps)
-        self._call(self._machine.drive, host, offsets.buffer_info()[0], len(offsets), self._rounds(bounded))
+        self._call(self._machine.kernels["drive"], host, address(offsets), len(offsets), self._rounds(bounded))
 
     def run_singly(self, steps: Sequence[int], host: Callable[..., int], bounded: bool) -> Iterator[int]:
         """The same, but stopping to yield each step when it has run."""
@@ -115,20 +135,21 @@ class Arena:
         """Rows as at most `size` bytes of text. native/lines.py describes the arguments."""
         out, table = array("B", bytes(size)), array("B", texts)
         job = array("q", [out.buffer_info()[0], table.buffer_info()[0], len(columns) // 2, *columns])
-        self._machine.lines(self._base, job.buffer_info()[0], words.buffer_info()[0], count)
+        self._machine.kernels["lines"](self._base, job.buffer_info()[0], words.buffer_info()[0], count)
         return memoryview(out)[: job[0] - out.buffer_info()[0]]
 
     def charge(self, size: int) -> None:
         """Count memory that Python has taken for the evaluation."""
-        self._words[Context.memory_left // 8] -= size
+        self[Context.memory_left] -= size
         if self[Context.memory_left] < 0:
             raise self._failure(memory.OVER_MEMORY_LIMIT)
 
     def release(self, table: str) -> None:
-        _release(self._words, [self._tables[table]])
+        self._machine.release(self.words, array("q", self._tables[table].blocks))
+        self.set(table, Table.count, 0)
 
     def _call(self, kernel: Callable[..., int], host: Callable[..., int], *args: int) -> None:
-        self._words[Context.host // 8] = id(host)
+        self[Context.host] = id(host)
         if status := kernel(self._base, *args):
             raise self._failure(status)
 
@@ -144,15 +165,3 @@ class Arena:
             memory.OUT_OF_MEMORY: Halt("out of memory in this rule"),
             memory.DIVISION_BY_ZERO: Halt("division by zero in this rule"),
         }[status]
-
-
-def _release(words: "array[int]", tables: Iterable[Stored]) -> None:
-    base = words.buffer_info()[0]
-    for offset, _, blocks in tables:
-        if words[(offset + Table.capacity) // 8]:
-            words[(offset + Table.count) // 8] = 0
-            for block in blocks:
-                if size := words[(block + Block.bytes) // 8]:
-                    _free(base + words[(block + Block.offset) // 8])
-                    words[(block + Block.bytes) // 8] = 0
-                    words[Context.memory_left // 8] += size

@@ -12,7 +12,7 @@ from ..native.memory import Context, Table
 from ..schema import Type, display
 from .arena import Arena, Halt, Limits, Machine, NoFixpoint
 from .functors import Function, Host
-from .values import Value, Values, wrap
+from .values import Value, Values
 
 Columns = Sequence[Iterable[Value]]
 Supplier = Callable[[str], Columns]
@@ -178,15 +178,8 @@ class Database:
             raise Error.at(span, f"the rows given for '{display(name)}' do not fit its columns: {error}") from None
 
     def _insert(self, name: str, columns: "list[array[int]]") -> None:
-        if not columns or not columns[0]:
-            return
-        if (packed := self._image.tables[name].layout.packed) is not None:
-            columns.append(array("q", [wrap(1 << (value & 63)) for value in columns[packed]]))
-            columns[packed] = array("q", [value >> 6 for value in columns[packed]])
-        words = array("q", [0]) * (len(columns) * len(columns[0]))
-        for position, column in enumerate(columns):
-            words[position :: len(columns)] = column
-        self._arena.insert(name, words, len(columns[0]), self._host)
+        if columns and columns[0]:
+            self._arena.insert_columns(name, columns, self._host)
 
 
 def _as_rows(batches: Iterable[tuple[int, "array[int]"]], width: int) -> list[tuple[int, ...]]:

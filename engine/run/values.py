@@ -78,7 +78,7 @@ class Values:
         fields = tuple(self._encode(value, self._types[name]) for value, name in zip(values, types, strict=True))
         if fields not in self._records:
             table = records_of(len(fields)).name
-            self._arena.insert(table, array("q", fields), 1, lambda _: 0)
+            self._arena.insert(table, array("q", [*fields, 0]), 1, lambda _: 0)
             self._records[fields] = self._arena.count(table)
         return self._records[fields]
 

@@ -76,7 +76,7 @@ def test_running_out_of_address_space_names_the_rule(tmp_path, rule):
     (tmp_path / "p.dl").write_text(f'r(1). s("a").\n{rule}\n.printsize r')
 
     def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
     done = cli("run", "p.dl", "--max-memory", 1 << 20, cwd=tmp_path, preexec_fn=limit)
     assert done.returncode == 1

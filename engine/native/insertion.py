@@ -1,0 +1,188 @@
+"""Generates the code that fills tables."""
+
+import functools
+from collections.abc import Sequence
+
+from ..plan.layout import Layout
+from .arithmetic import compare
+from .emit import Label, Value, Word
+from .memory import BATCH, OUT_OF_MEMORY, Block, Change, Column, Table
+from .runtime import Kernel
+from .tables import CACHED_ROWS, Rows
+
+_MAX_ROWS = 1 << 31
+_MAX_FIELDS = 256
+
+
+@functools.lru_cache(1024)
+def insert_kernel(layout: Layout) -> str:
+    """(table, words, count): add at most a batch of rows, each given as `layout.inputs` words."""
+    code = Kernel()
+    _, address, words, count = code.parameters
+    rows = Rows(code, layout, address)
+    table, fields = rows.table, range(layout.inputs - layout.numbered)
+
+    def given(number: Value, fields: Sequence[int]) -> list[Value]:
+        start = words + number * (8 * layout.inputs)
+        return [code.load(start + 8 * field) for field in fields]
+
+    seen = {field: code.cell(0) for field in fields if layout.fields[field] != 8}
+    with code.each(0, count if seen else 0) as number:
+        for cell, value in zip(seen.values(), given(number, list(seen)), strict=True):
+            cell.set(cell.get() | value)
+    _make_room(rows, count, {field: cell.get() for field, cell in seen.items()})
+    before = table.count + table.dirty_count
+    for key in layout.keys[:1]:  # Fetch all the slots, and then the rows that they seem to name.
+        index, fetched = rows.key(key), code.select(table.count > CACHED_ROWS, count, 0)
+        tags = code.stack(2 * BATCH)
+        with code.each(0, fetched) as number:
+            slot, tag = rows.first_slot(index, given(number, key))
+            code.prefetch(slot)
+            code.write(tags + number * 16, [slot, tag])
+        with code.each(0, fetched) as number:
+            row = (code.load(code.load(tags + number * 16), 4) ^ code.load(tags + number * 16 + 8)) - 1
+            code.prefetch(rows.at(code.select(row.below(index.row_mask), row, 0)))
+    with code.each(0, count) as number:
+        row = _insert_row(rows, given(number, fields))
+        if layout.numbered:
+            code.store(words + ((number + 1) * layout.inputs - 1) * 8, row)
+    with code.when((table.count + table.dirty_count).ne(before)):
+        code.context.last_growth = code.context.step
+    return code.text()
+
+
+def _make_room(rows: Rows, count: Value, seen: dict[int, Value]) -> None:
+    """`seen` has all the bits of the coming values, for each field that may have to grow."""
+    code, table, layout = rows.code, rows.table, rows.layout
+    excess = code.widen(table.count + count > table.capacity)
+    for field, bits in seen.items():
+        excess |= bits & ~rows.column(field).mask
+    with code.when(excess.ne(0), rare=True):
+        masks = code.words([seen.get(field, 0) for field in range(len(layout.fields))])
+        code.run(code.context.reshape, code.arena, table.address, masks, table.count + count + table.coming)
+        if layout.merge:
+            code.resize(table.address + Table.places, table.capacity * 4)
+        for key in layout.keys:
+            rows.update(rows.key(key), key, chained=False)
+    if layout.merge:
+        dirty, needed = Block(table.address + Table.dirty), (table.dirty_count + count) * Change.size
+        with code.when(needed > dirty.bytes, rare=True):
+            code.resize(dirty.address, needed * 2)
+
+
+def _insert_row(rows: Rows, values: list[Value]) -> Value:
+    code, table, layout = rows.code, rows.table, rows.layout
+    done, probes, number = code.label(), [], code.cell(0)
+    for key in layout.keys:
+        missing = code.label()
+        probes.append(rows.probe(rows.key(key), key, [values[column] for column in key], missing))
+        number.set(probes[-1].row)
+        if layout.merge:
+            _merge(rows, probes[0].row, values[layout.value], done)
+        code.jump(done)
+        code.place(missing)
+    number.set(row := table.count)
+    table.count = row + 1
+    at = rows.at(row)
+    for field, value in enumerate([*values, *[0] * layout.mortal]):  # Each word spills into the fields after it.
+        code.store(rows.field(at, field), value)
+    for probe in probes:
+        code.store(probe.slot, probe.tag | (row + 1), 4)
+    code.place(done)
+    return number.get()
+
+
+def _merge(rows: Rows, row: Value, value: Value, done: Label) -> None:
+    code, table, layout = rows.code, rows.table, rows.layout
+    field = rows.field(rows.at(row), layout.value)
+    old = code.load(field)
+    gained: Word = 0
+    if layout.merge == "bits":
+        value, gained = value | old, value & ~old
+        code.need(value.ne(old), done)
+    else:
+        order, kind = layout.merge.split()
+        code.need(compare(code, "<" if order == "min" else ">", kind, value, old), done)
+    code.store(field, value)
+    code.need(row < table.end, done)  # A later row is new in the next round anyway.
+    place, unlisted = table.places + row * 4, code.label()
+    code.need((number := code.load(place, 4)) < table.dirty_count, unlisted)
+    change = Change(table.dirty + number * Change.size)
+    code.need(change.row.eq(row), unlisted)
+    change.bits |= gained
+    code.jump(done)
+    code.place(unlisted)
+    code.store(place, number := table.dirty_count, 4)
+    change = Change(table.dirty + number * Change.size)
+    change.row, change.bits, table.dirty_count = row, gained, number + 1
+
+
+def reshape_kernel() -> str:
+    """(table, masks, count): make room for as many rows, and in each field for the bits of its word in `masks`."""
+    code = Kernel()
+    _, address, masks, count = code.parameters
+    table, offsets, stride = Table(address), code.stack(_MAX_FIELDS), code.cell(0)
+
+    def column(field: Value) -> Column:
+        return Column(address + Table.size + field * Column.size)
+
+    code.fail_if(count > _MAX_ROWS, OUT_OF_MEMORY)
+    with code.each(0, table.fields) as field:
+        bits = code.bit_length(code.load(masks + field * 8) | column(field).mask)
+        code.store(masks + field * 8, code.select(bits.eq(64), -1, (code.word(1) << (bits & 63)) - 1))
+        code.store(offsets + field * 8, stride.get())
+        stride.set(stride.get() + ((bits + 7) >> 3))
+    with code.loop() as enough:  # An index has the next power of two of slots, so it is at most 5/8 full.
+        code.need(table.capacity < count, enough)
+        table.capacity = code.select(table.capacity.eq(0), BATCH * 5 // 8, table.capacity * 2)
+    code.resize(address + Table.rows, table.capacity * stride.get() + 8)
+    values = code.stack(_MAX_FIELDS)
+    with code.each(0, code.select(stride.get().eq(table.stride), 0, table.count)) as number:
+        row = table.count - 1 - number
+        old, new = table.rows + row * table.stride, table.rows + row * stride.get()
+        following = code.load(new + stride.get())
+        with code.each(0, table.fields) as field:
+            code.store(values + field * 8, code.load(old + column(field).offset) & column(field).mask)
+        with code.each(0, table.fields) as field:
+            code.store(new + code.load(offsets + field * 8), code.load(values + field * 8))
+        code.store(new + stride.get(), following)
+    with code.each(0, table.fields) as field:
+        column(field).offset, column(field).mask = code.load(offsets + field * 8), code.load(masks + field * 8)
+    table.stride = stride.get()
+    return code.text()
+
+
+def advance_kernel() -> str:
+    """The step (table) that starts a round: what the last round added or changed becomes the delta."""
+    code = Kernel()
+    table = Table(code.arena + code.operand(0))
+    table.start, table.end = table.end, table.count
+    table.delta_count, table.dirty_count = table.dirty_count, 0
+    dirty, delta = Block(table.address + Table.dirty), Block(table.address + Table.delta)
+    dirty.start, dirty.bytes, delta.start, delta.bytes = delta.start, delta.bytes, dirty.start, dirty.bytes
+    code.context.progress |= table.delta_count | (table.end - table.start)
+    return code.text()
+
+
+def load_kernel() -> str:
+    """(table, job, count): insert rows that are given by column.
+
+    The job holds the number of words to a row, the packed column or -1, the number of columns, and their addresses.
+    """
+    code = Kernel()
+    _, table, job, total = code.parameters
+    words, size, packed = code.arena + code.context.buffer, code.load(job) * 8, code.load(job + 8)
+    with code.each(0, (total + BATCH - 1) >> code.count_bits("cttz", code.word(BATCH))) as batch:
+        start = batch * BATCH
+        count = code.select(total - start < BATCH, total - start, BATCH)
+        with code.each(0, code.load(job + 16)) as column:
+            source = code.load(job + 24 + column * 8) + start * 8
+            with code.each(0, count) as row:
+                code.store(words + row * size + column * 8, code.load(source + row * 8))
+        with code.each(0, code.select(packed < 0, 0, count)) as row:
+            value = code.load(place := words + row * size + packed * 8)
+            code.store(place, value >> 6)
+            code.store(words + (row + 1) * size - 8, code.word(1) << (value & 63))
+        Table(table).coming = total - start - count
+        code.run(Table(table).insert, code.arena, table, words, count)
+    return code.text()
