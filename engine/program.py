@@ -14,7 +14,7 @@ from .native import jit
 from .native.image import Image
 from .request import Request
 from .run.arena import Limits
-from .run.database import Columns, Database, Loaded, Supplier
+from .run.database import Columns, Database, Loaded, Source, Supplier
 from .run.functors import Function
 from .run.values import Value
 from .schema import display
@@ -37,22 +37,22 @@ class Program:
         self.schema, self.warnings = self._image.schema, self._image.warnings
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_loaded"}
+        return {name: value for name, value in vars(self).items() if name != "loaded"}
 
     @functools.cached_property
-    def _loaded(self) -> Loaded:
+    def loaded(self) -> Loaded:
         return Loaded(self._image)
 
     def evaluate(
         self,
-        facts: Facts | Supplier = MappingProxyType({}),
+        facts: Facts | Source = MappingProxyType({}),
         functors: Mapping[str, Function] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
         profile: "Profile | None" = None,
     ) -> Database:
         """`facts` has rows for the `.input` relations, or is a function that gives their columns when asked."""
         supply = facts if callable(facts) else self._supplier(facts)
-        return (Database if profile is None else profile.database)(self._loaded, supply, functors, limits)
+        return (Database if profile is None else profile.database)(self.loaded, supply, functors, limits)
 
     def _supplier(self, facts: Facts) -> Supplier:
         inputs = {display(t.relation): t for t in self.schema.transfers if t.kind == "input"}

@@ -43,6 +43,7 @@ class Datalog:
 
     def run_files(self, facts: str | os.PathLike[str] = ".", outputs: str | os.PathLike[str] = ".") -> None:
         """Read and write fact files in two folders, as Soufflé does. `outputs` may be `-`, for standard output."""
-        files = FactFiles(self._program.schema, Path(facts), None if outputs == "-" else Path(outputs))
+        folder = None if outputs == "-" else Path(outputs)
+        files = FactFiles(self._program.schema, self._program.loaded.machine, Path(facts), folder)
         with self._program.evaluate(files.supply, self._functors, self._limits) as database:
             files.write(database)

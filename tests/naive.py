@@ -10,7 +10,11 @@ from typing import NamedTuple
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, "!=": operator.ne, "=": operator.eq, ">": operator.gt}
 AGGREGATES = {"count": len, "sum": sum, "min": min, "max": max}
-VALUES = [-65, -1, 0, 1, 2, 63, 64, 200]  # These lie in several words when packed.
+VALUES = [  # Each set lies in several words when packed. Columns of them are words, dense, or of changing width.
+    [-65, -1, 0, 1, 2, 63, 64, 200],
+    [0, 1, 2, 3, 4, 7, 63, 64],
+    [0, 1, 2, 64, 255, 256, 70_000, 1 << 24],
+]
 
 
 class Sum(NamedTuple):
@@ -50,17 +54,18 @@ class Program(NamedTuple):
     facts: dict
     strata: list
     least: set
+    values: list
 
 
 def generate(seed):
-    rng = random.Random(seed)
+    rng, values = random.Random(seed), VALUES[seed % len(VALUES)]
     columns = {f"e{n}": ["number"] * arity for n, arity in enumerate([1, 2, 2, 3])}
     facts = {
-        name: {tuple(rng.choices(VALUES, k=len(c))) for _ in range(rng.randint(0, 6 * len(c)))}
+        name: {tuple(rng.choices(values, k=len(c))) for _ in range(rng.randint(0, 6 * len(c)))}
         for name, c in columns.items()
     }
     facts["e1"].add((0, 1))
-    program = Program(columns, facts, [], set())
+    program = Program(columns, facts, [], set(), values)
     for level in range(rng.randint(2, 4)):
         rng.choice([_recursion, _recursion, _recursion, _aggregation, _records, _shortest])(rng, program, f"r{level}")
     return program
@@ -71,7 +76,7 @@ def _plain(program):
 
 
 def _atom(rng, program, name, variables):
-    choices = [*variables * 3, "_", rng.choice(VALUES)]
+    choices = [*variables * 3, "_", rng.choice(program.values)]
     return Atom(name, tuple(rng.choice(choices) for _ in program.columns[name]))
 
 
@@ -96,7 +101,7 @@ def _recursion(rng, program, prefix):
         if bound and rng.random() < 0.2:
             body.append(Compare("=", "N", Sum(rng.choice(bound), 100, 5)))
             bound.append("N")
-        head = Atom(name, tuple(rng.choice(bound * 4 or VALUES) for _ in program.columns[name]))
+        head = Atom(name, tuple(rng.choice(bound * 4 or program.values) for _ in program.columns[name]))
         rules.append(Rule(head, tuple(body)))
     program.strata.append(rules)
 
@@ -123,7 +128,7 @@ def _records(rng, program, name):
 
 
 def _shortest(rng, program, name):
-    start = Rule(Atom(name, ("A", 0)), (Atom(_binary(rng, program), ("A", rng.choice(VALUES))),))
+    start = Rule(Atom(name, ("A", 0)), (Atom(_binary(rng, program), ("A", rng.choice(program.values))),))
     steps = [
         Rule(
             Atom(name, ("B", "M")), (Atom(name, ("A", "N")), Atom(edge, ("A", "B")), Compare("=", "M", Sum("N", cost)))
@@ -274,7 +279,7 @@ class PyDatalog:
                 self._atom(part, f"{name}all") if getattr(part, "name", "") == name else self._literal(part)
                 for part in body
             ]
-            bound = [f"(M < {3 * (len(VALUES) + 25)})"] * (len(body) > 1)
+            bound = [f"(M < {3 * (len(self._program.values) + 25)})"] * (len(body) > 1)
             self._lines.append(f"{self._atom(head, f'{name}all')} <= {' & '.join(literals + bound)}")
         self._lines += [f"({name}f[A] == min_(N, order_by=N)) <= {name}all(A, N)", f"{name}(A, N) <= ({name}f[A] == N)"]
 

@@ -18,7 +18,7 @@ class Stored(NamedTuple):
 
 
 class Task(NamedTuple):
-    """The steps of one clause or graph operator: those that prepare the indexes and copies that it reads, and its joins."""
+    """The steps of one clause or graph operator: those that prepare the indexes that it reads, and its joins."""
 
     head: str
     indexes: list[int]

@@ -84,7 +84,9 @@ def _insert_row(rows: Rows, values: list[Value]) -> Value:
     number.set(row := table.count)
     table.count = row + 1
     at = rows.at(row)
-    for field, value in enumerate([*values, *[0] * layout.mortal]):  # Each word spills into the fields after it.
+    for field, value in enumerate(
+        values + [code.word(0)] * layout.mortal
+    ):  # Each word spills into the fields after it.
         code.store(rows.field(at, field), value)
     for probe in probes:
         code.store(probe.slot, probe.tag | (row + 1), 4)

@@ -9,9 +9,8 @@ from ..diagnostics import Diagnostic, Span
 from ..plan.joins import Join
 from ..plan.layout import Layout
 from ..plan.stages import Planner, Stage, Work
-from . import graphs, insertion, jit, runtime, tables
+from . import graphs, insertion, jit, runtime, tables, text
 from .image import Image, Origin, Stored, Stratum, Task
-from .lines import lines_kernel
 from .memory import BATCH, Column, Context, Index, Table, index_size, key_offsets
 from .operands import Constant, HostCall, IndexOn, Operand, TableOf, records_of
 from .rules import RuleKernel
@@ -23,12 +22,13 @@ def _shared_kernels() -> dict[str, str]:
         "advance": insertion.advance_kernel(),
         "cluster": tables.cluster_kernel(),
         "drive": runtime.drive(),
-        "lines": lines_kernel(),
         "load": insertion.load_kernel(),
         "poll": runtime.poll(),
         "release": runtime.release(),
         "reshape": insertion.reshape_kernel(),
         "resize": runtime.resize(),
+        "split": text.split_kernel(),
+        "write": text.write_kernel(),
     }
 
 

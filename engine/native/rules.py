@@ -129,7 +129,9 @@ class RuleKernel:
         if layout.packed is None:
             return fail
         bits = rows.get(at, layout.value)
-        return self._unpack(atom.args[layout.packed], rows.get(at, layout.packed), bits & change if change else bits, fail)
+        return self._unpack(
+            atom.args[layout.packed], rows.get(at, layout.packed), bits & change if change else bits, fail
+        )
 
     def _end(self, step: Step, rows: Rows) -> Value:
         if step.window == "all":

@@ -95,10 +95,10 @@ class Planner:
         result = []
         for step in steps:
             goal, key = step.goal, step.key or ()
-            if key and (layout := self.plan.layouts[goal.name]).packed in key:
-                if key not in layout.keys and goal.args[layout.column] != wide:
-                    goal = goal._replace(name=self._plain(self._relations[goal.name], step.window == "all"))
-                    copies += [goal.name] * (step.window == "all")
+            layout = self.plan.layouts[goal.name] if key else None
+            if layout and layout.packed in key and key not in layout.keys and goal.args[layout.column] != wide:
+                goal = goal._replace(name=self._plain(self._relations[goal.name], step.window == "all"))
+                copies += [goal.name] * (step.window == "all")
             result.append(step._replace(goal=goal, body=self._by_value(step.body, wide, copies)))
         return tuple(result)
 

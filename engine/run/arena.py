@@ -11,9 +11,6 @@ from ..native import jit, memory
 from ..native.image import Image, Stored
 from ..native.memory import Block, Context, Table
 
-COUNT = Table.count // 8
-"""The word of a table that has its number of rows."""
-
 _ZEROS = array("q", [0])
 
 
@@ -88,7 +85,7 @@ class Arena:
         return table in self._tables
 
     def count(self, table: str) -> int:
-        return self.words[self._tables[table].offset // 8 + COUNT]
+        return self[self._tables[table].offset + Table.count]
 
     def set(self, table: str, field: int, value: int) -> None:
         self[self._tables[table].offset + field] = value
@@ -130,13 +127,6 @@ class Arena:
 
     def _rounds(self, bounded: bool) -> int:
         return min(self._limits.rounds + 1, 1 << 62) if bounded else 1 << 62
-
-    def lines(self, words: "array[int]", count: int, columns: list[int], texts: bytes, size: int) -> memoryview:
-        """Rows as at most `size` bytes of text. native/lines.py describes the arguments."""
-        out, table = array("B", bytes(size)), array("B", texts)
-        job = array("q", [out.buffer_info()[0], table.buffer_info()[0], len(columns) // 2, *columns])
-        self._machine.kernels["lines"](self._base, job.buffer_info()[0], words.buffer_info()[0], count)
-        return memoryview(out)[: job[0] - out.buffer_info()[0]]
 
     def charge(self, size: int) -> None:
         """Count memory that Python has taken for the evaluation."""

@@ -1,13 +1,14 @@
 """Evaluates a program on some facts, and holds the result."""
 
+import functools
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Self
+from typing import Any, Self
 
 from ..diagnostics import Error, Span
-from ..native.image import Image, Origin, Stratum, Task
+from ..native.image import Image, Origin, Stratum
 from ..native.memory import Context, Table
 from ..schema import Type, display
 from .arena import Arena, Halt, Limits, Machine, NoFixpoint
@@ -17,8 +18,11 @@ from .values import Value, Values
 Columns = Sequence[Iterable[Value]]
 Supplier = Callable[[str], Columns]
 """Gives the rows of an input relation, as a sequence for each column. With no columns, one dummy column counts them."""
+Source = Callable[[str], Columns | Iterator[Columns]]
+"""The same, or piece by piece."""
 
-_EXPORT_AT_ONCE = 1 << 15
+_EXPORT_AT_ONCE = 1 << 13
+_WORTH_RELEASING = 1 << 10
 
 
 class Loaded:
@@ -28,6 +32,8 @@ class Loaded:
         self.image, self.machine = image, Machine(image)
         self.stratum_of = {name: number for number, stratum in enumerate(image.strata) for name in stratum.relations}
         self.reads = [_reads(stratum) for stratum in image.strata]
+        self.counts = {name: (table.offset + Table.count) // 8 for name, table in image.tables.items()}
+        self.schedule = functools.lru_cache(4096)(functools.partial(_schedule, image))
         self.readers = Counter(name for names in self.reads for name in names) + Counter(image.goals)
         schema = image.schema
         self.types = {name: [schema.types[c.type] for c in columns] for name, columns in schema.columns.items()}
@@ -46,17 +52,17 @@ def _reads(stratum: Stratum) -> set[str]:
 class Database:
     """A relation is computed when it is first read, and with it only what it turns out to need."""
 
-    def __init__(self, loaded: Loaded, supply: Supplier, functors: Mapping[str, Function], limits: Limits) -> None:
+    def __init__(self, loaded: Loaded, supply: Source, functors: Mapping[str, Function], limits: Limits) -> None:
         image = loaded.image
-        self._loaded, self._image, self._supply = loaded, image, supply
+        self._loaded, self._image = loaded, image
+        self._supply: Callable[[str], Any] = supply
         self._arena = Arena(image, loaded.machine, limits)
-        self.lines = self._arena.lines
         self.values = Values(image.schema.types, image.symbols, self._arena)
         self._host = Host(image.host_calls, image.schema, functors, self.values, self._arena).call
-        self._done: set[int] = set()
+        self._started: set[str] = set()
         self._readers = dict(loaded.readers)
         self._failed = False
-        self._supplied = {name: self._encode(name, supply(source)) for name, source in loaded.with_records}
+        self._supplied = {name: list(self._pieces(name, source)) for name, source in loaded.with_records}
 
     def __enter__(self) -> Self:
         return self
@@ -80,7 +86,9 @@ class Database:
         return _as_rows(self.batches(relation), len(self.types(relation)))
 
     def size(self, relation: str) -> int:
-        return sum(count for count, _ in self.batches(relation))
+        batches, layout = self.batches(relation), self._image.tables[relation].layout
+        counted = layout.packed is None and not layout.mortal
+        return self._arena.count(relation) if counted else sum(count for count, _ in batches)
 
     def batches(self, relation: str) -> Iterator[tuple[int, "array[int]"]]:
         """The rows of an output relation as machine words, a number of rows at a time."""
@@ -97,16 +105,17 @@ class Database:
             name = next(stack[-1], None)
             if name is None:
                 stack.pop()
-            elif (number := self._loaded.stratum_of[name]) not in self._done:
-                self._done.add(number)
-                stack.append(self._evaluate(number))
+            elif name not in self._started:
+                stack.append(self._evaluate(self._loaded.stratum_of[name]))
         self._failed = False
 
     @contextmanager
     def blaming(self, relation: str) -> Iterator[None]:
         """Report a failure at the definition of a relation."""
-        with _reported(lambda _: self._image.strata[self._loaded.stratum_of[relation]].span):
+        try:
             yield
+        except (Halt, MemoryError) as halt:
+            raise _error(self._image.strata[self._loaded.stratum_of[relation]].span, halt) from None
 
     def _require_usable(self) -> None:
         if self._failed or not self._arena.close.alive:
@@ -127,37 +136,43 @@ class Database:
 
     def _evaluate(self, number: int) -> Iterator[str]:
         """Evaluate a stratum. This yields each relation that it needs, to have that computed first."""
-        stratum, live = self._image.strata[number], []
-        for task in stratum.tasks:
+        stratum, started, words, counts = (
+            self._image.strata[number],
+            self._started,
+            self._arena.words,
+            self._loaded.counts,
+        )
+        started.update(stratum.relations)
+        live = []
+        for position, task in enumerate(stratum.tasks):
             for name in task.positive:
-                yield name
-                if not self._arena.count(name):
+                if name not in started:
+                    yield name
+                if not words[counts[name]]:
                     break
             else:
                 yield from task.others
-                live.append(task)
+                live.append(position)
         for name, origin in stratum.relations.items():
             if origin.facts or origin.source:
                 with self.blaming(name):
                     self._fill(name, origin)
-        if once := _steps(task for task in live if not task.recursive):
-            self._run(once)
-        if recursive := [task for task in live if task.recursive]:
-            self._run(stratum.advance + _steps(recursive), [task for task in recursive if task.invents_values])
+        for steps, inventive in self._loaded.schedule(number, *live) if live else ():
+            self._run(steps, inventive)
         for name in self._loaded.reads[number]:
             self._readers[name] -= 1
-            if not self._readers[name]:
+            if not self._readers[name] and words[counts[name]] > _WORTH_RELEASING:
                 self._arena.release(name)
 
-    def _run(self, steps: list[int], inventive: Sequence[Task] = ()) -> None:
-        def culprit(halt: BaseException) -> Span:
-            if not isinstance(halt, NoFixpoint):
-                return self._image.spans[self._arena[Context.step]]
-            suspects, last = [step for task in inventive for step in task.joins], self._arena[Context.last_growth]
-            return self._image.spans[last if last in suspects else suspects[0]]
-
-        with _reported(culprit):
+    def _run(self, steps: list[int], inventive: Sequence[int] = ()) -> None:
+        """The `inventive` steps compute new values, so they may go on for ever."""
+        try:
             self._drive(steps, bounded=bool(inventive))
+        except NoFixpoint as halt:
+            last = self._arena[Context.last_growth]
+            raise _error(self._image.spans[last if last in inventive else inventive[0]], halt) from None
+        except (Halt, MemoryError) as halt:
+            raise _error(self._image.spans[self._arena[Context.step]], halt) from None
 
     def _drive(self, steps: list[int], bounded: bool) -> None:
         self._arena.run(steps, self._host, bounded)
@@ -167,7 +182,12 @@ class Database:
         if origin.facts:
             self._insert(name, [origin.facts[n::width] for n in range(width)])
         if origin.source:
-            self._insert(name, self._supplied.pop(name, []) or self._encode(name, self._supply(origin.source)))
+            for columns in self._supplied.pop(name) if name in self._supplied else self._pieces(name, origin.source):
+                self._insert(name, columns)
+
+    def _pieces(self, name: str, source: str) -> "Iterator[list[array[int]]]":
+        given = self._supply(source)
+        return (self._encode(name, columns) for columns in (given if isinstance(given, Iterator) else [given]))
 
     def _encode(self, name: str, columns: Columns) -> "list[array[int]]":
         types = self.types(name) or [self._image.schema.types["number"]]
@@ -189,15 +209,16 @@ def _as_rows(batches: Iterable[tuple[int, "array[int]"]], width: int) -> list[tu
     return rows
 
 
-def _steps(tasks: Iterable[Task]) -> list[int]:
-    tasks = list(tasks)
-    indexes = dict.fromkeys(step for task in tasks for step in task.indexes)
-    return [*indexes, *(step for task in tasks for step in task.joins)]
+def _schedule(image: Image, number: int, *live: int) -> list[tuple[list[int], list[int]]]:
+    """The runs of a stratum, given which tasks have work. Each has its steps, and those that invent values."""
+    stratum, runs = image.strata[number], []
+    for recursive in (False, True):
+        if tasks := [stratum.tasks[n] for n in live if stratum.tasks[n].recursive == recursive]:
+            indexes = dict.fromkeys(step for task in tasks for step in task.indexes)
+            steps = [*stratum.advance * recursive, *indexes, *(step for task in tasks for step in task.joins)]
+            runs.append((steps, [step for task in tasks if recursive and task.invents_values for step in task.joins]))
+    return runs
 
 
-@contextmanager
-def _reported(where: Callable[[BaseException], Span]) -> Iterator[None]:
-    try:
-        yield
-    except (Halt, MemoryError) as halt:
-        raise Error.at(where(halt), str(halt) or "out of memory in this rule") from None
+def _error(span: Span, halt: BaseException) -> Error:
+    return Error.at(span, str(halt) or "out of memory in this rule")

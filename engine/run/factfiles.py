@@ -1,9 +1,9 @@
 """`.input`, `.output` and `.printsize`: Soufflé's fact files."""
 
 import io
-import itertools
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,11 @@ from typing import Any
 from ..diagnostics import Error, Report, plural
 from ..files import replacing
 from ..schema import Schema, Transfer, display
-from . import factwriter
+from . import factreader
+from .arena import Machine
 from .database import Columns, Database
-from .factreader import FactFile, Format
+from .factreader import Format
+from .factwriter import Writer
 
 _OPTIONS = {
     "input": {"IO", "filename", "delimiter", "headers", "columns", "rfc4180", "compress"},
@@ -48,8 +50,8 @@ def _format(transfer: Transfer, folder: Path | None, arity: int) -> Format:
 class FactFiles:
     """A program's files. Without an output folder, everything goes to standard output."""
 
-    def __init__(self, schema: Schema, facts: Path, outputs: Path | None) -> None:
-        self._schema = schema
+    def __init__(self, schema: Schema, machine: Machine, facts: Path, outputs: Path | None) -> None:
+        self._schema, self._machine = schema, machine
         self._transfers: list[tuple[Transfer, Format]] = []
         report = Report()
         written: dict[Path, Transfer] = {}
@@ -65,32 +67,33 @@ class FactFiles:
                     self._transfers.append((transfer, form))
         report.finish()
 
-    def supply(self, source: str) -> Columns:
-        parts = [
-            self._read(t, form) for t, form in self._transfers if t.kind == "input" and display(t.relation) == source
-        ]
-        return parts[0] if len(parts) == 1 else [list(itertools.chain(*column)) for column in zip(*parts, strict=True)]
+    def supply(self, source: str) -> Iterator[Columns]:
+        for transfer, form in self._transfers:
+            if transfer.kind == "input" and display(transfer.relation) == source:
+                yield from self._read(transfer, form)
 
-    def _read(self, transfer: Transfer, form: Format) -> Columns:
+    def _read(self, transfer: Transfer, form: Format) -> Iterator[Columns]:
         import gzip
         import zlib
 
+        types = [self._schema.types[column.type] for column in self._schema.columns[transfer.relation]]
         try:
-            data = form.path.read_bytes() if form.path else sys.stdin.buffer.read()
-            data = gzip.decompress(data) if form.compressed or (form.path and form.path.suffix == ".gz") else data
+            with form.path.open("rb") if form.path else io.BytesIO(sys.stdin.buffer.read()) as file:
+                is_gzip = form.compressed or (form.path and form.path.suffix == ".gz")
+                data: Any = gzip.GzipFile(fileobj=file) if is_gzip else file
+                with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:
+                    yield from factreader.read(text, form, types, self._schema, self._machine)
         except (OSError, EOFError, ValueError, zlib.error) as error:
             raise Error.at(
                 transfer.span, f"cannot read {form.path}: {getattr(error, 'strerror', 0) or error}"
             ) from None
-        types = [self._schema.types[column.type] for column in self._schema.columns[transfer.relation]]
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()
-        return FactFile(text, form, types, self._schema).columns()
 
     def write(self, database: Database) -> None:
         """Compute all the outputs, and only then write them."""
         outputs = [(transfer, form) for transfer, form in self._transfers if transfer.kind != "input"]
         for transfer, _ in outputs:
             database.compute(transfer.relation)
+        writer = Writer(database, self._machine)
         for transfer, form in outputs:
             name = display(transfer.relation)
             if transfer.kind == "printsize":
@@ -99,12 +102,12 @@ class FactFiles:
                 sys.stdout.buffer.write(
                     f"---------------\n{name}\n{self._header(transfer, form)}===============\n".encode()
                 )
-                factwriter.write(database, transfer.relation, form, sys.stdout.buffer)
+                writer.write(transfer.relation, form, sys.stdout.buffer)
                 sys.stdout.buffer.write(b"===============\n")
             else:
-                self._write_file(database, transfer, form, form.path)
+                self._write_file(writer, transfer, form, form.path)
 
-    def _write_file(self, database: Database, transfer: Transfer, form: Format, path: Path) -> None:
+    def _write_file(self, writer: Writer, transfer: Transfer, form: Format, path: Path) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with ExitStack() as stack:
@@ -114,7 +117,7 @@ class FactFiles:
 
                     stream = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
                 stream.write(self._header(transfer, form).encode())
-                factwriter.write(database, transfer.relation, form, stream)
+                writer.write(transfer.relation, form, stream)
         except (OSError, ValueError) as error:
             raise Error.at(transfer.span, f"cannot write {path}: {getattr(error, 'strerror', 0) or error}") from None
 

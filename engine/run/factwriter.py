@@ -1,44 +1,73 @@
-"""Writes a relation as a fact file."""
+"""Writes relations as fact files. Python spells each distinct value that is no number, and native code the rest."""
 
+import functools
 from array import array
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import BinaryIO
 
-from ..native.lines import LENGTH_SHIFT, LONGEST_NUMBER
+from ..native.text import LONGEST_NUMBER, SLACK, Writing
+from ..schema import Type
 from . import notation
+from .arena import Machine, address
 from .database import Database
 from .factreader import Format
 
-
-class _Texts(bytearray):
-    def add(self, text: str) -> int:
-        """Append some text, and return its name."""
-        start = len(self)
-        self.extend(text.encode(errors="surrogateescape"))
-        return (len(self) - start) << LENGTH_SHIFT | start
+_BYTES_AT_ONCE = 1 << 18
 
 
-def write(database: Database, relation: str, form: Format, stream: BinaryIO) -> None:
-    """Python spells each distinct value of a batch that is not a plain number, and native code does the rest."""
-    types = database.types(relation)
-    printers = {n: notation.printer(database.values, t, form.quoted) for n, t in enumerate(types) if t.kind != "number"}
-    for count, words in database.batches(relation):
-        if not types:
-            stream.write(b"()\n")
-            continue
-        texts = _Texts()
-        ends = [texts.add(form.delimiter)] * (len(types) - 1) + [texts.add("\n")]
-        size = count * len(types) * (LONGEST_NUMBER + len(texts))
-        for position, spell in printers.items():
-            column = words[position :: len(types)].tolist()
-            quote = form.quoted and types[position].kind in ("symbol", "record", "sum")
-            with database.blaming(relation):
-                names = {word: texts.add(_quoted(spell(word)) if quote else spell(word)) for word in set(column)}
-            named = list(map(names.__getitem__, column))
-            words[position :: len(types)] = array("q", named)
-            size += sum(named) >> LENGTH_SHIFT
-        described = [word for position, end in enumerate(ends) for word in (position in printers, end)]
-        stream.write(database.lines(words, count, described, bytes(texts), size))
+class _Texts:
+    def __init__(self, texts: Iterable[str], quoted: bool = False) -> None:
+        texts = ('"' + text.replace('"', '""') + '"' for text in texts) if quoted else texts
+        pieces = [text.encode("utf-8", "surrogateescape") for text in texts]
+        self._bytes = array("B", b"".join([*pieces, bytes(SLACK)]))
+        self._ends = array("q", accumulate(map(len, pieces), initial=0))
+        self.start, self.longest = address(self._bytes), max(map(len, pieces), default=0)
+        self.fields = [self.start, address(self._ends), len(pieces)]
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+class Writer:
+    """For a database whose outputs are all computed."""
+
+    def __init__(self, database: Database, machine: Machine) -> None:
+        self._database, self._kernel = database, machine.kernels["write"]
+        self._symbols = functools.cache(functools.partial(_Texts, database.values.symbols.texts))
+        self._buffer = array("B")
+
+    def write(self, relation: str, form: Format, stream: BinaryIO) -> None:
+        types = self._database.types(relation)
+        separators = [_Texts([form.delimiter])] * (len(types) - 1) + [_Texts(["\n"])]
+        for count, words in self._database.batches(relation):
+            if not types:
+                stream.write(b"()\n")
+                continue
+            with self._database.blaming(relation):
+                texts = [self._texts(words, position, types, form.quoted) for position in range(len(types))]
+                self._write(words, count, list(zip(texts, separators, strict=True)), stream)
+
+    def _texts(self, words: "array[int]", position: int, types: list[Type], quoted: bool) -> _Texts | None:
+        """The texts of a column, if it needs any. Its words become their numbers."""
+        type, cells = types[position], slice(position, None, len(types))
+        if type.kind in ("number", "symbol"):
+            return self._symbols(quoted) if type.kind == "symbol" else None
+        numbers = {word: number for number, word in enumerate(set(words[cells]))}
+        words[cells] = array("q", map(numbers.__getitem__, words[cells]))
+        spell = notation.printer(self._database.values, type, quoted)
+        return _Texts(map(spell, numbers), quoted and type.kind in ("record", "sum"))
+
+    def _write(
+        self, words: "array[int]", count: int, columns: list[tuple[_Texts | None, _Texts]], stream: BinaryIO
+    ) -> None:
+        size = _BYTES_AT_ONCE + SLACK
+        job = array("q", [0, 0, 0, len(columns)])
+        for texts, separator in columns:
+            size += (texts.longest if texts else LONGEST_NUMBER) + separator.longest
+            job.extend([*(texts.fields if texts else [0] * 3), separator.start, separator.longest])
+        if len(self._buffer) < size:
+            self._buffer = array("B", bytes(size))
+        start = address(self._buffer)
+        while job[Writing.written // 8] < count:
+            job[Writing.out // 8], job[Writing.limit // 8] = start, start + _BYTES_AT_ONCE
+            if stray := self._kernel(address(job), address(words), count, 0):
+                self._database.values.symbols.text(words[stray - 1])  # This raises the error.
+            stream.write(memoryview(self._buffer)[: job[Writing.out // 8] - start])

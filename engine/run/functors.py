@@ -133,7 +133,7 @@ class Host:
             return self._values.symbols[value]
         if result.kind in ("number", "unsigned") and isinstance(value, int):
             return wrap(value)
-        with suppress(TypeError, OverflowError):
+        with suppress(TypeError, ValueError):
             return self._values.words([value], result)[0]
         raise Halt(f"a functor in this rule returned {value!r}, which is not a {result.kind}")
 

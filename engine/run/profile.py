@@ -11,7 +11,7 @@ from ..native.image import Origin
 from ..native.memory import Context
 from ..schema import display
 from .arena import Limits
-from .database import Database, Loaded, Supplier
+from .database import Database, Loaded, Source
 from .functors import Function
 
 
@@ -35,13 +35,13 @@ class Profile:
         for item, seconds in other.seconds.items():
             self.seconds[item] += seconds
 
-    def database(self, loaded: Loaded, supply: Supplier, functors: Mapping[str, Function], limits: Limits) -> Database:
+    def database(self, loaded: Loaded, supply: Source, functors: Mapping[str, Function], limits: Limits) -> Database:
         return _Profiled(self, loaded, supply, functors, limits)
 
 
 class _Profiled(Database):
     def __init__(
-        self, profile: Profile, loaded: Loaded, supply: Supplier, functors: Mapping[str, Function], limits: Limits
+        self, profile: Profile, loaded: Loaded, supply: Source, functors: Mapping[str, Function], limits: Limits
     ) -> None:
         super().__init__(loaded, supply, functors, limits)
         self._profile, self._filling = profile, Item("")

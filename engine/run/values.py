@@ -15,7 +15,7 @@ T = TypeVar("T")
 Value = Any
 """An int, float or str; a tuple or None for a record; a `Variant` for a sum."""
 
-_CODES = {"number": "q", "unsigned": "Q", "float": "d"}
+_CODES = {"number": "q", "unsigned": "Q", "float": "d", "symbol": "q"}
 
 
 class Variant(NamedTuple):
@@ -59,10 +59,14 @@ class Values:
 
     def words(self, column: Iterable[Value], type: Type) -> "array[int]":
         """Records may be encoded only before any rule has run."""
-        if type.kind == "symbol":
-            return array("q", list(map(self.symbols.__getitem__, column)))
+        if type.kind == "number" and isinstance(column, array) and column.typecode == "q":
+            return column
         if type.kind in _CODES:
-            return array("q", array(_CODES[type.kind], column).tobytes())
+            values = tuple(map(self.symbols.__getitem__, column) if type.kind == "symbol" else column)
+            try:
+                return array("q", struct.Struct(f"{len(values)}{_CODES[type.kind]}").pack(*values))
+            except struct.error as error:
+                raise ValueError(error) from None
         return array("q", [self._encode(value, type) for value in column])
 
     def _encode(self, value: Value, type: Type) -> int:

@@ -99,3 +99,18 @@ def test_numbers_of_every_length_are_written_as_python_writes_them(tmp_path):
 
 def test_any_line_makes_a_relation_without_columns_true(tmp_path):
     assert run(tmp_path, ".decl a, b() input output", a="\n", b="") == {"a.csv": [b"()"], "b.csv": []}
+
+
+def test_a_long_file_keeps_its_rows_and_line_numbers(tmp_path):
+    lines = [f"{n * 7919 - 10**6}\t{'x' * (n % 40)}{n % 999}".encode() for n in range(100_000)]
+    program = ".decl a(n: number, s: symbol) output\n.input a(headers=true)"
+    assert run(tmp_path, program, a=b"\n".join([b"n\ts", *lines[:70_000], b"", *lines[70_000:]])) == {
+        "a.csv": sorted(lines)
+    }
+    with pytest.raises(mirlog.Error, match=r"a\.facts:100002:1: error: '1x' is not"):
+        run(tmp_path, program, a=b"\n".join([b"n\ts", *lines, b"1x\ty"]))
+
+
+def test_a_cast_to_a_symbol_is_checked_when_writing(tmp_path):
+    with pytest.raises(mirlog.Error, match="a cast has made a symbol of the number -1"):
+        run(tmp_path, ".decl r(x: symbol) output\nr(as(-1, symbol)).")

@@ -1,0 +1,139 @@
+"""Generates the kernels that turn rows into lines of text, and lines into columns."""
+
+from .emit import Cell, Code, Value
+from .memory import Field, Struct
+
+LONGEST_NUMBER = 20
+SLACK = 16
+"""Writing reads and overwrites up to this many bytes behind a text."""
+
+_GROUP = 10**8
+_SAFE_DIGITS = 18
+
+
+class Spelling(Struct):
+    """How to write a column. Without `ends`, its words are numbers, and else each picks one of `count` texts."""
+
+    texts = Field()
+    ends = Field()  # The text n goes from ends[n] to ends[n + 1].
+    count = Field()
+    separator = Field()
+    separator_length = Field()
+
+
+class Writing(Struct):
+    """A `Spelling` for each column follows."""
+
+    out = Field()
+    limit = Field()  # No row starts behind this.
+    written = Field()
+    columns = Field()
+
+
+def write_kernel() -> str:
+    """(job, words, count): write rows. If a word picks no text, this returns its position, plus one."""
+    code = Code()
+    address, words, count, _ = code.parameters
+    job, full = Writing(address), code.label()
+    out, columns = code.cell(job.out), job.columns
+    with code.each(job.written, count) as row:
+        code.need(out.get() < job.limit, full)
+        with code.each(0, columns) as column:
+            position, spelling = row * columns + column, Spelling(address + Writing.size + column * Spelling.size)
+            word, ends = code.load(words + position * 8), spelling.ends
+            with code.when(ends.ne(0)):
+                code.fail_if(code.value(f"icmp uge i64 {word}, {spelling.count}"), position + 1)
+                start = code.load(ends + word * 8)
+                _copy(code, spelling.texts + start, code.load(ends + word * 8 + 8) - start, out)
+            with code.when(ends.eq(0)):
+                _decimal(code, word, out)
+            _copy(code, spelling.separator, spelling.separator_length, out)
+        job.written = row + 1
+    code.place(full)
+    job.out = out.get()
+    return code.text()
+
+
+def _copy(code: Code, source: Value, length: Value, out: Cell) -> None:
+    start, done = out.get(), code.cell(0)
+    with code.loop() as end:
+        for step in range(0, SLACK, 8):
+            code.store(start + done.get() + step, code.load(source + done.get() + step))
+        done.set(done.get() + SLACK)
+        code.need(done.get() < length, end)
+    out.set(start + length)
+
+
+def _decimal(code: Code, number: Value, out: Cell) -> None:
+    code.store(out.get(), ord("-"), 1)
+    rest, groups, later = code.cell(code.select(number < 0, code.word(0) - number, number)), code.stack(2), code.cell(0)
+    with code.loop() as first:
+        code.need(code.word(_GROUP - 1).below(rest.get()), first)
+        high = code.value(f"udiv i64 {rest.get()}, {_GROUP}")
+        code.store(groups + later.get() * 8, rest.get() - high * _GROUP)
+        later.set(later.get() + 1)
+        rest.set(high)
+    digits, start, zeros = _digits(rest.get()), out.get() + code.widen(number < 0), int.from_bytes(b"0" * 8)
+    blank = code.count_bits("cttz", digits | 1 << 56) & 56
+    code.store(start, (digits | zeros).shift_unsigned(blank))
+    out.set(start + 8 - (blank >> 3))
+    with code.each(0, later.get()) as group:
+        code.store(out.get(), _digits(code.load(groups + (later.get() - 1 - group) * 8)) | zeros)
+        out.set(out.get() + 8)
+
+
+def _digits(group: Value) -> Value:
+    """Eight digits, one to a byte. Each step divides all the parts of the word at once, by multiplying."""
+    high = (group * 109_951_163) >> 40
+    parts = high | (group - high * 10_000) << 32
+    high = ((parts * 10_486) >> 20) & 0x7F_0000_007F
+    parts = high | (parts - high * 100) << 16
+    high = ((parts * 103) >> 10) & 0x000F_000F_000F_000F
+    return high | (parts - high * 10) << 8
+
+
+class Sink(Struct):
+    """Where a column's cells go: as words if they are numbers, and else as lines."""
+
+    out = Field()
+    is_number = Field()
+    delimiter = Field()
+
+
+def split_kernel() -> str:
+    """(sinks, columns, text, lines): split lines. This returns 1 unless all of them have just the plainest form."""
+    code = Code()
+    sinks, columns, text, lines = code.parameters
+    cursor, odd = code.cell(text), code.label()
+    with code.each(0, lines):
+        code.need(code.load(cursor.get(), 1).ne(ord("\n")), odd)
+        with code.each(0, columns) as column:
+            sink = Sink(sinks + column * Sink.size)
+            is_number, terminator = sink.is_number, code.select(column + 1 < columns, sink.delimiter, ord("\n"))
+            with code.when(is_number.ne(0)):
+                negative = code.load(cursor.get(), 1).eq(ord("-"))
+                cursor.set(start := cursor.get() + code.widen(negative))
+                size = code.cell(0)
+                with code.loop() as end:
+                    code.need((digit := code.load(cursor.get(), 1) - ord("0")).below(10), end)
+                    size.set(size.get() * 10 + digit)
+                    cursor.set(cursor.get() + 1)
+                code.need((cursor.get() - start - 1).below(_SAFE_DIGITS), odd)
+                code.store(sink.out, code.select(negative, code.word(0) - size.get(), size.get()))
+                sink.out += 8
+            with code.when(is_number.eq(0)):
+                out, delimiter = code.cell(sink.out), sink.delimiter
+                with code.loop() as end:
+                    code.need((byte := code.load(cursor.get(), 1)).ne(delimiter), end)
+                    code.need(byte.ne(ord("\n")), end)
+                    code.store(out.get(), byte, 1)
+                    out.set(out.get() + 1)
+                    cursor.set(cursor.get() + 1)
+                code.store(out.get(), ord("\n"), 1)
+                sink.out = out.get() + 1
+            code.need(code.load(cursor.get(), 1).eq(terminator), odd)
+            cursor.set(cursor.get() + 1)
+    code.finish(0)
+    code.place(odd)
+    code.finish(1)
+    return code.text()

@@ -1,0 +1,76 @@
+"""What only tables of some size go through: widening, growth, prefetching, and copies in an index's order."""
+
+import random
+from collections import Counter, defaultdict
+
+import pytest
+
+import mirlog
+
+SPREADS = {
+    "dense": lambda n: n,
+    "sparse": lambda n: n * 1_000_003,
+    "widening": lambda n: n << (n // 150),
+    "negative": lambda n: n - 5900,
+}
+PROGRAM = """
+    .decl edge(a: number, b: number) input
+    .type Pair = [a: number, b: number]
+    .decl pair(p: Pair)
+    .decl seen(node: number, before: Pair)
+    two(A, C) :- edge(A, B), edge(B, C).
+    back(C, count : two(_, C)) :- edge(_, C).
+    pair([B, A]) :- edge(A, B).
+    seen(C, [A, B]) :- pair([B, A]), edge(B, C).
+    ends(A, C) :- seen(C, [A, _]).
+    start(A) :- A = min X : edge(X, _).
+    hops(A, 0) :- start(A).
+    hops(B, min N + 1) :- hops(A, N), edge(A, B).
+    .output two, back, ends, hops
+"""
+
+
+def graph(spread, nodes=6000, edges=20_000):
+    rng = random.Random(spread)
+    pairs = sorted(((rng.randrange(nodes), rng.randrange(nodes)) for _ in range(edges)), key=max)
+    return [(SPREADS[spread](a), SPREADS[spread](b)) for a, b in pairs]
+
+
+def distances(successors, start):
+    found, queue = {start: 0}, [start]
+    for node in queue:
+        queue += (new := successors[node] - found.keys())
+        found.update(dict.fromkeys(new, found[node] + 1))
+    return found
+
+
+def successors_of(edges):
+    successors = defaultdict(set)
+    for a, b in edges:
+        successors[a].add(b)
+    return successors
+
+
+@pytest.mark.parametrize("spread", SPREADS)
+def test_joins_records_and_minima(spread):
+    edges = graph(spread)
+    successors = successors_of(edges)
+    two = {(a, c) for a, b in edges for c in successors[b]}
+    sources = Counter(c for _, c in two)
+    assert mirlog.Datalog(PROGRAM).run({"edge": edges}) == {
+        "two": two,
+        "ends": two,
+        "back": {(c, sources[c]) for _, c in edges},
+        "hops": set(distances(successors, min(edges)[0]).items()),
+    }
+
+
+@pytest.mark.parametrize("spread", SPREADS)
+@pytest.mark.parametrize("step", ["edge(A, B), path(B, C)", "path(A, B), edge(B, C)", "path(A, B), path(B, C)"])
+def test_closures(spread, step):
+    edges = graph(spread, edges=5400)
+    successors = successors_of(edges)
+    program = f".decl edge(a: number, b: number) input\npath(A, C) :- edge(A, C) ; {step}.\n.output path"
+    expected = {(a, c) for a, b in edges for c in distances(successors, b)}
+    assert len(expected) > 30_000
+    assert mirlog.Datalog(program).run({"edge": edges})["path"] == expected
