@@ -43,7 +43,7 @@ class Compilation:
                 return "\n".join(map(tree.show, self._statements()))
             program, _ = self._check()
             if stage == "llvm":
-                return "\n".join(text.replace("@kernel", f"@{name}") for text, name in Linker(program).kernels.items())
+                return "\n".join(recipe.generate().text(recipe.name) for recipe in Linker(program).kernels)
             return str(program if stage == "checked" else Planner(program).plan)
 
     @contextmanager

@@ -1,7 +1,8 @@
 """Plain Datalog, with no IR."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from .dialect import PlainDialect
 from .engine.program import Facts, Program
 from .engine.request import Request
 from .engine.run.arena import Limits
+from .engine.run.database import Database, Source
 from .engine.run.factfiles import FactFiles
 from .engine.run.functors import Function
 from .settings import Settings, check_settings, spelt
@@ -20,7 +22,7 @@ def request(program: str | os.PathLike[str], settings: Settings | None) -> Reque
 
 
 class Datalog:
-    """A program, compiled. A string is its text, and a path its file."""
+    """A program, compiled. A string is its text, and a path its file. It runs on up to `jobs` threads."""
 
     def __init__(
         self,
@@ -29,21 +31,30 @@ class Datalog:
         settings: Settings | None = None,
         functors: Mapping[str, Function] | None = None,
         limits: Limits | None = None,
+        jobs: int = 1,
     ) -> None:
+        if jobs < 1:
+            raise ValueError(f"jobs is {jobs}, but must be at least 1")
         self._program = Program(request(program, settings))
         self._functors, self._limits = dict(functors or {}), limits or Limits()
+        self._jobs = jobs
         self.warnings = list(self._program.warnings)
         check_settings(settings, [self._program])
 
     def run(self, facts: Facts | None = None) -> dict[str, set[tuple[Any, ...]]]:
         """The rows of the `.output` relations, given those of the `.input` relations. No file is touched."""
         outputs = [transfer.relation for transfer in self._program.schema.transfers if transfer.kind != "input"]
-        with self._program.evaluate(facts or {}, self._functors, self._limits) as database:
+        with self._evaluate(facts or {}) as database:
             return {name.rpartition("::")[2]: set(database.rows(name)) for name in outputs}
 
     def run_files(self, facts: str | os.PathLike[str] = ".", outputs: str | os.PathLike[str] = ".") -> None:
         """Read and write fact files in two folders, as Soufflé does. `outputs` may be `-`, for standard output."""
         folder = None if outputs == "-" else Path(outputs)
         files = FactFiles(self._program.schema, self._program.loaded.machine, Path(facts), folder)
-        with self._program.evaluate(files.supply, self._functors, self._limits) as database:
+        with self._evaluate(files.supply) as database:
             files.write(database)
+
+    @contextmanager
+    def _evaluate(self, facts: Facts | Source) -> Iterator[Database]:
+        with self._program.evaluate(facts, self._functors, self._limits) as database, database.threads(self._jobs):
+            yield database

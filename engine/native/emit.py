@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from .operands import Operand
+
 Label = str
 
 
@@ -56,15 +58,17 @@ class Code:
     def __init__(self) -> None:
         self.parameters = [Value(self, f"%p{n}") for n in range(4)]
         self.declarations: dict[str, str] = {}
+        self.operands: list[Operand] = []
+        """What the linker is to put behind the function's address, if it is a step."""
         self._entry: list[str] = []
         self._lines: list[str] = []
         self._names = 0
         self._open = True
 
-    def text(self) -> str:
-        """The module, whose one function is named `kernel`."""
+    def text(self, name: str) -> str:
+        """A module with this one function."""
         self.finish(0)
-        header = "define i64 @kernel(i64 %p0, i64 %p1, i64 %p2, i64 %p3) nounwind {"
+        header = f"define i64 @{name}(i64 %p0, i64 %p1, i64 %p2, i64 %p3) nounwind {{"
         return "\n".join([header, *self._entry, *self._lines, "}", *self.declarations.values(), ""])
 
     # Instructions

@@ -4,13 +4,12 @@ Each searches depth first from a virtual root. The arcs and the nodes are the ro
 to each other by address once both are complete.
 """
 
-import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ..plan.layout import Layout
-from .emit import Value
+from .emit import Code, Value
 from .memory import Field, Struct
 from .operands import TableOf
 from .steps import StepKernel
@@ -57,6 +56,8 @@ class ComponentNode(Node):
     next_member = Field()
 
 
+ARCS = TableOf("#arcs", Layout.of_words(Arc.size // 8))
+
 N = TypeVar("N", bound=Node)
 
 
@@ -69,12 +70,11 @@ class GraphKernel(StepKernel, Generic[N]):
 
     def __init__(self, result: Layout, kind: str) -> None:
         super().__init__()
-        self.arcs = TableOf("#arcs", Layout.of_words(Arc.size // 8))
-        self.nodes = TableOf("#nodes", Layout.of_words(self.node.size // 8, 1, numbered=True))
+        nodes = TableOf("#nodes", Layout.of_words(self.node.size // 8, 1, numbered=True))
         self._kind = "number" if kind in ("record", "sum") else kind
-        self._result, self._nodes = self.rows(TableOf("", result)), self.rows(self.nodes)
+        self._result, self._nodes = self.rows(TableOf("", result)), self.rows(nodes)
         self._root = self.node(self.words([0] * (self.node.size // 8)))
-        self._link(self.rows(self.arcs))
+        self._link(self.rows(ARCS))
         self._finish(self._search())
         self.context.derived += self._result.table.count
 
@@ -256,6 +256,5 @@ _KERNELS: dict[str, type[GraphKernel[Any]]] = {
 }
 
 
-@functools.cache
-def kernel(operator: str, result: Layout, kind: str) -> GraphKernel[Any]:
+def graph_kernel(operator: str, result: Layout, kind: str) -> Code:
     return _KERNELS[operator](result, kind)

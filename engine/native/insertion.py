@@ -1,12 +1,11 @@
 """Generates the code that fills tables."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..plan.layout import Layout
 from .arithmetic import compare
-from .emit import Label, Value, Word
-from .memory import BATCH, OUT_OF_MEMORY, Block, Change, Column, Table
+from .emit import Code, Label, Value, Word
+from .memory import BATCH, OUT_OF_MEMORY, PUT_ASIDE, Block, Change, Column, Context, Table
 from .runtime import Kernel
 from .tables import CACHED_ROWS, Rows
 
@@ -14,8 +13,7 @@ _MAX_ROWS = 1 << 31
 _MAX_FIELDS = 256
 
 
-@functools.lru_cache(1024)
-def insert_kernel(layout: Layout) -> str:
+def insert_kernel(layout: Layout) -> Code:
     """(table, words, count): add at most a batch of rows, each given as `layout.inputs` words."""
     code = Kernel()
     _, address, words, count = code.parameters
@@ -26,29 +24,34 @@ def insert_kernel(layout: Layout) -> str:
         start = words + number * (8 * layout.inputs)
         return [code.load(start + 8 * field) for field in fields]
 
-    seen = {field: code.cell(0) for field in fields if layout.fields[field] != 8}
-    with code.each(0, count if seen else 0) as number:
-        for cell, value in zip(seen.values(), given(number, list(seen)), strict=True):
-            cell.set(cell.get() | value)
-    _make_room(rows, count, {field: cell.get() for field, cell in seen.items()})
-    before = table.count + table.dirty_count
-    for key in layout.keys[:1]:  # Fetch all the slots, and then the rows that they seem to name.
-        index, fetched = rows.key(key), code.select(table.count > CACHED_ROWS, count, 0)
-        tags = code.stack(2 * BATCH)
-        with code.each(0, fetched) as number:
-            slot, tag = rows.first_slot(index, given(number, key))
-            code.prefetch(slot)
-            code.write(tags + number * 16, [slot, tag])
-        with code.each(0, fetched) as number:
-            row = (code.load(code.load(tags + number * 16), 4) ^ code.load(tags + number * 16 + 8)) - 1
-            code.prefetch(rows.at(code.select(row.below(index.row_mask), row, 0)))
+    worker, aside = code.context.worker, Block(code.arena + Context.aside)
+    with code.when(worker.eq(0)):
+        seen = {field: code.cell(0) for field in fields if layout.fields[field] != 8}
+        with code.each(0, count if seen else 0) as number:
+            for cell, value in zip(seen.values(), given(number, list(seen)), strict=True):
+                cell.set(cell.get() | value)
+        _make_room(rows, count, {field: cell.get() for field, cell in seen.items()})
+    with code.when(worker.ne(0), rare=True):
+        code.context.offered += count
+        _reserve(code, aside, (code.context.aside_count + count) * (8 * layout.inputs))
+    before, searching = table.count + table.dirty_count, worker.ne(PUT_ASIDE)
+    if layout.keys:
+        with code.when(searching), code.when(table.count > CACHED_ROWS):
+            _prefetch(rows, count, lambda number: given(number, layout.keys[0]))
     with code.each(0, count) as number:
-        row = _insert_row(rows, given(number, fields))
+        values, put_aside, done = given(number, fields), code.label(), code.label()
+        code.need(searching, put_aside)
+        row = _insert_row(rows, values, lambda: code.need(worker.eq(0), put_aside))
         if layout.numbered:
             code.store(words + ((number + 1) * layout.inputs - 1) * 8, row)
+        code.jump(done)
+        code.place(put_aside)
+        code.write(aside.start + code.context.aside_count * (8 * layout.inputs), values)
+        code.context.aside_count += 1
+        code.place(done)
     with code.when((table.count + table.dirty_count).ne(before)):
         code.context.last_growth = code.context.step
-    return code.text()
+    return code
 
 
 def _make_room(rows: Rows, count: Value, seen: dict[int, Value]) -> None:
@@ -65,12 +68,28 @@ def _make_room(rows: Rows, count: Value, seen: dict[int, Value]) -> None:
         for key in layout.keys:
             rows.update(rows.key(key), key, chained=False)
     if layout.merge:
-        dirty, needed = Block(table.address + Table.dirty), (table.dirty_count + count) * Change.size
-        with code.when(needed > dirty.bytes, rare=True):
-            code.resize(dirty.address, needed * 2)
+        _reserve(code, Block(table.address + Table.dirty), (table.dirty_count + count) * Change.size)
 
 
-def _insert_row(rows: Rows, values: list[Value]) -> Value:
+def _reserve(code: Kernel, block: Block, size: Value) -> None:
+    with code.when(size > block.bytes, rare=True):
+        code.resize(block.address, size * 2)
+
+
+def _prefetch(rows: Rows, count: Value, key: Callable[[Value], list[Value]]) -> None:
+    """Fetch the slots for a batch, and then the rows that they seem to name."""
+    code, index = rows.code, rows.key(rows.layout.keys[0])
+    starts = code.stack(2 * BATCH)
+    with code.each(0, count) as number:
+        slot, tag = rows.first_slot(index, key(number))
+        code.prefetch(slot)
+        code.write(starts + number * 16, [slot, tag])
+    with code.each(0, count) as number:
+        row = (code.load(code.load(starts + number * 16), 4) ^ code.load(starts + number * 16 + 8)) - 1
+        code.prefetch(rows.at(code.select(row.below(index.row_mask), row, 0)))
+
+
+def _insert_row(rows: Rows, values: list[Value], before_changing: Callable[[], None]) -> Value:
     code, table, layout = rows.code, rows.table, rows.layout
     done, probes, number = code.label(), [], code.cell(0)
     for key in layout.keys:
@@ -78,9 +97,10 @@ def _insert_row(rows: Rows, values: list[Value]) -> Value:
         probes.append(rows.probe(rows.key(key), key, [values[column] for column in key], missing))
         number.set(probes[-1].row)
         if layout.merge:
-            _merge(rows, probes[0].row, values[layout.value], done)
+            _merge(rows, probes[0].row, values[layout.value], done, before_changing)
         code.jump(done)
         code.place(missing)
+    before_changing()
     number.set(row := table.count)
     table.count = row + 1
     at = rows.at(row)
@@ -94,7 +114,7 @@ def _insert_row(rows: Rows, values: list[Value]) -> Value:
     return number.get()
 
 
-def _merge(rows: Rows, row: Value, value: Value, done: Label) -> None:
+def _merge(rows: Rows, row: Value, value: Value, done: Label, before_changing: Callable[[], None]) -> None:
     code, table, layout = rows.code, rows.table, rows.layout
     field = rows.field(rows.at(row), layout.value)
     old = code.load(field)
@@ -105,6 +125,7 @@ def _merge(rows: Rows, row: Value, value: Value, done: Label) -> None:
     else:
         order, kind = layout.merge.split()
         code.need(compare(code, "<" if order == "min" else ">", kind, value, old), done)
+    before_changing()
     code.store(field, value)
     code.need(row < table.end, done)  # A later row is new in the next round anyway.
     place, unlisted = table.places + row * 4, code.label()
@@ -119,7 +140,7 @@ def _merge(rows: Rows, row: Value, value: Value, done: Label) -> None:
     change.row, change.bits, table.dirty_count = row, gained, number + 1
 
 
-def reshape_kernel() -> str:
+def reshape_kernel() -> Code:
     """(table, masks, count): make room for as many rows, and in each field for the bits of its word in `masks`."""
     code = Kernel()
     _, address, masks, count = code.parameters
@@ -151,10 +172,10 @@ def reshape_kernel() -> str:
     with code.each(0, table.fields) as field:
         column(field).offset, column(field).mask = code.load(offsets + field * 8), code.load(masks + field * 8)
     table.stride = stride.get()
-    return code.text()
+    return code
 
 
-def advance_kernel() -> str:
+def advance_kernel() -> Code:
     """The step (table) that starts a round: what the last round added or changed becomes the delta."""
     code = Kernel()
     table = Table(code.arena + code.operand(0))
@@ -163,28 +184,28 @@ def advance_kernel() -> str:
     dirty, delta = Block(table.address + Table.dirty), Block(table.address + Table.delta)
     dirty.start, dirty.bytes, delta.start, delta.bytes = delta.start, delta.bytes, dirty.start, dirty.bytes
     code.context.progress |= table.delta_count | (table.end - table.start)
-    return code.text()
+    return code
 
 
-def load_kernel() -> str:
+def load_kernel() -> Code:
     """(table, job, count): insert rows that are given by column.
 
-    The job holds the number of words to a row, the packed column or -1, the number of columns, and their addresses.
+    The job holds the bytes from one value to the next, the column to pack or -1, the number of columns, and addresses.
     """
     code = Kernel()
     _, table, job, total = code.parameters
-    words, size, packed = code.arena + code.context.buffer, code.load(job) * 8, code.load(job + 8)
+    words, size, packed = code.arena + code.context.buffer, Table(table).inputs * 8, code.load(job + 8)
     with code.each(0, (total + BATCH - 1) >> code.count_bits("cttz", code.word(BATCH))) as batch:
         start = batch * BATCH
         count = code.select(total - start < BATCH, total - start, BATCH)
         with code.each(0, code.load(job + 16)) as column:
-            source = code.load(job + 24 + column * 8) + start * 8
+            source = code.load(job + 24 + column * 8) + start * (step := code.load(job))
             with code.each(0, count) as row:
-                code.store(words + row * size + column * 8, code.load(source + row * 8))
+                code.store(words + row * size + column * 8, code.load(source + row * step))
         with code.each(0, code.select(packed < 0, 0, count)) as row:
             value = code.load(place := words + row * size + packed * 8)
             code.store(place, value >> 6)
             code.store(words + (row + 1) * size - 8, code.word(1) << (value & 63))
         Table(table).coming = total - start - count
         code.run(Table(table).insert, code.arena, table, words, count)
-    return code.text()
+    return code

@@ -2,19 +2,27 @@
 
 import ctypes
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import llvmlite
 import llvmlite.binding as llvm
 
 from .. import cache
+from .operands import Operand
+
+if TYPE_CHECKING:
+    from .emit import Code
 
 _C_FUNCTIONS = ("calloc", "realloc", "free", "madvise", "PyObject_CallFunction", "PyLong_AsLongLong", "Py_DecRef")
+_ENGINE = Path(__file__).parent.parent
 
 Entry = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)
 """A kernel, called with Python's lock held. ctypes raises any exception that a call back into Python has left."""
+
+Unlocked = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+"""A kernel that never calls Python, so that other threads may run meanwhile."""
 
 
 @functools.cache
@@ -39,24 +47,40 @@ def _compiler() -> Any:
     return _machine()
 
 
-def kernel_name(text: str) -> str:
-    return "k" + cache.digest(text, host(), cache.fingerprint(Path(__file__).parent))[:40]
+class Recipe:
+    """A call that generates a kernel. The cache is keyed on the call, so a known kernel is not even generated."""
+
+    def __init__(self, generate: "Callable[..., Code]", *args: object) -> None:
+        self.generate = functools.partial(generate, *args)
+        self.name = "k" + cache.digest(generate.__qualname__, args, _setting(host()))[:40]
 
 
-def compile_kernel(name: str, text: str) -> bytes:
-    def build() -> bytes:
-        with (
-            llvm.create_context() as context,
-            llvm.parse_assembly(text.replace("@kernel", f"@{name}"), context) as module,
-        ):
+@functools.cache
+def _setting(machine: tuple[str, ...]) -> str:
+    return cache.digest(machine, cache.fingerprint(_ENGINE))
+
+
+class Compiled(NamedTuple):
+    code: bytes
+    operands: list[Operand]
+
+
+def compiled(recipe: Recipe) -> Compiled:
+    def build() -> Compiled:
+        code = recipe.generate()
+        with llvm.create_context() as context, llvm.parse_assembly(code.text(recipe.name), context) as module:
             module.verify()
             passes = llvm.create_new_module_pass_manager()
             passes.add_sroa_pass()
             passes.add_simplify_cfg_pass()
             passes.run(module, llvm.create_pass_builder(_compiler(), llvm.create_pipeline_tuning_options(1)))
-            return bytes(_compiler().emit_object(module))
+            return Compiled(bytes(_compiler().emit_object(module)), code.operands)
 
-    return cache.remember(name, build)
+    return cache.remember(recipe.name, build)
+
+
+def compile_kernel(_name: str, recipe: Recipe) -> bytes:
+    return compiled(recipe).code
 
 
 class Loaded:

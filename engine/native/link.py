@@ -1,8 +1,8 @@
 """Lays out the arena for a plan, and collects the kernels that it needs."""
 
-import functools
 import struct
 from array import array
+from collections.abc import Callable, Hashable
 
 from ..check.core import Checked, Literal, Relation
 from ..diagnostics import Diagnostic, Span
@@ -10,37 +10,37 @@ from ..plan.joins import Join
 from ..plan.layout import Layout
 from ..plan.stages import Planner, Stage, Work
 from . import graphs, insertion, jit, runtime, tables, text
+from .emit import Code
 from .image import Image, Origin, Stored, Stratum, Task
 from .memory import BATCH, Column, Context, Index, Table, index_size, key_offsets
 from .operands import Constant, HostCall, IndexOn, Operand, TableOf, records_of
-from .rules import RuleKernel
+from .rules import join_kernel
+from .shapes import Shaped
 
-
-@functools.cache
-def _shared_kernels() -> dict[str, str]:
-    return {
-        "advance": insertion.advance_kernel(),
-        "cluster": tables.cluster_kernel(),
-        "drive": runtime.drive(),
-        "load": insertion.load_kernel(),
-        "poll": runtime.poll(),
-        "release": runtime.release(),
-        "reshape": insertion.reshape_kernel(),
-        "resize": runtime.resize(),
-        "split": text.split_kernel(),
-        "write": text.write_kernel(),
-    }
+_SHARED = {
+    "advance": insertion.advance_kernel,
+    "cluster": tables.cluster_kernel,
+    "drive": runtime.drive,
+    "load": insertion.load_kernel,
+    "poll": runtime.poll,
+    "release": runtime.release,
+    "reshape": insertion.reshape_kernel,
+    "resize": runtime.resize,
+    "split": text.split_kernel,
+    "write": text.write_kernel,
+}
 
 
 class Linker:
     def __init__(self, program: Checked) -> None:
-        self.kernels: dict[str, str] = {}
-        """The name of each kernel, by its text."""
+        self.kernels: dict[jit.Recipe, str] = {}
+        self._names: dict[Hashable, str] = {}
+        self._compiled: dict[str, jit.Compiled] = {}
         self._program = program
         self._planner = Planner(program)
         self._layouts = self._planner.plan.layouts
         self._arena = array("q", bytes(Context.size))
-        self._shared = {name: self._kernel(text) for name, text in _shared_kernels().items()}
+        self._shared = {job: self._kernel(generate) for job, generate in _SHARED.items()}
         self._slots = {getattr(Context, name): self._shared[name] for name in ("resize", "reshape", "poll")}
         self._symbols: dict[str, int] = {}
         self._host_calls = {HostCall("poll", "", 0, ""): 0}
@@ -58,7 +58,7 @@ class Linker:
             self._program.schema,
             self._program.goals,
             warnings,
-            {name: jit.compile_kernel(name, text) for text, name in self.kernels.items()},
+            {name: compiled.code for name, compiled in self._compiled.items()},
             self._arena,
             BATCH * max((stored.layout.inputs for stored in self._tables.values()), default=0),
             self._slots,
@@ -71,19 +71,21 @@ class Linker:
             self._spans,
         )
 
-    def _kernel(self, text: str) -> str:
-        if text not in self.kernels:
-            self.kernels[text] = jit.kernel_name(text)
-        return self.kernels[text]
+    def _kernel(self, generate: Callable[..., Code], *args: Hashable) -> str:
+        if not (name := self._names.get((generate, args))):
+            recipe = jit.Recipe(generate, *args)
+            name = self._names[generate, args] = self.kernels[recipe] = recipe.name
+            self._compiled[name] = jit.compiled(recipe)
+        return name
 
     def _allocate(self, size: int) -> int:
         self._arena.frombytes(bytes(size))
         return 8 * len(self._arena) - size
 
-    def _step(self, text: str, operands: list[int], span: Span) -> int:
+    def _step(self, kernel: str, operands: list[int], span: Span) -> int:
         offset = self._allocate(8)
         self._arena.extend(operands)
-        self._slots[offset], self._spans[offset] = self._kernel(text), span
+        self._slots[offset], self._spans[offset] = kernel, span
         return offset
 
     def _table(self, table: TableOf) -> Stored:
@@ -93,10 +95,11 @@ class Linker:
             blocks = [offset + block for block in (Table.rows, Table.dirty, Table.delta, Table.places)]
             blocks += [offset + key + Index.slots for key in keys]
             self._arena[(offset + Table.fields) // 8] = len(fields)
+            self._arena[(offset + Table.inputs) // 8] = table.layout.inputs
             for field, width in enumerate(fields):
                 mask = offset + Table.size + field * Column.size + Column.mask
                 self._arena[mask // 8] = -1 if width == 8 else (1 << 8 * width) - 1
-            self._slots[offset + Table.insert] = self._kernel(insertion.insert_kernel(table.layout))
+            self._slots[offset + Table.insert] = self._kernel(insertion.insert_kernel, table.layout)
             self._tables[table.name] = Stored(offset, table.layout, blocks)
         return self._tables[table.name]
 
@@ -106,11 +109,11 @@ class Linker:
             table = self._table(index.table)
             if index.finished:
                 offset, steps = self._index(index._replace(finished=False), span)
-                kernel = _shared_kernels()["cluster"]
+                kernel = self._shared["cluster"]
             else:
                 offset, steps = self._allocate(index_size(index.columns)), []
                 table.blocks.extend(offset + block for block in (Index.slots, Index.chain, Index.copy))
-                kernel = tables.index_kernel(table.layout, index.columns)
+                kernel = self._kernel(tables.index_kernel, table.layout, index.columns)
             self._indexes[index] = offset, [*steps, self._step(kernel, [table.offset, offset], span)]
         return self._indexes[index]
 
@@ -130,10 +133,12 @@ class Linker:
         return self._host_calls.setdefault(operand, len(self._host_calls))
 
     def _join(self, join: Join, indexes: list[int], limited: bool = False) -> int:
-        kernel = RuleKernel(join, self._layouts, f"#{len(self._arena)}", limited)
-        for operand in kernel.operands:
+        shaped = Shaped(join, self._layouts, f"#{len(self._arena)}")
+        kernel = self._kernel(join_kernel, shaped.shape, limited)
+        operands = list(map(shaped.operand, self._compiled[kernel].operands))
+        for operand in operands:
             indexes += self._index(operand, join.span)[1] if isinstance(operand, IndexOn) else []
-        return self._step(kernel.text, [self._operand(operand, join.span) for operand in kernel.operands], join.span)
+        return self._step(kernel, [self._operand(operand, join.span) for operand in operands], join.span)
 
     def _task(self, work: Work) -> Task:
         indexes: list[int] = []
@@ -159,14 +164,16 @@ class Linker:
         return Stratum(origins, tasks, advance, scratch, first.span)
 
     def _advance(self, table: str, span: Span) -> int:
-        return self._step(_shared_kernels()["advance"], [self._tables[table].offset], span)
+        return self._step(self._shared["advance"], [self._tables[table].offset], span)
 
     def _operator(self, relation: Relation, operator: str, inputs: tuple[str, ...], scratch: list[str]) -> Task:
         name, span, edges = relation.name, relation.span, inputs[0]
         kind = self._program.schema.types[relation.columns[0].type].kind
-        kernel = graphs.kernel(operator, self._layouts[name], kind)
-        arcs, nodes = (table._replace(name=name + table.name) for table in (kernel.arcs, kernel.nodes))
-        scratch += [arcs.name, nodes.name]
+        kernel = self._kernel(graphs.graph_kernel, operator, self._layouts[name], kind)
+        asked = self._compiled[kernel].operands
+        operands = [o._replace(name=name + o.name) if isinstance(o, TableOf) else o for o in asked]
+        scratch += [name + o.name for o in asked if isinstance(o, TableOf) and o.name]
+        arcs = graphs.ARCS._replace(name=name + graphs.ARCS.name)
         self._layouts[arcs.name] = arcs.layout
         ranked = len(self._layouts[edges].widths) == 3
         blank = (0,) * (len(arcs.layout.widths) - 4)
@@ -175,8 +182,7 @@ class Linker:
             self._planner.copy(inputs[-1], arcs.name, span, row=("X0", "X0", 0, 1, *blank)),
         ]
         steps = [self._join(join, []) for join in copies]
-        operands = [o._replace(name=name + o.name) if isinstance(o, TableOf) else o for o in kernel.operands]
-        search = self._step(kernel.text(), [self._operand(operand, span) for operand in operands], span)
+        search = self._step(kernel, [self._operand(operand, span) for operand in operands], span)
         return Task(name, steps, [search], False, False, [inputs[-1]], [edges])
 
     def _export(self, relation: Relation) -> tuple[int, str]:

@@ -17,6 +17,8 @@ BATCH = 256
 """The rows that a rule collects before it inserts them, so that their cache misses overlap."""
 
 RAISED, TOO_MANY_ROUNDS, OVER_MEMORY_LIMIT, OUT_OF_MEMORY, DIVISION_BY_ZERO = range(1, 6)
+SIFT, PUT_ASIDE, CANCELLED = range(1, 4)
+ENDLESS = 1 << 62
 
 
 class Field:
@@ -67,6 +69,20 @@ class Context(Struct):
     memory_left = Field()
     counter = Field()
     derived = Field()  # The rows that rules have produced, new or not.
+
+    # For run/threads.py. A join that can be shared pauses after `patience` polls, and the driver calls `share`.
+    patience = Field()
+    polls_left = Field()
+    share = Field()
+    head = Field()  # The offset of that join's table.
+    first = Field()  # The range of the outermost loop that is to run.
+    limit = Field()
+    reached = Field()
+    extent = Field()
+    worker = Field()  # In a thread's copy of the arena: SIFT, PUT_ASIDE or CANCELLED.
+    offered = Field()
+    aside = Field(2)
+    aside_count = Field()
 
 
 class Index(Struct):
@@ -124,6 +140,7 @@ class Table(Struct):
     dirty_count = Field()
     delta_count = Field()
     insert = Field()
+    inputs = Field()
 
 
 def index_size(columns: tuple[int, ...]) -> int:

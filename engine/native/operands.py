@@ -19,6 +19,8 @@ class IndexOn(NamedTuple):
 
 
 class Constant(NamedTuple):
+    """In a kernel's own operands, the value is the name of a variable."""
+
     value: int | float | str
 
 

@@ -4,16 +4,17 @@ Each step takes the label to go to when it has no (more) solutions, falls throug
 label that asks it for another.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ..check.core import Goal, Op
-from ..plan.joins import Join, Step
+from ..plan.joins import Step
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
 from .batch import Batch
-from .emit import Label, Value
+from .emit import Code, Label, Value, Word
 from .memory import Change
 from .operands import Constant, HostCall, IndexOn, TableOf, records_of
+from .shapes import Shape, restore
 from .steps import StepKernel
 from .tables import Rows
 
@@ -21,23 +22,30 @@ _ONE = {"float": 0x3FF << 52}
 _MINUS_ONE = {"float": -(0x401 << 52)}
 
 
-class RuleKernel:
+def join_kernel(shape: Shape, limited: bool) -> Code:
     """A `limited` kernel stops after one batch of rows."""
+    return _Generator(shape, limited).code
 
-    def __init__(self, join: Join, layouts: Mapping[str, Layout], name: str, limited: bool = False) -> None:
-        self._join, self._layouts, self._name, self._limited = join, layouts, name, limited
-        self._code = StepKernel()
-        self._values = {variable: self._code.ask(Constant(value)) for variable, value in join.constants.items()}
-        self._bits = self._code.word(-1)  # Which of the 64 values of the wide variable are still solutions.
+
+class _Generator:
+    def __init__(self, shape: Shape, limited: bool) -> None:
+        (self._join, self._layouts), self._limited = restore(shape), limited
+        self.code = StepKernel()
+        self._values = {variable: self.code.ask(Constant(variable)) for variable in self._join.constants}
+        self._bits = self.code.word(-1)  # Which of the 64 values of the wide variable are still solutions.
+        self._done = self.code.label()
+        self._divisible = False
+        """Whether the outermost loop can run a range at a time."""
+        self._writes = False
+        """Whether anything changes besides the head."""
         self._body()
-        self.text, self.operands = self._code.text(), self._code.operands
 
     def _relation(self, name: str) -> TableOf:
-        return TableOf(name, self._layouts[name])
+        return TableOf(name, self._layouts[int(name)])
 
     def _body(self) -> None:
-        code, head, steps = self._code, self._join.head, list(self._join.steps)
-        rows, done = code.rows(self._relation(head.name)), code.label()
+        code, head, steps = self.code, self._join.head, list(self._join.steps)
+        rows, done = code.rows(self._relation(head.name)), self._done
         if head.target:
             again = self._steps(steps, done)
             code.store(rows.field(rows.at(self._values[head.target]), -1), 1, 1)
@@ -55,10 +63,28 @@ class RuleKernel:
         code.jump(again)
         code.place(done)
         batch.flush()
+        if self._divisible and not (self._writes or records or code.calls_python):
+            with code.at_entry():
+                code.context.polls_left, code.context.head = code.context.patience, rows.table.address - code.arena
+            code.context.polls_left = 0
+
+    def _count(self, start: Word, end: Value, fail: Label) -> tuple[Value, Label]:
+        """A loop over rows. The outermost one keeps to the range in the context, and leaves there how far it got."""
+        code, context = self.code, self.code.context
+        if fail != self._done:
+            return code.count(start, end, fail)
+        self._divisible, context.extent = True, end - start
+        cursor = code.cell(context.first)
+        again = code.place()
+        context.reached = position = cursor.get()
+        code.need(position + start < end, fail)
+        code.need(position < context.limit, fail)
+        cursor.set(position + 1)
+        return position + start, again
 
     def _bind(self, variable: str, value: Value, fail: Label) -> None:
         if self._values.setdefault(variable, value) is not value:
-            self._code.need(value.eq(self._values[variable]), fail)
+            self.code.need(value.eq(self._values[variable]), fail)
 
     def _steps(self, steps: Sequence[Step], fail: Label) -> Label:
         for step in steps:
@@ -81,32 +107,32 @@ class RuleKernel:
                 case Op.NONE if self._join.wide in goal.args:
                     self._subtract(step, fail)
                 case Op.NONE:
-                    absent = self._code.label()
+                    absent = self.code.label()
                     self._nested(step, absent)
-                    self._code.jump(fail)
-                    self._code.place(absent)
+                    self.code.jump(fail)
+                    self.code.place(absent)
                 case Op.SOME:
                     self._nested(step, fail)
         return fail
 
     def _nested(self, step: Step, fail: Label) -> Label:
-        outside = dict(self._values)
+        outside, done, self._done = dict(self._values), self._done, ""
         again = self._steps(step.body, fail)
-        self._values = outside
+        self._values, self._done = outside, done
         return again
 
     # Atoms
 
     def _scan(self, step: Step, fail: Label) -> Label:
-        code, atom = self._code, step.goal
-        rows = self._code.rows(self._relation(atom.name))
+        code, atom = self.code, step.goal
+        rows = self.code.rows(self._relation(atom.name))
         layout = rows.layout
         change = None
         if step.key is not None:
             row, fail = self._look_up(step, step.key, rows, fail)
         elif step.window == "delta" and layout.merge:
             table = rows.table
-            number, fail = code.count(0, table.delta_count + table.end - table.start, fail)
+            number, fail = self._count(0, table.delta_count + table.end - table.start, fail)
             chosen, gained = code.cell(table.start + number - table.delta_count), code.cell(-1)
             with code.when(number < table.delta_count):
                 entry = Change(table.delta + number * Change.size)
@@ -115,7 +141,7 @@ class RuleKernel:
             row, change = chosen.get(), gained.get()
         else:
             start = rows.table.start if step.window in ("delta", "range") else 0
-            row, fail = code.count(start, self._end(step, rows), fail)
+            row, fail = self._count(start, self._end(step, rows), fail)
         if step.key not in layout.keys:
             code.tick()
         at = rows.at(row)
@@ -139,7 +165,7 @@ class RuleKernel:
         return rows.table.start if step.window == "old" and not rows.layout.merge else rows.table.end
 
     def _look_up(self, step: Step, columns: tuple[int, ...], rows: Rows, fail: Label) -> tuple[Value, Label]:
-        code, atom, layout = self._code, step.goal, rows.layout
+        code, atom, layout = self.code, step.goal, rows.layout
         key = [self._values[atom.args[column]] for column in columns]
         if layout.packed in columns and atom.args[layout.column] != self._join.wide:
             key[columns.index(layout.column)] >>= 6
@@ -158,7 +184,7 @@ class RuleKernel:
         return row, fail
 
     def _unpack(self, variable: str, word: Value, bits: Value, fail: Label) -> Label:
-        code = self._code
+        code = self.code
         if variable == self._join.wide:
             self._bind(variable, word, fail)
             self._bits &= bits
@@ -178,7 +204,7 @@ class RuleKernel:
 
     def _subtract(self, step: Step, fail: Label) -> None:
         """A negated atom takes its values of the wide variable away."""
-        code = self._code
+        code = self.code
         left, done = code.cell(self._bits), code.label()
         again = self._nested(step, done)
         left.set(left.get() & ~self._bits)
@@ -189,7 +215,7 @@ class RuleKernel:
 
     def _exclude(self, inequality: Goal, fail: Label) -> None:
         """A `!=` takes one value of the wide variable away."""
-        code = self._code
+        code = self.code
         word, other = (self._values[arg] for arg in sorted(inequality.args, key=lambda arg: arg != self._join.wide))
         self._bits &= ~(code.widen(word.eq(other >> 6)) << (other & 63))
         code.need(self._bits.ne(0), fail)
@@ -197,13 +223,13 @@ class RuleKernel:
     # Values
 
     def _apply(self, goal: Goal) -> Value:
-        code, args = self._code, [self._values[arg] for arg in goal.args[1:]]
+        code, args = self.code, [self._values[arg] for arg in goal.args[1:]]
         if goal.name == "autoinc":
-            value = code.context.counter
+            self._writes, value = True, code.context.counter
             code.context.counter = value + 1
             return value
         if not is_native(goal.name, goal.kind):
-            return code.host(self._code.ask(HostCall(goal.name, goal.kind, len(args), str(goal.value))), *args)
+            return code.host(self.code.ask(HostCall(goal.name, goal.kind, len(args), str(goal.value))), *args)
         if goal.name in ("/", "%") and isinstance(divisor := self._join.constants.get(goal.args[2]), int):
             args[1] = code.word(divisor)  # LLVM turns this into a multiplication.
         return apply(code, goal.name, goal.kind, args)
@@ -211,12 +237,12 @@ class RuleKernel:
     def _test(self, goal: Goal, fail: Label) -> None:
         left, right = (self._values.get(arg) for arg in goal.args)
         if not left or not right:
-            self._values.update(dict.fromkeys(goal.args, left or right or self._code.word(0)))
+            self._values.update(dict.fromkeys(goal.args, left or right or self.code.word(0)))
         else:
-            self._code.need(self._code.test(goal.name, goal.kind, left, right), fail)
+            self.code.need(self.code.test(goal.name, goal.kind, left, right), fail)
 
     def _range(self, goal: Goal, fail: Label) -> Label:
-        code, kind = self._code, goal.kind
+        code, kind = self.code, goal.kind
         start, end, *given = (self._values[arg] for arg in goal.args[1:])
 
         def before(a: Value, b: Value, rising: Value) -> Value:
@@ -239,8 +265,8 @@ class RuleKernel:
 
     def _pack(self, goal: Goal, fail: Label) -> None:
         """A record is the number, plus one, of a row in the table of all records with as many fields."""
-        code, (out, *fields) = self._code, goal.args
-        rows = self._code.rows(records_of(len(fields)))
+        code, (out, *fields) = self.code, goal.args
+        rows = self.code.rows(records_of(len(fields)))
         if out in self._values:
             row = self._values[out] - 1
             code.need(row.below(rows.table.count), fail)
@@ -248,15 +274,17 @@ class RuleKernel:
             for position, field in enumerate(fields):
                 self._bind(field, rows.get(at, position), fail)
             return
+        self._writes = True
         self._values[out] = rows.intern([self._values[field] for field in fields]) + 1
 
     def _reduce(self, step: Step, fail: Label) -> None:
-        code, goal = self._code, step.goal
+        code, goal = self.code, step.goal
         key = [self._values[arg] for arg in goal.args[1:]]
         total, count, known = code.cell(0), code.cell(0), code.label()
         if step.remember:
             layout, unknown = Layout.of_words(len(key) + 2, len(key)), code.label()
-            memo = self._code.rows(TableOf(f"{self._name}#memo{len(code.operands)}", layout))
+            self._writes = True
+            memo = self.code.rows(TableOf(f"#memo{len(code.operands)}", layout))
             at = memo.at(memo.probe(memo.key(layout.keys[0]), layout.keys[0], key, unknown).row)
             total.set(memo.get(at, -2))
             count.set(memo.get(at, -1))

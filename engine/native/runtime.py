@@ -3,7 +3,7 @@
 import mmap
 
 from .emit import Code, Value, Word
-from .memory import OUT_OF_MEMORY, OVER_MEMORY_LIMIT, RAISED, TOO_MANY_ROUNDS, Block, Context
+from .memory import CANCELLED, OUT_OF_MEMORY, OVER_MEMORY_LIMIT, RAISED, TOO_MANY_ROUNDS, Block, Context
 
 _FUEL = 1 << 16
 _HUGE = 4 << 20
@@ -16,6 +16,7 @@ class Kernel(Code):
         super().__init__()
         self.arena = self.parameters[0]
         self.context = Context(self.arena)
+        self.calls_python = False
 
     def operand(self, position: int) -> Value:
         with self.at_entry():
@@ -24,11 +25,12 @@ class Kernel(Code):
     def resize(self, block: Value, size: Word, clear: bool = False) -> None:
         self.run(self.context.resize, self.arena, block, size, int(clear))
 
-    def host(self, function: Word, *args: Value) -> Value:
+    def host(self, function: Word, *args: Value, callee: Value | None = None) -> Value:
         """Call Python. An exception, Ctrl-C included, unwinds the kernels and reaches whoever started them."""
+        self.calls_python = True
         name = f"@format{len(args)}"
         self.declarations[name] = f'{name} = private constant [{len(args) + 2} x i8] c"{"L" * (len(args) + 1)}\\00"'
-        words = [f"i64 {self.context.host}", f"ptr {name}", *(f"i64 {arg}" for arg in (function, *args))]
+        words = [f"i64 {callee or self.context.host}", f"ptr {name}", *(f"i64 {arg}" for arg in (function, *args))]
         result = self.call("i64", "PyObject_CallFunction", *words, signature="i64, ptr, ...")
         self.fail_if(result.eq(0), RAISED)
         value = self.call("i64", "PyLong_AsLongLong", f"i64 {result}")
@@ -42,14 +44,20 @@ class Kernel(Code):
             self.run(self.context.poll, self.arena)
 
 
-def poll() -> str:
+def poll() -> Code:
     code = Kernel()
-    code.context.fuel = _FUEL
+    context = code.context
+    context.fuel = _FUEL
+    with code.when(context.worker.ne(0)):
+        code.finish(code.select(context.worker.eq(CANCELLED), RAISED, 0))
+    with code.when(context.polls_left.ne(0)):
+        context.polls_left -= 1
+        context.limit = code.select(context.polls_left.eq(0), 0, context.limit)
     code.host(0)
-    return code.text()
+    return code
 
 
-def resize() -> str:
+def resize() -> Code:
     """(block, size, clear): change a block's size, keeping its contents or zeroing it."""
     code = Kernel()
     _, address, size, clear = code.parameters
@@ -72,10 +80,10 @@ def resize() -> str:
         with code.when(size > _HUGE - 1):
             slack = start & (mmap.PAGESIZE - 1)
             code.call("i32", "madvise", f"i64 {start - slack}", f"i64 {size + slack}", f"i32 {mmap.MADV_HUGEPAGE}")
-    return code.text()
+    return code
 
 
-def release() -> str:
+def release() -> Code:
     """(blocks, count): free the blocks at some offsets."""
     code = Kernel()
     _, offsets, count, _ = code.parameters
@@ -85,10 +93,10 @@ def release() -> str:
             code.call("void", "free", f"i64 {block.start}")
             code.context.memory_left += block.bytes
             block.bytes = 0
-    return code.text()
+    return code
 
 
-def drive() -> str:
+def drive() -> Code:
     """(steps, count, rounds): run a list of steps, again and again while any of them reports progress."""
     code = Kernel()
     _, steps, count, rounds = code.parameters
@@ -98,8 +106,10 @@ def drive() -> str:
             code.context.step = offset = code.load(steps + number * 8)
             step = code.arena + offset
             code.run(code.load(step), code.arena, step + 8)
+            with code.when(code.context.limit.eq(0), rare=True):
+                code.host(offset, callee=code.context.share)
             code.tick()
         with code.when(code.context.progress.eq(0)):
             code.finish(0)
     code.finish(TOO_MANY_ROUNDS)
-    return code.text()
+    return code

@@ -9,10 +9,6 @@ from .tables import Rows
 
 
 class StepKernel(Kernel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.operands: list[Operand] = []
-
     def ask(self, operand: Operand) -> Value:
         self.operands.append(operand)
         return self.operand(len(self.operands) - 1)

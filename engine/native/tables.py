@@ -1,11 +1,10 @@
 """Generates the code that reads tables and searches their indexes."""
 
-import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..plan.layout import Layout
-from .emit import Label, Value, Word
+from .emit import Code, Label, Value, Word
 from .memory import Block, Column, Index, Table, key_offsets
 from .runtime import Kernel
 
@@ -148,15 +147,14 @@ def _multiplier(index: Index, position: int) -> Value:
     return index.address + (Index.size + 8 * position)
 
 
-@functools.lru_cache(1024)
-def index_kernel(layout: Layout, columns: tuple[int, ...]) -> str:
+def index_kernel(layout: Layout, columns: tuple[int, ...]) -> Code:
     """The step (table, index) that updates an index."""
     code = Kernel()
     Rows(code, layout, code.arena + code.operand(0)).update(Index(code.arena + code.operand(1)), columns, chained=True)
-    return code.text()
+    return code
 
 
-def cluster_kernel() -> str:
+def cluster_kernel() -> Code:
     """The step (table, index) for a finished table. If an index's chains leap about, it gets the rows in its order."""
     code = Kernel()
     table, index = Table(code.arena + code.operand(0)), Index(code.arena + code.operand(1))
@@ -197,4 +195,4 @@ def cluster_kernel() -> str:
             code.store(new + word * 8, code.load(old + word * 8))
     code.resize(scratch.address, 8)
     index.rows = index.copy
-    return code.text()
+    return code

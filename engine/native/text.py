@@ -30,7 +30,7 @@ class Writing(Struct):
     columns = Field()
 
 
-def write_kernel() -> str:
+def write_kernel() -> Code:
     """(job, words, count): write rows. If a word picks no text, this returns its position, plus one."""
     code = Code()
     address, words, count, _ = code.parameters
@@ -51,7 +51,7 @@ def write_kernel() -> str:
         job.written = row + 1
     code.place(full)
     job.out = out.get()
-    return code.text()
+    return code
 
 
 def _copy(code: Code, source: Value, length: Value, out: Cell) -> None:
@@ -100,7 +100,7 @@ class Sink(Struct):
     delimiter = Field()
 
 
-def split_kernel() -> str:
+def split_kernel() -> Code:
     """(sinks, columns, text, lines): split lines. This returns 1 unless all of them have just the plainest form."""
     code = Code()
     sinks, columns, text, lines = code.parameters
@@ -136,4 +136,4 @@ def split_kernel() -> str:
     code.finish(0)
     code.place(odd)
     code.finish(1)
-    return code.text()
+    return code

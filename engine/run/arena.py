@@ -4,12 +4,12 @@ import ctypes
 import os
 import weakref
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..native import jit, memory
 from ..native.image import Image, Stored
-from ..native.memory import Block, Context, Table
+from ..native.memory import ENDLESS, Block, Context, Table
 
 _ZEROS = array("q", [0])
 
@@ -61,10 +61,10 @@ def _blocks(words: "array[int]", tables: Iterable[Stored]) -> "array[int]":
 
 class Arena:
     def __init__(self, image: Image, machine: Machine, limits: Limits) -> None:
-        self._tables, self._machine, self._limits = image.tables, machine, limits
+        self._tables, self.machine, self._limits = image.tables, machine, limits
         self.words, self._blocks = machine.arena[:], machine.blocks[:]
         self._base = address(self.words)
-        self[Context.memory_left] = min(limits.memory, 1 << 62)
+        self[Context.memory_left], self[Context.limit] = min(limits.memory, ENDLESS), ENDLESS
         self.close = weakref.finalize(self, machine.release, self.words, self._blocks)
 
     def __getitem__(self, offset: int) -> int:
@@ -80,6 +80,13 @@ class Arena:
         """Add steps and tables."""
         self.words.extend(words)
         self._base, self._blocks[:] = address(self.words), _blocks(self.words, self._tables.values())
+
+    def copy(self, changes: Mapping[int, int]) -> "array[int]":
+        """The copy shares the blocks."""
+        words = self.words[:]
+        for offset, value in changes.items():
+            words[offset // 8] = value
+        return words
 
     def has(self, table: str) -> bool:
         return table in self._tables
@@ -104,29 +111,38 @@ class Arena:
         (offset, layout, _), total = self._tables[table], len(columns[0])
         if any(len(column) != total for column in columns):
             raise ValueError(f"the columns of {table} differ in length")
-        job = array("q", [layout.inputs, -1 if layout.packed is None else layout.packed, len(layout.widths)])
+        job = array("q", [8, -1 if layout.packed is None else layout.packed, len(layout.widths)])
         job.extend(map(address, columns))
-        self._call(self._machine.kernels["load"], host, self._base + offset, address(job), total)
+        self._call(self.machine.kernels["load"], host, self._base + offset, address(job), total)
+
+    def insert_entries(self, table: int, start: int, count: int, host: Callable[..., int]) -> None:
+        """Insert what lies at an address, in the form that insertion takes, into the table at an offset."""
+        size = 8 * self[table + Table.inputs]
+        job = array("q", [size, -1, size // 8, *range(start, start + size, 8)])
+        self._call(self.machine.kernels["load"], host, self._base + table, address(job), count)
+
+    def run_step(self, step: int, host: Callable[..., int]) -> None:
+        self[Context.step] = step
+        self._call(jit.Entry(self[step]), host, self._base + step + 8, 0, 0)
 
     def run(self, steps: Sequence[int], host: Callable[..., int], bounded: bool = False) -> None:
         """Run steps until a round makes no progress."""
         offsets = array("q", steps)
-        self._call(self._machine.kernels["drive"], host, address(offsets), len(offsets), self._rounds(bounded))
+        self._call(self.machine.kernels["drive"], host, address(offsets), len(offsets), self._rounds(bounded))
 
     def run_singly(self, steps: Sequence[int], host: Callable[..., int], bounded: bool) -> Iterator[int]:
         """The same, but stopping to yield each step when it has run."""
         for _ in range(self._rounds(bounded)):
             self[Context.progress] = 0
             for step in steps:
-                self[Context.step] = step
-                self._call(jit.Entry(self[step]), host, self._base + step + 8, 0, 0)
+                self.run_step(step, host)
                 yield step
             if not self[Context.progress]:
                 return
         raise self._failure(memory.TOO_MANY_ROUNDS)
 
     def _rounds(self, bounded: bool) -> int:
-        return min(self._limits.rounds + 1, 1 << 62) if bounded else 1 << 62
+        return min(self._limits.rounds + 1, ENDLESS) if bounded else ENDLESS
 
     def charge(self, size: int) -> None:
         """Count memory that Python has taken for the evaluation."""
@@ -135,7 +151,7 @@ class Arena:
             raise self._failure(memory.OVER_MEMORY_LIMIT)
 
     def release(self, table: str) -> None:
-        self._machine.release(self.words, array("q", self._tables[table].blocks))
+        self.machine.release(self.words, array("q", self._tables[table].blocks))
         self.set(table, Table.count, 0)
 
     def _call(self, kernel: Callable[..., int], host: Callable[..., int], *args: int) -> None:

@@ -4,7 +4,7 @@ import functools
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, Self
 
 from ..diagnostics import Error, Span
@@ -69,6 +69,17 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self._arena.close()
+
+    @contextmanager
+    def threads(self, count: int) -> Iterator[None]:
+        """Meanwhile, long joins are shared among threads."""
+        if count == 1:
+            yield
+            return
+        from .threads import Team
+
+        with closing(Team(self._arena, self._host, count)):
+            yield
 
     def types(self, relation: str) -> list[Type]:
         return self._loaded.types[relation]

@@ -1,5 +1,6 @@
 """`mirlog run`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,24 +11,28 @@ from ._options import RULE_FILE, evaluates
 from ._output import emit, tell
 
 
+def _threads(_context: click.Context, _option: click.Parameter, text: str) -> int:
+    """There are never more than processors, and as in souffle 0 stands for auto."""
+    wanted, processors = click.IntRange(min=0)(0 if text == "auto" else text), os.cpu_count() or 1
+    return min(wanted or processors, processors)
+
+
 @click.command()
 @click.argument("program", type=RULE_FILE)
 @click.option("-F", "--fact-dir", default=".", metavar="DIR", help="Where .input reads. [default: .]")
 @click.option(
     "-D", "--output-dir", default=".", metavar="DIR", help="Where .output writes, or - for stdout. [default: .]"
 )
-@click.option(
-    "-j", "--jobs", metavar="N", expose_value=False, help="Accepted as by souffle. Evaluation uses one thread."
-)
+@click.option("-j", "--jobs", default="1", metavar="N", callback=_threads, help="Threads, or auto. [default: 1]")
 @click.option("--show", type=click.Choice(STAGES), help="Print a stage of the compilation instead of running.")
 @evaluates
-def run(program: Path, fact_dir: str, output_dir: str, show: str | None, rules: dict[str, Any]) -> None:
+def run(program: Path, fact_dir: str, output_dir: str, jobs: int, show: str | None, rules: dict[str, Any]) -> None:
     """Run plain Datalog on fact files, as souffle does."""
     from ..datalog import Datalog, request
 
     if show:
         emit(request(program, rules["settings"]).show(show) + "\n")
         return
-    compiled = Datalog(program, **rules)
+    compiled = Datalog(program, jobs=jobs, **rules)
     tell(compiled.warnings)
     compiled.run_files(fact_dir, output_dir)

@@ -71,7 +71,7 @@ def test_a_cast_cannot_read_outside_a_table(rules):
     assert "a cast" in failure(rules)[1]
 
 
-@pytest.mark.parametrize("rule", ["r(2 * X), r(2 * X + 1) :- r(X).", "r(strlen(S)) :- s(S). s(cat(S, S)) :- s(S)."])
+@pytest.mark.parametrize("rule", ["r(X * 77777 + N) :- r(X), N = range(0, 99).", "r(strlen(S)) :- s(S). s(cat(S, S)) :- s(S)."])
 def test_running_out_of_address_space_names_the_rule(tmp_path, rule):
     (tmp_path / "p.dl").write_text(f'r(1). s("a").\n{rule}\n.printsize r')
 
@@ -88,6 +88,7 @@ def test_running_out_of_address_space_names_the_rule(tmp_path, rule):
     "rule",
     [
         "n(X) :- X = range(0, 100000). r(X) :- go(), n(X), n(Y), n(Z), X + Y + Z < 0.",
+        "n(X) :- X = range(0, 100000). r(X) :- go(), n(X), n(Y), Y < (X - 5) * 99999, n(Z), X + Y + Z < 0.",
         "r(0) :- go(). r(X + 1) :- r(X).",
         "n(X) :- X = range(0, 100000). r(X) :- go(), n(X), n(Y), strlen(to_string(X + Y)) = 0.",
     ],
@@ -97,7 +98,7 @@ def test_ctrl_c_stops_a_fixpoint(rule):
     script = (
         "import mirlog, sys\n"
         "functors = {'started': lambda: print(flush=True) or 0}\n"
-        "try: mirlog.Datalog(sys.argv[1], functors=functors, limits=mirlog.Limits(1 << 60)).run()\n"
+        "try: mirlog.Datalog(sys.argv[1], functors=functors, limits=mirlog.Limits(1 << 60), jobs=2).run()\n"
         "except KeyboardInterrupt: print('stopped', flush=True)"
     )
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731

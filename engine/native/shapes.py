@@ -1,0 +1,74 @@
+"""Takes the names and constants out of a join. Joins of one shape share their machine code."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..check.core import Goal, Literal, Op
+from ..diagnostics import Span
+from ..plan.joins import Join, Step
+from ..plan.layout import Layout
+from .operands import Constant, IndexOn, Operand, TableOf
+
+_NOWHERE = Span("")
+
+
+class _Numbers(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        number = self[name] = str(len(self))
+        return number
+
+
+Shape = tuple[Any, ...]
+"""A join and its layouts, as plain tuples, which are quick to hash. Variables and tables are numbered."""
+
+
+def restore(shape: Shape) -> tuple[Join, list[Layout]]:
+    """Of the constants, only divisors have their values."""
+
+    def goal(op: str, name: str, args: tuple[str, ...], kind: str, value: Literal, target: str) -> Goal:
+        return Goal(Op[op], name, args, _NOWHERE, (), kind, value, (), target)
+
+    def steps(plain: Shape) -> tuple[Step, ...]:
+        return tuple(Step(goal(*own), window, key, steps(body), remember) for own, window, key, body, remember in plain)
+
+    head, body, constants, wide, layouts = shape
+    return Join(goal(*head), steps(body), dict(constants), wide, _NOWHERE), [Layout(*layout) for layout in layouts]
+
+
+class Shaped:
+    def __init__(self, join: Join, layouts: Mapping[str, Layout], name: str) -> None:
+        """`name` goes before those of the tables that the join has to itself."""
+        self._variables, self._tables, self._name = _Numbers({"": ""}), _Numbers(), name
+        self._divisors: set[str] = set()
+        head, steps = self._goal(join.head), self._steps(join.steps)
+        used = {new: old for old, new in self._variables.items() if old in join.constants}
+        self._constants = {new: join.constants[old] for new, old in used.items()}
+        constants = tuple((new, join.constants[old] if old in self._divisors else "") for new, old in used.items())
+        wide, stored = join.wide and self._variables[join.wide], tuple(tuple(layouts[name]) for name in self._tables)
+        self.shape: Shape = head, steps, constants, wide, stored
+        self._names = {number: table for table, number in self._tables.items()}
+
+    def _goal(self, goal: Goal) -> Shape:
+        op, name, args, _, _, kind, value, _, target = goal
+        if op is Op.APPLY and name in ("/", "%"):
+            self._divisors.add(args[2])
+        name, args = self._tables[name] if op is Op.SCAN else name, tuple(map(self._variables.__getitem__, args))
+        return op.name, name, args, kind, value, self._variables[target]
+
+    def _steps(self, steps: tuple[Step, ...]) -> Shape:
+        return tuple([(self._goal(s.goal), s.window, s.key, self._steps(s.body), s.remember) for s in steps])
+
+    def operand(self, operand: Operand) -> Operand:
+        """What an operand of the shape's kernel stands for in this join."""
+        match operand:
+            case TableOf():
+                return self._table(operand)
+            case IndexOn(table, columns, finished):
+                return IndexOn(self._table(table), columns, finished)
+            case Constant(str(variable)):
+                return Constant(self._constants[variable])
+        return operand
+
+    def _table(self, table: TableOf) -> TableOf:
+        own = self._name * table.name.startswith("#memo")
+        return TableOf(self._names.get(table.name) or own + table.name, table.layout)
