@@ -65,8 +65,15 @@ def _literal(literal: tree.Literal, span: Span) -> Alternatives:
         case tree.Not(tree.Or(parts)):
             return _literal(tree.And(tuple(tree.Not(part, literal.span) for part in parts)), span)
         case tree.Not(inner):
-            return [[Goal(Op.NONE, "", (), literal.span, body=tuple(body)) for body in _literal(inner, span)]]
+            ways = _literal(inner, span)
+            repeated = " ".join({name for way in ways for name in _repeated(way)})  # For _close.
+            return [[Goal(Op.NONE, "", (), literal.span, value=repeated, body=tuple(way)) for way in ways]]
     raise AssertionError(literal)
+
+
+def _repeated(goals: Iterable[Goal]) -> set[str]:
+    uses = Counter(arg for goal in walk(goals) for arg in set(goal.args))
+    return {name for name, count in uses.items() if count > 1}
 
 
 def product(factors: Iterable[Alternatives], span: Span) -> Alternatives:
@@ -159,8 +166,8 @@ def _close(goal: Goal, visible: set[str], bound: set[str]) -> Goal:
     outer = [name for name in places if name in visible]
     if goal.op is Op.NONE:
         # In `!r(X)`, as in Soufflé, X must be bound outside. In `!(r(X), s(X))` it may be the negation's own.
-        uses = Counter(arg for inner in walk(goal.body) for arg in set(inner.args))
-        lone = (name for name in places if uses[name] == 1 and "#" not in name and not name.startswith("_"))
+        repeated, goal = _repeated(goal.body).union(str(goal.value).split()), goal._replace(value=0)
+        lone = (name for name in places if name not in repeated and "#" not in name and not name.startswith("_"))
         outer += [name for name in lone if name not in visible and not _is_aggregated(name, goal)]
     own = {name for inner in goal.body for name in inner.args if name not in outer} | ({goal.target} - {"", *outer})
     goal = goal.rename({name: fresh(name) for name in sorted(own) if "#" not in name})

@@ -177,3 +177,8 @@ def test_a_program_pays_only_for_what_it_uses():
     plain = "e(1, 2). r(X, Z) :- e(X, Y), e(Y, Z).\n.output r\n"
     unused = '.type L = [h: symbol, t: L]\n.decl l(x: L)\nl([cat("a", "b"), nil]).\n.decl q(a: number, b: number) eqrel\nq(1, 2).'
     assert request(plain + unused, None).show("llvm") == request(plain, None).show("llvm")
+
+
+def test_a_negated_group_owns_a_variable_that_only_one_of_its_alternatives_repeats():
+    rules = "f(1, 2, 4). r(N) :- N = range(0, 7), !(f(1, A, B), (N <= A ; N > B)).\n.output r"
+    assert mirlog.Datalog(rules).run() == {"r": {(3,), (4,)}}

@@ -17,7 +17,7 @@ FACTS = {"edge": [(RNG.randrange(500), RNG.randrange(500)) for _ in range(15_000
 @pytest.fixture
 def waves(monkeypatch):
     modes, wave = [], threads.Team._wave
-    monkeypatch.setattr(threads, "_PATIENCE", 1)
+    monkeypatch.setattr(threads, "_PATIENCE", 2)
     monkeypatch.setattr(threads.Team, "_wave", lambda *args: modes.append(args[-1]) or wave(*args))
     return modes
 
