@@ -9,6 +9,7 @@ import hashlib
 import os
 import pickle
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 MAX_BYTES = 256 << 20
 _BLOCK = 4096
+_SECONDS_BETWEEN_TRIMS = 300
 
 
 def digest(*parts: object) -> str:
@@ -38,10 +40,16 @@ def fingerprint(folder: Path) -> str:
     return state.hexdigest()
 
 
-def _folder() -> Path:
-    if configured := os.environ.get("MIRLOG_CACHE"):
-        return _private(Path(configured) / "code")
-    return _private(_default_root() / "code")
+def _folder() -> str:
+    folder = os.path.join(os.environ.get("MIRLOG_CACHE") or _default_root(), "code")
+    try:
+        status = os.stat(folder)
+    except FileNotFoundError:
+        os.makedirs(folder, 0o700, exist_ok=True)
+        status = os.stat(folder)
+    if status.st_uid != os.geteuid() or status.st_mode & 0o077:
+        raise PermissionError(f"{folder} is open to other users")
+    return folder
 
 
 @functools.cache
@@ -51,14 +59,6 @@ def _default_root() -> Path:
     return platformdirs.user_cache_path("mirlog")
 
 
-def _private(folder: Path) -> Path:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    status = folder.stat()
-    if status.st_uid != os.geteuid() or status.st_mode & 0o077:
-        raise PermissionError(f"{folder} is open to other users")
-    return folder
-
-
 def _checksum(key: str, payload: bytes) -> bytes:
     return hashlib.sha256(key.encode() + payload).digest()
 
@@ -66,18 +66,18 @@ def _checksum(key: str, payload: bytes) -> bytes:
 def load(key: str) -> Any:
     """The value stored under a key, or None."""
     with suppress(OSError):
-        path = _folder() / key
-        data = path.read_bytes()
+        with open(path := os.path.join(_folder(), key), "rb", buffering=0) as file:
+            data = file.read()
         if data[:32] == _checksum(key, data[32:]):
             with suppress(OSError):
-                path.touch()
+                os.utime(path)
             return pickle.loads(data[32:])
     return None
 
 
 def store(key: str, value: object) -> None:
     payload = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    with suppress(OSError), replacing(_folder() / key) as stream:
+    with suppress(OSError), replacing(Path(_folder(), key)) as stream:
         stream.write(_checksum(key, payload) + payload)
 
 
@@ -87,6 +87,13 @@ def remember(key: str, compute: Callable[[], T]) -> T:
         value = compute()
         store(key, value)
     return value
+
+
+def trim_now_and_then() -> None:
+    """Trimming looks at every entry, which can take longer than compiling an edit."""
+    if not 0 <= time.time() - (load("trimmed") or 0) < _SECONDS_BETWEEN_TRIMS:
+        store("trimmed", time.time())
+        trim()
 
 
 def trim() -> None:

@@ -68,6 +68,10 @@ class Report:
     def error(self, span: Span, message: str, *notes: tuple[Span, str]) -> None:
         self.add(Diagnostic(span, message, notes=notes))
 
+    @property
+    def failed(self) -> bool:
+        return any(severity == "error" for _, severity in self._found)
+
     def finish(self) -> tuple[Diagnostic, ...]:
         """Raise everything found so far if any of it is an error. Otherwise return the warnings."""
         failed = {span for span, severity in self._found if severity == "error"}

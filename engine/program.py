@@ -91,5 +91,5 @@ def _image(request: Request) -> Image:
     compilation = Compilation(request)
     image = compilation.image()
     cache.store(key, ({path: cache.digest(text) for path, text in compilation.files.items()}, image))
-    cache.trim()
+    cache.trim_now_and_then()
     return image

@@ -29,7 +29,8 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
     if not all(map(_is_resolved, declarations)):
         report.finish()
     types = Types((s for s in declarations if isinstance(s, tree.TypeDecl)), report)
-    known = [(statement, asked) for statement, asked in loaded if _is_resolved(statement)]
+    clean = not report.failed
+    known = [(statement, asked) for statement, asked in loaded if clean or _is_resolved(statement)]
     table = _declare(loaded, report)
     functors = _functors(declarations, types, report)
     schema = Schema(types.by_name, {}, [], functors, [], loader.parameters, loader.quotes, {})

@@ -38,11 +38,9 @@ class Goal(NamedTuple):
     target: str = ""
 
     def rename(self, names: Mapping[str, str]) -> Goal:
-        return self._replace(
-            args=tuple(names.get(arg, arg) for arg in self.args),
-            body=tuple(goal.rename(names) for goal in self.body),
-            target=names.get(self.target, self.target),
-        )
+        op, name, args, span, spans, kind, value, body, target = self
+        args, body = tuple(map(names.get, args, args)), body and tuple(goal.rename(names) for goal in body)
+        return Goal(op, name, args, span, spans, kind, value, body, names.get(target, target))
 
     def binds(self) -> tuple[str, ...]:
         """The variables that are known once the goal has run."""

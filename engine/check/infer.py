@@ -4,8 +4,7 @@ A root type is a primitive, a record or a sum. It decides how a value is stored 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ..diagnostics import Error, Report, Span, plural
@@ -16,7 +15,7 @@ from .signatures import ANY, Kinds
 from .types import Types
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Unknown:
     """A type that is being inferred, with the roots that it may still have."""
 
@@ -66,26 +65,22 @@ class Inference:
         found: list[tuple[Clause, Variables]] = []
         failed: set[int] = set()
 
-        @contextmanager
-        def checking(variables: Variables) -> Iterator[None]:
+        def check(step: Callable[[Goal, Variables], None], goal: Goal, variables: Variables) -> None:
             try:
-                yield
+                step(goal, variables)
             except Error as error:
                 report.add(*error.diagnostics)
                 failed.add(id(variables))
 
         for clause in clauses:
-            variables = {
-                name: Unknown() for goal in walk([clause.head, *clause.body]) for name in (*goal.args, goal.target)
-            }
+            names = (name for goal in walk([clause.head, *clause.body]) for name in (*goal.args, goal.target))
+            variables = {name: Unknown() for name in dict.fromkeys(names)}
             found.append((clause, variables))
             for goal in [*sorted(walk(clause.body), key=lambda goal: goal.op is not Op.SCAN), clause.head]:
-                with checking(variables):
-                    self._constrain(goal, variables)
+                check(self._constrain, goal, variables)
         while self._records_left:
             for goal, variables in self._next_records():
-                with checking(variables):
-                    self._record(goal, variables)
+                check(self._record, goal, variables)
         for result, operand in self._casts:
             _unify(operand, result)
         return [(clause, variables) for clause, variables in found if id(variables) not in failed]
@@ -101,8 +96,9 @@ class Inference:
         match goal.op, goal.name:
             case Op.SCAN, name:
                 for position, column in enumerate(self._relations[name].columns):
-                    what = f"the column '{column.name}' of '{display(name)}' is"
-                    require(position, self.column(name, position), "the list holds" if display(name) == "in" else what)
+                    if not _unify(variables[goal.args[position]], wanted := self.column(name, position)):
+                        what = f"the column '{column.name}' of '{display(name)}' is"
+                        require(position, wanted, "the list holds" if display(name) == "in" else what)
             case (Op.CONST, "nil") | (Op.PACK, "record"):
                 if not self._records:
                     raise Error.at(goal.span, "no record type is declared")

@@ -13,11 +13,17 @@ def index(library: Path) -> dict[tuple[str, str], Path]:
     """The file of each kind and name. Shipped files start their top-level declarations in the first column."""
     return {
         (_KINDS[directive], name.strip()): path
-        for path in sorted(library.rglob("*.dl"))
+        for path in files(library).values()
         for directive, names in _DECLARATION.findall(path.read_text(encoding="utf-8"))
         for name in names.split(",")
     }
 
 
+@functools.cache
+def files(library: Path) -> dict[str, Path]:
+    return {module_name(library, path): path for path in sorted(library.rglob("*.dl"))}
+
+
+@functools.cache
 def module_name(library: Path, path: Path) -> str:
     return ".".join(path.relative_to(library).with_suffix("").parts)

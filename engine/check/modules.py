@@ -55,7 +55,8 @@ class Loader:
             yield from ((statement, False) for statement in self._resolve(waiting[0], done))
 
     def _open(self, path: Path, span: Span) -> Module:
-        if module := self._by_path.get(path.resolve()):
+        if module := self._by_path.get(path) or self._by_path.get(path.resolve()):
+            self._by_path[path] = module
             return module
         root = self._dialect.library
         shipped = root is not None and path.is_relative_to(root)
@@ -70,7 +71,7 @@ class Loader:
         if quoted:
             return self._open(Path(span.file).parent / target, span)
         root = self._dialect.library
-        files = {library.module_name(root, path): path for path in root.rglob("*.dl")} if root else {}
+        files = library.files(root) if root else {}
         if target not in files:
             raise Error.at(span, f"the library has no file '{target}'{suggestion(target, files)}")
         return self._open(files[target], span)
@@ -89,8 +90,7 @@ class Loader:
         def prepare(node: tree.Rule | Name) -> object:
             if isinstance(node, Name):
                 return node if node.module else node._replace(module=module.name)
-            self.quotes += (quote.text for quote in tree.find(node, tree.Quote))
-            rule = reading.expand(node, self._dialect, parameters, self._report)
+            rule = reading.expand(node, self._dialect, parameters, self.quotes, self._report)
             reading.warn_of_lone_variables(rule, self._report)
             return tree.rewrite(rule, Name, prepare)
 

@@ -70,8 +70,10 @@ def setting(param: tree.Param, text: str) -> Const:
     return default._replace(value=value)
 
 
-def expand(rule: tree.Rule, dialect: Dialect, parameters: dict[str, Const], report: Report) -> tree.Rule:
-    """A rule without patterns, templates or parameters."""
+def expand(
+    rule: tree.Rule, dialect: Dialect, parameters: dict[str, Const], quotes: list[str], report: Report
+) -> tree.Rule:
+    """A rule without patterns, templates or parameters. The texts of the first two are added to `quotes`."""
 
     def unquote(node: tree.Match | tree.Quote) -> object:
         with report:
@@ -86,7 +88,9 @@ def expand(rule: tree.Rule, dialect: Dialect, parameters: dict[str, Const], repo
     def substitute(variable: tree.Var) -> tree.Expr:
         return parameters[variable.name]._replace(span=variable.span) if variable.name in parameters else variable
 
-    plain: tree.Rule = tree.rewrite(tree.rewrite(rule, (tree.Match, tree.Quote), unquote), tree.Var, substitute)
+    quotes += (found := [quote.text for quote in tree.find(rule, tree.Quote)])
+    plain: tree.Rule = tree.rewrite(rule, (tree.Match, tree.Quote), unquote) if found else rule
+    plain = tree.rewrite(plain, tree.Var, substitute) if parameters else plain
     if plain.heads[0].name.text == ANSWER:
         answers = sorted(_bound(plain.body).values(), key=lambda variable: variable.span)
         return plain._replace(heads=(plain.heads[0]._replace(args=tuple(answers)),))

@@ -27,7 +27,8 @@ class Subtypes:
         reads = {name: [g.name for c, _ in rules for g in walk(c.body)] for name, rules in undeclared.items()}
         for names in components(reads, undeclared):
             rules = [rule for name in names for rule in undeclared.get(name, ())]
-            while any([self._widen(*rule) for rule in rules]):  # noqa: C419 - every rule runs in every round.
+            recursive = any(read in names for name in names for read in reads.get(name, ()))
+            while any([self._widen(*rule) for rule in rules]) and recursive:  # noqa: C419 - every rule runs each time.
                 pass
         for name in undeclared:
             relation = self._relations[name]
@@ -61,11 +62,12 @@ class Subtypes:
                 equal.update(dict.fromkeys(group, group))
         extents: dict[str, Extent] = {}
         for goal in goals:
-            for name, span, extent, place in self._places(goal, variables):
+            for name, span, extent, column in self._places(goal, variables):
                 if common := extents.get(name, extent) & extent:
                     extents.update(dict.fromkeys(equal.get(name, [name]), common))
                 else:
                     has, wanted = (display(self._types.narrowest(side)) for side in (extents[name], extent))
+                    place = f"the column '{column}' of '{display(goal.name)}'" if column else "this place"
                     report.error(span, f"{subject(name)} has the type {has}, but {place} has the type {wanted}")
         return extents
 
@@ -76,8 +78,7 @@ class Subtypes:
                 for position, column in enumerate(self._relations[name].columns):
                     extent = self._types.extent(column.type) if column.type else self._inferred.get((name, position))
                     if extent:
-                        place = f"the column '{column.name}' of '{display(name)}'"
-                        yield goal.args[position], goal.spans[position], extent, place
+                        yield goal.args[position], goal.spans[position], extent, column.name
             case Op.PACK, "record":
                 record = self._types.by_name[variables[goal.args[0]].root]
                 declared = (record.name, *record.fields)
@@ -89,4 +90,4 @@ class Subtypes:
             case Op.APPLY, "user":
                 declared = (self._functors[str(goal.value)].result, *self._functors[str(goal.value)].parameters)
         for name, span, type_name in zip(goal.args, goal.spans, declared, strict=False):
-            yield name, span, self._types.extent(type_name), "this place"
+            yield name, span, self._types.extent(type_name), ""

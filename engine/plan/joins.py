@@ -97,7 +97,7 @@ class _Planner:
             if wanted and wanted <= known and self._may_stop_early(steps):
                 ordered.append(self._some(steps, known))
                 break
-            ranks = [self._rank(step, known, steps) for step in steps]
+            ranks = [self._rank(step, known, steps) for step in steps] if len(steps) > 1 else [(0, 0)]
             step = self._place(steps.pop(ranks.index(min(ranks))), known, ordered)
             new = set(step.goal.binds()) - known
             unused = wanted is not None and new and all(uses[arg] == 1 and arg not in wanted for arg in new)
@@ -128,7 +128,7 @@ class _Planner:
     def _rank(self, step: Step, known: set[str], waiting: list[Step]) -> tuple[int, int]:
         """Lower goes first, and ties go by the order in the rule."""
         goal = step.goal
-        if not goal.is_ready(known):
+        if goal.op is not Op.SCAN and not goal.is_ready(known):
             return 9, 0
         if goal.op is Op.TEST and goal.kind == "float" and not known.issuperset(goal.args):
             return 8, 0  # A lookup would tell 0.0 from -0.0, so the atoms go first.
@@ -158,8 +158,11 @@ class _Planner:
         """A key of the table if the known columns cover one, and otherwise all of them that never change."""
         layout = self._layouts[atom.name]
         changing = layout.value if layout.merge else None
-        columns = tuple(column for column, arg in enumerate(atom.args) if arg in known and column != changing)
-        return next((key for key in layout.keys if set(key) <= set(columns)), columns)
+        columns = [column for column, arg in enumerate(atom.args) if arg in known and column != changing]
+        for key in layout.keys:
+            if len(key) <= len(columns) and set(key).issubset(columns):
+                return key
+        return tuple(columns)
 
     def _place(self, step: Step, known: set[str], before: list[Step]) -> Step:
         goal = step.goal

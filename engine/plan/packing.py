@@ -14,6 +14,8 @@ Packing = Mapping[str, int | None]
 
 def choose(clauses: list[Simple], options: Mapping[str, list[int]], earlier: Packing) -> dict[str, int | None]:
     """The packed column, if any, of each relation in a stratum. `options` has the columns that could be."""
+    if not clauses:
+        return dict.fromkeys(options)
     involved: dict[str, list[Simple]] = {name: [] for name in options}
     for clause in clauses:
         for name in {goal.name for goal in (clause.head, *clause.body) if goal.op is Op.SCAN} & options.keys():

@@ -224,24 +224,32 @@ Statement = (
 )
 
 
+_LEAVES = frozenset([Span, Name, Label, Var, Const, str, int, float, bool, frozenset, type(None)])
+
+
 def find(node: object, kind: type[T], skip: tuple[type, ...] = ()) -> Iterator[T]:
     """The outermost nodes of a kind, in source order, not looking inside those in `skip`."""
-    pending = [node]
+    pending: list[Any] = [node]
+    closed = _LEAVES.union(skip)
     while pending:
-        node = pending.pop()
-        if isinstance(node, kind):
-            yield node
-        elif isinstance(node, tuple) and type(node) is not Span and not isinstance(node, skip):
-            pending.extend(reversed(node))
+        part = pending.pop()
+        if type(part) is kind:
+            yield part
+        elif type(part) not in closed:
+            pending += part[::-1]
 
 
 def rewrite(node: Any, kind: type | tuple[type, ...], change: Callable[[Any], object]) -> Any:
     """A copy in which `change` has replaced the outermost nodes of a kind."""
-    if isinstance(node, kind):
-        return change(node)
-    if not isinstance(node, tuple) or type(node) in (Span, Name, Label, Var, Const):
-        return node
-    return tuple.__new__(type(node), [rewrite(part, kind, change) for part in node])
+    kinds = kind if isinstance(kind, tuple) else (kind,)
+    closed = _LEAVES.difference(kinds)
+
+    def copy(part: Any) -> Any:
+        if type(part) in kinds:
+            return change(part)
+        return tuple.__new__(type(part), [inner if type(inner) in closed else copy(inner) for inner in part])
+
+    return node if type(node) in closed else copy(node)
 
 
 def show(node: object) -> str:
