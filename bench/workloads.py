@@ -8,38 +8,53 @@ from pathlib import Path
 import mirlog
 
 Facts = dict[str, Iterable[tuple[object, ...]]]
+Generator = Callable[[random.Random, float], Facts]
 
 
 def _rows(rng: random.Random, count: int, *sizes: int) -> list[tuple[object, ...]]:
     return [tuple(rng.randrange(size) for size in sizes) for _ in range(count)]
 
 
-def _alias(rng: random.Random) -> Facts:
+def _alias(rng: random.Random, scale: float) -> Facts:
     """Many functions of 40 variables each."""
-    sizes = {"assign": 34, "dereference": 22}
-    pairs = {name: [(f, *row) for f in range(900) for row in _rows(rng, size, 40, 40)] for name, size in sizes.items()}
+    sizes, functions = {"assign": 34, "dereference": 22}, range(int(900 * scale))
+    pairs = {name: [(f, *row) for f in functions for row in _rows(rng, size, 40, 40)] for name, size in sizes.items()}
     return {name: [(f"f{f}::v{a}", f"f{f}::v{b}") for f, a, b in rows] for name, rows in pairs.items()}
 
 
-RANDOM: dict[str, Callable[[random.Random], Facts]] = {
-    "closure": lambda rng: {"edge": _rows(rng, 7500, 2500, 2500)},
-    "same_generation": lambda rng: {"parent": [(n, rng.randrange(n)) for n in range(1, 7000)]},
-    "points_to": lambda rng: {
-        "allocate": _rows(rng, 900, 6000, 900),
-        "assign": _rows(rng, 6000, 6000, 6000),
-        "load": _rows(rng, 1400, 6000, 6000, 6),
-        "store": _rows(rng, 1400, 6000, 6, 6000),
-    },
+def _points_to(rng: random.Random, scale: float) -> Facts:
+    variables, objects, accesses = (int(size * scale) for size in (6000, 900, 1400))
+    return {
+        "allocate": _rows(rng, objects, variables, objects),
+        "assign": _rows(rng, variables, variables, variables),
+        "load": _rows(rng, accesses, variables, variables, 6),
+        "store": _rows(rng, accesses, variables, 6, variables),
+    }
+
+
+def _graph(nodes: int, edges: int) -> Generator:
+    return lambda rng, scale: {"edge": _rows(rng, int(edges * scale), *[int(nodes * scale)] * 2)}
+
+
+def _calls(rng: random.Random, scale: float) -> Facts:
+    functions = int(5000 * scale)
+    return {"call": [(site % functions, site, rng.randrange(functions)) for site in range(8 * functions)]}
+
+
+RANDOM: dict[str, Generator] = {
+    "closure": _graph(2500, 7500),
+    "same_generation": lambda rng, scale: {"parent": [(n, rng.randrange(n)) for n in range(1, int(7000 * scale))]},
+    "points_to": _points_to,
     "alias": _alias,
-    "call_strings": lambda rng: {"call": [(f % 5000, f, rng.randrange(5000)) for f in range(40_000)]},
-    "neighbourhoods": lambda rng: {"edge": _rows(rng, 450_000, 20_000, 20_000)},
-    "triangles": lambda rng: {"edge": _rows(rng, 400_000, 8000, 8000)},
+    "call_strings": _calls,
+    "neighbourhoods": _graph(20_000, 450_000),
+    "triangles": _graph(8000, 400_000),
 }
 
 _QUERIES = {
     "edge": "edge(_A, _B)",
-    "entry": "entry(_A)",
-    "member": "entry(_A), block(_A, _F, _), block(_B, _F, _)",
+    "entry": "entry(_A), block(_A, _F, _), count : block(_, _F, _) <= 2000",
+    "member": "entry(_A), block(_A, _F, _), count : block(_, _F, _) <= 2000, block(_B, _F, _)",
     "next": "next_instr(_A, _B) ; edge(_X, _Y), block_span(_X, _, _A), block_span(_Y, _B, _)",
     "def": "def(_A, _B, _), !physical{reg: _B}",
     "use": "use(_A, _B, _), !physical{reg: _B}",
@@ -48,7 +63,7 @@ _QUERIES = {
 FROM_CORPUS = {
     "liveness": ("darktable-*", ["next", "def", "use"]),
     "reaching_definitions": ("darktable-*", ["edge", "defines"]),
-    "dominators": ("[do]*", ["edge", "entry", "member"]),
+    "dominators": ("*", ["edge", "entry", "member"]),
 }
 
 
@@ -64,9 +79,10 @@ def _relation(corpus: Path, pattern: str, name: str) -> list[tuple[object, ...]]
     return mirlog.Query(f"({body}), {columns}").run(_modules(corpus, pattern)).rows
 
 
-def facts(program: str, corpus: Path) -> Facts:
+def facts(program: str, corpus: Path, scale: float = 1) -> Facts:
+    """`scale` changes the size of random facts."""
     if program in RANDOM:
-        return RANDOM[program](random.Random(program))
+        return RANDOM[program](random.Random(program), scale)
     pattern, names = FROM_CORPUS[program]
     relations = {name: _relation(corpus, pattern, name) for name in names}
     with_registers = relations.keys() & {"def", "use", "defines"}
