@@ -232,9 +232,14 @@ class Facts:
 
     @by_rows
     def annotation(self) -> Rows:
-        for number, each in enumerate(self.instructions):
-            pairs = each.shape.annotations.items() if isinstance(each, Statement) else lines.annotations(each)
-            yield from ((number, *pair) for pair in pairs)
+        for number, function, block in self.numbered_blocks():
+            for index, each in enumerate(block.instructions):
+                try:
+                    pairs = each.shape.annotations.items() if isinstance(each, Statement) else lines.annotations(each)
+                except Malformed as error:
+                    place = function.place(block, block.positions()[index], error.culprit)
+                    raise IRError(place, error.message) from None
+                yield from ((self.first_instruction[number] + index, *pair) for pair in pairs)
 
     @by_rows
     def block_span(self) -> Rows:

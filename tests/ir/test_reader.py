@@ -209,6 +209,12 @@ def test_nothing_is_guessed_about_an_unknown_name():
         mirlog.parse(module.text(), mcpu="gfx9000")
 
 
+def test_a_fault_in_memory_operands_is_located_when_something_looks_there():
+    module = mirlog.parse(function("bb.0:\n  S_NOP 0, debug-location !17 :: load (s32) from %ir.7)"))
+    with pytest.raises(mirlog.Error, match=r"5:\d+: error: this bracket was never opened"):
+        ask(module, "annotation(_, Name, _)")
+
+
 def test_a_file_for_another_target_is_kept_and_gives_what_needs_no_table():
     text = function("bb.0:\n  CFI_INSTRUCTION escape 0x16, 0x12\n  JMP_1 %bb.1\nbb.1:\n  RET 0")
     module = mirlog.parse(text, mtriple="mips")
