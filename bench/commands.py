@@ -83,7 +83,7 @@ def _costs(scratch: Path, files: int, regions: int) -> dict[str, Cost]:
     return costs
 
 
-def commands(_corpus: Path, work: Path) -> None:
+def commands(work: Path) -> None:
     with tempfile.TemporaryDirectory(dir=work) as name:
         scratch = Path(name)
         _costs(scratch, 1, 1)

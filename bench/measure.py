@@ -1,5 +1,6 @@
 """Times whole processes, each on one core unless told otherwise."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -10,6 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tabulate import tabulate
+
+import mirlog
+from mirlog import engine, ir
 
 Command = Sequence[str | Path]
 
@@ -38,6 +42,12 @@ def once(*commands: Command, cores: int = 1) -> Cost:
 
 def best(repeats: int, *commands: Command, cores: int = 1) -> Cost:
     return min(once(*commands, cores=cores) for _ in range(repeats))
+
+
+def compile_bytecode() -> None:
+    """As an installer does. Where Python may not write bytecode, each timed process would compile mirlog again."""
+    for package in (mirlog, engine, ir):
+        compileall.compile_dir(package.__path__[0], quiet=1)
 
 
 def show(title: str, headers: list[str], rows: list[list[object]]) -> None:

@@ -56,11 +56,12 @@ def _added(stage: Path, ours: Path, theirs: Path) -> None:
     show("What structurizecfg adds", ["", "Before", "opt", "mirlog", "mirlog / opt"], rows)
 
 
-def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> None:
+def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> dict[str, float]:
     if not (shutil.which("llc-22") and shutil.which("opt-22")):
         print("\nThere is no llc-22 and opt-22 on PATH, so the passes are not compared.")
-        return
+        return {}
     rows: list[list[object]] = []
+    ratios: dict[str, float] = {}
     for name, stage in (pair for pair in STAGES.items() if not only or pair[0] in only):
         files = sorted((corpus / stage).iterdir(), key=lambda path: path.stat().st_size)
         for label, inputs in [(f"{stage}/", files), ("its largest file", files[-1:])]:
@@ -78,8 +79,10 @@ def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> None:
                     _require_same_opcodes(ours, theirs)
                 elif inputs is files:
                     _added(corpus / stage, ours, theirs)
-            rows.append([name, label, peer.seconds, mine.seconds, peer.seconds / mine.seconds, round(mine.megabytes)])
+            ratio = ratios[name if inputs is files else f"{name}, largest file"] = peer.seconds / mine.seconds
+            rows.append([name, label, peer.seconds, mine.seconds, ratio, round(mine.megabytes)])
     show("Against llc -run-pass and opt, one core", ["Pass", "Input", "LLVM s", "mirlog s", "Ratio", "mirlog MB"], rows)
+    return ratios
 
 
 def _cost(job: Job, module: mirlog.Module) -> tuple[float, int, int]:
@@ -92,7 +95,7 @@ def _cost(job: Job, module: mirlog.Module) -> tuple[float, int, int]:
     return seconds, sum(len(block.instructions) for block in blocks), len(blocks)
 
 
-def scaling(corpus: Path, _work: Path, _repeats: int, only: list[str]) -> None:
+def scaling(corpus: Path, only: list[str]) -> None:
     """The module that has the function with the most blocks, beside all of them. Reading is left out."""
     jobs: list[tuple[str, Job, str]] = [(name, mirlog.Pipeline(name).run, stage) for name, stage in STAGES.items()]
     jobs.append(("dominators-and-loops", mirlog.Query(ANALYSES).run, "pre-emit"))
