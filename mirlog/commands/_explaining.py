@@ -22,7 +22,9 @@ def explains(command: Callable[[], None]) -> Command:
     @input_paths
     @click.option("-e", "--expression", "body", metavar="BODY", help="A fact, or any query: edge(@f:bb.0, To).")
     @rule_files
-    @click.option("-p", "--passes", multiple=True, metavar="PASS[,PASS]", help="Ask about their edits instead.")
+    @click.option(
+        "-p", "--passes", multiple=True, metavar="PASS[,PASS]", help="Ask about their edits, or a check's reports."
+    )
     @click.option("--at", default="", metavar="PLACE", help="With -p: [FILE:]LINE, or a name such as @f:bb.0:3.")
     @click.option("--rule", default="", metavar="RULE", help="With -p: a rule's name or FILE:LINE.")
     @click.option("--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="Trees to print.")
@@ -53,7 +55,7 @@ def _explain(
 ) -> None:
     from .. import catalog
     from ..corpus import Corpus
-    from ..passes import Pipeline
+    from ..passes import Pipeline, shipped
     from ..queries import Query
     from ..workbench import spots, steps
 
@@ -63,7 +65,8 @@ def _explain(
         raise click.UsageError("--at and --rule go with -p, and -r goes with -e")
     if body and any(re.match(rf"\s*{e.name}\s*\(", body) for e in catalog.entries() if e.path == catalog.ACTIONS):
         raise click.UsageError("to ask about an edit, give its pass with -p, and its place with --at")
-    subject = Pipeline(*pass_names(passes), **rules) if body is None else Query(body, *files, **rules)
+    names = [shipped("checks").get(name, name) for name in pass_names(passes)]
+    subject = Pipeline(*names, **rules) if body is None else Query(body, *files, **rules)
     tell(subject.warnings)
     modules, count = Corpus(inputs, target).modules, 0
     if isinstance(subject, Query):

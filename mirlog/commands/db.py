@@ -51,7 +51,7 @@ def add(
 
 @db.command()
 @click.argument("path", metavar="DB")
-@click.argument("paths", metavar="[FILE|FOLDER]...", nargs=-1)
+@click.argument("paths", metavar="[FILE|FOLDER|GLOB]...", nargs=-1)
 @click.option("--missing", is_flag=True, help="Remove the files whose sources are gone.")
 @click.option("--derived", multiple=True, metavar="RELATION", help="Stop keeping this relation.")
 def remove(path: str, paths: tuple[str, ...], missing: bool, derived: tuple[str, ...]) -> None:

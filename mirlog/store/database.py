@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 import re
 import sqlite3
@@ -95,12 +96,14 @@ class Database:
             return update.changes
 
     def _named(self, files: list[StoredFile], path: str) -> list[StoredFile]:
-        """By where they are, or else by the path that they are stored under."""
+        """By where they are, or else by the path that they are stored under, or else by a glob for that."""
         for attribute, name in [("location", storable(os.path.realpath(path))), ("path", os.path.normpath(path))]:
             inside = name.rstrip(os.sep) + os.sep
             found = [f for f in files if (os.path.normpath(getattr(f, attribute)) + os.sep).startswith(inside)]
             if found and path:
                 return found
+        if found := [file for file in files if fnmatch.fnmatchcase(file.path, path)]:
+            return found
         raise Misuse.of(path, f"{self.path} has no such file{suggestion(path, (file.path for file in files))}")
 
     @staticmethod

@@ -133,7 +133,8 @@ def test_removing(stored):
     assert stored.remove(missing=True).removed == ["kernels/a.mir"]
     assert len(names(stored, "back_edge")) == 2
     assert run("db", "remove", "k.db", "kernels/b.mir", "kernel").exit_code == 2
-    assert len(stored.remove("kernels/").removed) == 3
+    assert stored.remove("*.ll").removed == ["kernels/c.ll"]
+    assert len(stored.remove("kernels/").removed) == 2
     with closing(sqlite3.connect("k.db")) as connection:
         tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         assert [name for name in tables if connection.execute(f"SELECT * FROM {name}").fetchone()] == ["relations"]

@@ -225,6 +225,12 @@ def test_a_place_chooses_its_file_among_several(folder):
     ]
 
 
+def test_a_finding_of_a_shipped_check_has_a_proof():
+    done = run("why", "-", "-p", "successors", input=function("bb.0:\n  successors:\n  S_BRANCH %bb.1\nbb.1:"))
+    assert re.match(r"report.*\[successors checks/successors\.dl:\d+\]\n", done.stdout)
+    assert "!edge(@f:bb.0, @f:bb.1)" in done.stdout
+
+
 def test_a_firing_that_is_overruled_says_so(folder):
     done = run("why-not", "f.mir", "-p", "p.dl", "--at", "6", "--rule", "drop-move")
     assert "erase(@f:bb.0:1), overruled by a higher priority" in done.stdout
