@@ -81,7 +81,7 @@ class Database:
 
         with writing(self.path) as connection:
             files, update = stored_files(connection), Update(connection, limits)
-            gone = [file for file in files if missing and not os.path.exists(file.location)]
+            gone = [file for file in files if missing and file.is_missing]
             gone += [file for path in paths for file in self._named(files, os.fspath(path))]
             names, known = [derived] if isinstance(derived, str) else list(derived), self._relations(connection)
             for name in (name for name in names if name not in known):
@@ -97,7 +97,7 @@ class Database:
 
     def _named(self, files: list[StoredFile], path: str) -> list[StoredFile]:
         """By where they are, or else by the path that they are stored under, or else by a glob for that."""
-        for attribute, name in [("location", storable(os.path.realpath(path))), ("path", os.path.normpath(path))]:
+        for attribute, name in [("location", storable(records.absolute(path))), ("path", os.path.normpath(path))]:
             inside = name.rstrip(os.sep) + os.sep
             found = [f for f in files if (os.path.normpath(getattr(f, attribute)) + os.sep).startswith(inside)]
             if found and path:

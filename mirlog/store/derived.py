@@ -121,10 +121,8 @@ def _cells(values: Values, facts: StoredFacts, type: Type) -> Callable[[int], tu
     def cell(word: int) -> tuple[Any, tuple[int, int] | None]:
         value = shown_value(values, facts, word, type)[1]
         if not isinstance(value, Entity):
-            is_too_large = isinstance(value, int) and value >= 1 << 63
-            return None if kind in PLACES else storable(value) if isinstance(
-                value, str
-            ) else word if is_too_large else value, None
+            fitting = storable(value) if isinstance(value, str) else word if isinstance(value, int) else value
+            return None if kind in PLACES else fitting, None
         if kind in PLACES:
             file, id = facts.stored_id(kind, word)
             return id, (file, value.line)

@@ -1,6 +1,7 @@
 """The stored files: what is known of each, and its content."""
 
 import os
+import re
 import sqlite3
 import zlib
 from collections.abc import Mapping
@@ -42,6 +43,12 @@ class StoredFile(NamedTuple):
         return self.made_by == this_mirlog()
 
     @property
+    def is_missing(self) -> bool:
+        """Whether its source is gone. The location has escapes for any bytes that are not UTF-8."""
+        raw = re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), self.location)
+        return not (os.path.exists(self.location) or os.path.exists(raw))
+
+    @property
     def sizes(self) -> tuple[int, ...]:
         """Of functions, blocks, instructions and operands."""
         return self.functions, self.blocks, self.instructions, self.operands
@@ -49,6 +56,12 @@ class StoredFile(NamedTuple):
     @property
     def first_ids(self) -> tuple[int, ...]:
         return self.first_function, self.first_block, self.first_instruction, self.first_operand
+
+
+def absolute(path: str) -> str:
+    """Links to folders are followed. A link to a file is a file of its own, as it is to a query on its folder."""
+    folder, name = os.path.split(path)
+    return os.path.realpath(path) if os.path.isdir(path) else os.path.join(os.path.realpath(folder), name)
 
 
 def stored_files(connection: sqlite3.Connection, where: str = "1", *values: object) -> list[StoredFile]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -64,7 +63,7 @@ class Update:
     def add(self, path: str, options: Mapping[str, str]) -> None:
         """A file that cannot be read leaves what is stored of it as it was."""
         with self._attempt(path):
-            data, location = modules.uncompressed(modules.load(path), path), storable(os.path.realpath(path))
+            data, location = modules.uncompressed(modules.load(path), path), storable(records.absolute(path))
             digest = hashlib.sha256(data).hexdigest()
             old = self._recognize(path, location, digest)
             if old and (old.sha256, old.options) == (digest, options) and old.is_current:
@@ -80,7 +79,7 @@ class Update:
         """The same file, or the same content under the same name, if that is no longer where it was."""
         moved = stored_files(self._connection, "path = ? AND sha256 = ?", storable(path), digest)
         found = stored_files(self._connection, "location = ?", location)
-        return next(iter(found + [file for file in moved if not os.path.exists(file.location)]), None)
+        return next(iter(found + [file for file in moved if file.is_missing]), None)
 
     def _store(self, path: str, location: str, data: bytes, options: Mapping[str, str]) -> str:
         from .rows import write_file
@@ -90,7 +89,7 @@ class Update:
                 self._delete(old)
                 path = old.path
             elif stored_files(self._connection, "path = ?", storable(path)):
-                path = os.path.realpath(path)  # It is another file than the one that had this name in another folder.
+                path = records.absolute(path)  # It is another file than the one that had this name in another folder.
             file = write_file(self._connection, old and old.id, path, location, data, options)
             for derived in self._kept_by_file():
                 derived.fill([file])

@@ -102,6 +102,7 @@ def test_bytes_that_are_not_utf8(stored):
     assert stored.add(path).unchanged == [path]
     assert rows("SELECT file, function FROM functions_view WHERE id = 5") == [("caf\\xe9.ll", "caf\\xe9")]
     assert set(query("function(F, N)").run(mirlog.read(path)).rows) < set(query("function(F, N)").run(stored).rows)
+    assert stored.remove(missing=True).removed == []
     assert stored.remove(path).removed == [path]
 
 

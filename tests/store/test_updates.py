@@ -141,6 +141,13 @@ def test_removing(stored):
     assert query("N = count : function(_, _)").run(stored).rows == [(0,)]
 
 
+def test_links_count_as_they_do_in_a_query(stored):
+    os.symlink("d.mir", "kernels/0.mir")
+    os.symlink("kernels", "alias")
+    assert (stored.add("kernels").added, len(stored.add("alias").unchanged)) == (["kernels/0.mir"], 5)
+    assert run("query", "k.db", "-e", "function(F, _)").stdout == run("query", "kernels", "-e", "function(F, _)").stdout
+
+
 def test_a_corpus_that_moves_is_recognized_and_a_namesake_is_not(stored, tmp_path, monkeypatch):
     database = mirlog.Database(tmp_path / "k.db")
     shutil.copytree("kernels", "moved/kernels")
