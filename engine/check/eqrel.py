@@ -20,5 +20,5 @@ def close_equivalence(relation: Relation) -> Relation:
     link.clauses = [clause._replace(head=clause.head._replace(name=link.name)) for clause in relation.clauses]
     link.clauses.append(rule((link.name, "YX"), (link.name, "XY")))
     relation.source = ""
-    relation.clauses = [rule((name, "XX"), (link.name, "XY")), rule((name, "XZ"), (name, "XY"), (link.name, "YZ"))]
+    relation.clauses = [rule((name, "XX"), (link.name, "XY")), rule((name, "XZ"), (link.name, "XY"), (name, "YZ"))]
     return link

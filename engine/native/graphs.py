@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ..plan.layout import Layout
+from .arithmetic import compare, is_native
 from .emit import Code, Value
 from .memory import Field, Struct
-from .operands import TableOf
+from .operands import HostCall, TableOf
 from .steps import StepKernel
 from .tables import Rows
 
@@ -82,6 +83,11 @@ class GraphKernel(StepKernel, Generic[N]):
         """Add the result's rows. `newest` is the node that the search found last."""
         raise NotImplementedError
 
+    def _is_less(self, left: Value, right: Value) -> Value:
+        if is_native("<", self._kind):
+            return compare(self, "<", self._kind, left, right)
+        return self.host(self.ask(HostCall("<", self._kind, 2, "")), left, right).ne(0)
+
     def _link(self, arcs: Rows) -> None:
         blank = [self.word(0)] * (self.node.size // 8 - 1)
         with self.each(0, arcs.table.count) as row:
@@ -109,7 +115,7 @@ class GraphKernel(StepKernel, Generic[N]):
             self.need(b.address.ne(0), done)
             swap = self.cell(self.widen(b.rank < a.rank))
             with self.when(a.rank.eq(b.rank)):
-                swap.set(self.widen(self.test("<", self._kind, Node(b.target).value, Node(a.target).value)))
+                swap.set(self.widen(self._is_less(Node(b.target).value, Node(a.target).value)))
             top = Arc(self.select(swap.get().ne(0), b.address, a.address))
             self.store(link.get(), top.address)
             first.set(top.right)
@@ -245,7 +251,7 @@ class StrongComponents(GraphKernel[ComponentNode]):
             with self.when(source.leader.eq(0)):
                 source.leader = leader.address
                 source.next_member, member.next_member = member.next_member, source.address
-                with self.when(self.test("<", self._kind, source.value, leader.least)):
+                with self.when(self._is_less(source.value, leader.least)):
                     leader.least = source.value
 
 

@@ -37,7 +37,7 @@ def insert_kernel(layout: Layout) -> Code:
     before, searching = table.count + table.dirty_count, worker.ne(PUT_ASIDE)
     if layout.keys:
         with code.when(searching), code.when(table.count > CACHED_ROWS):
-            _prefetch(rows, count, lambda number: given(number, layout.keys[0]))
+            rows.prefetch(count, lambda number: given(number, layout.keys[0]))
     with code.each(0, count) as number:
         values, put_aside, done = given(number, fields), code.label(), code.label()
         code.need(searching, put_aside)
@@ -74,19 +74,6 @@ def _make_room(rows: Rows, count: Value, seen: dict[int, Value]) -> None:
 def _reserve(code: Kernel, block: Block, size: Value) -> None:
     with code.when(size > block.bytes, rare=True):
         code.resize(block.address, size * 2)
-
-
-def _prefetch(rows: Rows, count: Value, key: Callable[[Value], list[Value]]) -> None:
-    """Fetch the slots for a batch, and then the rows that they seem to name."""
-    code, index = rows.code, rows.key(rows.layout.keys[0])
-    starts = code.stack(2 * BATCH)
-    with code.each(0, count) as number:
-        slot, tag = rows.first_slot(index, key(number))
-        code.prefetch(slot)
-        code.write(starts + number * 16, [slot, tag])
-    with code.each(0, count) as number:
-        row = (code.load(code.load(starts + number * 16), 4) ^ code.load(starts + number * 16 + 8)) - 1
-        code.prefetch(rows.at(code.select(row.below(index.row_mask), row, 0)))
 
 
 def _insert_row(rows: Rows, values: list[Value], before_changing: Callable[[], None]) -> Value:

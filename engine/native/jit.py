@@ -15,7 +15,19 @@ from .operands import Operand
 if TYPE_CHECKING:
     from .emit import Code
 
-_C_FUNCTIONS = ("calloc", "realloc", "free", "madvise", "PyObject_CallFunction", "PyLong_AsLongLong", "Py_DecRef")
+_C_FUNCTIONS = (
+    "calloc",
+    "realloc",
+    "free",
+    "madvise",
+    "qsort",
+    "memcmp",
+    "memchr",
+    "memmove",
+    "PyObject_CallFunction",
+    "PyLong_AsLongLong",
+    "Py_DecRef",
+)
 _ENGINE = Path(__file__).parent.parent
 
 Entry = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 5)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 
 from ..check.core import Checked, Literal, Relation
 from ..diagnostics import Diagnostic, Span
+from ..plan.copies import copy
 from ..plan.joins import Join
 from ..plan.layout import Layout
 from ..plan.stages import Planner, Stage, Work
@@ -13,7 +14,7 @@ from . import graphs, insertion, jit, runtime, tables, text
 from .emit import Code
 from .image import Image, Origin, Stored, Stratum, Task
 from .memory import BATCH, Column, Context, Index, Table, index_size, key_offsets
-from .operands import Constant, HostCall, IndexOn, Operand, TableOf, records_of
+from .operands import LINES, Constant, HostCall, IndexOn, Operand, TableOf, records_of
 from .rules import join_kernel
 from .shapes import Shaped
 
@@ -22,11 +23,13 @@ _SHARED = {
     "cluster": tables.cluster_kernel,
     "drive": runtime.drive,
     "load": insertion.load_kernel,
+    "number": text.number_kernel,
     "poll": runtime.poll,
     "release": runtime.release,
     "reshape": insertion.reshape_kernel,
     "resize": runtime.resize,
     "split": text.split_kernel,
+    "translate": text.translate_kernel,
     "write": text.write_kernel,
 }
 
@@ -51,6 +54,7 @@ class Linker:
         relations = {relation.name: relation for stratum in program.strata for relation in stratum}
         self._exports = {name: self._export(relations[name]) for name in program.goals}
         self._record_tables(relations)
+        self._table(LINES)
 
     def image(self, warnings: tuple[Diagnostic, ...]) -> Image:
         self._arena[Context.buffer // 8] = 8 * len(self._arena)
@@ -159,6 +163,9 @@ class Linker:
             advance += [self._join(join, []), self._advance(join.head.name, join.span)]
         first, tasks = stage.relations[0], list(map(self._task, stage.work))
         scratch = [join.head.name for join in stage.mirrors]
+        if stage.is_sorted:
+            table = self._tables[first.name].offset
+            tasks[0].joins.append(self._step(self._kernel(tables.sort_kernel), [table], first.span))
         if first.operator:
             tasks.append(self._operator(first, *first.operator, scratch))
         return Stratum(origins, tasks, advance, scratch, first.span)
@@ -178,8 +185,8 @@ class Linker:
         ranked = len(self._layouts[edges].widths) == 3
         blank = (0,) * (len(arcs.layout.widths) - 4)
         copies = [
-            self._planner.copy(edges, arcs.name, span, row=("X0", "X1", "X2" if ranked else 0, 0, *blank)),
-            self._planner.copy(inputs[-1], arcs.name, span, row=("X0", "X0", 0, 1, *blank)),
+            copy(edges, arcs.name, span, self._layouts, row=("X0", "X1", "X2" if ranked else 0, 0, *blank)),
+            copy(inputs[-1], arcs.name, span, self._layouts, row=("X0", "X0", 0, 1, *blank)),
         ]
         steps = [self._join(join, []) for join in copies]
         search = self._step(kernel, [self._operand(operand, span) for operand in operands], span)
@@ -188,7 +195,7 @@ class Linker:
     def _export(self, relation: Relation) -> tuple[int, str]:
         name = f"#export{len(relation.columns)}"
         self._layouts[name] = Layout((8,) * len(relation.columns), keys=())
-        return self._join(self._planner.copy(relation.name, name, relation.span, "range"), []), name
+        return self._join(copy(relation.name, name, relation.span, self._layouts, "range"), []), name
 
     def _record_tables(self, relations: dict[str, Relation]) -> None:
         """Make sure that there is a table for every record that an input can hold."""

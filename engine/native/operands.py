@@ -39,3 +39,7 @@ Operand = TableOf | IndexOn | Constant | HostCall
 @functools.cache
 def records_of(arity: int) -> TableOf:
     return TableOf(f"#records{arity}", Layout.of_words(arity, arity, numbered=True))
+
+
+LINES = TableOf("#lines", Layout.of_words(3, 1, numbered=True))
+"""The distinct symbols of fact files: a hash, and the start and length of the text."""

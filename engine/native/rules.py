@@ -4,14 +4,15 @@ Each step takes the label to go to when it has no (more) solutions, falls throug
 label that asks it for another.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ..check.core import Goal, Op
 from ..plan.joins import Step
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
 from .batch import Batch
-from .emit import Code, Label, Value, Word
+from .emit import Cell, Code, Label, Value, Word
 from .memory import Change
 from .operands import Constant, HostCall, IndexOn, TableOf, records_of
 from .shapes import Shape, restore
@@ -130,6 +131,12 @@ class _Generator:
         change = None
         if step.key is not None:
             row, fail = self._look_up(step, step.key, rows, fail)
+        elif step.between:
+            low, high = map(self._values.get, step.between)
+            first = rows.count_below(low, inclusive=False) if low else code.word(0)
+            end = rows.count_below(high, inclusive=True) if high else rows.table.count
+            row, fail = code.count(first, end, fail)
+            row = first + end - 1 - row if step.window == "descending" else row
         elif step.window == "delta" and layout.merge:
             table = rows.table
             number, fail = self._count(0, table.delta_count + table.end - table.start, fail)
@@ -229,7 +236,7 @@ class _Generator:
             code.context.counter = value + 1
             return value
         if not is_native(goal.name, goal.kind):
-            return code.host(self.code.ask(HostCall(goal.name, goal.kind, len(args), str(goal.value))), *args)
+            return self._ask_python(goal, goal.args[1:])
         if goal.name in ("/", "%") and isinstance(divisor := self._join.constants.get(goal.args[2]), int):
             args[1] = code.word(divisor)  # LLVM turns this into a multiplication.
         return apply(code, goal.name, goal.kind, args)
@@ -238,8 +245,37 @@ class _Generator:
         left, right = (self._values.get(arg) for arg in goal.args)
         if not left or not right:
             self._values.update(dict.fromkeys(goal.args, left or right or self.code.word(0)))
+        elif is_native(goal.name, goal.kind):
+            self.code.need(compare(self.code, goal.name, goal.kind, left, right), fail)
         else:
-            self.code.need(self.code.test(goal.name, goal.kind, left, right), fail)
+            self.code.need(self._ask_python(goal, goal.args).ne(0), fail)
+
+    def _ask_python(self, goal: Goal, args: Sequence[str]) -> Value:
+        """The answers for a single symbol are kept, as a join tends to meet it again."""
+        code, varying = self.code, [arg for arg in args if arg not in self._join.constants]
+        function = code.ask(HostCall(goal.name, goal.kind, len(args), str(goal.value)))
+        remember = len(varying) == 1 and goal.kind == "symbol" and goal.name != "user"
+        with self._memo(varying if remember else None, result := code.cell(0)):
+            result.set(code.host(function, *(self._values[arg] for arg in args)))
+        return result.get()
+
+    @contextmanager
+    def _memo(self, variables: Sequence[str] | None, *results: Cell) -> Iterator[None]:
+        """The body sets the results. Given the variables that they depend on, it runs once for each value of those."""
+        if variables is None:
+            yield
+            return
+        code, key, self._writes = self.code, [self._values[variable] for variable in variables], True
+        layout, unknown, known = Layout.of_words(len(key) + len(results), len(key)), code.label(), code.label()
+        memo = code.rows(TableOf(f"#memo{len(code.operands)}", layout))
+        at = memo.at(memo.probe(memo.key(layout.keys[0]), layout.keys[0], key, unknown).row)
+        for field, result in enumerate(results, len(key)):
+            result.set(memo.get(at, field))
+        code.jump(known)
+        code.place(unknown)
+        yield
+        memo.add([*key, *(result.get() for result in results)])
+        code.place(known)
 
     def _range(self, goal: Goal, fail: Label) -> Label:
         code, kind = self.code, goal.kind
@@ -279,17 +315,19 @@ class _Generator:
 
     def _reduce(self, step: Step, fail: Label) -> None:
         code, goal = self.code, step.goal
-        key = [self._values[arg] for arg in goal.args[1:]]
-        total, count, known = code.cell(0), code.cell(0), code.label()
-        if step.remember:
-            layout, unknown = Layout.of_words(len(key) + 2, len(key)), code.label()
-            self._writes = True
-            memo = self.code.rows(TableOf(f"#memo{len(code.operands)}", layout))
-            at = memo.at(memo.probe(memo.key(layout.keys[0]), layout.keys[0], key, unknown).row)
-            total.set(memo.get(at, -2))
-            count.set(memo.get(at, -1))
-            code.jump(known)
-            code.place(unknown)
+        total, count = code.cell(0), code.cell(0)
+        with self._memo(goal.args[1:] if step.remember else None, total, count):
+            self._accumulate(step, total, count)
+        result = count.get() if goal.name == "count" else total.get()
+        if goal.name not in ("count", "sum"):
+            code.need(count.get().ne(0), fail)
+        if goal.name == "mean":
+            result = apply(code, "/", "float", [result, apply(code, "to_float", "number", [count.get()])])
+        self._bind(goal.args[0], result, fail)
+
+    def _accumulate(self, step: Step, total: Cell, count: Cell) -> None:
+        code, goal, outermost = self.code, step.goal, next(iter(step.body), step)
+        in_order = goal.name in ("min", "max") and outermost.between and outermost.goal.args[0] == goal.target
         outside, done = dict(self._values), code.label()
         again = self._steps(step.body, done)
         if goal.name in ("min", "max"):
@@ -301,15 +339,6 @@ class _Generator:
         elif goal.name == "sum":
             total.set(apply(code, "+", goal.kind, [total.get(), self._values[goal.target]]))
         count.set(count.get() + 1)
-        code.jump(again)
+        code.jump(done if in_order and goal.kind == "number" else again)
         code.place(done)
         self._values = outside
-        if step.remember:
-            memo.add([*key, total.get(), count.get()])
-        code.place(known)
-        result = count.get() if goal.name == "count" else total.get()
-        if goal.name not in ("count", "sum"):
-            code.need(count.get().ne(0), fail)
-        if goal.name == "mean":
-            result = apply(code, "/", "float", [result, apply(code, "to_float", "number", [count.get()])])
-        self._bind(goal.args[0], result, fail)

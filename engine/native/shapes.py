@@ -29,7 +29,7 @@ def restore(shape: Shape) -> tuple[Join, list[Layout]]:
         return Goal(Op[op], name, args, _NOWHERE, (), kind, value, (), target)
 
     def steps(plain: Shape) -> tuple[Step, ...]:
-        return tuple(Step(goal(*own), window, key, steps(body), remember) for own, window, key, body, remember in plain)
+        return tuple(Step(goal(*own), window, key, steps(body), *rest) for own, window, key, body, *rest in plain)
 
     head, body, constants, wide, layouts = shape
     return Join(goal(*head), steps(body), dict(constants), wide, _NOWHERE), [Layout(*layout) for layout in layouts]
@@ -52,11 +52,17 @@ class Shaped:
         op, name, args, _, _, kind, value, _, target = goal
         if op is Op.APPLY and name in ("/", "%"):
             self._divisors.add(args[2])
-        name, args = self._tables[name] if op is Op.SCAN else name, tuple(map(self._variables.__getitem__, args))
+        name, args = self._tables[name] if op is Op.SCAN else name, self._renamed(args)
         return op.name, name, args, kind, value, self._variables[target]
 
     def _steps(self, steps: tuple[Step, ...]) -> Shape:
-        return tuple([(self._goal(s.goal), s.window, s.key, self._steps(s.body), s.remember) for s in steps])
+        return tuple(
+            (self._goal(goal), window, key, self._steps(body), remember, between and self._renamed(between))
+            for goal, window, key, body, remember, between in steps
+        )
+
+    def _renamed(self, variables: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(self._variables.__getitem__, variables))
 
     def operand(self, operand: Operand) -> Operand:
         """What an operand of the shape's kernel stands for in this join."""

@@ -1,9 +1,8 @@
 """A kernel that the driver runs. Tables and constants are its operands, so steps of one shape share their code."""
 
-from .arithmetic import compare, is_native
 from .emit import Value
 from .memory import Index
-from .operands import HostCall, IndexOn, Operand, TableOf
+from .operands import IndexOn, Operand, TableOf
 from .runtime import Kernel
 from .tables import Rows
 
@@ -22,8 +21,3 @@ class StepKernel(Kernel):
 
     def index(self, index: IndexOn) -> Index:
         return Index(self._address(index))
-
-    def test(self, name: str, kind: str, left: Value, right: Value) -> Value:
-        if is_native(name, kind):
-            return compare(self, name, kind, left, right)
-        return self.host(self.ask(HostCall(name, kind, 2, "")), left, right).ne(0)

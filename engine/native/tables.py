@@ -1,18 +1,18 @@
 """Generates the code that reads tables and searches their indexes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..plan.layout import Layout
 from .emit import Code, Label, Value, Word
-from .memory import Block, Column, Index, Table, key_offsets
+from .memory import BATCH, Block, Column, Index, Table, key_offsets
 from .runtime import Kernel
 
 CACHED_ROWS = 1 << 13
 """A table with no more rows is taken to lie in the processor's cache."""
 
 _LOOKAHEAD = 48
-_MULTIPLIER = 0x9E3779B97F4A7C15 - (1 << 64)
+MULTIPLIER = 0x9E3779B97F4A7C15 - (1 << 64)
 
 
 class Probe(NamedTuple):
@@ -78,6 +78,18 @@ class Rows:
         position, tag = self._start(index, key)
         return index.slots + position * 4, tag
 
+    def prefetch(self, count: Value, key: Callable[[Value], list[Value]]) -> None:
+        """Fetch the slots for a batch, and then the rows that they seem to name."""
+        code, index = self.code, self.key(self.layout.keys[0])
+        starts = code.stack(2 * BATCH)
+        with code.each(0, count) as number:
+            slot, tag = self.first_slot(index, key(number))
+            code.prefetch(slot)
+            code.write(starts + number * 16, [slot, tag])
+        with code.each(0, count) as number:
+            row = (code.load(code.load(starts + number * 16), 4) ^ code.load(starts + number * 16 + 8)) - 1
+            code.prefetch(self.at(code.select(row.below(index.row_mask), row, 0)))
+
     def probe(self, index: Index, columns: tuple[int, ...], key: Sequence[Value], missing: Label) -> Probe:
         """Search for a key, and go on if a row has it."""
         code, slots, mask, (first, tag) = self.code, index.slots, index.row_mask, self._start(index, key)
@@ -98,6 +110,19 @@ class Rows:
         code.jump(again)
         code.place(found)
         return Probe(slot, tag, row)
+
+    def count_below(self, value: Value, inclusive: bool) -> Value:
+        """In a table that is sorted by its first column."""
+        code = self.code
+        low, high = code.cell(0), code.cell(self.table.count)
+        with code.loop() as done:
+            code.need(low.get() < high.get(), done)
+            middle = (low.get() + high.get()) >> 1
+            found = self.get(self.at(middle), 0)
+            below = found <= value if inclusive else found < value
+            low.set(code.select(below, middle + 1, low.get()))
+            high.set(code.select(below, high.get(), middle))
+        return low.get()
 
     def older(self, index: Index, row: Value) -> Value:
         """The address of the number, plus one, of the next older row with the same key."""
@@ -140,7 +165,7 @@ class Rows:
             index.shift = shift = code.word(64) - bits
             index.wrap, index.stop = code.select(direct, 0, slots - 1), code.select(direct, slots, 0)
             for n, mask in enumerate(masks):
-                code.store(_multiplier(index, n), code.select(direct, mask + 1 if n else one << shift, _MULTIPLIER))
+                code.store(_multiplier(index, n), code.select(direct, mask + 1 if n else one << shift, MULTIPLIER))
 
 
 def _multiplier(index: Index, position: int) -> Value:
@@ -195,4 +220,22 @@ def cluster_kernel() -> Code:
             code.store(new + word * 8, code.load(old + word * 8))
     code.resize(scratch.address, 8)
     index.rows = index.copy
+    return code
+
+
+def sort_kernel() -> Code:
+    """The step (table) that sorts rows of words by the first."""
+    code = Kernel()
+    table = Table(code.arena + code.operand(0))
+    code.declarations["order"] = """
+        define private i32 @order(ptr %left, ptr %right) {
+          %a = load i64, ptr %left
+          %b = load i64, ptr %right
+          %less = icmp slt i64 %a, %b
+          %more = icmp sgt i64 %a, %b
+          %sign = zext i1 %more to i32
+          %order = select i1 %less, i32 -1, i32 %sign
+          ret i32 %order
+        }"""
+    code.call("void", "qsort", f"i64 {table.rows}", f"i64 {table.count}", f"i64 {table.stride}", "ptr @order")
     return code

@@ -1,7 +1,10 @@
 """Generates the kernels that turn rows into lines of text, and lines into columns."""
 
 from .emit import Cell, Code, Value
-from .memory import Field, Struct
+from .memory import BATCH, Field, Struct
+from .operands import LINES
+from .runtime import Kernel
+from .tables import MULTIPLIER, Rows
 
 LONGEST_NUMBER = 20
 SLACK = 16
@@ -136,4 +139,71 @@ def split_kernel() -> Code:
     code.finish(0)
     code.place(odd)
     code.finish(1)
+    return code
+
+
+class Numbering(Struct):
+    table = Field()
+    store = Field()  # The distinct lines lie here, one after the other. There is room for all the new ones.
+    used = Field()
+    text = Field()
+    out = Field()
+
+
+def number_kernel() -> Code:
+    """(job, count): find the row of each line in the table of lines, adding those that are new."""
+    code = Kernel()
+    _, address, count, _ = code.parameters
+    job = Numbering(address)
+    rows, batch = Rows(code, LINES.layout, code.arena + job.table), code.stack(3 * BATCH)
+    done, cursor = code.cell(0), code.cell(job.text)
+    with code.loop() as end:
+        code.need(done.get() < count, end)
+        size = code.select(count - done.get() < BATCH, count - done.get(), BATCH)
+        with code.each(0, size) as number:
+            start = cursor.get()
+            cursor.set(code.call("i64", "memchr", f"i64 {start}", "i32 10", f"i64 {1 << 40}") + 1)
+            code.write(batch + number * 24, [_hash(code, start, cursor.get()), start, cursor.get() - start])
+        rows.prefetch(size, lambda number: [code.load(batch + number * 24)])
+        with code.each(0, size) as number:
+            hashed, start, length = (code.load(batch + number * 24 + 8 * field) for field in range(3))
+            code.store(job.out + (done.get() + number) * 8, _find_line(rows, job, hashed, start, length))
+        done.set(done.get() + size)
+    return code
+
+
+def _hash(code: Code, start: Value, end: Value) -> Value:
+    state, cursor = code.cell(0), code.cell(start)
+    with code.loop() as done:
+        code.need((left := end - cursor.get()) > 0, done)
+        word = code.load(cursor.get()) << code.select(left < 8, code.word(64) - left * 8, 0)
+        state.set((state.get() ^ state.get().shift_unsigned(29) ^ word) * MULTIPLIER)
+        cursor.set(cursor.get() + 8)
+    return state.get()
+
+
+def _find_line(rows: Rows, job: Numbering, hashed: Value, start: Value, length: Value) -> Value:
+    """A line whose hash another one has taken tries the next."""
+    code, key, found = rows.code, rows.code.cell(hashed), rows.code.cell(0)
+    with code.loop() as done:
+        before = rows.table.count
+        found.set(rows.intern([key.get(), job.used, length]))
+        with code.when(found.get().eq(before)):
+            code.call("i64", "memmove", f"i64 {job.store + job.used}", f"i64 {start}", f"i64 {length}")
+            job.used += length
+            code.jump(done)
+        at = rows.at(found.get())
+        with code.when(rows.get(at, 2).eq(length)):
+            order = code.call("i32", "memcmp", f"i64 {job.store + rows.get(at, 1)}", f"i64 {start}", f"i64 {length}")
+            code.need(code.value(f"icmp ne i32 {order}, 0"), done)
+        key.set(key.get() + 1)
+    return found.get()
+
+
+def translate_kernel() -> Code:
+    """(words, count, table): replace each word by the one that it picks from a table."""
+    code = Code()
+    words, count, table, _ = code.parameters
+    with code.each(0, count) as number:
+        code.store(words + number * 8, code.load(table + code.load(words + number * 8) * 8))
     return code

@@ -17,6 +17,7 @@ class Step(NamedTuple):
 
     Its `window` says which rows it sees: all of a finished relation; of one that is still growing, those that are
     new in this round (delta), those from before (old), or both (seen); or a range that the caller sets (range).
+    A sorted table is read ascending or descending.
     """
 
     goal: Goal
@@ -25,11 +26,14 @@ class Step(NamedTuple):
     body: tuple[Step, ...] = ()
     remember: bool = False
     """Whether an aggregate's results are worth keeping in a table."""
+    between: tuple[str, str] | None = None
+    """For a table that is sorted by its first column, the variables, if any, below and above which it is not read."""
 
     def lines(self) -> Iterator[str]:
         goal = self.goal
         if goal.op is Op.SCAN:
             by = "" if self.key is None else f" by ({', '.join(goal.args[column] for column in self.key)})"
+            by += " between {} and {}".format(*(bound or "any" for bound in self.between)) if self.between else ""
             yield f"for {goal} in {self.window} rows{by}"
         else:
             yield str(goal._replace(body=())).removesuffix(" {  }")

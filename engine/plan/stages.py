@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..check.core import Checked, Goal, Literal, Op, Relation, walk
-from ..diagnostics import Span
-from . import packing
+from ..check.core import Checked, Goal, Op, Relation, walk
+from . import copies, packing
 from .joins import Join, Step, plan_join
 from .layout import Layout
 from .simplify import Simple, simplify
@@ -26,6 +25,7 @@ class Stage(NamedTuple):
     work: list[Work]
     mirrors: Sequence[Join] = ()
     """These start each round, and add the new rows of a packed table to a plain one."""
+    is_sorted: bool = False
 
 
 class Plan(NamedTuple):
@@ -83,24 +83,39 @@ class Planner:
         atoms = {position: goal.name for position, goal in enumerate(clause.body) if goal.op is Op.SCAN}
         growing = [position for position, name in atoms.items() if name in stratum]
         joins = [plan_join(clause, windows, wide, self.plan.layouts) for windows in _versions(growing)]
-        copies: list[str] = []
-        joins = [join._replace(steps=self._by_value(join.steps, wide, copies)) for join in joins]
+        read: list[str] = []
+        joins = [join._replace(steps=self._with_copies(join.steps, join, set(join.constants), read)) for join in joins]
         positive = [name for name in dict.fromkeys(atoms.values()) if name not in stratum]
         nested = (inner.name for goal in clause.body for inner in walk(goal.body) if inner.op is Op.SCAN)
         invents = any(goal.op in (Op.APPLY, Op.PACK, Op.REDUCE) for goal in clause.body) and not clause.head.target
-        return Work(joins, bool(growing), invents, positive, list(dict.fromkeys([*nested, *copies])))
+        return Work(joins, bool(growing), invents, positive, list(dict.fromkeys([*nested, *read])))
 
-    def _by_value(self, steps: tuple[Step, ...], wide: str | None, copies: list[str]) -> tuple[Step, ...]:
-        """An index on a packed column finds 64 values at once. Make those that want one read a plain copy."""
-        result = []
-        for step in steps:
-            goal, key = step.goal, step.key or ()
-            layout = self.plan.layouts[goal.name] if key else None
-            if layout and layout.packed in key and key not in layout.keys and goal.args[layout.column] != wide:
-                goal = goal._replace(name=self._plain(self._relations[goal.name], step.window == "all"))
-                copies += [goal.name] * (step.window == "all")
-            result.append(step._replace(goal=goal, body=self._by_value(step.body, wide, copies)))
+    def _with_copies(
+        self, steps: tuple[Step, ...], join: Join, known: set[str], read: list[str], parent: Goal | None = None
+    ) -> tuple[Step, ...]:
+        """`read` gets the copies that must be finished first."""
+        result, known = [], set(known)
+        for position, step in enumerate(steps):
+            goal, finished = step.goal, step.window == "all"
+            if step.body:
+                step = step._replace(body=self._with_copies(step.body, join, known, read, goal))
+            elif step.key and copies.wants_values(step, self.plan.layouts[goal.name], join.wide):
+                step = step._replace(goal=goal._replace(name=self._plain(self._relations[goal.name], finished)))
+            elif goal.op is Op.SCAN and step.key is None and finished and join.wide not in goal.args:
+                between = copies.bounds(step, steps[position + 1 :], known)
+                if between and not {"", *join.constants}.issuperset(between[1:]):
+                    step = self._sorted(step, *between, descending=bool(parent and parent.name == "max"))
+            read += [step.goal.name] * (finished and step.goal.name != goal.name)
+            known.update(goal.binds())
+            result.append(step)
         return tuple(result)
+
+    def _sorted(self, step: Step, column: int, low: str, high: str, descending: bool) -> Step:
+        args = step.goal.args
+        order = [column, *(n for n in range(len(args)) if n != column)]
+        name = self._stored_copy(self._relations[step.goal.name], f"by{column}", Layout.of_words(len(args)), order)
+        goal = step.goal._replace(name=name, args=tuple(args[n] for n in order))
+        return Step(goal, "descending" if descending else "ascending", between=(low, high))
 
     def _plain(self, original: Relation, finished: bool) -> str:
         layout = Layout(self.plan.layouts[original.name].widths, keys=())
@@ -108,16 +123,18 @@ class Planner:
             return self._stored_copy(original, "plain", layout)
         name = f"{original.name}#mirror"
         self.plan.layouts[name] = layout
-        self._mirrors[name] = self.copy(original.name, name, original.span, "delta")
+        self._mirrors[name] = copies.copy(original.name, name, original.span, self.plan.layouts, "delta")
         return name
 
-    def _stored_copy(self, original: Relation, suffix: str, layout: Layout) -> str:
-        copy = Relation(f"{original.name}#{suffix}", original.columns, original.span)
-        if copy.name not in self.plan.layouts:
-            self.plan.layouts[copy.name] = layout
-            work = Work([self.copy(original.name, copy.name, original.span)], False, False, [original.name], [])
-            self.plan.stages.append(Stage([copy], [work]))
-        return copy.name
+    def _stored_copy(self, original: Relation, suffix: str, layout: Layout, order: Sequence[int] = ()) -> str:
+        """With an `order` of the columns, the copy is sorted by the first."""
+        name, span, layouts = f"{original.name}#{suffix}", original.span, self.plan.layouts
+        if name not in layouts:
+            layouts[name] = layout
+            join = copies.copy(original.name, name, span, layouts, row=[f"X{n}" for n in order])
+            work = Work([join], False, False, [original.name], [])
+            self.plan.stages.append(Stage([Relation(name, original.columns, span)], [work], is_sorted=bool(order)))
+        return name
 
     def _with_bits(self, goal: Goal, wide: str) -> Goal:
         """Make an atom read a table that is packed in the wide variable's column, by copying if need be."""
@@ -129,13 +146,6 @@ class Planner:
         if self._packing[goal.name] == column:
             return goal
         return goal._replace(name=self._stored_copy(original, f"bits{column}", self._layout(original, column)))
-
-    def copy(self, source: str, target: str, span: Span, window: str = "all", row: Sequence[str | int] = ()) -> Join:
-        """The source's columns are X0, X1 and so on. A `row` of those and of constants rearranges them."""
-        atom = Goal(Op.SCAN, source, tuple(f"X{n}" for n in range(len(self.plan.layouts[source].widths))), span)
-        head = atom._replace(name=target, args=tuple(map(str, row or atom.args)))
-        constants: dict[str, Literal] = {str(value): value for value in row if isinstance(value, int)}
-        return plan_join(Simple(head, (atom,), constants, span), {0: window}, None, self.plan.layouts)
 
 
 def _versions(growing: list[int]) -> Iterator[dict[int, str]]:

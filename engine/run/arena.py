@@ -10,6 +10,8 @@ from typing import NamedTuple
 from ..native import jit, memory
 from ..native.image import Image, Stored
 from ..native.memory import ENDLESS, Block, Context, Table
+from ..native.operands import LINES
+from ..native.text import Numbering
 
 _ZEROS = array("q", [0])
 
@@ -65,6 +67,7 @@ class Arena:
         self.words, self._blocks = machine.arena[:], machine.blocks[:]
         self._base = address(self.words)
         self[Context.memory_left], self[Context.limit] = min(limits.memory, ENDLESS), ENDLESS
+        self._lines, self._line_numbers = array("B"), array("q")
         self.close = weakref.finalize(self, machine.release, self.words, self._blocks)
 
     def __getitem__(self, offset: int) -> int:
@@ -120,6 +123,17 @@ class Arena:
         size = 8 * self[table + Table.inputs]
         job = array("q", [size, -1, size // 8, *range(start, start + size, 8)])
         self._call(self.machine.kernels["load"], host, self._base + table, address(job), count)
+
+    def number_lines(self, text: "array[int]", count: int, numbers: Callable[[bytes], "array[int]"]) -> "array[int]":
+        """The number of each line. `numbers` gives those of the lines that have not been seen before."""
+        store, used, out = self._lines, len(self._lines), array("q", [0]) * count
+        store.frombytes(bytes(len(text)))
+        job = array("q", [self._tables[LINES.name].offset, address(store), used, address(text), address(out)])
+        self._call(self.machine.kernels["number"], lambda _: 0, address(job), count, 0)
+        del store[job[Numbering.used // 8] :]
+        self._line_numbers += numbers(store[used:].tobytes())
+        self.machine.kernels["translate"](address(out), count, address(self._line_numbers), 0)
+        return out
 
     def run_step(self, step: int, host: Callable[..., int]) -> None:
         self[Context.step] = step

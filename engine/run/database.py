@@ -86,10 +86,10 @@ class Database:
 
     def rows(self, relation: str) -> Iterator[tuple[Value, ...]]:
         """The rows of an output relation, in no particular order."""
-        decoders = [self.values.decoder(type) for type in self.types(relation)]
+        types = self.types(relation)
         for count, words in self.batches(relation):
             with self.blaming(relation):
-                columns = [list(map(decode, words[n :: len(decoders)])) for n, decode in enumerate(decoders)]
+                columns = [self.values.decode(words[n :: len(types)], type) for n, type in enumerate(types)]
             yield from zip(*columns, strict=True) if columns else [()] * count
 
     def word_rows(self, relation: str) -> list[tuple[int, ...]]:

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from ..diagnostics import Error, Span, plural
-from ..native.text import Sink
+from ..native.text import SLACK, Sink
 from ..schema import Schema, Type, display
 from . import notation
 from .arena import Machine, address
 from .database import Columns
-from .values import Value
+from .values import Lines, Value
 
 _CODES = {"number": "q", "unsigned": "Q"}
 _BAD_CELL = ValueError, OverflowError, RecursionError
@@ -59,7 +59,7 @@ class _Piece:
         pairs = list(zip(self._form.columns, self._types, strict=True))
         with suppress(*_BAD_CELL):
             if cells := self._plain_cells(machine, {n for n, type in pairs if type.kind != "number"}):
-                return [cells[n] if isinstance(cells[n], array) else self._convert(cells[n], type) for n, type in pairs]
+                return [self._plain_column(cells[n], type) for n, type in pairs]
         rows = list(self._rows())
         try:
             return [self._convert([row[n] for _, row in rows], type) for n, type in pairs]
@@ -69,7 +69,7 @@ class _Piece:
             raise
 
     def _plain_cells(self, machine: Machine, texts: set[int]) -> list[Any]:
-        """If no line has anything unusual, each column of the file, as texts or as an array of numbers."""
+        """If no line has anything unusual, each column of the file, as lines or as an array of numbers."""
         delimiter = self._form.delimiter.encode(errors="surrogateescape")
         if not self._splits_plainly or len(delimiter) > 1 or delimiter in b"-0123456789\n":
             return []
@@ -79,15 +79,19 @@ class _Piece:
         if data.count(delimiter) != lines * (self._width - 1):
             return []
         numeric = [n in self._form.columns and n not in texts for n in range(self._width)]
-        outs = [array("q", [0]) * lines if number else array("B", [0]) * len(data) for number in numeric]
+        outs = [array("q", [0]) * lines if number else array("B", [0]) * (len(data) + SLACK) for number in numeric]
         sinks = array("q", [word for out in outs for word in (address(out), out.typecode == "q", delimiter[0])])
         if machine.kernels["split"](address(sinks), self._width, address(source), lines):
             return []
         ends = sinks[Sink.out // 8 :: Sink.size // 8]
-        return [
-            out if number else str(memoryview(out)[: end - address(out)], "utf-8", "surrogateescape").split("\n")[:-1]
-            for out, number, end in zip(outs, numeric, ends, strict=True)
-        ]
+        for out, number, end in zip(outs, numeric, ends, strict=True):
+            del out[len(out) if number else end - address(out) + SLACK :]
+        return [out if number else Lines(out, lines) for out, number in zip(outs, numeric, strict=True)]
+
+    def _plain_column(self, cells: "array[int] | Lines", type: Type) -> Sequence[Value]:
+        if type.kind == "symbol" or not isinstance(cells, Lines):
+            return cells
+        return self._convert(cells.text.tobytes().decode("utf-8", "surrogateescape").split("\n")[:-1], type)
 
     def _convert(self, cells: list[str], type: Type) -> Sequence[Value]:
         if type.kind == "symbol":

@@ -52,8 +52,8 @@ class Writer:
             return self._symbols(quoted) if type.kind == "symbol" else None
         numbers = {word: number for number, word in enumerate(set(words[cells]))}
         words[cells] = array("q", map(numbers.__getitem__, words[cells]))
-        spell = notation.printer(self._database.values, type, quoted)
-        return _Texts(map(spell, numbers), quoted and type.kind in ("record", "sum"))
+        spelt = notation.spell(self._database.values, numbers, type, quoted)
+        return _Texts(spelt, quoted and type.kind in ("record", "sum"))
 
     def _write(
         self, words: "array[int]", count: int, columns: list[tuple[_Texts | None, _Texts]], stream: BinaryIO

@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from ..diagnostics import Error
@@ -16,6 +16,7 @@ from .values import Value, Values, wrap
 Function = Callable[..., Value]
 
 _SYMBOL_OVERHEAD = 150
+_CHARGE_AT_ONCE = 1 << 16
 _INTEGER = re.compile(r"\s*([-+]?)(?:0x([0-9a-fA-F]+)|0b([01]+)|([0-9]+))")
 _FLOAT = re.compile(r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 _REGEX_PARTS = re.compile(r"\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{(?!\d+(?:,\d*)?\})")
@@ -120,26 +121,31 @@ class Host:
         self, calls: list[HostCall], schema: Schema, functors: Mapping[str, Function], values: Values, arena: Arena
     ) -> None:
         self._values, self._arena = values, arena
-        self._calls = [self._prepare(call, schema, functors) for call in calls[1:]]
+        self._uncharged = 0
+        self._calls: list[Callable[[Sequence[int]], int]] = [lambda _: 0]
+        self._calls += [self._prepare(call, schema, functors) for call in calls[1:]]
 
     def call(self, number: int, *words: int) -> int:
-        if not number:
-            return 0
-        function, decoders, result = self._calls[number - 1]
-        value = function(*[decode(word) for decode, word in zip(decoders, words, strict=True)])
-        if result.kind == "symbol" and isinstance(value, str):
-            if value not in self._values.symbols:
-                self._arena.charge(len(value) + _SYMBOL_OVERHEAD)
-            return self._values.symbols[value]
-        if result.kind in ("number", "unsigned") and isinstance(value, int):
+        return self._calls[number](words)
+
+    def _word(self, value: Value, type: Type) -> int:
+        if type.kind == "symbol" and isinstance(value, str):
+            symbols = self._values.symbols
+            count, word = len(symbols), symbols[value]
+            self._uncharged += len(value) + _SYMBOL_OVERHEAD if word == count else 0
+            if self._uncharged > _CHARGE_AT_ONCE:
+                size, self._uncharged = self._uncharged, 0
+                self._arena.charge(size)
+            return word
+        if type.kind in ("number", "unsigned") and isinstance(value, int):
             return wrap(value)
         with suppress(TypeError, ValueError):
-            return self._values.words([value], result)[0]
-        raise Halt(f"a functor in this rule returned {value!r}, which is not a {result.kind}")
+            return self._values.words([value], type)[0]
+        raise Halt(f"a functor in this rule returned {value!r}, which is not a {type.kind}")
 
     def _prepare(
         self, call: HostCall, schema: Schema, functors: Mapping[str, Function]
-    ) -> tuple[Function, list[Callable[[int], Value]], Type]:
+    ) -> Callable[[Sequence[int]], int]:
         if call.name == "user":
             name, operands, result, span = schema.functors[call.functor]
             if name not in functors:
@@ -149,4 +155,5 @@ class Host:
             function, result = _OPERATIONS[call.name]
             operands = ("symbol", "number", "number") if call.name == "substr" else (call.kind,) * call.arity
         decoders = [self._values.decoder(schema.types[operand]) for operand in operands]
-        return function, decoders, schema.types[result or call.kind]
+        word, type = self._word, schema.types[result or call.kind]
+        return lambda words: word(function(*map(operator.call, decoders, words)), type)

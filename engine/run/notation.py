@@ -1,7 +1,7 @@
 """Values as they are spelt in fact files: `3`, `text`, `[1, nil]`, `$Branch(2)`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ..schema import Type, display
 from .values import Value, Values, Variant
@@ -12,13 +12,13 @@ _BARE = re.compile(r"[^,\])]*")
 _BRANCH = re.compile(r"\$\s*([\w?.]+)")
 
 
-def compound(branch: str, fields: list[str] | None) -> str:
+def compound(branch: str, fields: Sequence[str] | None) -> str:
     if not branch:
         return "nil" if fields is None else f"[{', '.join(fields)}]"
     return f"${branch}({', '.join(fields)})" if fields else f"${branch}"
 
 
-def printer(values: Values, type: Type, quote: bool = False) -> Callable[[int], str]:
+def spell(values: Values, words: Iterable[int], type: Type, quote: bool = False) -> list[str]:
     """Spells machine words. With `quote`, the symbols inside a record are quoted."""
 
     def leaf(value: Value, _type: Type) -> str:
@@ -26,7 +26,7 @@ def printer(values: Values, type: Type, quote: bool = False) -> Callable[[int], 
             return '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
         return f"{value:.17g}" if isinstance(value, float) else str(value)
 
-    return values.symbols.text if type.kind == "symbol" else lambda word: values.fold(word, type, leaf, compound)
+    return values.fold_all(words, type, leaf, compound)
 
 
 def parser(type: Type, types: Mapping[str, Type]) -> Callable[[str], Value]:

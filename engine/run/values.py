@@ -4,7 +4,8 @@ import struct
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from itertools import repeat
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..native.operands import records_of
 from ..schema import Type, display
@@ -49,6 +50,38 @@ class Symbols(dict[str, int]):
         return self.texts[word]
 
 
+Leaf = Callable[[Value, Type], T]
+Node = Callable[[str, Sequence[T] | None], T]
+"""Gets the branch, which is empty for a record, and the fields, which are None for nil."""
+
+
+class _Level(Generic[T]):
+    """Values of one type. Each group has a branch, the words that are of it, and a level for each field."""
+
+    def __init__(self, words: list[int], type: Type) -> None:
+        self.words, self.type = words, type
+        self.results: dict[int, Any] = dict.fromkeys(words)
+        self.groups: list[tuple[str, list[int], list[_Level[T]]]] = []
+
+    def column(self) -> list[T]:
+        return list(map(self.results.__getitem__, self.words))
+
+    def combine(self, node: Node[T]) -> None:
+        if self.type.kind == "record" and 0 in self.results:
+            self.results[0] = node("", None)
+        while self.groups:
+            branch, words, parts = self.groups.pop()
+            fields = zip(*(part.column() for part in parts), strict=True) if parts else repeat(())
+            self.results.update(zip(words, map(node, repeat(branch), fields), strict=False))
+
+
+class Lines(NamedTuple):
+    """A column of symbols as lines of UTF-8. Native code finds those that it has seen before."""
+
+    text: "array[int]"
+    lines: int
+
+
 class Values:
     def __init__(self, types: Mapping[str, Type], symbols: Sequence[str], arena: Arena) -> None:
         self.symbols = Symbols(symbols)
@@ -59,6 +92,8 @@ class Values:
 
     def words(self, column: Iterable[Value], type: Type) -> "array[int]":
         """Records may be encoded only before any rule has run."""
+        if isinstance(column, Lines):
+            return self._arena.number_lines(column.text, column.lines, self._numbers)
         if type.kind == "number" and isinstance(column, array) and column.typecode == "q":
             return column
         if type.kind in _CODES:
@@ -68,6 +103,9 @@ class Values:
             except struct.error as error:
                 raise ValueError(error) from None
         return array("q", [self._encode(value, type) for value in column])
+
+    def _numbers(self, lines: bytes) -> "array[int]":
+        return self.words(lines.decode("utf-8", "surrogateescape").split("\n")[:-1], self._types["symbol"])
 
     def _encode(self, value: Value, type: Type) -> int:
         if type.kind == "record":
@@ -96,40 +134,52 @@ class Values:
                 return lambda word: struct.unpack("d", struct.pack("q", word))[0]
             case "symbol":
                 return self.symbols.text
-        return lambda word: self.fold(word, type, lambda value, _: value, _compound)
+        return lambda word: self.decode([word], type)[0]
 
-    def fold(
-        self, word: int, type: Type, leaf: Callable[[Value, Type], T], node: Callable[[str, list[T] | None], T]
-    ) -> T:
-        """Combine the parts of a value from the inside out, without recursion, as a list may be long.
+    def decode(self, words: Iterable[int], type: Type) -> list[Value]:
+        if type.kind in ("record", "sum"):
+            return self.fold_all(words, type, lambda value, _: value, _compound)
+        return list(map(self.decoder(type), words))
 
-        `node` gets the branch, which is empty for a record, and the fields, which are None for nil.
-        """
-        results: list[T] = []
-        pending: list[tuple[int, Type] | tuple[int, str]] = [(word, type)]
-        while pending:
-            number, what = pending.pop()
-            if isinstance(what, str):
-                start = len(results) - number
-                results[start:] = [node(what, results[start:])]
-            elif what.kind not in ("record", "sum"):
-                results.append(leaf(self.decoder(what)(number), what))
-            elif what.kind == "record" and not number:
-                results.append(node("", None))
+    def fold(self, word: int, type: Type, leaf: Leaf[T], node: Node[T]) -> T:
+        return self.fold_all([word], type, leaf, node)[0]
+
+    def fold_all(self, words: Iterable[int], type: Type, leaf: Leaf[T], node: Node[T]) -> list[T]:
+        """Combine the parts of values from the inside out, a level at a time, as a list may be too long to recurse."""
+        words = list(words)
+        levels = [_Level[T](words, type)]
+        for level in levels:
+            if level.type.kind in ("record", "sum"):
+                self._open(level)
+                levels += [part for _, _, parts in level.groups for part in parts]
+        while True:
+            level = levels.pop()
+            if level.type.kind in ("record", "sum"):
+                level.combine(node)
             else:
-                branch, names, fields = self._open(number, what)
-                pending.append((len(names), branch))
-                pending += reversed(list(zip(fields, map(self._types.__getitem__, names), strict=True)))
-        return results[0]
+                decoded = map(self.decoder(level.type), level.results)
+                level.results = dict(zip(level.results, map(leaf, decoded, repeat(level.type)), strict=True))
+            if not levels:
+                return level.column()
 
-    def _open(self, word: int, type: Type) -> tuple[str, tuple[str, ...], Sequence[int]]:
+    def _open(self, level: _Level[T]) -> None:
+        type, groups = level.type, defaultdict[int, dict[int, int]](dict)
         if type.kind == "record":
-            return "", type.fields, self._fields(word, len(type.fields))
-        tag, payload = (word, 0) if type.is_enum else self._fields(word, 2)
-        if not 0 <= tag < len(type.branches):
-            raise Halt(f"a cast has made a value that is not a {display(type.name)}")
-        name, fields = type.branches[tag]
-        return display(name), fields, self._fields(payload, len(fields))
+            groups[0] = {word: word for word in level.results if word}
+        for word in level.results if type.kind == "sum" else ():
+            tag, payload = (word, 0) if type.is_enum else self._fields(word, 2)
+            if not 0 <= tag < len(type.branches):
+                raise Halt(f"a cast has made a value that is not a {display(type.name)}")
+            groups[tag][word] = payload
+        for tag, records in groups.items():
+            name, names = type.branches[tag] if type.kind == "sum" else ("", type.fields)
+            arity, known = len(names), self._copies[len(names)]
+            if records:
+                self._fields(min(records.values()), arity)
+                self._fields(max(records.values()), arity)
+                columns = [[known[(record - 1) * arity + n] for record in records.values()] for n in range(arity)]
+                parts = [_Level[T](column, self._types[field]) for column, field in zip(columns, names, strict=True)]
+                level.groups.append((display(name), list(records), parts))
 
     def _fields(self, record: int, arity: int) -> Sequence[int]:
         """Records never change, so all those that are new since the last time are copied at once."""
@@ -152,7 +202,7 @@ class Values:
         return types
 
 
-def _compound(branch: str, fields: list[Value] | None) -> Value:
+def _compound(branch: str, fields: Sequence[Value] | None) -> Value:
     if fields is None:
         return None
     return Variant(branch, tuple(fields)) if branch else tuple(fields)

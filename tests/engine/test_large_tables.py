@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import pytest
 
 import mirlog
+from mirlog.datalog import request
 
 SPREADS = {
     "dense": lambda n: n,
@@ -74,3 +75,31 @@ def test_closures(spread, step):
     expected = {(a, c) for a, b in edges for c in distances(successors, b)}
     assert len(expected) > 30_000
     assert mirlog.Datalog(program).run({"edge": edges})["path"] == expected
+
+
+@pytest.mark.parametrize("spread", SPREADS)
+def test_comparisons_bound_a_scan(spread):
+    spans = graph(spread, edges=300)
+    points = {a for a, _ in spans[::2]} | {b for _, b in spans[::3]}
+    text = """
+        .decl span(from: number, to: number) input
+        .decl point(at: number) input
+        inside(A, B, X) :- span(A, B), point(X), A <= X, B > X.
+        after(X, min A : { span(A, B), A > X, B % 2 = 0 }) :- point(X).
+        before(X, max B : { span(_, B), X >= B }) :- point(X).
+        lowest(X, min B : { span(A, B), A >= X }) :- point(X).
+        clear(A) :- span(A, B), !(point(X), A < X, X < B).
+        .output inside, after, before, lowest, clear
+    """
+
+    def best(pick, values):
+        return {(x, pick(found)) for x in points if (found := values(x))}
+
+    assert request(text, None).show("plan").count(" between ") == 5
+    assert mirlog.Datalog(text).run({"span": spans, "point": [(x,) for x in points]}) == {
+        "inside": {(a, b, x) for a, b in spans for x in points if a <= x < b},
+        "after": best(min, lambda x: [a for a, b in spans if a > x and b % 2 == 0]),
+        "before": best(max, lambda x: [b for _, b in spans if b <= x]),
+        "lowest": best(min, lambda x: [b for a, b in spans if a >= x]),
+        "clear": {(a,) for a, b in spans if not any(a < x < b for x in points)},
+    }
