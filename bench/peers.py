@@ -2,25 +2,23 @@
 
 import argparse
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import subprocess
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 Facts = Iterable[tuple[str, list[int]]]
 
 
-def with_clingo(rules: list[str], facts: Facts, output: str, arity: int) -> Iterator[Sequence[object]]:
+def with_clingo(rules: list[str], facts: Facts, output: str, _arity: int) -> str:
     """Grounding alone derives everything in such a program."""
-    import clingo
-
-    control = clingo.Control()
-    control.add("".join([*rules, *(f"{name}({','.join(map(str, row))})." for name, row in facts)]))
-    control.ground()
-    return (
-        str(atom.symbol)[len(output) + 1 : -1].split(",") for atom in control.symbolic_atoms.by_signature(output, arity)
-    )
+    program = "".join([*rules, *(f"{name}({','.join(map(str, row))})." for name, row in facts)])
+    command = [sys.executable, "-m", "clingo", "--mode=gringo", "--text"]
+    ground = subprocess.run(command, input=program, text=True, capture_output=True, check=True).stdout
+    return "\n".join(re.findall(rf"^{output}\((.*)\)", ground, re.MULTILINE)).replace(",", "\t")
 
 
-def with_pydatalog(rules: list[str], facts: Facts, output: str, arity: int) -> Iterator[Sequence[object]]:
+def with_pydatalog(rules: list[str], facts: Facts, output: str, arity: int) -> str:
     from pyDatalog import pyDatalog
 
     for name, row in facts:
@@ -28,7 +26,8 @@ def with_pydatalog(rules: list[str], facts: Facts, output: str, arity: int) -> I
     for head, body in (rule.split(":-") for rule in rules):
         conditions = re.findall(r"\w+\([^)]*\)|\w+ != \w+", body)
         pyDatalog.load(f"{head} <= {' & '.join(f'({condition})' for condition in conditions)}")
-    yield from pyDatalog.ask(f"{output}({', '.join(f'X{n}' for n in range(arity))})").answers
+    rows = pyDatalog.ask(f"{output}({', '.join(f'X{n}' for n in range(arity))})").answers
+    return "\n".join("\t".join(map(str, row)) for row in rows)
 
 
 def main() -> None:
@@ -45,8 +44,8 @@ def main() -> None:
     rules = [line for line in text.splitlines() if ":-" in line]
     lines = ((path.stem, line) for path in args.facts.iterdir() for line in path.read_text().splitlines())
     facts = ((name, list(map(int, line.split()))) for name, line in lines)
-    rows = peers[args.peer](rules, facts, output, columns.count(":"))
-    (args.out / f"{output}.csv").write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+    answer = peers[args.peer](rules, facts, output, columns.count(":"))
+    (args.out / f"{output}.csv").write_text(answer + "\n")
 
 
 if __name__ == "__main__":
