@@ -1,6 +1,5 @@
 """The author's loop: what a small run costs with a warm cache, after an edit, and with an empty cache."""
 
-import compileall
 import itertools
 import os
 import re
@@ -14,8 +13,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import mirlog
-from mirlog import engine, ir
 from mirlog.engine.check.core import Checked, Goal, Op, known_after
 from mirlog.engine.compiler import Compilation
 from mirlog.passes import request, shipped
@@ -108,8 +105,6 @@ def _against_souffle(seconds: float, scratch: Path) -> list[Row]:
 
 
 def authoring(_corpus: Path, work: Path) -> list[Row]:
-    for package in (mirlog, engine, ir):  # As an installer does.
-        compileall.compile_dir(package.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory(dir=work) as folder:
         scratch = Path(folder)
         own_cache = ["env", f"MIRLOG_CACHE={scratch / 'cache'}"]

@@ -10,7 +10,6 @@ from .runtime import Kernel
 from .tables import CACHED_ROWS, Rows
 
 _MAX_ROWS = 1 << 31
-_MAX_FIELDS = 256
 
 
 def insert_kernel(layout: Layout) -> Code:
@@ -61,7 +60,8 @@ def _make_room(rows: Rows, count: Value, seen: dict[int, Value]) -> None:
     for field, bits in seen.items():
         excess |= bits & ~rows.column(field).mask
     with code.when(excess.ne(0), rare=True):
-        masks = code.words([seen.get(field, 0) for field in range(len(layout.fields))])
+        masks = code.stack(3 * len(layout.fields))
+        code.write(masks, [seen.get(field, 0) for field in range(len(layout.fields))])
         code.run(code.context.reshape, code.arena, table.address, masks, table.count + count + table.coming)
         if layout.merge:
             code.resize(table.address + Table.places, table.capacity * 4)
@@ -128,10 +128,14 @@ def _merge(rows: Rows, row: Value, value: Value, done: Label, before_changing: C
 
 
 def reshape_kernel() -> Code:
-    """(table, masks, count): make room for as many rows, and in each field for the bits of its word in `masks`."""
+    """(table, masks, count): make room for as many rows, and in each field for the bits of its word in `masks`.
+
+    Behind the masks is room for twice as many words.
+    """
     code = Kernel()
     _, address, masks, count = code.parameters
-    table, offsets, stride = Table(address), code.stack(_MAX_FIELDS), code.cell(0)
+    table, stride = Table(address), code.cell(0)
+    offsets, values = masks + table.fields * 8, masks + table.fields * 16
 
     def column(field: Value) -> Column:
         return Column(address + Table.size + field * Column.size)
@@ -146,7 +150,6 @@ def reshape_kernel() -> Code:
         code.need(table.capacity < count, enough)
         table.capacity = code.select(table.capacity.eq(0), BATCH * 5 // 8, table.capacity * 2)
     code.resize(address + Table.rows, table.capacity * stride.get() + 8)
-    values = code.stack(_MAX_FIELDS)
     with code.each(0, code.select(stride.get().eq(table.stride), 0, table.count)) as number:
         row = table.count - 1 - number
         old, new = table.rows + row * table.stride, table.rows + row * stride.get()

@@ -1,4 +1,4 @@
-"""Generates the kernels that turn rows into lines of text, and lines into columns."""
+"""Generates the kernels for fact files: rows to lines of text, lines to columns, and symbols to numbers."""
 
 from .emit import Cell, Code, Value
 from .memory import BATCH, Field, Struct
@@ -8,7 +8,7 @@ from .tables import MULTIPLIER, Rows
 
 LONGEST_NUMBER = 20
 SLACK = 16
-"""Writing reads and overwrites up to this many bytes behind a text."""
+"""These kernels read and overwrite up to this many bytes behind a text."""
 
 _GROUP = 10**8
 _SAFE_DIGITS = 18

@@ -11,6 +11,9 @@ from ..diagnostics import Span
 from .layout import Layout
 from .simplify import Simple
 
+_LATE_WORDS = 64
+"""A batch of late records lies on the stack."""
+
 
 class Step(NamedTuple):
     """A goal in its place. An atom is looked up by the columns in `key`, or scanned if that is None.
@@ -52,11 +55,12 @@ class Join(NamedTuple):
     @property
     def late_records(self) -> int:
         """How many of the last steps only build records for the head."""
-        count = 0
+        count = words = 0
         for position in range(len(self.steps) - 1, -1, -1):
             goal = self.steps[position].goal
             bound = (arg for step in self.steps[:position] for arg in step.goal.binds())
-            if goal.op is not Op.PACK or goal.args[0] in self.constants or goal.args[0] in bound:
+            words += len(goal.args)
+            if goal.op is not Op.PACK or words > _LATE_WORDS or goal.args[0] in self.constants or goal.args[0] in bound:
                 break
             count += 1
         return count

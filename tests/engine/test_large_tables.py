@@ -1,5 +1,6 @@
 """What only tables of some size go through: widening, growth, prefetching, and copies in an index's order."""
 
+import functools
 import random
 from collections import Counter, defaultdict
 
@@ -102,4 +103,14 @@ def test_comparisons_bound_a_scan(spread):
         "before": best(max, lambda x: [b for _, b in spans if b <= x]),
         "lowest": best(min, lambda x: [b for a, b in spans if a >= x]),
         "clear": {(a,) for a, b in spans if not any(a < x < b for x in points)},
+    }
+
+
+def test_a_record_with_many_fields_and_a_head_with_many_records():
+    fields = ", ".join(f"f{n}: number" for n in range(400))
+    wide = f".type W = [{fields}]\n.decl w(x: W) output\nw([{', '.join(['X'] * 400)}]) :- X = range(0, 300).\n"
+    deep = f".type L = [h: number, t: L]\n.decl l(x: L) output\nl({'[X, ' * 40}nil{']' * 40}) :- X = range(0, 300)."
+    assert mirlog.Datalog(wide + deep).run() == {
+        "w": {((x,) * 400,) for x in range(300)},
+        "l": {(functools.reduce(lambda tail, head: (head, tail), [x] * 40, None),) for x in range(300)},
     }

@@ -71,7 +71,9 @@ def test_a_cast_cannot_read_outside_a_table(rules):
     assert "a cast" in failure(rules)[1]
 
 
-@pytest.mark.parametrize("rule", ["r(X * 77777 + N) :- r(X), N = range(0, 99).", "r(strlen(S)) :- s(S). s(cat(S, S)) :- s(S)."])
+@pytest.mark.parametrize(
+    "rule", ["r(X * 77777 + N) :- r(X), N = range(0, 99).", "r(strlen(S)) :- s(S). s(cat(S, S)) :- s(S)."]
+)
 def test_running_out_of_address_space_names_the_rule(tmp_path, rule):
     (tmp_path / "p.dl").write_text(f'r(1). s("a").\n{rule}\n.printsize r')
 
