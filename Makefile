@@ -47,4 +47,5 @@ test-corpus: $(VENV)/installed-dev $(CORPUS)/built
 
 bench: $(CORPUS)/built
 	tools/install-package /usr/bin/time time
-	$(BIN)/python bench/run.py --corpus $(CORPUS)
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python bench/run.py --corpus $(CORPUS) --plot build/performance.svg

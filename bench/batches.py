@@ -4,6 +4,7 @@ import filecmp
 import json
 import os
 import shutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -14,12 +15,12 @@ PEEPHOLE = "si-pre-emit-peephole"
 COPIES = 10
 
 
-def _rewrite(inputs: Path, out: Path, cores: int, repeats: int) -> Cost:
+def _rewrite(inputs: Path, out: Path, cores: int, repeats: int) -> list[Cost]:
     costs = []
     for _ in range(repeats):
         shutil.rmtree(out, ignore_errors=True)
         costs.append(once([*MIRLOG, "rewrite", "-p", PEEPHOLE, inputs, "-o", out], cores=cores))
-    return min(costs)
+    return costs
 
 
 def _require_same(one: Path, other: Path) -> None:
@@ -30,15 +31,17 @@ def _require_same(one: Path, other: Path) -> None:
 
 def _scaling(stage: Path, scratch: Path) -> list[list[object]]:
     _rewrite(min(stage.iterdir()), scratch / "warm.mir", 1, 1)
-    one, two = (_rewrite(stage, scratch / f"{cores} cores", cores, 3) for cores in (1, 2))
+    alone, paired = (_rewrite(stage, scratch / f"{cores} cores", cores, 3) for cores in (1, 2))
+    one, two = min(alone), min(paired)
+    usual = statistics.mean(cost.seconds for cost in paired)  # The long run is one mean too, not a best.
     _require_same(scratch / "1 cores", scratch / "2 cores")
     for copy in range(COPIES):
         shutil.copytree(stage.resolve(), scratch / "copies" / str(copy), copy_function=os.symlink)
-    many = _rewrite(scratch / "copies", scratch / "many", 2, 1)
+    (many,) = _rewrite(scratch / "copies", scratch / "many", 2, 1)
     _require_same(scratch / "many" / str(COPIES - 1), scratch / "2 cores")
     return [
         ["Seconds on one core; on two", one.seconds, two.seconds, one.seconds / two.seconds],
-        [f"Seconds for {COPIES} times the files; for them once", many.seconds, two.seconds, many.seconds / two.seconds],
+        [f"Seconds for {COPIES} times the files; for them once", many.seconds, usual, many.seconds / usual],
         ["The same in MB", many.megabytes, two.megabytes, many.megabytes / two.megabytes],
     ]
 

@@ -101,6 +101,8 @@ def uncompressed(data: bytes, name: str) -> bytes:
 
 
 def decode(data: bytes, name: str, *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Module:
+    if data.startswith(b"SQLite format 3\0"):
+        raise Error.at(Span(shown(name)), "this is a database, and this command needs the IR files themselves")
     with reported():
         return formats.decode(uncompressed(data, shown(name)), shown(name), Options(mcpu, mattr, mtriple))
 

@@ -149,6 +149,12 @@ def test_what_fuzzing_has_found_gives_a_result_or_a_message(text):
     assert time.process_time() - start < 10
 
 
+def test_a_database_is_named_as_one(tmp_path):
+    fill(tmp_path, {"corpus.db": b"SQLite format 3\0"})
+    with pytest.raises(mirlog.Error, match="this is a database"):
+        mirlog.read("corpus.db")
+
+
 def test_a_file_past_the_size_limit_is_refused_unread(tmp_path, monkeypatch):
     with open("huge.mir", "wb") as sparse:
         sparse.truncate(limits.FILE_BYTES + 1)
