@@ -140,7 +140,7 @@ def test_mistakes_in_quotes(quote, message):
         (
             """create_phi(J, Q, "i8"), set_phi_input(J, Q, B, `{N}`) :- edge(B, J), named(J, "%join"), block(B, _, N), Q = new Reg("way").
                set_phi_input(J, P, B, `7`) :- I ~ `{P:reg} = phi`, instr(I, J, _), named(B, "%left").""",
-            ("[ %a, %left ], [ %b, %right ]", "[ 7, %left ], [ %b, %right ]\n  %way = phi i8 [ 1, %left ], [ 2, %right ]"),
+            ("%p = phi i32 [ %a,", "%way = phi i8 [ 1, %left ], [ 2, %right ]\n  %p = phi i32 [ 7,"),
         ),
     ],
 )  # fmt: skip

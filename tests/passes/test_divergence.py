@@ -1,5 +1,7 @@
 """Uniformity and si-annotate-control-flow against opt."""
 
+import re
+
 import pytest
 
 import mirlog
@@ -121,6 +123,19 @@ def test_a_value_behind_a_loop_whose_header_is_divergent_is_divergent_where_opt_
 )
 def test_special_joins(body, cpu):
     assert_same_annotations(kernel(body, cpu=cpu))
+
+
+def test_the_phi_of_broken_lanes_comes_before_a_divergent_one_that_starts_at_zero_too():
+    text = kernel(
+        """br label %loop
+    loop: %sum = phi i32 [ 0, %entry ], [ %next, %loop ]
+          %next = add i32 %sum, %x
+          %done = icmp ugt i32 %next, 99
+          br i1 %done, label %out, label %loop
+    out:  ret void""",
+        cpu="gfx1030",
+    )
+    assert re.findall(r"(%\w+) = phi", rewritten(text, "si-annotate-control-flow")) == ["%broken", "%sum"]
 
 
 def test_a_join_that_a_uniform_branch_reaches_too_restores_on_both_ways_from_the_if():

@@ -170,13 +170,13 @@ class Graph(Layout):
         return sources
 
     def _write(self, draft: Draft, phis: dict[str, Phi], sources: dict[int, list[Token]]) -> None:
-        end = 1
+        position = 0
         for phi in phis.values():
             if phi.original:
-                end = draft.pieces.index(phi.original, end) + 1
-                draft.pieces[end - 1] = phi.statement(sources, self._ending)
+                position = draft.pieces.index(phi.original, position + 1)
+                draft.pieces[position] = phi.statement(sources, self._ending)
         created = (phi.statement(sources, self._ending) for phi in phis.values() if not phi.original)
-        draft.splice(end, end, [(piece, draft.lines[0]) for piece in created])
+        draft.splice(1, 1, [(piece, draft.lines[0]) for piece in created])
 
     def _space(self, order: list[int]) -> None:
         """A blank line stands between blocks, but not behind the last."""
