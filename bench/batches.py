@@ -56,6 +56,8 @@ def _beside_llc(corpus: Path, scratch: Path) -> list[list[object]]:
     once([*spliced, sources[0]])
     compiling = once([*spliced, *sources])
     straight = once(*(["llc-22", str(source), "-o", f"{theirs / source.stem}.s"] for source in sources))
+    # A straight run knows more than MIR can say, so the answers are those of llc resumed at the same point.
+    once(*(["llc-22", f"-start-before={PEEPHOLE}", str(path), "-o", f"{theirs / path.stem}.s"] for path in stopped))
     _require_same(ours, theirs)
     comparing = once([*MIRLOG, "compare", "-p", PEEPHOLE, "--set-b", "in_loops=skip", "--json", "-", *stopped])
     if json.loads(comparing.output)["files"] != len(stopped):
