@@ -24,7 +24,7 @@ LARGEST = "structurize"
 EDITED_RULE = "chain.arc(From, To) :- edge(From, To), !nested(From)"
 """In structurizecfg, which the largest pass imports."""
 
-PATIENCE = 20
+PATIENCE = 15
 """Soufflé's compiler is stopped when it has taken this many times as long as mirlog."""
 
 
@@ -92,10 +92,11 @@ def _against_souffle(seconds: float, scratch: Path) -> list[Row]:
     program = Compilation(request([shipped("passes")[LARGEST]], None)).checked()
     (scratch / "same_size.dl").write_text(_for_souffle(program))
     job, start = "`souffle -o` on a program of that size, beside the empty cache", time.perf_counter()
-    with subprocess.Popen(["souffle", "-w", "-o", "same_size", "same_size.dl"], cwd=scratch, process_group=0) as peer:
+    command, log = ["souffle", "-o", "same_size", "same_size.dl"], scratch / "messages"
+    with log.open("w") as messages, subprocess.Popen(command, cwd=scratch, stderr=messages, process_group=0) as peer:
         try:
             if peer.wait(PATIENCE * seconds):
-                sys.exit("souffle -o failed")
+                sys.exit(f"souffle -o failed:\n{log.read_text()[-2000:]}")
         except subprocess.TimeoutExpired:
             job += " (stopped unfinished)"
         finally:

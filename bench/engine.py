@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 PROGRAMS = HERE / "programs"
 SLOWER_PEERS = {
     "Soufflé's interpreter": {"closure": 0.8, "same_generation": 0.8, "points_to": 0.8},
-    "clingo": {"closure": 0.5, "same_generation": 0.5, "points_to": 0.4},
+    "clingo": {"closure": 0.25, "same_generation": 0.25, "points_to": 0.3},
     "pyDatalog": {"closure": 0.07, "same_generation": 0.07},
 }
 """The size of each program's facts, beside that for compiled Soufflé."""
@@ -107,7 +107,7 @@ def _compiled(corpus: Path, work: Path, repeats: int, names: list[str]) -> list[
         with _case(name, corpus, work) as case:
             for threads in counts:
                 command: Command = [_souffle_binary(case.program, work, threads), f"-j{threads}"]
-                rows.append(case.against("compiled Soufflé", command, repeats, threads))
+                rows.append(case.against("compiled Soufflé", command, repeats if threads == 1 else 1, threads))
     headers = ["Program", "Rows written", "Soufflé s", "mirlog s", "Ratio", "Soufflé MB", "mirlog MB", "Of the limit"]
     for threads in counts:
         some = [row for row in rows if row.threads == threads]

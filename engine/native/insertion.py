@@ -146,6 +146,7 @@ def reshape_kernel() -> Code:
         code.store(masks + field * 8, code.select(bits.eq(64), -1, (code.word(1) << (bits & 63)) - 1))
         code.store(offsets + field * 8, stride.get())
         stride.set(stride.get() + ((bits + 7) >> 3))
+    count = _foreseen(code, table, count)
     with code.loop() as enough:  # An index has the next power of two of slots, so it is at most 5/8 full.
         code.need(table.capacity < count, enough)
         table.capacity = code.select(table.capacity.eq(0), BATCH * 5 // 8, table.capacity * 2)
@@ -163,6 +164,14 @@ def reshape_kernel() -> Code:
         column(field).offset, column(field).mask = code.load(offsets + field * 8), code.load(masks + field * 8)
     table.stride = stride.get()
     return code
+
+
+def _foreseen(code: Kernel, table: Table, count: Value) -> Value:
+    """If a join is filling a table for the first time, and is at this rate far from done, it skips a doubling."""
+    context = code.context
+    filling = code.widen(context.head.eq(table.address - code.arena)) & code.widen(table.end.eq(0))
+    early = code.widen(context.reached * 3 < context.extent) & code.widen(count > table.capacity)
+    return code.select((filling & early).ne(0), code.select(count < _MAX_ROWS >> 2, count * 3, count), count)
 
 
 def advance_kernel() -> Code:

@@ -34,7 +34,7 @@ def choose(clauses: list[Simple], options: Mapping[str, list[int]], earlier: Pac
         packing[name] = columns[gains.index(max(gains))]
 
     results = []
-    for start in (-1, 0):
+    for start in (-1, 0)[: len(options)]:
         packing.update({name: columns[start] if columns else None for name, columns in options.items()})
         for name in options:
             improve(name, [packing[name], *options[name]])
