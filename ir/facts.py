@@ -95,7 +95,7 @@ class Facts:
         """The physical registers and the named virtual ones, by their codes."""
         early = (token for function in self.functions for token in function.named_in_header())
         named = (each for each in self.instructions if each.codes and max(each.codes) >= NAMED)
-        names = {code: name for each in named for code, name in zip(each.codes, each.names, strict=True)}
+        names = {code: name for each in named for code, name in zip(each.codes, each.names(), strict=True)}
         return names | {token.value: token.name for token in (*self.tokens("physical"), *early)}
 
     def tokens(self, kind: str) -> Sequence[Token]:
@@ -295,7 +295,7 @@ class Facts:
 
     @by_columns
     def operand_name(self) -> Columns:
-        operands = (zip(each.shape.named, each.names, itertools.repeat(each.shape)) for each in self.instructions)
+        operands = (zip(each.shape.named, each.names(), itertools.repeat(each.shape)) for each in self.instructions)
         return self._named_operands(), [shape.token(index, name).name for index, name, shape in _flatten(operands)]
 
     def _token_values(self, kind: str) -> Columns:

@@ -59,14 +59,14 @@ class Piece:
 class Shape:
     """What lines have in common that differ only in the names of virtual registers and blocks.
 
-    `make` builds a line's piece from its text, its `name_count` names, their codes and this. In an instruction's
+    `make` builds a line's piece from its text, the codes of its `name_count` names, and this. In an instruction's
     shape, the `tokens` at the indices in `named` stand for any name. The fields of bytes are there to be joined for
     many instructions: the tokens' `ids` as words, whether each token `is_named`, and whether each name `is_register`.
     """
 
     __slots__ = ("count", "head", "ids", "is_named", "is_register", "make", "name_count", "named", "opcode", "tokens")
 
-    make: Callable[[str, list[str], array[int], Any], Piece]
+    make: Callable[[str, array[int], Any], Piece]
     name_count: int
 
     def set_operands(self, head: tuple[str, str, int, str, tuple[str, ...]], tokens: list[Token]) -> None:
@@ -80,32 +80,43 @@ class Shape:
     def token(self, index: int, name: str) -> Token:
         raise NotImplementedError
 
+    def names_in(self, text: str) -> dict[int, str]:
+        """By their codes."""
+        raise NotImplementedError
+
 
 class Instruction(Piece):
     """The first `defs` operands stand before the opcode. `marks` are left by the rules of the running pass."""
 
-    __slots__ = ("codes", "defs", "flags", "marks", "names", "opcode", "shape")
+    __slots__ = ("codes", "defs", "flags", "marks", "opcode", "shape")
 
-    def __init__(self, text: str, names: list[str], codes: array[int], shape: Shape) -> None:
-        self.text, self.names, self.codes, self.shape = text, names, codes, shape
+    def __init__(self, text: str, codes: array[int], shape: Shape) -> None:
+        self.text, self.codes, self.shape = text, codes, shape
         self.kind, self.opcode, self.defs, self.flags, self.marks = shape.head
+
+    def name(self, code: int) -> str:
+        return f"%{code}" if code < NAMED else self.shape.names_in(self.text)[code]
+
+    def names(self) -> list[str]:
+        known = self.shape.names_in(self.text) if self.codes and max(self.codes) >= NAMED else {}
+        return [known[code] if code >= NAMED else f"%{code}" for code in self.codes]
 
     def operand(self, index: int) -> Token:
         shape = self.shape
         if not shape.is_named[index]:
             return shape.tokens[index]
-        return shape.token(index, self.names[shape.is_named.count(1, 0, index)])
+        return shape.token(index, self.name(self.codes[shape.is_named.count(1, 0, index)]))
 
     @property
     def operands(self) -> list[Token]:
         shape, tokens = self.shape, self.shape.tokens[:]
-        for index, name in zip(shape.named, self.names, strict=True):
+        for index, name in zip(shape.named, self.names(), strict=True):
             tokens[index] = shape.token(index, name)
         return tokens
 
-    def named(self) -> Iterator[tuple[Token, str]]:
-        """Each name, behind the token that stands for it in the shape. That is quicker than making the operands."""
-        return zip(map(self.shape.tokens.__getitem__, self.shape.named), self.names, strict=True)
+    def named(self) -> Iterator[tuple[Token, int]]:
+        """Each code, behind the token that stands for it in the shape. That is quicker than making the operands."""
+        return zip(map(self.shape.tokens.__getitem__, self.shape.named), self.codes, strict=True)
 
 
 def register_codes(instructions: Sequence[Instruction]) -> Iterator[int]:

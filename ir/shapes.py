@@ -1,6 +1,6 @@
 """Reads lines by their shape: their text with the names of virtual registers and blocks cut out.
 
-Most lines are unique in those names alone. So a shape is parsed once, and a line is just a shape and some names.
+Most lines are unique in those names alone. So a shape is parsed once, and a line is a shape and its names' codes.
 """
 
 import hashlib
@@ -55,6 +55,5 @@ def codes_of(names: list[str]) -> "array[int]":
 def assemble(texts: Sequence[str], shapes: Sequence[Shape], names: list[str]) -> list[Piece]:
     """The piece for each text, given all their names in order."""
     ends = list(itertools.accumulate(map(_name_count, shapes)))
-    parts, codes = list(map(slice, [0, *ends], ends)), codes_of(names)
-    own = map(names.__getitem__, parts), map(codes.__getitem__, parts)
-    return list(map(operator.call, map(_make, shapes), texts, *own, shapes))
+    codes = map(codes_of(names).__getitem__, map(slice, [0, *ends], ends))
+    return list(map(operator.call, map(_make, shapes), texts, codes, shapes))

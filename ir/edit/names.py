@@ -1,7 +1,7 @@
 """The registers and blocks that the actions on one function name, be they existing or new."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from ..errors import Malformed
 from ..facts import FUNCTION_SHIFT
@@ -67,14 +67,13 @@ def new_blocks(actions: Iterable[Action]) -> list[New]:
 
 
 def new_registers(actions: list[Action]) -> set[New]:
-    codes = {arg for action in actions for arg in action.args if type(arg) is Code}
-    keys = {key for code in codes for key in _new_registers(code)}
+    codes = {args[-1] for _, _, args in actions if type(args[-1]) is Code}
+    keys = set(_new_registers(codes))
     return keys | {a.args[1] for a in actions if a.name in _NAME_A_REGISTER and type(a.args[1]) is New}
 
 
-def _new_registers(code: Code) -> Iterator[New]:
-    for kind, value in code.values:
-        if type(value) is Code:
-            yield from _new_registers(value)
-        elif kind == "Reg" and type(value) is New:
-            yield value
+def _new_registers(codes: Iterable[Code]) -> list[New]:
+    values = [pair for code in codes for pair in code.values]
+    nested = [value for _, value in values if type(value) is Code]
+    found = [value for kind, value in values if kind == "Reg" and type(value) is New]
+    return found + _new_registers(nested) if nested else found

@@ -1,7 +1,6 @@
 """Groups the text of a function's body into statements, and those into blocks with their successors."""
 
 import bisect
-import functools
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +9,7 @@ from typing import cast
 
 from ..errors import IRError, Malformed, Place
 from ..mir.lines import normalized
-from ..model import NAMED, Block, Edge, Instruction, Kind, Piece, place_in
+from ..model import CERTAIN, NAMED, Block, Edge, Instruction, Kind, Piece, place_in
 from ..shapes import code_of
 from . import tokens
 from .cursor import Cursor
@@ -104,7 +103,6 @@ def _numbered(
             code = piece.token.value
         elif isinstance(piece, Statement) and piece.defs:
             if piece.shape.is_unnamed:
-                piece.names.insert(0, f"%{number}")
                 piece.codes.insert(0, number)
             code = piece.codes[0]
         else:
@@ -145,13 +143,11 @@ def branch_weights(last: Statement, scope: Scope) -> list[int]:
 
 
 def _edges(last: Statement, scope: Scope) -> tuple[Edge, ...]:
+    named = targets(last)
     weights = branch_weights(last, scope) if "prof" in last.shape.annotations else ()
-    return _weighted(tuple(targets(last)), tuple(weights))
-
-
-@functools.lru_cache(1 << 14)
-def _weighted(targets: tuple[int, ...], weights: tuple[int, ...]) -> tuple[Edge, ...]:
-    total: dict[int, int] = {}
-    for target, weight in zip(targets, weights or itertools.repeat(1), strict=False):
-        total[target] = total.get(target, 0) + weight
-    return normalized([Edge(*edge) for edge in total.items()]) if total else ()
+    if not weights and len(named) == len(set(named)) < 3:
+        return tuple([tuple.__new__(Edge, (target, CERTAIN // len(named))) for target in named])
+    total = dict.fromkeys(named, 0)
+    for target, weight in zip(named, weights or itertools.repeat(1), strict=False):
+        total[target] += weight
+    return normalized([Edge(*edge) for edge in total.items()])

@@ -28,7 +28,7 @@ class Statement(Instruction):
 
     def operand_texts(self) -> list[str]:
         texts = self.shape.operand_texts[:]
-        for index, name in zip(self.shape.named, self.names, strict=True):
+        for index, name in zip(self.shape.named, self.names(), strict=True):
             texts[index] = name
         return texts
 

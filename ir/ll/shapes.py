@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from .. import model
 from ..errors import Malformed
 from ..model import Kind, Piece, Token
-from ..shapes import BREAK, Cache, assemble, codes_of
+from ..shapes import BREAK, Cache, assemble, code_of, codes_of
 from . import tokens
 from .cursor import Cursor
 from .instructions import Parsed, Role, skip_statement
@@ -74,6 +74,9 @@ class Shape(model.Shape):
         self.types = [""] * self.is_unnamed + [operand.type for operand in operands]
         self.annotations = {name: text[start:end] for name, (_, start, end) in parsed.annotations.items()}
         self.comment = text[parsed.end :]
+
+    def names_in(self, text: str) -> dict[int, str]:
+        return {code_of(name): name for name in _NAME.findall(text)}
 
     def token(self, index: int, name: str) -> Token:
         return self._makers[index][name]
@@ -150,7 +153,6 @@ def statement(text: str, marks: tuple[str, ...] = ()) -> Statement:
     if shape.make is not Statement or shape.mark == Mark.BROKEN:
         problem = f": {shape.problem}" if shape.mark == Mark.BROKEN else ""
         raise Malformed(f"'{text.strip()}' is not an instruction of LLVM IR{problem}")
-    names = [tokens.UNNUMBERED, *names] if shape.is_unnamed else names
-    piece = Statement(text, names, codes_of(names), shape)
+    piece = Statement(text, codes_of([tokens.UNNUMBERED, *names] if shape.is_unnamed else names), shape)
     piece.marks = marks
     return piece

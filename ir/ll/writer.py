@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from ..errors import IRError
 from ..model import NAMED, Block, Piece, Token
-from ..shapes import code_of
 from .body import first_number
 from .model import IMPLICIT, Procedure, Statement, label_of, statements
 
@@ -86,7 +85,7 @@ def _lost_to_debug_records(function: Procedure) -> set[int]:
     if not function.scope.has_variables:
         return set()
     named = (pair for each in function.instructions() for pair in each.named())
-    return {code_of(name) for token, name in named if "debug-use" in token.flags} - defined(function)
+    return {code for token, code in named if "debug-use" in token.flags} - defined(function)
 
 
 def _renamed(piece: Piece, numbers: dict[int, str], lost: set[int]) -> str:

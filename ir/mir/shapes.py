@@ -1,6 +1,7 @@
 """The shapes of MIR's lines. With `%0` for each name, a shape is a line of MIR itself."""
 
 import re
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,6 +44,9 @@ class _Shape(Shape):
     def _take(self, parsed: lines.Parsed) -> None:
         self.set_operands((parsed.kind, parsed.opcode, parsed.defs, parsed.flags, ()), parsed.operands)
 
+    def names_in(self, text: str) -> dict[int, str]:
+        return {code_of(name): name for name in _NAME.findall(text)}
+
     def token(self, index: int, name: str) -> Token:
         like = self.tokens[index]
         if (code := code_of(name)) == like.value:
@@ -66,9 +70,7 @@ def _as_written(text: str, *_: Any) -> Piece:
     if not isinstance(parsed := lines.parse(text), lines.Parsed):
         return parsed
     shape = _OwnShape(parsed)
-    named = (shape.tokens[index] for index in shape.named)
-    names = [f"%{token.value}" if token.kind == "block" else token.name for token in named]
-    return Instruction(text, names, codes_of(names), shape)
+    return Instruction(text, array("q", [shape.tokens[index].value for index in shape.named]), shape)
 
 
 def _label(text: str, *_: Any) -> Piece:
@@ -77,7 +79,7 @@ def _label(text: str, *_: Any) -> Piece:
     return label
 
 
-def _successors(text: str, _names: list[str], targets: Sequence[int], shape: _Shape) -> Piece:
+def _successors(text: str, targets: Sequence[int], shape: _Shape) -> Piece:
     piece, (weights, chances) = lines.Successors(text, Kind.SUCCESSORS), shape.chances
     piece.edges = tuple(map(Edge, targets, chances))
     piece.weights = piece.edges if weights == chances else tuple(map(Edge, targets, weights))
@@ -105,4 +107,4 @@ def pieces(texts: list[str]) -> list[Piece]:
 def piece(text: str) -> Piece:
     parts = _NAME.split(_BLOCK.sub("%bb.%", text) if "%bb." in text else text)
     shape = _shape("%0".join(parts[::2]))
-    return shape.make(text, names := parts[1::2], codes_of(names), shape)
+    return shape.make(text, codes_of(parts[1::2]), shape)

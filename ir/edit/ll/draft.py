@@ -19,7 +19,7 @@ def respelt(statement: Statement, text: str) -> Statement:
     """The same instruction with another text. It keeps its marks, and the number of a result that has no name."""
     edited = shapes.statement(text, statement.marks)
     if edited.shape.is_unnamed and statement.shape.is_unnamed:
-        edited.names[0], edited.codes[0] = statement.names[0], statement.codes[0]
+        edited.codes[0] = statement.codes[0]
     return edited
 
 
@@ -28,15 +28,15 @@ class Phi:
 
     __slots__ = ("_written", "inputs", "name", "original", "type")
 
-    def __init__(self, name: str, type: str, original: Statement | None = None) -> None:
+    def __init__(self, name: str, type: str, original: Statement | None = None, written: Sequence[str] = ()) -> None:
         self.name, self.type, self.original = name, type, original
-        self._written = original.operand_texts()[1:] if original else []
-        sources = map(code_of, self._written[1::2])
-        self.inputs = dict(zip(sources, self._written[::2], strict=True)) if original else {}
+        self._written = list(written)
+        self.inputs = dict(zip(map(code_of, written[1::2]), written[::2], strict=True)) if written else {}
 
     @classmethod
     def of(cls, original: Statement) -> "Phi":
-        return cls(original.names[0], f"{original.flags} {original.shape.result}".lstrip(), original)
+        name, *written = original.operand_texts()
+        return cls(name, f"{original.flags} {original.shape.result}".lstrip(), original, written)
 
     def statement(self, sources: Mapping[int, list[Token]], ending: str) -> Statement:
         """`sources` has a predecessor's label once for each of its edges. The inputs from other blocks are dropped."""

@@ -34,7 +34,7 @@ def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -
     if blocks == function.blocks:
         return function
     declarations = dict(_declarations(cast(list[Statement], content.added))) | dict(function.declarations)
-    defined = [each.names[0] for each in content.added if each.defs]
+    defined = [each.name(each.codes[0]) for each in content.added if each.defs]
     value_names = check_codes(function.place(), names.made + defined, function.value_names)
     edited = dataclasses.replace(function, body=None, blocks=blocks, declarations=declarations, value_names=value_names)
     edited.is_in_order &= content.keeps_order

@@ -67,7 +67,7 @@ class Graph(Layout):
         if (phis := self._phis.get(number)) is None:
             known = number in self._drafts or (number in self._blocks and _starts_with_phi(self._blocks[number]))
             found = self.draft(number).phis() if known else ()
-            phis = self._phis[number] = {canonical(each.names[0]): Phi.of(each) for each in found}
+            phis = self._phis[number] = {canonical(phi.name): phi for phi in map(Phi.of, found)}
         return phis
 
     def edit_phis(self, created: list[Request], inputs: list[Request]) -> None:

@@ -16,7 +16,7 @@ from .graph import Graph
 from .names import MIRNames
 from .templates import Templates
 
-_names = attrgetter("names")
+_codes = attrgetter("codes")
 
 
 def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -> Function:
@@ -59,23 +59,24 @@ def _edit_phis(
 
 def _check_definitions(function: Function, locator: Locator, content: MIRContents, blame: Blame) -> None:
     """Refuse to take away the last definition of a virtual register that is still read."""
-    lost = {name: n for n in content.removed for name in _defined([locator.facts.instructions[n]])}
-    for name in _defined(content.added):
-        lost.pop(name, None)
+    lost = {code: n for n in content.removed for code in _defined([locator.facts.instructions[n]])}
+    for code in _defined(content.added):
+        lost.pop(code, None)
     remaining = function.instructions() if lost else []
-    users = list(itertools.compress(remaining, map(not_, map(lost.keys().isdisjoint, map(_names, remaining)))))
-    for name in _defined(users):
-        lost.pop(name, None)
+    users = list(itertools.compress(remaining, map(not_, map(lost.keys().isdisjoint, map(_codes, remaining)))))
+    for code in _defined(users):
+        lost.pop(code, None)
     for instruction in users:
-        for token, name in instruction.named():
-            is_read = token.kind == "virtual" and name in lost and "undef" not in token.flags
+        for token, code in instruction.named():
+            is_read = token.kind == "virtual" and code in lost and "undef" not in token.flags
             if is_read and "debug" not in function.describe(instruction.opcode).properties:
-                blame(*content.removed[lost[name]])
+                blame(*content.removed[lost[code]])
+                name = instruction.name(code)
                 raise Malformed(f"it takes away the only definition of {name}, which {instruction.opcode} reads")
 
 
-def _defined(instructions: Iterable[Instruction]) -> list[str]:
-    return [name for each in instructions for token, name in each.named() if "def" in token.flags]
+def _defined(instructions: Iterable[Instruction]) -> list[int]:
+    return [code for each in instructions for token, code in each.named() if "def" in token.flags]
 
 
 def _update_fields(old: Function, blocks: list[Block], around: Surroundings, classes: dict[int, str]) -> Surroundings:
@@ -101,5 +102,5 @@ def _update_fields(old: Function, blocks: list[Block], around: Surroundings, cla
 
 def _is_ssa(blocks: list[Block]) -> bool:
     named = (pair for block in blocks for instruction in block.instructions for pair in instruction.named())
-    defs = [(token, name) for token, name in named if "def" in token.flags]
-    return not any(token.sub_register for token, _ in defs) and len({name for _, name in defs}) == len(defs)
+    defs = [(token, code) for token, code in named if "def" in token.flags]
+    return not any(token.sub_register for token, _ in defs) and len({code for _, code in defs}) == len(defs)
