@@ -1,5 +1,6 @@
 """Writes the instructions that actions erase, edit, insert and move into the blocks of LLVM IR."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import cast
@@ -21,6 +22,10 @@ _FIRST_FLAGS = ("atomic", "weak")
 
 
 class IRContents(Contents[IRNames]):
+    @functools.cached_property
+    def _ending(self) -> str:
+        return cast(Procedure, self._function).ending()
+
     def _render(self, code: Code, rule: Rule, anchor: int | None) -> list[Entry]:
         """New instructions take the indentation and the debug location of the one that they are placed by."""
         indent, location, line = "  ", None, self._function.line
@@ -28,14 +33,9 @@ class IRContents(Contents[IRNames]):
             block, position = self.where(anchor)
             beside, line = cast(Statement, block.pieces[position]), block.lines[position]
             indent, location = indent_of(beside.text), beside.shape.annotations.get("dbg")
-        text, ending, marks = (
-            self._names.text(code),
-            cast(Procedure, self._function).ending(),
-            (rule.name,) * bool(rule.name),
-        )
+        text, ending, marks = self._names.text(code), self._ending, (rule.name,) * bool(rule.name)
         entries: list[Entry] = []
-        for each in filter(str.strip, body.split(text)) if "\n" in text else [text]:
-            each = each.strip(" \t\r\0").replace("\r\n", "\n").replace("\n", f"{ending}\n")
+        for each in _statements(text, ending) if "\n" in text else [text]:
             piece = shapes.statement(f"{indent}{each}{ending}", marks)
             if location and "dbg" not in piece.shape.annotations and not piece.opcode.startswith("#"):
                 comment = piece.shape.comment
@@ -92,6 +92,11 @@ class IRContents(Contents[IRNames]):
                 draft = first_part(number) if side == "start" else last_part(number)
                 position = draft.start() if side == "start" else draft.end()
                 draft.splice(position, position, entries)
+
+
+def _statements(text: str, ending: str) -> list[str]:
+    parts = (each.strip(" \t\r\0").replace("\r\n", "\n") for each in body.split(text))
+    return [each.replace("\n", f"{ending}\n") for each in parts if each]
 
 
 def _reworded(text: str, action: str, word: str) -> str:

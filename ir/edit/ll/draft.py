@@ -88,9 +88,6 @@ class Draft:
         terminator = self.terminator()
         return body.targets(terminator) if terminator else []
 
-    def phis(self) -> list[Statement]:
-        return [piece for piece in self.pieces[: self.start()] if type(piece) is Statement and piece.opcode == "phi"]
-
     def retarget(self, old: Token, new: Token) -> None:
         if old.value not in self.targets():
             raise Malformed(f"there is no edge from this block to {old.text}")

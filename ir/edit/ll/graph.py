@@ -1,5 +1,6 @@
 """The actions on blocks, edges and PHIs of LLVM IR. Edges follow from terminators, and PHIs follow the edges."""
 
+import itertools
 from collections import defaultdict
 from typing import cast
 
@@ -65,31 +66,30 @@ class Graph(Layout):
     def phis(self, number: int) -> dict[str, Phi]:
         """A block's PHIs by their names. They are written back at the end."""
         if (phis := self._phis.get(number)) is None:
-            known = number in self._drafts or (number in self._blocks and _starts_with_phi(self._blocks[number]))
-            found = self.draft(number).phis() if known else ()
-            phis = self._phis[number] = {canonical(phi.name): phi for phi in map(Phi.of, found)}
+            known = self._drafts.get(number) or self._blocks.get(number)
+            leading = (piece for piece in known.pieces if type(piece) is Statement) if known else ()
+            found = map(Phi.of, itertools.takewhile(lambda each: each.opcode == "phi", leading))
+            phis = self._phis[number] = {canonical(phi.name): phi for phi in found}
         return phis
 
     def edit_phis(self, created: list[Request], inputs: list[Request]) -> None:
         names = self._names
-        if any(type(action.args[1]) is not New for _, action in created):
-            raise Malformed("a PHI that an action makes must be named by 'new Reg(...)'")
-        rank = {name: position for position, name in enumerate(names.made)}
-        named = ((names.register(request[1].args[1]), request) for request in created)
-        for name, (rule, action) in sorted(named, key=lambda pair: rank[pair[0]]):
+        phis: dict[tuple[int | New, int | New], Phi] = {}
+        for rule, action in sorted(created, key=lambda request: names.rank(request[1].args[1])):
             self._blame(rule, action)
-            self.phis(names.block(action.args[0]))[name] = Phi(name, action.args[2])
-        added: dict[Phi, dict[int, str]] = defaultdict(dict)
-        for rule, action in inputs:
+            block, register, type = action.args
+            phi = phis[block, register] = Phi(names.register(register), type)
+            self.phis(names.block(block))[phi.name] = phi
+        sources = {source: names.block(source) for source in {action.args[2] for _, action in inputs}}
+        position = {number: at for at, number in enumerate(self._layout())} if inputs else {}
+        order = {source: position.get(number, 0) for source, number in sources.items()}
+        for rule, action in sorted(inputs, key=lambda request: order[request[1].args[2]]):
             self._blame(rule, action)
             block, register, source, value = action.args
-            if not (phi := self.phis(names.block(block)).get(names.register(register))):
+            target = phis.get((block, register)) or self.phis(names.block(block)).get(names.register(register))
+            if not target:
                 raise Malformed(f"this block has no PHI that defines {names.register(register)}")
-            source = names.block(source)
-            added[phi][self._last_parts.get(source, source)] = names.text(value)
-        position = {number: at for at, number in enumerate(self._layout())} if added else {}
-        for phi, values in added.items():
-            phi.inputs.update(sorted(values.items(), key=lambda pair: position[pair[0]]))
+            target.inputs[self._last_parts.get(sources[source], sources[source])] = names.text(value)
 
     def apply(self, requests: list[Request]) -> None:
         block, labels = self._names.block, self._names.labels
@@ -151,22 +151,20 @@ class Graph(Layout):
 
     def _sources(self, order: list[int]) -> dict[int, dict[int, list[Token]]]:
         """For each block whose PHIs may change, the label of each predecessor, once for each of its edges."""
-        present, labels, targets = set(order), self._names.labels, {}
-        for number in [*self._drafts, *self._erased]:
-            old = self._blocks.get(number)
-            before = body.targets(statements(old)[-1]) if old and old.instructions else []
-            after = targets[number] = self._drafts[number].targets() if number in present else []
-            for target in {*before, *after} if before != after else ():
-                self.phis(target)
-        sources: dict[int, dict[int, list[Token]]] = {number: {} for number in self._phis}
+        present, labels = set(order), self._names.labels
+        targets = {number: draft.targets() for number, draft in self._drafts.items() if number in present}
+        for number in self._blocks.keys() & {*targets, *self._erased}:
+            if (before := _targets(self._blocks[number])) != targets.get(number):
+                for target in {*before, *targets.get(number, ())}:
+                    self.phis(target)
+        sources: dict[int, dict[int, list[Token]]] = {number: {} for number, phis in self._phis.items() if phis}
         for number in order:
-            last = () if number in targets else statements(self._blocks[number])[-1:]
-            for target in body.targets(last[0]) if last else targets.get(number, ()):
+            for target in targets[number] if number in targets else _targets(self._blocks[number]):
+                if target in sources:
+                    sources[target].setdefault(number, []).append(labels[number])
                 if target not in present:
                     named = labels[target].text if target in labels else "a block that the function does not have"
                     raise Malformed(f"{labels[number].text} is left with a branch to {named}")
-                if target in sources:
-                    sources[target].setdefault(number, []).append(labels[number])
         return sources
 
     def _write(self, draft: Draft, phis: dict[str, Phi], sources: dict[int, list[Token]]) -> None:
@@ -196,5 +194,5 @@ class Graph(Layout):
         return block
 
 
-def _starts_with_phi(block: Block) -> bool:
-    return any(each.opcode == "phi" for each in block.instructions[:1])
+def _targets(block: Block) -> list[int]:
+    return body.targets(statements(block)[-1]) if block.instructions else []

@@ -28,7 +28,8 @@ class IRNames(Names):
         labels = [tokens.blocks[self._fresh(key, "bb")] for key in born]
         self._name_blocks(born, (label.value for label in labels))
         self.labels.update(zip(self.born, labels, strict=True))
-        self._registers = {key: self._fresh(key, "t") for key in sorted(new_registers(actions), key=New.order)}
+        self._registers = {key: self._fresh(key, "t") for key in sorted(new_registers(actions), key=New.sort_key)}
+        self._ranks = dict(zip(self._registers, itertools.count()))
         self.made = [*self._registers.values(), *(label.name for label in labels)]
 
     @functools.cached_property
@@ -52,6 +53,12 @@ class IRNames(Names):
         """The name for a value that stands in for another."""
         self.made.append(self._next(_stem(name, "t")))
         return self.made[-1]
+
+    def rank(self, register: int | New) -> int:
+        """A new value's place among the others."""
+        if not isinstance(register, New):
+            raise Malformed("a value that an action makes must be named by 'new Reg(...)'")
+        return self._ranks[register]
 
     def register(self, register: int | New) -> str:
         if not isinstance(register, New):
