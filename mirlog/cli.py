@@ -44,7 +44,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="mirlog")
 def main() -> None:
-    """Query and rewrite LLVM Machine IR with Datalog rules.
+    """Query and rewrite LLVM IR and Machine IR with Datalog rules.
 
-    An INPUT is a .mir file, a folder of them, or - for standard input.
+    An INPUT is a .ll, .bc or .mir file, a folder, a glob, an @list of files, or - for standard input.
     """
