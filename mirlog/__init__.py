@@ -1,4 +1,4 @@
-"""Query and rewrite LLVM Machine IR with Datalog rules. docs/python.md describes this API."""
+"""Query and rewrite LLVM IR and Machine IR with Datalog rules. docs/python.md describes this API."""
 
 import importlib
 from typing import TYPE_CHECKING

@@ -4,4 +4,5 @@ reader.py   a module's functions          cursor.py        types, values and att
 body.py     a function's lines and blocks instructions.py  the grammar of an instruction
 shapes.py   what lines have in common     writer.py        an edited function's text
 facts.py    the relations of LLVM IR      llvm.py          LLVM's parser and verifier, as a second opinion
+types.py    the type of a result          helper.py        the process that those run in
 """

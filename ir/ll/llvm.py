@@ -1,19 +1,11 @@
-"""LLVM's own parser, verifier and bitcode, through llvmlite.
+"""LLVM's own parser, verifier and bitcode, with their messages in our form."""
 
-They abort or crash on some bad input, so they run in a process of their own, which is kept for the next file.
-"""
-
-import contextlib
 import itertools
-import os
 import re
-import subprocess
-import sys
-import threading
-from pathlib import Path
 
 from ..errors import IRError, Place
 from ..limits import NESTING
+from . import helper
 
 _PARSE_ERROR = re.compile(r"<string>:(\d+):(\d+): error: (.*)")
 _HEADING = re.compile(r"\ALLVM \w+ parsing error\s*")
@@ -30,30 +22,13 @@ class Invalid(Exception):
         self.complaint, self.lines = complaint, lines
 
 
-_helpers = threading.local()
-
-
 def _ask(task: bytes, source: bytes, file: str) -> bytes:
     """Raises `Invalid` with what LLVM says against the source."""
-    pid, helper = vars(_helpers).pop("idle", (0, None))
-    if pid != os.getpid() or helper.poll() is not None:
-        command, pipe = [sys.executable, "-P", str(Path(__file__).with_name("llvm_process.py"))], subprocess.PIPE
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        helper = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, env=environment)
-    with contextlib.suppress(BrokenPipeError):
-        helper.stdin.writelines([b"%s %d\n" % (task, len(source)), source])
-        helper.stdin.flush()
-    printed = b""
-    while (line := helper.stdout.readline()) and not line.startswith(b"\0 "):
-        printed += line
-    if not line:
-        helper.communicate()
-        cause = printed.decode(errors="replace").strip().rpartition("\n")[2] or f"signal {-helper.returncode}"
-        raise IRError(Place(file), f"LLVM's reader stops on this file: {cause.removeprefix('LLVM ERROR: ')}")
-    _, status, length = line.split()
-    answer: bytes = helper.stdout.read(int(length))
-    _helpers.idle = os.getpid(), helper
-    if status == b"refused":
+    try:
+        is_done, answer = helper.ask(task, source)
+    except helper.Died as error:
+        raise IRError(Place(file), f"LLVM's reader stops on this file: {error}") from None
+    if not is_done:
         complaint, *lines = _HEADING.sub("", answer.decode(errors="replace")).splitlines() or [""]
         raise Invalid(complaint.rstrip("!"), lines)
     return answer

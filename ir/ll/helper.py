@@ -1,0 +1,101 @@
+"""Runs llvmlite in a process of its own, as LLVM aborts or crashes on some bad input. It is kept for the next file."""
+
+import gc
+import os
+import signal
+import threading
+from contextlib import suppress
+from typing import BinaryIO, NoReturn
+
+from llvmlite import binding
+
+_ANSWER = b"\0 "
+"""Starts the line before an answer. Whatever LLVM prints itself comes before that."""
+
+_idle = threading.local()
+
+
+class Died(Exception):
+    """The message is the last line that the process printed, or else the signal."""
+
+
+def ask(task: bytes, source: bytes) -> tuple[bool, bytes]:
+    """Whether LLVM did the task, and its result or its complaint."""
+    helper: _Helper | None = vars(_idle).pop("helper", None)
+    if not helper or not helper.is_usable():
+        helper = _Helper()
+    answer = helper.ask(task, source)
+    _idle.helper = helper
+    return answer
+
+
+class _Helper:
+    def __init__(self) -> None:
+        (theirs_in, ours_out), (ours_in, theirs_out) = os.pipe(), os.pipe()
+        with (
+            binding.ffi.lib._lock
+        ):  # Now no other thread is inside LLVM. A new interpreter would take 20 times as long.
+            self._owner, self._pid = os.getpid(), os.fork()
+        if not self._pid:
+            _serve(theirs_in, theirs_out)
+        os.close(theirs_in)
+        os.close(theirs_out)
+        self._requests, self._answers = os.fdopen(ours_out, "wb"), os.fdopen(ours_in, "rb")
+
+    def is_usable(self) -> bool:
+        return self._owner == os.getpid() and not os.waitpid(self._pid, os.WNOHANG)[0]
+
+    def ask(self, task: bytes, source: bytes) -> tuple[bool, bytes]:
+        with suppress(BrokenPipeError):
+            self._requests.writelines([b"%s %d\n" % (task, len(source)), source])
+            self._requests.flush()
+        printed = b""
+        for line in self._answers:
+            if line.startswith(_ANSWER):
+                _, is_done, length = line.split()
+                return is_done == b"1", self._answers.read(int(length))
+            printed = line.strip() or printed
+        ending = signal.strsignal(os.WTERMSIG(os.waitpid(self._pid, 0)[1]) or signal.SIGABRT)
+        raise Died(printed.decode(errors="replace").removeprefix("LLVM ERROR: ") or ending)
+
+    def __del__(self) -> None:
+        with suppress(OSError, AttributeError):
+            self._answers.close()
+            self._requests.close()
+
+
+def _serve(requests: int, answers: int) -> NoReturn:
+    """It ends when its input does, and leaves alone all that it has inherited."""
+    try:
+        gc.disable()
+        for old, new in [(requests, 0), (answers, 1), (answers, 2)]:
+            os.dup2(old, new)
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        binding.set_option("mirlog", "-disable-auto-upgrade-debug-info")  # That aborts on a module that is not valid.
+        _answer_all(os.fdopen(0, "rb"), os.fdopen(1, "wb"))
+    finally:
+        os._exit(0)
+
+
+def _answer_all(requests: BinaryIO, answers: BinaryIO) -> None:
+    for request in requests:
+        task, length = request.split()
+        try:
+            is_done, answer = True, _do(task, requests.read(int(length)))
+        except RuntimeError as error:
+            is_done, answer = False, str(error).encode()
+        except UnicodeDecodeError as error:  # The message quotes bytes of the module.
+            is_done, answer = False, error.object
+        answers.write(b"\n%s%d %d\n%s" % (_ANSWER, is_done, len(answer), answer))
+        answers.flush()
+
+
+def _do(task: bytes, source: bytes) -> bytes:
+    with binding.create_context() as context:
+        if task == b"print":
+            with binding.parse_bitcode(source, context) as module:
+                return str(module).encode()
+        with binding.parse_assembly(source.decode(), context) as module:
+            if task == b"verify":
+                module.verify()
+            return module.as_bitcode() if task == b"assemble" else b""
