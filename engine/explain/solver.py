@@ -148,9 +148,7 @@ class Solver(Database):
             return
         self._arena.extend(words)
         missing = set(slots.values()) - self._code.keys()
-        objects = {
-            name: jit.compile_kernel(name, text) for text, name in self._prober.kernels.items() if name in missing
-        }
+        objects = {name: jit.compiled(recipe).code for recipe, name in self._prober.kernels.items() if name in missing}
         self._code.update(dict.fromkeys(objects, jit.Loaded(objects)) if objects else {})
         for offset, name in slots.items():
             self._arena[offset] = self._code[name].addresses[name]

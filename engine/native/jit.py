@@ -91,10 +91,6 @@ def compiled(recipe: Recipe) -> Compiled:
     return cache.remember(recipe.name, build)
 
 
-def compile_kernel(_name: str, recipe: Recipe) -> bytes:
-    return compiled(recipe).code
-
-
 class Loaded:
     """Machine code in memory, for as long as this object lives."""
 

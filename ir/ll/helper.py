@@ -32,9 +32,7 @@ def ask(task: bytes, source: bytes) -> tuple[bool, bytes]:
 class _Helper:
     def __init__(self) -> None:
         (theirs_in, ours_out), (ours_in, theirs_out) = os.pipe(), os.pipe()
-        with (
-            binding.ffi.lib._lock
-        ):  # Now no other thread is inside LLVM. A new interpreter would take 20 times as long.
+        with binding.ffi.lib._lock:  # No other thread may be inside LLVM. A fork saves loading that again.
             self._owner, self._pid = os.getpid(), os.fork()
         if not self._pid:
             _serve(theirs_in, theirs_out)
