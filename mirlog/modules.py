@@ -79,7 +79,7 @@ class Packing(NamedTuple):
     def of(cls, stored: bytes) -> "Packing":
         """Of bytes that have been read without error."""
         gzip = stored.startswith(_GZIP_MAGIC)
-        return cls(gzip, formats.is_bitcode(zlib.decompressobj(wbits=31).decompress(stored, 4) if gzip else stored))
+        return cls(gzip, formats.is_bitcode(_unzipping(stored).read(4) if gzip else stored))
 
     @classmethod
     def named(cls, name: str) -> "Packing":
@@ -89,13 +89,17 @@ class Packing(NamedTuple):
         return zlib.compress(data, wbits=31) if self.gzip else data
 
 
+def _unzipping(data: bytes) -> io.BufferedIOBase:
+    import gzip
+
+    return gzip.GzipFile(fileobj=io.BytesIO(data))
+
+
 def uncompressed(data: bytes, name: str) -> bytes:
     if not data.startswith(_GZIP_MAGIC):
         return data
-    import gzip
-
     try:
-        return _limited(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
+        return _limited(_unzipping(data), name)
     except (OSError, EOFError, zlib.error) as error:
         raise Error.at(Span(name), f"this gzip file is damaged: {error}") from None
 

@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 from .. import modules
 from ..engine.diagnostics import Diagnostic, Error, Span
 
-_OBJECTS_BEFORE_COLLECTING = 2_000_000
-
 
 class Job(NamedTuple):
     """Without a `target`, the result is printed. `data` has the source's bytes for a worker that cannot read it."""
@@ -60,8 +58,7 @@ def attempt(work: Work, job: Job) -> Done:
         fault = traceback.extract_tb(error.__traceback__)[-1]
         return Done.failure(job, f"a fault in mirlog, at {os.path.basename(fault.filename)}:{fault.lineno}: {error!r}")
     finally:
-        if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
-            gc.collect()
+        gc.collect(0)  # The collector is off. This looks only at what is left of this file.
 
 
 def _named(job: Job, diagnostics: Sequence[Diagnostic]) -> Done:

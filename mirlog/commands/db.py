@@ -16,8 +16,6 @@ from ._output import tell
 if TYPE_CHECKING:
     from ..store.update import Changes
 
-_OBJECTS_BEFORE_COLLECTING = 500_000
-
 
 @click.group()
 def db() -> None:
@@ -67,8 +65,7 @@ def _progress(sources: list[str]) -> Iterator[str]:
     with click.progressbar(sources, file=sys.stderr, show_pos=True, hidden=not sys.stderr.isatty()) as bar:
         for source in bar:
             yield source
-            if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:  # The command line has turned the collector off.
-                gc.collect()
+            gc.collect(0)  # The command line has turned the collector off.
 
 
 def _finish(path: str, changes: Changes) -> None:

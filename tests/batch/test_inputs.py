@@ -184,3 +184,11 @@ def test_long_lines_and_deep_nesting_are_refused_quickly(make, message):
     with pytest.raises(mirlog.Error, match=message):
         ask(mirlog.parse(text), "function_field(_, Path, _)")
     assert time.process_time() - start < 5
+
+
+def test_gzip_with_a_reserved_flag_is_read_by_one_library_throughout(tmp_path):
+    data = bytearray(gzip.compress(b"define void @f() {\n  ret void\n}\n"))
+    data[3] |= 0x20
+    (tmp_path / "a.ll.gz").write_bytes(data)
+    done = cli("rewrite", "-p", "structurize", "-i", tmp_path / "a.ll.gz")
+    assert (done.returncode, done.stderr) == (0, "")
