@@ -34,8 +34,8 @@ def _peer(name: str, source: Path, target: Path) -> Command:
 def _require_same_opcodes(ours: Path, theirs: Path) -> None:
     """llc renumbers and reformats, so whole functions are compared in the tests, at some cost."""
     for path in theirs.iterdir():
-        bodies = ((folder / path.name).read_text().partition("\nbody:")[2] for folder in (ours, theirs))
-        one, other = map(_OPCODE.findall, bodies)
+        documents = ((folder / path.name).read_text().split("\nname:")[1:] for folder in (ours, theirs))
+        one, other = ({text.split(None, 1)[0]: _OPCODE.findall(text) for text in each} for each in documents)
         if one != other or not one:
             sys.exit(f"{path.name}: the instructions differ from llc's")
 
