@@ -118,7 +118,8 @@ def first_number(function: Procedure) -> int:
 def check_codes(place: Place, names: list[str], known: Mapping[int, str]) -> dict[int, str]:
     """The names by their codes. Those are hashes of 39 bits: among 10,000 names, two clash once in 10,000 times."""
     seen = dict(known)
-    for name in map(tokens.canonical, set(_NAMED.findall("\n".join(names)))):
+    found = set(_NAMED.findall(joined := "\n".join(names)))
+    for name in map(tokens.canonical, found) if '"' in joined else found:
         if (other := seen.setdefault(code_of(name), name)) != name:
             raise IRError(place, f"mirlog cannot tell {' and '.join(sorted([other, name]))} apart; rename one")
     return seen

@@ -16,7 +16,7 @@ _COMMENT_COLUMN = 50
 
 def body_text(function: Procedure) -> str:
     numbers, lost = _renumbered(function), _lost_to_debug_records(function)
-    now, before = _predecessors(function.blocks), _predecessors(function.former)
+    now, affected = _predecessors(function.blocks), _affected(function)
     is_listed = any("; preds = " in block.pieces[0].text for block in function.former)
     texts = [piece.text for piece in function.preamble]
     for block in function.blocks:
@@ -25,18 +25,27 @@ def body_text(function: Procedure) -> str:
             texts += [_renamed(piece, numbers, lost) for piece in block.pieces]
         else:
             texts += [piece.text for piece in block.pieces]
-        if texts[first] != IMPLICIT and (numbers or now[block.number] != before.get(block.number)):
+        if texts[first] != IMPLICIT and (numbers or block.number in affected):
             sources = [numbers.get(token.value, token.text) for token in now[block.number]]
             texts[first] = _label(block, numbers, sources, is_listed and block is not function.blocks[0])
     text = "\n".join(texts).replace("\0\n", "")
     return re.sub(r"\n\s*uselistorder\s.*", "", text) if "uselistorder" in text else text  # Edits outdate them.
 
 
+def _affected(function: Procedure) -> set[int]:
+    """The blocks that are new, or have gained or lost a predecessor."""
+    former, kept = set(function.former), set(function.blocks)
+    before, after = ({(b.number, edge[0]) for b in each for edge in b.edges} for each in (former - kept, kept - former))
+    born = {block.number for block in kept - former} - {block.number for block in former - kept}
+    return born.union(target for _, target in before ^ after)
+
+
 def _predecessors(blocks: list[Block]) -> dict[int, list[Token]]:
-    found: dict[int, list[Token]] = defaultdict(list, {block.number: [] for block in blocks})
+    found: dict[int, list[Token]] = defaultdict(list)
     for block in blocks:
+        label = label_of(block)
         for target, _ in block.edges:
-            found[target].append(label_of(block))
+            found[target].append(label)
     return found
 
 

@@ -56,8 +56,7 @@ class Draft:
         self.number, self.pieces, self.lines = number, pieces, list(lines)
 
     def splice(self, start: int, end: int, entries: Iterable[Entry]) -> None:
-        pieces, lines = list(zip(*entries, strict=True)) or ((), ())
-        self.pieces[start:end], self.lines[start:end] = pieces, lines
+        self.pieces[start:end], self.lines[start:end] = tuple(zip(*entries, strict=True)) or ((), ())
 
     def start(self) -> int:
         """The position behind the PHIs, and behind an exception pad, which must come first too."""

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ...errors import Malformed
@@ -14,6 +15,7 @@ from ...model import NAMED, Token
 from ..actions import Action, Code, New
 from ..names import Names, new_blocks, new_registers
 
+_HINT = re.compile(rf"%?({tokens.PLAIN_NAME.pattern}?)(?:\.[0-9]+)*", re.ASCII)
 _STEM_AND_NUMBER = re.compile(r"%(.*?)(?:\.([0-9]{1,18}))?$", re.MULTILINE)
 
 
@@ -22,14 +24,14 @@ class IRNames(Names):
 
     def __init__(self, locator: Locator, function: int, actions: list[Action]) -> None:
         super().__init__(locator, function)
-        self._spelt: dict[Code, str] = {}
         self.labels: dict[int, Token] = {block.number: label_of(block) for block in self._function.blocks}
         born = new_blocks(actions)
         labels = [tokens.blocks[self._fresh(key, "bb")] for key in born]
         self._name_blocks(born, (label.value for label in labels))
         self.labels.update(zip(self.born, labels, strict=True))
-        self._registers = {key: self._fresh(key, "t") for key in sorted(new_registers(actions), key=New.sort_key)}
-        self._ranks = dict(zip(self._registers, itertools.count()))
+        keys = sorted(new_registers(actions), key=New.sort_key)
+        self._registers: dict[int | New, str] = {key: self._fresh(key, "t") for key in keys}
+        self._ranks = dict(zip(keys, itertools.count()))
         self.made = [*self._registers.values(), *(label.name for label in labels)]
 
     @functools.cached_property
@@ -61,15 +63,15 @@ class IRNames(Names):
         return self._ranks[register]
 
     def register(self, register: int | New) -> str:
-        if not isinstance(register, New):
-            return self._existing(register)
         if register not in self._registers:
-            raise Malformed("no action in this round makes the new value that this one uses")
+            if isinstance(register, New):
+                raise Malformed("no action in this round makes the new value that this one uses")
+            self._registers[register] = self._existing(register)
         return self._registers[register]
 
     def spell(self, kind: str, value: Any) -> str:
         if kind == "Reg":
-            return self.register(value)
+            return self._registers.get(value) or self.register(value)
         if kind == "Block":
             return self.labels[self.block(value)].text
         if kind == "Operand":
@@ -81,21 +83,18 @@ class IRNames(Names):
         return str(value)
 
     def text(self, code: Code) -> str:
-        if (text := self._spelt.get(code)) is None:
-            text = self._spelt[code] = _format(code.text).format(*itertools.starmap(self.spell, code.values))
-        return text
+        return _format(code.text)(*itertools.starmap(self.spell, code.values))
 
 
-@functools.lru_cache(1024)
+@functools.lru_cache(1 << 14)
 def _stem(hint: object, default: str) -> str:
-    name = tokens.PLAIN_NAME.fullmatch(hint.removeprefix("%")) if isinstance(hint, str) else None
-    return (name and re.sub(r"(?:\.\d+)+$", "", name[0])) or default
+    name = _HINT.fullmatch(hint) if isinstance(hint, str) else None
+    return name[1] if name else default
 
 
 @functools.lru_cache(4096)
-def _format(template: str) -> str:
-    """A template as `str.format` takes it."""
+def _format(template: str) -> Callable[..., str]:
     order, parts = holes(template), HOLE.split(template.strip())
     literals = (part.replace("{", "{{").replace("}", "}}") for part in parts[::3])
     fields = (f"{{{order.index(name)}}}" for name in parts[1::3])
-    return "".join(itertools.chain(*itertools.zip_longest(literals, fields, fillvalue="")))
+    return "".join(itertools.chain(*itertools.zip_longest(literals, fields, fillvalue=""))).format

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 
 from ...definitions import unquote
 from ...errors import IRError, Place
@@ -11,6 +12,7 @@ from ...ll.model import Procedure, statements
 from ...ll.shapes import Mark
 from ...model import Module
 
+_mark = attrgetter("shape.mark")
 _NUMBERED = re.compile(r"[%!#]\d+")
 
 
@@ -39,11 +41,12 @@ def _declarations(module: Module, edited: list[Procedure]) -> Iterator[str]:
 def _misplaced_terminators(function: Procedure) -> Iterator[tuple[Place, str]]:
     """LLVM would take what follows a terminator for a block of its own."""
     for block in (block for block in function.blocks if block.edited):
-        last = "".join([each.shape.mark for each in statements(block)]).find(Mark.TERMINATOR)
-        if last < 0:
+        behind = "".join(map(_mark, block.instructions)).find(Mark.TERMINATOR) + 1
+        if not behind:
             yield function.place(block), f"{function.label(block)} has no terminator"
-        for position, each in zip(block.positions()[last + 1 :], block.instructions[last + 1 :], strict=True):
-            yield function.place(block, position), f"{function.label(block)} has {each.opcode} behind its terminator"
+        elif behind < len(block.instructions):
+            problem = f"has {block.instructions[behind].opcode} behind its terminator"
+            yield function.place(block, block.positions()[behind]), f"{function.label(block)} {problem}"
 
 
 def _fault(module: Module, suspects: list[Procedure]) -> tuple[Place, str] | None:
