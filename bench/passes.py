@@ -11,7 +11,7 @@ from pathlib import Path
 
 import mirlog
 
-from measure import MIRLOG, Command, best, once, show
+from measure import MIRLOG, Command, once, show
 
 Job = Callable[[mirlog.Module], object]
 
@@ -69,12 +69,13 @@ def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> dict[str,
                 ours, theirs = Path(one), Path(other)
                 command: Command = [*MIRLOG, "rewrite", "-j1", "-p", name]
                 once([*command, files[0]])
-                costs = []
+                turns = []
                 for _ in range(repeats):
                     shutil.rmtree(ours)
                     ours.mkdir()
-                    costs.append(once([*command, "-o", ours, *inputs]))
-                mine, peer = min(costs), best(repeats, *(_peer(name, path, theirs / path.name) for path in inputs))
+                    peers = (_peer(name, path, theirs / path.name) for path in inputs)
+                    turns.append((once([*command, "-o", ours, *inputs]), once(*peers)))
+                mine, peer = map(min, zip(*turns, strict=True))
                 if files[0].suffix == ".mir":
                     _require_same_opcodes(ours, theirs)
                 elif inputs is files:
