@@ -16,7 +16,7 @@ from ..actions import Action, Code, New
 from ..names import Names, new_blocks, new_registers
 
 _HINT = re.compile(rf"%?({tokens.PLAIN_NAME.pattern}?)(?:\.[0-9]+)*", re.ASCII)
-_STEM_AND_NUMBER = re.compile(r"%(.*?)(?:\.([0-9]{1,18}))?$", re.MULTILINE)
+_STEM_AND_NUMBER = re.compile(r"%(.+?)(?:\.([0-9]{1,18}))?$", re.MULTILINE)
 
 
 class IRNames(Names):
