@@ -6,7 +6,7 @@ from .model import Definition
 
 _TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^-"]*)')
 _SIGNATURE = r'\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\s*\((.*)'
-_GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?:[^"}]++|"[^"]*+")*+)\}')
+_GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?>[^"}]++|"[^"]*+")*+)\}')
 _AFTER_PARAMETERS = re.compile(r'"[^"]*"|[()]')
 _ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(?:\(([^()]*)\))?')
 _CONVENTION = re.compile(r"\b(?:amdgpu_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")

@@ -7,7 +7,7 @@ from ..errors import Malformed
 from ..holes import HOLE
 from .opcodes import PROPERTIES, TAIL_MARKERS
 
-SPACE = r"(?:[\s\0]++|;[^\n]*+|/\*.*?\*/)*+"
+SPACE = r"(?>[\s\0]++|;[^\n]*+|/\*.*?\*/)*+"
 
 _WORDS = r"""(?:[-\w$.]++|"[^"]*+"): | [%@$!c]?"[^"]*+" | \d++(?=x\s)
     | [-+]?\d++\.\d*+(?:[eE][-+]?\d+)? | [%@$!\#]?[-\w$.\\]++ | .?"""

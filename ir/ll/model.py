@@ -63,7 +63,7 @@ class Scope:
 
     @functools.cached_property
     def _tuples(self) -> dict[str, str]:
-        return dict(re.findall(r'\n[ \t]*(!\d+)\s*=\s*(?:distinct\s*)?(!\s*\{(?:[^"}]++|"[^"]*+")*+\})', self.text))
+        return dict(re.findall(r'\n[ \t]*(!\d+)\s*=\s*(?:distinct\s*)?(!\s*\{(?>[^"}]++|"[^"]*+")*+\})', self.text))
 
     def items(self, node: str) -> list[str]:
         """The operands of a metadata tuple, without their types and quotes."""

@@ -15,8 +15,8 @@ from .cursor import Cursor
 from .model import Parameter, Procedure, Scope
 
 _OPAQUE = r'"[^"]*+"|;[^\n]*+|/\*.*?\*/'
-_DEFINE = re.compile(rf'(?:[^";/d]++|{_OPAQUE}|(?<=[-\w$.@%!])d|d(?!efine(?![-\w$.:]))|/)*+(?=define)', re.DOTALL)
-_BRACE = re.compile(rf'(?:[^{{}}";/]++|{_OPAQUE}|/)*+([{{}}])', re.DOTALL)
+_DEFINE = re.compile(rf'(?>[^";/d]++|{_OPAQUE}|(?<=[-\w$.@%!])d|d(?!efine(?![-\w$.:]))|/)*+(?=define)', re.DOTALL)
+_BRACE = re.compile(rf'(?>[^{{}}";/]++|{_OPAQUE}|/)*+([{{}}])', re.DOTALL)
 _BLOCK_ADDRESS = re.compile(r'blockaddress\s*\(\s*@("[^"]*"|[-\w$.]+)\s*,\s*%\d')
 
 

@@ -11,7 +11,7 @@ from . import lines, shapes
 from .lines import Label, Successors
 
 _BLOCK = re.compile(r"L[^L]*")
-_WELL_FORMED = re.compile(r"\.*+(?:L[SV.]*+(?:[I.]++|H[I.]*+\})*+)*+")
+_WELL_FORMED = re.compile(r"\.*+(?>L[SV.]*+(?>[I.]++|H[I.]*+\})*+)*+")
 _MISPLACED = {
     Kind.SUCCESSORS: "'successors:' must come before the block's instructions",
     Kind.LIVE_INS: "'liveins:' must come before the block's instructions",

@@ -55,7 +55,7 @@ def margin(text: str) -> str:
 def _section(key: str, around: Surroundings) -> re.Pattern[str]:
     """Matches a top-level key's line and those under it, in text that starts with a newline."""
     start = "\n" + margin(around.header)
-    return re.compile(rf"{start}{key}[ \t]*:[^\n]*(?:(?:\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+{start}[ \t-][^\n]*+)*+")
+    return re.compile(rf"{start}{key}[ \t]*:[^\n]*(?>(?>\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+{start}[ \t-][^\n]*+)*+")
 
 
 def section(function: Function, key: str) -> str:

@@ -13,7 +13,7 @@ from . import operands
 from .operands import HIDE, REVEAL
 
 _OPCODE = re.compile(r"\s*((?:[a-z][-a-z]*\s+(?=[A-Za-z]))*)([A-Za-z_]\w*+)(?:\s++|\Z)(?!:)(.*)", re.ASCII | re.DOTALL)
-_FLAT = re.compile(r"(?:[^()]++|\([^(),=:]*+\))*+")
+_FLAT = re.compile(r"(?>[^()]++|\([^(),=:]*+\))*+")
 _BRACE = re.compile(r"[{}]")
 _NESTING = re.compile(r'"[^"\n]*"|`[^`\n]*`|/\*.*?\*/|[();"`]|/\*', re.DOTALL)
 _LABEL = re.compile(r"\s*bb\.(\d{1,9})(?![\w])[^:]*:\s*", re.ASCII)
