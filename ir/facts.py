@@ -7,14 +7,14 @@ import functools
 import itertools
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter, itemgetter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from .errors import IRError, Malformed
 from .ll.model import Statement
 from .mir import header, lines
-from .model import NAMED, Block, Function, Instruction, Kind, Shape, Token
+from .model import NAMED, Block, Function, Instruction, Kind, Shape, Token, codes_in, instructions_in
 from .vocabulary import Columns as Columns
 from .vocabulary import Vocabulary
 
@@ -53,6 +53,11 @@ def _column(items: Iterable[Any], attribute: str) -> list[Any]:
     return list(map(attrgetter(attribute), items))
 
 
+def _spread(owners: Iterable[int], groups: Sequence[Collection[Any]]) -> Columns:
+    """A row for each member of each group, with the group's owner."""
+    return list(_flatten(map(itertools.repeat, owners, map(len, groups)))), list(_flatten(groups))
+
+
 def virtual(function: int, code: int) -> int:
     return (function + 1) << FUNCTION_SHIFT | code
 
@@ -64,23 +69,23 @@ class Facts:
         self.functions, self._vocabulary = functions, vocabulary
         self.blocks = list(_flatten(function.blocks for function in functions))
         self.first_block = [0, *itertools.accumulate(len(function.blocks) for function in functions)]
-        self.first_instruction = [0, *itertools.accumulate(len(block.instructions) for block in self.blocks)]
+        self.first_instruction = [0, *itertools.accumulate([len(block.instructions) for block in self.blocks])]
 
     @functools.cached_property
     def instructions(self) -> list[Instruction]:
-        return list(_flatten(map(attrgetter("instructions"), self.blocks)))
+        return instructions_in(self.blocks)
 
     @functools.cached_property
     def shapes(self) -> list[Shape]:
-        return _column(self.instructions, "shape")
+        return [each.shape for each in self.instructions]
 
     @functools.cached_property
     def opcodes(self) -> list[str]:
-        return _column(self.shapes, "opcode")
+        return [shape.opcode for shape in self.shapes]
 
     @functools.cached_property
     def first_operand(self) -> list[int]:
-        return [0, *itertools.accumulate(map(attrgetter("count"), self.shapes))]
+        return [0, *itertools.accumulate([shape.count for shape in self.shapes])]
 
     @functools.cached_property
     def _known_tokens(self) -> Vocabulary:
@@ -117,9 +122,7 @@ class Facts:
 
     def _block_numbers(self, function: int) -> dict[int, int]:
         self.functions[function].require_edges()
-        return dict(
-            zip(map(attrgetter("number"), self.functions[function].blocks), itertools.count(self.first_block[function]))
-        )
+        return {block.number: n for n, block in enumerate(self.functions[function].blocks, self.first_block[function])}
 
     def _machine(self) -> list[tuple[int, Function]]:
         return [(number, function) for number, function in enumerate(self.functions) if function.form == "mir"]
@@ -138,9 +141,9 @@ class Facts:
     def function_target(self) -> Rows:
         return ((n, function.target.name, function.subtarget.cpu) for n, function in enumerate(self.functions))
 
-    @by_rows
-    def function_feature(self) -> Rows:
-        return ((n, feature) for n, function in enumerate(self.functions) for feature in function.subtarget.features)
+    @by_columns
+    def function_feature(self) -> Columns:
+        return _spread(itertools.count(), [function.subtarget.features for function in self.functions])
 
     @by_rows
     def calling_convention(self) -> Rows:
@@ -182,13 +185,13 @@ class Facts:
 
     @by_columns
     def successor(self) -> Columns:
-        lists = _column(self.blocks, "edges")
-        counts = list(map(len, lists))
-        targets: list[int] = []
-        for number, (first, end) in enumerate(itertools.pairwise(self.first_block)):
-            targets += map(self._block_numbers(number).__getitem__, map(itemgetter(0), _flatten(lists[first:end])))
-        sources = list(_flatten(map(itertools.repeat, itertools.count(), counts)))
-        return sources, targets, list(_flatten(map(range, counts))), list(map(itemgetter(1), _flatten(lists)))
+        cells: list[int] = []
+        for number, function in enumerate(self.functions):
+            ids = self._block_numbers(number)
+            for source, block in enumerate(function.blocks, self.first_block[number]):
+                for index, edge in enumerate(block.edges):
+                    cells += source, ids[edge[0]], index, edge[1]
+        return [cells[column::4] for column in range(4)]
 
     @by_rows
     def former_edge(self) -> Rows:
@@ -203,7 +206,7 @@ class Facts:
         blocks: list[int] = []
         entries: list[lines.LiveIn] = []
         for number, function, block in self.numbered_blocks():
-            for found in re.finditer(Kind.LIVE_INS, block.kinds):
+            for found in re.finditer(Kind.LIVE_INS, block.kinds) if Kind.LIVE_INS in block.kinds else ():
                 try:
                     entries += lines.live_ins(block.pieces[found.start()])
                 except Malformed as error:
@@ -241,22 +244,15 @@ class Facts:
                     raise IRError(place, error.message) from None
                 yield from ((self.first_instruction[number] + index, *pair) for pair in pairs)
 
-    @by_rows
-    def block_span(self) -> Rows:
-        spans = enumerate(itertools.pairwise(self.first_instruction))
-        return ((block, first, end - 1) for block, (first, end) in spans if first < end)
+    @by_columns
+    def block_span(self) -> Columns:
+        firsts, filled = self.first_instruction, [n for n, block in enumerate(self.blocks) if block.instructions]
+        return filled, [firsts[n] for n in filled], [firsts[n + 1] - 1 for n in filled]
 
-    @by_rows
-    def marked(self) -> Rows:
-        edited = (
-            (block, first) for block, first in zip(self.blocks, self.first_instruction, strict=False) if block.edited
-        )
-        return (
-            (n, mark)
-            for block, first in edited
-            for n, each in enumerate(block.instructions, first)
-            for mark in each.marks
-        )
+    @by_columns
+    def marked(self) -> Columns:
+        marks = [each.marks for each in self.instructions] if any(f.body is None for f in self.functions) else []
+        return _spread(itertools.compress(itertools.count(), marks), list(filter(None, marks)))
 
     @by_rows
     def bundled(self) -> Rows:
@@ -275,23 +271,22 @@ class Facts:
 
     @by_columns
     def operand_token(self) -> Columns:
-        tokens = array("q", b"".join(map(attrgetter("ids"), self.shapes)))
+        tokens = array("q", b"".join([shape.ids for shape in self.shapes]))
         return _numbers(len(tokens)), tokens
 
     @functools.cached_property
     def _is_named(self) -> bytes:
-        return b"".join(map(attrgetter("is_named"), self.shapes))
+        return b"".join([shape.is_named for shape in self.shapes])
 
-    def _named_operands(self) -> "array[int]":
-        return array("q", list(itertools.compress(itertools.count(), self._is_named)))
+    def _named_operands(self) -> tuple[int, ...]:
+        return tuple(itertools.compress(itertools.count(), self._is_named))
 
     @by_columns
     def operand_code(self) -> Columns:
         ends = (self.first_operand[self.first_instruction[block]] for block in self.first_block)
         counts = (self._is_named.count(1, *span) for span in itertools.pairwise(ends))
         owners = (array("q", [number]) * count for number, count in enumerate(counts))
-        codes = map(attrgetter("codes"), self.instructions)
-        return self._named_operands(), array("q", b"".join(owners)), array("q", b"".join(codes))
+        return self._named_operands(), array("q", b"".join(owners)), codes_in(self.instructions)
 
     @by_columns
     def operand_name(self) -> Columns:
@@ -346,11 +341,7 @@ class Facts:
 
     @by_columns
     def token_flag(self) -> Columns:
-        def build(tokens: list[Token]) -> Columns:
-            flags = _column(tokens, "flags")
-            return list(_flatten(map(itertools.repeat, _column(tokens, "id"), map(len, flags)))), list(_flatten(flags))
-
-        return self._of_tokens("flags", build)
+        return self._of_tokens("flags", lambda tokens: _spread(_column(tokens, "id"), _column(tokens, "flags")))
 
     @by_columns
     def listed_class(self) -> Columns:

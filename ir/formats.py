@@ -35,7 +35,7 @@ def _check_text(text: str, file: str) -> None:
         raise IRError(Place(file, 1 + text.count("\n", 0, text.index("\0")), 1), "this file is not UTF-8 text")
     if "\r" in text and (lone := re.search(r"\r[^\n]", text)):
         raise IRError(Place(file, 1 + text.count("\n", 0, lone.start()), 1), "lines must end in LF or CRLF, not CR")
-    if not text.removeprefix("\ufeff").strip():
+    if re.fullmatch(r"\ufeff?\s*+", text):
         raise IRError(Place(file), "this file is empty")
 
 

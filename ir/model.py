@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import itertools
 from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
 from .errors import IRError, Place
@@ -17,6 +16,9 @@ CERTAIN = 1 << 31
 
 NAMED = 1 << 39
 """Virtual registers below this are numbered, and the rest have a code made from their name."""
+
+Codes = tuple[int, ...]
+"""What stands for the virtual registers and blocks that an instruction names, in order."""
 
 _NAMED_KINDS = ("virtual", "block")
 _serial = itertools.count()
@@ -66,7 +68,7 @@ class Shape:
 
     __slots__ = ("count", "head", "ids", "is_named", "is_register", "make", "name_count", "named", "opcode", "tokens")
 
-    make: Callable[[str, array[int], Any], Piece]
+    make: Callable[[str, Codes, Any], Piece]
     name_count: int
 
     def set_operands(self, head: tuple[str, str, int, str, tuple[str, ...]], tokens: list[Token]) -> None:
@@ -90,7 +92,7 @@ class Instruction(Piece):
 
     __slots__ = ("codes", "defs", "flags", "marks", "opcode", "shape")
 
-    def __init__(self, text: str, codes: array[int], shape: Shape) -> None:
+    def __init__(self, text: str, codes: Codes, shape: Shape) -> None:
         self.text, self.codes, self.shape = text, codes, shape
         self.kind, self.opcode, self.defs, self.flags, self.marks = shape.head
 
@@ -119,10 +121,16 @@ class Instruction(Piece):
         return zip(map(self.shape.tokens.__getitem__, self.shape.named), self.codes, strict=True)
 
 
+def codes_in(instructions: Iterable[Instruction]) -> list[int]:
+    codes: list[int] = []
+    for each in instructions:
+        codes += each.codes
+    return codes
+
+
 def register_codes(instructions: Sequence[Instruction]) -> Iterator[int]:
     """Those of the virtual registers, as often as they occur."""
-    codes = array("q", b"".join(map(attrgetter("codes"), instructions)))
-    return itertools.compress(codes, b"".join(map(attrgetter("shape.is_register"), instructions)))
+    return itertools.compress(codes_in(instructions), b"".join([each.shape.is_register for each in instructions]))
 
 
 class Edge(NamedTuple):
@@ -141,13 +149,28 @@ class Block:
     kinds: str
     edges: tuple[Edge, ...] = ()
     edited: bool = False
-    _positions: list[int] | None = None
+    _positions: Sequence[int] | None = None
 
-    def positions(self) -> list[int]:
+    def positions(self) -> Sequence[int]:
         """Where the instructions are among the pieces."""
         if self._positions is None:
-            self._positions = [position for position, kind in enumerate(self.kinds) if kind in "IH"]
+            first = self.kinds.find(Kind.INSTRUCTION * (count := len(self.instructions)))
+            scattered = (position for position, kind in enumerate(self.kinds) if kind in "IH")
+            self._positions = range(first, first + count) if first >= 0 else list(scattered)
         return self._positions
+
+
+def instructions_in(blocks: Iterable[Block]) -> list[Instruction]:
+    instructions: list[Instruction] = []
+    for block in blocks:
+        instructions += block.instructions
+    return instructions
+
+
+def joined(texts: Iterable[str]) -> str:
+    """The lines of some pieces. One that ends in a NUL shares its line with the next."""
+    text = "\n".join(texts)
+    return text.replace("\0\n", "") if "\0" in text else text
 
 
 class Definition(NamedTuple):
@@ -195,15 +218,15 @@ class Function:
     def text(self) -> str:
         (lead, header, footer), body = self.around, self.body
         if body is None:
-            pieces = itertools.chain(self.preamble, *(block.pieces for block in self.blocks))
-            body = "\n".join([piece.text for piece in pieces]).replace("\0\n", "")
+            parts = [self.preamble, *[block.pieces for block in self.blocks]]
+            body = joined([piece.text for pieces in parts for piece in pieces])
         return "".join([lead, header, body, footer])
 
     def label(self, block: Block) -> str:
         return f"bb.{block.number}"
 
     def instructions(self) -> list[Instruction]:
-        return list(itertools.chain.from_iterable(map(attrgetter("instructions"), self.blocks)))
+        return instructions_in(self.blocks)
 
     def named_in_header(self) -> list[Token]:
         """The registers that are defined before the first instruction."""

@@ -4,21 +4,16 @@ Most lines are unique in those names alone. So a shape is parsed once, and a lin
 """
 
 import hashlib
-import itertools
-import operator
-from array import array
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
-from .model import NAMED, Piece, Shape
+from .model import NAMED, Codes, Piece, Shape
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 BREAK = "\0\n"
 """Separates the texts of pieces, which may have newlines in them."""
-
-_make, _name_count = operator.attrgetter("make"), operator.attrgetter("name_count")
 
 
 class Cache(dict[K, V]):
@@ -48,12 +43,11 @@ def virtual_code(name: str) -> int:
 code_of = Cache(virtual_code).__getitem__
 
 
-def codes_of(names: list[str]) -> "array[int]":
-    return array("q", list(map(code_of, names)))
+def codes_of(names: list[str]) -> Codes:
+    return tuple(map(code_of, names))
 
 
 def assemble(texts: Sequence[str], shapes: Sequence[Shape], names: list[str]) -> list[Piece]:
     """The piece for each text, given all their names in order."""
-    ends = list(itertools.accumulate(map(_name_count, shapes)))
-    codes = map(codes_of(names).__getitem__, map(slice, [0, *ends], ends))
-    return list(map(operator.call, map(_make, shapes), texts, codes, shapes))
+    codes, end, pairs = codes_of(names), 0, zip(texts, shapes, strict=True)
+    return [shape.make(text, codes[end : (end := end + shape.name_count)], shape) for text, shape in pairs]

@@ -42,13 +42,15 @@ class AllFacts(IRFacts):
     @functools.cached_property
     def _opcodes(self) -> dict[tuple[str, int, str], Opcode]:
         """By CPU, scheduling model and name."""
-        found = {}
+        found: dict[tuple[Target, str, int], dict[str, Opcode]] = {}
         for number, function in enumerate(self.functions):
-            cpu, model, _ = function.subtarget
-            quoted = [name for name in self._mentioned if name[0] != "$" and function.target.opcode(name)]
-            for name in dict.fromkeys([*quoted, *self._opcodes_in(number)]):
-                found[cpu, model, name] = function.describe(name)
-        return found
+            target, (cpu, model, _) = function.target, function.subtarget
+            if (known := found.get((target, cpu, model))) is None:
+                quoted = (name for name in self._mentioned if name[0] != "$" and target.opcode(name))
+                known = found[target, cpu, model] = {name: function.describe(name) for name in quoted}
+            for name in sorted(set(self._opcodes_in(number)).difference(known)):
+                known[name] = function.describe(name)
+        return {(cpu, model, name): each for (_, cpu, model), known in found.items() for name, each in known.items()}
 
     @by_rows
     def opcode_property(self) -> Rows:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
+import operator
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from .engine.program import Facts, Program
@@ -12,7 +13,7 @@ from .engine.run.arena import Limits
 from .engine.run.functors import Function as Functor
 from .engine.run.values import Values
 from .engine.schema import Type
-from .ir.edit.actions import Code, Firings, Head, New, Rule
+from .ir.edit.actions import Code, Firings, Head, Key, New, Rule
 from .ir.errors import Place
 from .ir.locate import Locator
 from .ir.model import Function
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
     from .engine.run.profile import Profile
 
 _KEYED = ("Block", "Reg", "Code")
-_Signature = tuple[bool, list[str], list[Callable[[int], Any] | None]]
-"""Whether keys are code, their values' kinds, and a decoder for each value that is not such a key itself."""
 
 
 class Evaluation:
@@ -57,8 +56,8 @@ class Evaluation:
                 continue
             types = self.database.types(relation)
             with self.database.blaming(relation):
-                columns = [list(map(keys.decoder(type), words[n :: len(types)])) for n, type in enumerate(types)]
-            starts = itertools.accumulate((arity for _, arity in actions), initial=0)
+                columns = [keys.decode(words[n :: len(types)].tolist(), type) for n, type in enumerate(types)]
+            starts = accumulate((arity for _, arity in actions), initial=0)
             heads = [
                 Head(action, ir_type(types[start]), columns[start : start + arity])
                 for (action, arity), start in zip(actions, starts, strict=False)
@@ -67,33 +66,37 @@ class Evaluation:
         return found
 
 
-class Keys(dict[int, "int | New | Code"]):
-    """The block, register or piece of code for a number. A negative number is one that a rule has made."""
+class Keys:
+    """Decodes the columns of actions. A block, register or piece of code that a rule has made has a negative number."""
 
     def __init__(self, values: Values) -> None:
         self._values = values
-        self._signatures: dict[int, _Signature] = {}
+        self._keys: dict[int, Key] = {}
 
-    def decoder(self, type: Type) -> Callable[[int], Any]:
-        return self.__getitem__ if ir_type(type) in _KEYED else self._values.decoder(type)
+    def decode(self, words: Sequence[int], type: Type) -> list[Any]:
+        if ir_type(type) in _KEYED:
+            self._make(words)
+        return self._known(words, type)
 
-    def __missing__(self, word: int) -> int | New | Code:
-        made: int | New | Code = word
-        if word < 0:
-            signature, fields = self._values.key(word)
-            is_code, kinds, decoders = self._signatures.get(signature) or self._signature(signature)
-            values = tuple(
-                [
-                    (kind, decode(field) if decode else self[field])
-                    for kind, decode, field in zip(kinds, decoders, fields, strict=True)
-                ]
-            )
-            made = Code(str(values[0][1]) if values else "", values[1:]) if is_code else New(values)
-        self[word] = made
-        return made
+    def _known(self, words: Sequence[int], type: Type) -> list[Any]:
+        return list(map(self._keys.get, words, words)) if ir_type(type) in _KEYED else self._values.decode(words, type)
 
-    def _signature(self, signature: int) -> _Signature:
-        made, *held = self._values.key_types(signature)
-        decoders = [None if ir_type(type) in _KEYED else self._values.decoder(type) for type in held]
-        self._signatures[signature] = ir_type(made) == "Code", list(map(ir_type, held)), decoders
-        return self._signatures[signature]
+    def _make(self, words: Iterable[int]) -> None:
+        """The keys among some words, and those that they hold."""
+        groups = []
+        while fresh := [word for word in set(words).difference(self._keys) if word < 0]:
+            words = []
+            for (made, *types), some, columns in self._values.keys(fresh):
+                keys: list[Key] = list(map(operator.call, repeat(Code if ir_type(made) == "Code" else New, len(some))))
+                self._keys.update(zip(some, keys, strict=True))
+                groups.append((keys, types, columns))
+                words += chain(
+                    *(column for type, column in zip(types, columns, strict=True) if ir_type(type) in _KEYED)
+                )
+        for keys, types, columns in groups:
+            decoded = list(map(self._known, columns, types))
+            pairs = [zip(repeat(ir_type(type)), column) for type, column in zip(types, decoded, strict=True)]
+            texts: Iterable[str] = repeat("")
+            if type(keys[0]) is Code and pairs:
+                texts, pairs = map(str, decoded[0]), pairs[1:]
+            Key.fill(keys, texts, zip(*pairs, strict=True) if pairs else repeat(()))

@@ -54,8 +54,8 @@ def load(name: str) -> bytes:
         if name == STDIN:
             return _limited(sys.stdin.buffer, shown(name))
         with open(name, "rb") as stream, reported():
-            limits.check_size(os.fstat(stream.fileno()).st_size, name)
-            return _limited(stream, name)
+            limits.check_size(size := os.fstat(stream.fileno()).st_size, name)
+            return stream.read() if size else _limited(stream, name)  # A pipe has no size.
     except OSError as error:
         raise Error.at(Span(name), f"cannot read this file: {error.strerror}") from None
 

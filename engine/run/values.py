@@ -3,8 +3,8 @@
 import struct
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import repeat
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import compress, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..native.operands import records_of
@@ -87,7 +87,6 @@ class Values:
         self.symbols = Symbols(symbols)
         self._types, self._arena = types, arena
         self._records: dict[tuple[int, ...], int] = {}
-        self._signatures: dict[int, list[Type]] = {}
         self._copies: dict[int, array[int]] = defaultdict(lambda: array("q"))
 
     def words(self, column: Iterable[Value], type: Type) -> "array[int]":
@@ -139,6 +138,8 @@ class Values:
     def decode(self, words: Iterable[int], type: Type) -> list[Value]:
         if type.kind in ("record", "sum"):
             return self.fold_all(words, type, lambda value, _: value, _compound)
+        if type.kind == "number":
+            return list(words)
         return list(map(self.decoder(type), words))
 
     def fold(self, word: int, type: Type, leaf: Leaf[T], node: Node[T]) -> T:
@@ -166,40 +167,37 @@ class Values:
         type, groups = level.type, defaultdict[int, dict[int, int]](dict)
         if type.kind == "record":
             groups[0] = {word: word for word in level.results if word}
-        for word in level.results if type.kind == "sum" else ():
-            tag, payload = (word, 0) if type.is_enum else self._fields(word, 2)
+        words = list(level.results) if type.kind == "sum" else []
+        tags, payloads = (words, words) if type.is_enum else self._columns(words, 2)
+        for word, tag, payload in zip(words, tags, payloads, strict=True):
             if not 0 <= tag < len(type.branches):
                 raise Halt(f"a cast has made a value that is not a {display(type.name)}")
             groups[tag][word] = payload
         for tag, records in groups.items():
             name, names = type.branches[tag] if type.kind == "sum" else ("", type.fields)
-            arity, known = len(names), self._copies[len(names)]
             if records:
-                self._fields(min(records.values()), arity)
-                self._fields(max(records.values()), arity)
-                columns = [[known[(record - 1) * arity + n] for record in records.values()] for n in range(arity)]
+                columns = self._columns(records.values(), len(names))
                 parts = [_Level[T](column, self._types[field]) for column, field in zip(columns, names, strict=True)]
                 level.groups.append((display(name), list(records), parts))
 
-    def _fields(self, record: int, arity: int) -> Sequence[int]:
-        """Records never change, so all those that are new since the last time are copied at once."""
-        known = self._copies[arity]
-        if arity and not 0 < record * arity <= len(known):
-            table = records_of(arity).name
-            if not (self._arena.has(table) and 0 < record <= self._arena.count(table)):
-                raise Halt(f"a cast or a sum has made a record of the number {record}, which stands for none")
-            known += self._arena.read(table, len(known) // arity, self._arena.count(table))
-        return known[(record - 1) * arity : record * arity]
+    def _columns(self, records: Collection[int], arity: int) -> list[list[int]]:
+        """The fields of some records. They never change, so all those that are new since the last time are copied."""
+        known, table = self._copies[arity], records_of(arity).name
+        for record in (min(records), max(records)) if arity and records else ():
+            if not 0 < record * arity <= len(known):
+                if not (self._arena.has(table) and 0 < record <= self._arena.count(table)):
+                    raise Halt(f"a cast or a sum has made a record of the number {record}, which stands for none")
+                known += self._arena.read(table, len(known) // arity, self._arena.count(table))
+        ends = [record * arity for record in records]
+        return [[known[end - back] for end in ends] for back in range(arity, 0, -1)]
 
-    def key(self, word: int) -> tuple[int, Sequence[int]]:
-        """The signature of what `new Type(values)` has made, and the values as words."""
-        signature, payload = self._fields(-word, 2)
-        return signature, self._fields(payload, len(self._signatures.get(signature) or self.key_types(signature)) - 1)
-
-    def key_types(self, signature: int) -> list[Type]:
-        """The type of a key, and then those of its values."""
-        types = self._signatures[signature] = [self._types[name] for name in self.symbols.text(signature).split()]
-        return types
+    def keys(self, words: Sequence[int]) -> Iterator[tuple[list[Type], list[int], list[list[int]]]]:
+        """Groups what `new Type(values)` has made. A group has those types, its words, and the values as columns."""
+        signatures, payloads = self._columns([-word for word in words], 2)
+        for signature in set(signatures):
+            types = [self._types[name] for name in self.symbols.text(signature).split()]
+            is_in = [each == signature for each in signatures]
+            yield types, list(compress(words, is_in)), self._columns(list(compress(payloads, is_in)), len(types) - 1)
 
 
 def _compound(branch: str, fields: Sequence[Value] | None) -> Value:

@@ -13,11 +13,17 @@ Values = tuple[tuple[str, Any], ...]
 class Key:
     """Something that rules make from values. In one round there is one object for each, so `is` compares them."""
 
-    __slots__ = ("_sort_key", "values")
+    __slots__ = ("_sort_key", "text", "values")
 
-    def __init__(self, values: Values) -> None:
-        self.values = values
-        self._sort_key: tuple[Any, ...] | None = None
+    text: str
+    values: Values
+    _sort_key: tuple[Any, ...] | None
+
+    @staticmethod
+    def fill(keys: Iterable["Key"], texts: Iterable[str], rows: Iterable[Values]) -> None:
+        """Keys are made empty, as they can hold each other."""
+        for key, text, values in zip(keys, texts, rows, strict=False):
+            key.text, key.values, key._sort_key = text, values, None
 
     def sort_key(self) -> tuple[Any, ...]:
         if self._sort_key is None:
@@ -40,12 +46,9 @@ class New(Key):
 
 
 class Code(Key):
-    """A template, and the values of its variables."""
+    """The `text` of a template, and the values of its variables."""
 
-    __slots__ = ("text",)
-
-    def __init__(self, text: str, values: Values) -> None:
-        self.text, self.values, self._sort_key = text, values, None
+    __slots__ = ()
 
 
 def sort_key(values: Iterable[tuple[str, Any]]) -> tuple[Any, ...]:

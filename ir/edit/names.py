@@ -47,7 +47,7 @@ class Names:
         if value not in self._members[kind] and self._locator.function_of(kind, value) != self._number:
             raise Malformed(f"{self._locator.spell(kind, value)} belongs to another function")
 
-    def _token(self, operand: int) -> Token:
+    def token(self, operand: int) -> Token:
         instruction, index = self._locator.operand(operand)
         self.own("Instr", instruction)
         return self._locator.facts.instructions[instruction].operand(index)

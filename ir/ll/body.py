@@ -103,7 +103,7 @@ def _numbered(
             code = piece.token.value
         elif isinstance(piece, Statement) and piece.defs:
             if piece.shape.is_unnamed:
-                piece.codes.insert(0, number)
+                piece.codes = (number, *piece.codes)
             code = piece.codes[0]
         else:
             continue

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..errors import IRError
-from ..model import NAMED, Block, Piece, Token
+from ..model import NAMED, Block, Piece, Token, joined
 from .body import first_number
 from .model import IMPLICIT, Procedure, Statement, label_of, statements
 
@@ -28,7 +28,7 @@ def body_text(function: Procedure) -> str:
         if texts[first] != IMPLICIT and (numbers or block.number in affected):
             sources = [numbers.get(token.value, token.text) for token in now[block.number]]
             texts[first] = _label(block, numbers, sources, is_listed and block is not function.blocks[0])
-    text = "\n".join(texts).replace("\0\n", "")
+    text = joined(texts)
     return re.sub(r"\n\s*uselistorder\s.*", "", text) if "uselistorder" in text else text  # Edits outdate them.
 
 

@@ -64,7 +64,8 @@ def section(function: Function, key: str) -> str:
 
 
 def edit(around: Surroundings, key: str, change: Callable[[str], str]) -> Surroundings:
-    header, footer = (_section(key, around).sub(lambda found: change(found[0]), "\n" + text)[1:] for text in around[1:])
+    pattern = _section(key, around)
+    header, footer = (pattern.sub(lambda found: change(found[0]), "\n" + text, count=1)[1:] for text in around[1:])
     return Surroundings(around.lead, header, footer)
 
 
@@ -137,4 +138,6 @@ def move_calls(around: Surroundings, moved: Callable[[int, int], tuple[int, int]
         block, offset = moved(int(entry[2]), int(entry[4]))
         return f"{entry[1]}{block}{entry[3]}{offset}"
 
-    return edit(around, "(?:callSites|calledGlobals)", lambda text: _CALL.sub(update, text))
+    for key in ("callSites", "calledGlobals"):
+        around = edit(around, key, lambda text: _CALL.sub(update, text))
+    return around

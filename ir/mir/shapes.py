@@ -1,7 +1,6 @@
 """The shapes of MIR's lines. With `%0` for each name, a shape is a line of MIR itself."""
 
 import re
-from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -70,7 +69,7 @@ def _as_written(text: str, *_: Any) -> Piece:
     if not isinstance(parsed := lines.parse(text), lines.Parsed):
         return parsed
     shape = _OwnShape(parsed)
-    return Instruction(text, array("q", [shape.tokens[index].value for index in shape.named]), shape)
+    return Instruction(text, tuple([shape.tokens[index].value for index in shape.named]), shape)
 
 
 def _label(text: str, *_: Any) -> Piece:

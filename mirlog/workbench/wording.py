@@ -44,7 +44,7 @@ class Wording:
         type = self._schema.types[type_name]
         kind = ir_type(type)
         with suppress(Halt):
-            return kind, self._keys.decoder(type)(word)
+            return kind, self._keys.decode([word], type)[0]
         return kind, word
 
     def value(self, word: int, type_name: str) -> str:

@@ -19,7 +19,7 @@ def respelt(statement: Statement, text: str) -> Statement:
     """The same instruction with another text. It keeps its marks, and the number of a result that has no name."""
     edited = shapes.statement(text, statement.marks)
     if edited.shape.is_unnamed and statement.shape.is_unnamed:
-        edited.codes[0] = statement.codes[0]
+        edited.codes = statement.codes[:1] + edited.codes[1:]
     return edited
 
 

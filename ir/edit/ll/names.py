@@ -75,7 +75,7 @@ class IRNames(Names):
         if kind == "Block":
             return self.labels[self.block(value)].text
         if kind == "Operand":
-            return self._token(value).text
+            return self.token(value).text
         if kind == "Code":
             return self.text(value)
         if kind not in ("number", "unsigned", "symbol"):

@@ -25,7 +25,8 @@ class MIRContents(Contents[MIRNames]):
     def _render(self, code: Code, rule: Rule, anchor: int | None) -> list[Entry]:
         """New instructions take the indentation and the debug location of the one that they are placed by."""
         block, position = self.where(anchor) if anchor is not None else (self._function.blocks[0], 0)
-        text = block.pieces[position].text
+        text = (beside := block.pieces[position]).text
+        self._names.nearby = [beside] if type(beside) is Instruction else []
         indent = text[: len(text) - len(text.lstrip())] + "  " * (anchor is None)
         ending = "\r" * block.pieces[0].text.endswith("\r")
         location = found[0] if "debug-location" in text and (found := _DEBUG_LOCATION.search(text)) else ""

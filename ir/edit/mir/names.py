@@ -10,7 +10,7 @@ from ...errors import Malformed
 from ...facts import FUNCTION_SHIFT
 from ...locate import Locator
 from ...mir import header, operands
-from ...model import NAMED, Token, register_codes
+from ...model import NAMED, Instruction, Token, register_codes
 from ..actions import Action, New
 from ..names import Names, new_blocks, new_registers
 
@@ -23,6 +23,8 @@ class MIRNames(Names):
         super().__init__(locator, function)
         self.new_classes: dict[int, str] = {}
         """The class of each new register, by its number."""
+        self.nearby: list[Instruction] = []
+        """Where to look for a register's class first."""
         keys = sorted(new_registers(actions), key=New.order)
         self._registers = {key: self.fresh_register(self._class_of(key)) for key in keys}
         if born := new_blocks(actions):
@@ -37,19 +39,16 @@ class MIRNames(Names):
 
     @functools.cached_property
     def _first_free(self) -> int:
-        codes = register_codes(self._function.instructions())
-        return 1 + max([-1, *filter(NAMED.__gt__, set(codes)), *header.register_numbers(self._function)])
+        codes = [-1, *register_codes(self._function.instructions()), *header.register_numbers(self._function)]
+        return 1 + (highest if (highest := max(codes)) < NAMED else max(filter(NAMED.__gt__, codes)))
 
     @functools.cached_property
     def _classes(self) -> dict[int, str]:
-        instructions = self._function.instructions()
-        shapes = set(map(attrgetter("shape"), instructions))
-        stated = {s: [(n, c) for n, at in enumerate(s.named) if (c := s.tokens[at].register_class)] for s in shapes}
-        return {each.codes[n]: name for each in instructions for n, name in stated[each.shape]}
+        return _stated_classes(self._function.instructions())
 
     def register_class(self, code: int) -> str:
         """Empty if only `registers:` has the class, where it need not be repeated."""
-        return self.new_classes.get(code) or self._classes.get(code, "")
+        return self.new_classes.get(code) or _stated_classes(self.nearby).get(code) or self._classes.get(code, "")
 
     def fresh_register(self, register_class: str) -> int:
         number = self._first_free + len(self.new_classes)
@@ -67,7 +66,7 @@ class MIRNames(Names):
     def spell(self, kind: str, value: Any, flags: Collection[str] = (), is_result: bool = False) -> str:
         """The text for a hole, with the flags that stand before it."""
         if kind == "Operand":
-            return self._copy(self._token(value), flags, is_result)
+            return self._copy(self.token(value), flags, is_result)
         if kind == "Reg":
             text = self.register(value, is_result or "def" in flags)
         elif kind == "Block":
@@ -87,6 +86,10 @@ class MIRNames(Names):
         suffix = "" if "tied-def" in token.suffix else token.suffix
         words = _flags_of_copy(token.flags, tuple(flags), is_result)
         return words + operands.register(token.name, token.sub_register, register_class, suffix)
+
+
+def _stated_classes(instructions: list[Instruction]) -> dict[int, str]:
+    return {code: token.register_class for each in instructions for token, code in each.named() if token.register_class}
 
 
 @functools.lru_cache(1024)

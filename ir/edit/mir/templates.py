@@ -1,7 +1,7 @@
 """Fills in templates of MIR."""
 
 import functools
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from typing import Any
 
 from ...facts import FUNCTION_SHIFT
@@ -10,7 +10,7 @@ from ...mir import lines, operands, quotes
 from ...mir.quotes import QuotedInstruction, QuotedOperand
 from ...model import Token
 from ...target import Target
-from ..actions import Code, New, Values
+from ..actions import Code, Values
 from .instructions import implicit_operands
 from .names import MIRNames
 
@@ -18,6 +18,12 @@ Spell = Callable[[str, Any, Collection[str], bool], str]
 
 _Gap = tuple[int, Collection[str], bool]
 """A value by its position, with the flags that stand before it and whether it is a result."""
+
+_Outline = tuple[list[tuple[str, str]], list[_Gap]]
+
+_VIRTUAL = 1 << FUNCTION_SHIFT
+_KEPT_OUTLINES = 4096
+_outlines: dict[Hashable, _Outline] = {}
 
 
 class _Open(int):
@@ -30,24 +36,33 @@ class Templates:
 
     def __init__(self, names: MIRNames, target: Target) -> None:
         self._names, self._target = names, target
-        self._outlines: dict[tuple[Any, ...], tuple[list[str], list[_Gap]]] = {}
+        self._own = object()
 
     def instructions(self, code: Code) -> list[tuple[str, str]]:
         """The text of each: up to its last operand, and its memory operands."""
-        values, may_be_open = code.values, _explicit_holes(code.text)
-        fixed = [
-            None if is_explicit and _varies(*pair) else pair
-            for is_explicit, pair in zip(may_be_open, values, strict=True)
-        ]
-        if not (outline := self._outlines.get(key := (code.text, *fixed))):
+        values, spell = code.values, self._names.spell
+        fixed = list(map(self._fixed, values, _explicit_holes(code.text)))
+        if not (outline := _outlines.get(key := (code.text, self._target, *fixed))):
+            if len(_outlines) > _KEPT_OUTLINES:
+                _outlines.clear()
             opened = tuple((kind, _Open(n) if fixed[n] is None else value) for n, (kind, value) in enumerate(values))
-            outline = self._outlines[key] = self._outline(code.text, opened)
+            outline = _outlines[key] = self._outline(code.text, opened)
         formats, gaps = outline
-        spell = self._names.spell
         fillings = [spell(*values[position], flags, is_result) for position, flags, is_result in gaps]
-        return [(head.format(*fillings), memory) for head, memory in zip(formats[::2], formats[1::2], strict=True)]
+        return [(head.format(*fillings), memory) for head, memory in formats]
 
-    def _outline(self, text: str, values: Values) -> tuple[list[str], list[_Gap]]:
+    def _fixed(self, pair: tuple[str, Any], is_explicit: bool) -> Hashable:
+        """What an outline depends on of a value, in any function. That is nothing if the value goes in a gap."""
+        kind, value = pair
+        if kind in ("number", "unsigned", "symbol") or (kind == "Reg" and type(value) is int and value < _VIRTUAL):
+            return pair
+        if is_explicit and kind != "Code":
+            return None
+        if kind == "Operand" and (token := self._names.token(value)).kind != "virtual":
+            return token.text, token.flags
+        return pair, self._own
+
+    def _outline(self, text: str, values: Values) -> _Outline:
         gaps: list[_Gap] = []
 
         def spell(kind: str, value: Any, flags: Collection[str], is_result: bool) -> str:
@@ -58,16 +73,12 @@ class Templates:
 
         filler, formats = _Filler(text, values, spell), []
         for head, memory in (filler.instruction(quoted, self._target) for quoted in quotes.parse(text)):
-            formats += [head.translate({0: "{", 1: "}", ord("{"): "{{", ord("}"): "}}"}), memory]
+            formats.append((head.translate({0: "{", 1: "}", ord("{"): "{{", ord("}"): "}}"}), memory))
         return formats, gaps
 
     def operand(self, code: Code, is_result: bool) -> Token:
         text = _lone_operand(code, self._names.spell, is_result)
         return (operands.result if is_result else operands.operand)(lines.hide(text)[0])
-
-
-def _varies(kind: str, value: Any) -> bool:
-    return kind in ("Operand", "Block") or (kind == "Reg" and (type(value) is New or value >> FUNCTION_SHIFT > 0))
 
 
 @functools.lru_cache(4096)
