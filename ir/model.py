@@ -79,6 +79,10 @@ class Shape:
         self.named = list(itertools.compress(range(len(tokens)), self.is_named))
         self.is_register = bytes([tokens[index].kind == "virtual" for index in self.named]) if self.named else b""
 
+    def defining(self) -> list[int]:
+        """The positions among the names of those that the instruction defines."""
+        return [position for position, index in enumerate(self.named) if "def" in self.tokens[index].flags]
+
     def token(self, index: int, name: str) -> Token:
         raise NotImplementedError
 

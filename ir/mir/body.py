@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import cast
 
 from ..errors import IRError, Malformed
@@ -18,11 +17,10 @@ _MISPLACED = {
     Kind.BUNDLE_START: "this bundle is not closed before the next bundle or block",
     Kind.BUNDLE_END: "this '}' closes no bundle",
 }
-_kind = attrgetter("kind")
 
 
 def make_block(pieces: list[Piece], numbers: Sequence[int], kinds: str = "") -> Block:
-    kinds = kinds or "".join(map(_kind, pieces))
+    kinds = kinds or "".join([piece.kind for piece in pieces])
     instructions = [piece for piece in pieces if type(piece) is Instruction]
     return Block(cast(Label, pieces[0]).number, pieces, numbers, instructions, kinds)
 
@@ -35,7 +33,7 @@ def read_body(function: Function, body: str, first_line: int) -> None:
         pieces = shapes.pieces(texts)
     except Malformed:
         pieces, numbers = _regroup(texts, first_line, function.file)
-    kinds = "".join(map(_kind, pieces))
+    kinds = "".join([piece.kind for piece in pieces])
     checked = _WELL_FORMED.match(kinds)
     if checked and (at := checked.end()) < len(kinds):
         cause = _MISPLACED[kinds[at]] if "L" in kinds[:at] else "expected a block's label, such as 'bb.0:'"
@@ -97,16 +95,17 @@ def _check_references(function: Function, body: str) -> None:
 
 
 def _listed_edges(block: Block) -> tuple[Edge, ...]:
-    lists = block.pieces[block.kinds.find(Kind.SUCCESSORS) : block.kinds.rfind(Kind.SUCCESSORS) + 1]
-    if len(lists) == 1:
-        return cast(Successors, lists[0]).edges
-    return lines.normalized([edge for piece in lists if isinstance(piece, Successors) for edge in piece.weights])
+    if block.kinds.count(Kind.SUCCESSORS) == 1:
+        return cast(Successors, block.pieces[block.kinds.find(Kind.SUCCESSORS)]).edges
+    return lines.normalized([edge for piece in block.pieces if isinstance(piece, Successors) for edge in piece.weights])
 
 
 def branch_targets(function: Function, pieces: Sequence[Piece]) -> list[int]:
-    naming = (piece for piece in pieces if "%bb." in piece.text and isinstance(piece, Instruction))
-    branches = (piece for piece in naming if "phi" not in function.describe(piece.opcode).properties)
-    return [number for branch in branches for number in named_blocks(branch)]
+    targets = []
+    for piece in pieces:
+        if type(piece) is Instruction and 0 in piece.shape.is_register:
+            targets += named_blocks(piece) if "phi" not in function.describe(piece.opcode).properties else []
+    return targets
 
 
 def infer_edges(function: Function, pieces: Sequence[Piece], following: int | None) -> tuple[Edge, ...]:

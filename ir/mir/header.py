@@ -58,15 +58,27 @@ def _section(key: str, around: Surroundings) -> re.Pattern[str]:
     return re.compile(rf"{start}{key}[ \t]*:[^\n]*(?>(?>\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+{start}[ \t-][^\n]*+)*+")
 
 
-def section(function: Function, key: str) -> str:
-    found = _section(key, function.around).search(f"\n{function.around.header}{function.around.footer}")
-    return found[0] if found else ""
+def _find(around: Surroundings, key: str) -> tuple[str, re.Match[str]] | None:
+    """The part that has a top-level key, and its section there. `find` is much quicker than a search by pattern."""
+    for part, text in (("header", around.header), ("footer", around.footer)):
+        if (at := text.find(key)) >= 0:
+            pattern = _section(re.escape(key), around)
+            if found := pattern.search("\n" + text, text.rfind("\n", 0, at) + 1):
+                return part, found
+    return None
+
+
+def section(around: Surroundings, key: str) -> str:
+    return found[1][0] if (found := _find(around, key)) else ""
 
 
 def edit(around: Surroundings, key: str, change: Callable[[str], str]) -> Surroundings:
-    pattern = _section(key, around)
-    header, footer = (pattern.sub(lambda found: change(found[0]), "\n" + text, count=1)[1:] for text in around[1:])
-    return Surroundings(around.lead, header, footer)
+    if not (located := _find(around, key)):
+        return around
+    part, found = located
+    if (changed := change(found[0])) == found[0]:
+        return around
+    return around._replace(**{part: f"{found.string[: found.start()]}{changed}{found.string[found.end() :]}"[1:]})
 
 
 def fields(function: Function) -> Iterator[tuple[str, str]]:
@@ -87,16 +99,21 @@ def fields(function: Function) -> Iterator[tuple[str, str]]:
 
 
 def register_classes(function: Function) -> dict[int, str]:
-    return {int(number): name for number, name in _CLASS.findall(section(function, "registers"))}
+    return {int(number): name for number, name in _CLASS.findall(section(function.around, "registers"))}
 
 
 def register_flags(function: Function) -> list[tuple[int, str]]:
-    listed = _FLAGS.findall(section(function, "registers"))
+    listed = _FLAGS.findall(section(function.around, "registers"))
     return [(int(number), flag) for number, flags in listed for flag in re.findall(r"\w+", flags)]
 
 
 def register_numbers(function: Function) -> list[int]:
-    return list(map(int, _REGISTER_ID.findall(section(function, "registers"))))
+    return list(map(int, _REGISTER_ID.findall(section(function.around, "registers"))))
+
+
+def named_blocks(around: Surroundings) -> set[int]:
+    texts = (text for text in (around.header, around.footer) if "%" in text)
+    return {int(number) for text in texts for number in re.findall(r"%bb\.([0-9]{1,9})\b", text)}
 
 
 def add_registers(around: Surroundings, classes: dict[int, str]) -> Surroundings:
@@ -120,10 +137,9 @@ def set_field(around: Surroundings, path: str, value: str) -> Surroundings:
     top, *_, key = [*path.split("."), path.rpartition(".")[2]]
     scalar = re.compile(rf"(\n *{re.escape(key)}[ \t]*:[ \t]+)(?:'(?:[^'\n]|'')*'|\"[^\"\n]*\"|[^\s\[{{|>#]\S*)")
     spelt = value if re.fullmatch(r"-?\w+", value, re.ASCII) else "'" + value.replace("'", "''") + "'"
-    found = _section(re.escape(top), around).search(f"\n{around.header}{around.footer}")
-    if not value.isprintable() or not found or len(scalar.findall(found[0])) != 1:
+    if not value.isprintable() or len(scalar.findall(section(around, top))) != 1:
         raise Malformed(f"this function has no one field '{path}' on a line of its own that can take this value")
-    return edit(around, re.escape(top), lambda text: scalar.sub(lambda line: line[1] + spelt, text))
+    return edit(around, top, lambda text: scalar.sub(lambda line: line[1] + spelt, text))
 
 
 def move_restore_point(around: Surroundings, old: int, new: int) -> Surroundings:

@@ -85,7 +85,8 @@ class MIRContents(Contents[MIRNames]):
 
     def apply(self, draft_of: Callable[[int], Draft], splits: dict[int, int]) -> dict[int, list[Draft]]:
         """Edit the drafts. Returns the parts that `splits`, a block number by instruction, cut off each."""
-        heads = [head for head in map(self._head, self._becomes) if head is not None]
+        has_bundles = any(Kind.BUNDLE_START in block.kinds for block in self._function.blocks)
+        heads = [head for head in map(self._head, self._becomes) if head is not None] if has_bundles else []
         parts: dict[int, list[Draft]] = {}
         for block, places in self._touched([*heads, *splits]).items():
             draft, cuts = draft_of(block.number), {}

@@ -1,22 +1,19 @@
 """Applies one round's actions to a function of MIR."""
 
 import dataclasses
-import itertools
 from collections.abc import Iterable
-from operator import attrgetter, not_
 
 from ...errors import Malformed
 from ...locate import Locator
 from ...mir import header
-from ...model import Block, Function, Instruction, Surroundings
+from ...model import Block, Function, Instruction, Shape, Surroundings
+from ...shapes import Cache
 from ..actions import Blame, Request, sort_key
 from ..contents import sorted_out
 from .contents import MIRContents
 from .graph import Graph
 from .names import MIRNames
 from .templates import Templates
-
-_codes = attrgetter("codes")
 
 
 def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -> Function:
@@ -59,24 +56,22 @@ def _edit_phis(
 
 def _check_definitions(function: Function, locator: Locator, content: MIRContents, blame: Blame) -> None:
     """Refuse to take away the last definition of a virtual register that is still read."""
-    lost = {code: n for n in content.removed for code in _defined([locator.facts.instructions[n]])}
-    for code in _defined(content.added):
-        lost.pop(code, None)
-    remaining = function.instructions() if lost else []
-    users = list(itertools.compress(remaining, map(not_, map(lost.keys().isdisjoint, map(_codes, remaining)))))
-    for code in _defined(users):
-        lost.pop(code, None)
+    removed = {locator.facts.instructions[number]: request for number, request in content.removed.items()}
+    lost = _defined(removed) - _defined(content.added)
+    users = [each for each in function.instructions() if not lost.isdisjoint(each.codes)] if lost else []
+    lost -= _defined(users)
     for instruction in users:
         for token, code in instruction.named():
             is_read = token.kind == "virtual" and code in lost and "undef" not in token.flags
             if is_read and "debug" not in function.describe(instruction.opcode).properties:
-                blame(*content.removed[lost[code]])
+                blame(*next(request for each, request in removed.items() if code in _defined([each])))
                 name = instruction.name(code)
                 raise Malformed(f"it takes away the only definition of {name}, which {instruction.opcode} reads")
 
 
-def _defined(instructions: Iterable[Instruction]) -> list[int]:
-    return [code for each in instructions for token, code in each.named() if "def" in token.flags]
+def _defined(instructions: Iterable[Instruction]) -> set[int]:
+    defining = Cache(Shape.defining)
+    return {each.codes[position] for each in instructions for position in defining[each.shape]}
 
 
 def _update_fields(old: Function, blocks: list[Block], around: Surroundings, classes: dict[int, str]) -> Surroundings:
@@ -85,7 +80,7 @@ def _update_fields(old: Function, blocks: list[Block], around: Surroundings, cla
         around = header.clear_property(header.add_registers(around, classes), "noVRegs")
     if any(block.edited and block.instructions and block.instructions[0].opcode.endswith("PHI") for block in blocks):
         around = header.clear_property(around, "noPhis")
-    if "true" in header.section(old, "isSSA") and not _is_ssa(blocks):
+    if "true" in header.section(around, "isSSA") and not _is_ssa(blocks):
         around = header.clear_property(around, "isSSA")
 
     def moved(position: int, offset: int) -> tuple[int, int]:
@@ -97,7 +92,7 @@ def _update_fields(old: Function, blocks: list[Block], around: Surroundings, cla
                     return new_position, new_offset
         raise Malformed(f"the call on line {line} is gone, but 'callSites' or 'calledGlobals' lists it")
 
-    return header.move_calls(around, moved) if "bb:" in around.header + around.footer else around
+    return header.move_calls(around, moved)
 
 
 def _is_ssa(blocks: list[Block]) -> bool:

@@ -1,5 +1,6 @@
 """The actions on blocks and edges, and what keeps PHIs, branches and fall-through consistent with them."""
 
+import functools
 import itertools
 import re
 from collections import defaultdict
@@ -36,7 +37,7 @@ class Graph(Layout):
             block = self._blocks[number]
             draft = self._drafts[number] = Draft(number, block.pieces[:], block.lines, block.edges)
             following = self._next.get(number)
-            if any(edge.target == following for edge in block.edges) and falls_through(self._function, block.pieces):
+            if following in dict(block.edges) and falls_through(self._function, block.pieces):
                 draft.falls_to = following
         return self._drafts[number]
 
@@ -56,7 +57,7 @@ class Graph(Layout):
             self._drafts.update({draft.number: draft for draft in drafts})
             for target, _ in drafts[-1].edges:
                 self._rename_input(target, number, drafts[-1].number)
-            if "restorePoint" in self.around.header:
+            if "%" in self.around.header:
                 self.around = header.move_restore_point(self.around, number, drafts[-1].number)
 
     def apply(self, requests: list[Request]) -> None:
@@ -116,8 +117,13 @@ class Graph(Layout):
         source.edges = [edge for edge in source.edges if edge.target != target]
         self._edit_phis(target, lambda inputs, _: [pair for pair in inputs if pair[1] != source.number])
 
+    @functools.cached_property
+    def _named_in_fields(self) -> set[int]:
+        """Blocks are erased last, when the fields have followed all other edits."""
+        return header.named_blocks(self.around)
+
     def _erase(self, number: int) -> None:
-        if re.search(rf"%bb\.{number}\b", self.around.header + self.around.footer):
+        if number in self._named_in_fields:
             raise Malformed(f"bb.{number} cannot be erased, as a field of the function names it")
         for part in [self.draft(number), *self._parts.get(number, ())]:
             self._erased.add(part.number)
@@ -250,6 +256,6 @@ class Graph(Layout):
             draft.falls_to = next((target for target in targets if target not in named), None)
         if draft.falls_to != following and draft.falls_to in targets and falls_through(function, draft.pieces):
             draft.add(draft.end(), f"{function.target.jump} %bb.{draft.falls_to}")
-        listed = any(piece.kind == Kind.SUCCESSORS for piece in draft.pieces)
+        listed = Kind.SUCCESSORS in draft.kinds()
         if draft.edges != (draft.listed_edges if listed else list(infer_edges(function, draft.pieces, following))):
             draft.write_successors()

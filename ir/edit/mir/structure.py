@@ -3,16 +3,17 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from operator import attrgetter
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from ...errors import IRError
 from ...mir.body import branch_targets, falls_through, named_blocks
 from ...model import Block, Function, Instruction, Kind
+from ...shapes import Cache
 
 Problem = tuple[Block, int, str]
 
+_IN_ORDER = re.compile("p*[.d]*[td]*")
 _AFTER_TERMINATOR = re.compile("[p.]")
 
 
@@ -27,18 +28,18 @@ def verify(function: Function, culprit: str) -> None:
 
 def _problems(function: Function, blocks: list[Block], edited_only: bool) -> Iterator[Problem]:
     by_number = {block.number: block for block in blocks}
-    predecessors, role_of = defaultdict(set), functools.cache(functools.partial(_role, function))
+    predecessors, roles = defaultdict(list), Cache(functools.partial(_role, function))
     for block in blocks:
-        for target, _ in block.edges:
-            predecessors[target].add(block.number)
+        for edge in block.edges:
+            predecessors[target := edge[0]].append(block.number)
             if target not in by_number:
                 yield block, 0, f"has the successor bb.{target}, which is erased"
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.edited or not edited_only:
-            yield from _order(block, role_of)
+            yield from _order(block, roles)
             yield from _successors(function, block, following, by_number)
         if block.instructions and block.instructions[0].opcode.endswith("PHI"):
-            yield from _phis(function, block, predecessors[block.number])
+            yield from _phis(function, block, set(predecessors[block.number]))
 
 
 def _role(function: Function, opcode: str) -> str:
@@ -46,13 +47,15 @@ def _role(function: Function, opcode: str) -> str:
     return next((role[0] for role in ("terminator", "phi", "debug") if role in properties), ".")
 
 
-def _order(block: Block, role_of: Callable[[str], str]) -> Iterator[Problem]:
+def _order(block: Block, roles_of: Mapping[str, str]) -> Iterator[Problem]:
     """Of a bundle, only the first instruction counts."""
     positions, instructions = block.positions(), block.instructions
     if Kind.BUNDLE_START in block.kinds:
         positions = [found.start() for found in re.finditer(r"H[^}]*|I", block.kinds)]
         instructions = [cast(Instruction, block.pieces[position]) for position in positions]
-    roles = "".join(map(role_of, map(attrgetter("opcode"), instructions)))
+    roles = "".join([roles_of[each.opcode] for each in instructions])
+    if _IN_ORDER.fullmatch(roles):
+        return
     for found in _AFTER_TERMINATOR.finditer(roles, roles.index("t")) if "t" in roles else ():
         if (each := instructions[found.start()]).kind != Kind.BUNDLE_START:
             yield block, positions[found.start()], f"has {each.opcode} behind a terminator"
@@ -63,7 +66,7 @@ def _order(block: Block, role_of: Callable[[str], str]) -> Iterator[Problem]:
 def _successors(
     function: Function, block: Block, following: Block | None, blocks: dict[int, Block]
 ) -> Iterator[Problem]:
-    successors, named = {edge.target for edge in block.edges}, set(branch_targets(function, block.pieces))
+    successors, named = {edge[0] for edge in block.edges}, set(branch_targets(function, block.instructions))
     for target in sorted(named - successors):
         yield block, 0, f"branches to bb.{target}, which is not among its successors"
     if falls_through(function, block.pieces):
