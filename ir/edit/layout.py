@@ -57,7 +57,9 @@ class Layout(ABC):
 
 
 def same_pieces(old: list[Piece], new: list[Piece]) -> bool:
-    def content(piece: Piece) -> object:
-        return piece.text, getattr(piece, "marks", ())
-
-    return len(old) == len(new) and all(a is b or content(a) == content(b) for a, b in zip(old, new, strict=True))
+    if len(old) != len(new):
+        return False
+    for a, b in zip(old, new, strict=True):
+        if a is not b and (a.text != b.text or getattr(a, "marks", ()) != getattr(b, "marks", ())):
+            return False
+    return True

@@ -1,10 +1,10 @@
 """Groups the text of a function's body into statements, and those into blocks with their successors."""
 
 import bisect
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from operator import attrgetter
 from typing import cast
 
 from ..errors import IRError, Malformed, Place
@@ -23,7 +23,7 @@ _END_OF_LINE = re.compile(r"[ \t\r]*(?:;[^\n]*)?(?=\n|\Z)")
 _COMMENT = re.compile(r"[ \t]*/\*.*?\*/", re.DOTALL)
 _BLANKS = re.compile(r"[ \t]*")
 _NAMED = re.compile(r"%[^0-9].*")
-_kind = attrgetter("kind")
+_edge = functools.partial(tuple.__new__, Edge)
 
 
 def read_body(function: Procedure, body: str, first_line: int) -> None:
@@ -46,7 +46,7 @@ def read_body(function: Procedure, body: str, first_line: int) -> None:
     has_unnamed = any(shape.is_unnamed for shape in set(lines.shapes))
     if starts or has_unnamed:
         pieces, numbers = _numbered(function, pieces, numbers, starts, has_unnamed)
-        kinds = "".join(map(_kind, pieces))
+        kinds = "".join([piece.kind for piece in pieces])
     extents = [slice(*found.span()) for found in _BLOCK.finditer(kinds)]
     function.preamble = pieces[: extents[0].start]
     blocks = [make_block(pieces[part], numbers[part], function.scope, kinds[part]) for part in extents]
@@ -118,7 +118,7 @@ def first_number(function: Procedure) -> int:
 def check_codes(place: Place, names: list[str], known: Mapping[int, str]) -> dict[int, str]:
     """The names by their codes. Those are hashes of 39 bits: among 10,000 names, two clash once in 10,000 times."""
     seen = dict(known)
-    found = set(_NAMED.findall(joined := "\n".join(names)))
+    found = _NAMED.findall(joined := "\n".join(dict.fromkeys(names)))
     for name in map(tokens.canonical, found) if '"' in joined else found:
         if (other := seen.setdefault(code_of(name), name)) != name:
             raise IRError(place, f"mirlog cannot tell {' and '.join(sorted([other, name]))} apart; rename one")
@@ -129,7 +129,7 @@ def make_block(pieces: list[Piece], numbers: Sequence[int], scope: Scope, kinds:
     instructions: list[Instruction] = [piece for piece in pieces if type(piece) is Statement]
     edges = _edges(cast(Statement, instructions[-1]), scope) if instructions else ()
     number = cast(Label, pieces[0]).token.value
-    return Block(number, pieces, numbers, instructions, kinds or "".join(map(_kind, pieces)), edges)
+    return Block(number, pieces, numbers, instructions, kinds or "".join([piece.kind for piece in pieces]), edges)
 
 
 def targets(last: Statement) -> list[int]:
@@ -146,8 +146,10 @@ def branch_weights(last: Statement, scope: Scope) -> list[int]:
 def _edges(last: Statement, scope: Scope) -> tuple[Edge, ...]:
     named = targets(last)
     weights = branch_weights(last, scope) if "prof" in last.shape.annotations else ()
-    if not weights and len(named) == len(set(named)) < 3:
-        return tuple([tuple.__new__(Edge, (target, CERTAIN // len(named))) for target in named])
+    if len(named) == 1:
+        return (_edge((named[0], CERTAIN)),)
+    if len(named) == 2 and named[0] != named[1] and not weights:
+        return _edge((named[0], CERTAIN // 2)), _edge((named[1], CERTAIN // 2))
     total = dict.fromkeys(named, 0)
     for target, weight in zip(named, weights or itertools.repeat(1), strict=False):
         total[target] += weight

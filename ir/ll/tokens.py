@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..definitions import unquote
 from ..model import Token, signed
-from ..shapes import Cache, virtual_code
+from ..shapes import Cache, code_of
 from .instructions import Role
 
 PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-\w$.]*", re.ASCII)
@@ -27,7 +27,7 @@ def _maker(role: int) -> Callable[[str], Token]:
     def make(text: str) -> Token:
         if text[:1] == "%":
             name = canonical(text)
-            return Token(text, flags, kind, name, virtual_code(name))
+            return Token(text, flags, kind, name, code_of(name))
         if text in ("true", "false"):
             return Token(text, flags, "imm", text, int(text == "true"))
         if _INTEGER.fullmatch(text) and -(1 << 63) <= int(text) < 1 << 64:

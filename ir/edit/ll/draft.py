@@ -1,6 +1,7 @@
 """A block of LLVM IR while it is being edited."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 from ...errors import Malformed
@@ -9,6 +10,9 @@ from ...ll.model import Statement
 from ...model import Piece, Token
 from ...shapes import code_of
 from ..contents import Entry
+
+Sources = list[Token]
+"""The label of each predecessor of a block, once for each of its edges, in the order of the layout."""
 
 
 def indent_of(text: str) -> str:
@@ -26,25 +30,39 @@ def respelt(statement: Statement, text: str) -> Statement:
 class Phi:
     """`inputs` has the text of the value that comes from each block. A new PHI has no `original`."""
 
-    __slots__ = ("_written", "inputs", "name", "original", "type")
+    __slots__ = ("_ranks", "_written", "inputs", "name", "original", "type")
 
-    def __init__(self, name: str, type: str, original: Statement | None = None, written: Sequence[str] = ()) -> None:
-        self.name, self.type, self.original = name, type, original
-        self._written = list(written)
-        self.inputs = dict(zip(map(code_of, written[1::2]), written[::2], strict=True)) if written else {}
+    def __init__(self, name: str, type: str) -> None:
+        self.name, self.type = name, type
+        self.original: Statement | None = None
+        self.inputs: dict[int, str] = {}
 
     @classmethod
     def of(cls, original: Statement) -> "Phi":
         name, *written = original.operand_texts()
-        return cls(name, f"{original.flags} {original.shape.result}".lstrip(), original, written)
+        phi = cls(name, f"{original.flags} {original.shape.result}".lstrip())
+        phi.original, phi.inputs = original, dict(zip(map(code_of, written[1::2]), written[::2], strict=True))
+        phi._ranks, phi._written = dict(zip(phi.inputs, itertools.count())), written
+        return phi
 
-    def statement(self, sources: Mapping[int, list[Token]], ending: str) -> Statement:
-        """`sources` has a predecessor's label once for each of its edges. The inputs from other blocks are dropped."""
-        pairs = [(value, label.text) for block, value in self.inputs.items() for label in sources.get(block, ())]
-        inputs = ", ".join([f"[ {value}, {label} ]" for value, label in pairs])
-        if not (original := self.original):
+    _ranks: dict[int, int]
+    _written: list[str]
+
+    def rename(self, old: int, new: int) -> None:
+        """Another block takes the place of a predecessor."""
+        if old in self.inputs:
+            self.inputs[new], self._ranks[new] = self.inputs.pop(old), self._ranks[old]
+
+    def statement(self, sources: Sources, ending: str) -> Statement:
+        """Inputs keep their order, and new ones follow them. Those from blocks that are no sources are dropped."""
+        values, original = self.inputs, self.original
+        labels = [label for label in sources if label.value in values]
+        if original:
+            labels.sort(key=lambda label: self._ranks.get(label.value, len(self._written)))
+        inputs = ", ".join([f"[ {values[label.value]}, {label.text} ]" for label in labels])
+        if not original:
             return shapes.statement(f"  {self.name} = phi {self.type} {inputs}{ending}")
-        if [text for pair in pairs for text in pair] == self._written:
+        if [text for label in labels for text in (values[label.value], label.text)] == self._written:
             return original
         annotations = "".join(f", !{name} {node}" for name, node in original.shape.annotations.items())
         head = indent_of(original.text) + ("" if original.shape.is_unnamed else f"{self.name} = ")

@@ -1,6 +1,5 @@
 """The actions on blocks, edges and PHIs of LLVM IR. Edges follow from terminators, and PHIs follow the edges."""
 
-import itertools
 from collections import defaultdict
 from typing import cast
 
@@ -8,10 +7,10 @@ from ...errors import Malformed
 from ...ll import body, shapes
 from ...ll.model import Label, Procedure, Statement, statements
 from ...ll.tokens import canonical
-from ...model import Block, Kind, Piece, Token
+from ...model import Block, Kind, Piece
 from ..actions import Blame, New, Request
 from ..layout import Layout, same_pieces
-from .draft import Draft, Phi
+from .draft import Draft, Phi, Sources
 from .names import IRNames
 
 
@@ -52,7 +51,7 @@ class Graph(Layout):
             draft = self.draft(number)
             for target in draft.targets():
                 for phi in self.phis(target).values():
-                    phi.inputs = {marks[0][1] if n == number else n: value for n, value in phi.inputs.items()}
+                    phi.rename(number, marks[0][1])
             for cut, new in marks:
                 self._create(new, number)
                 at = draft.pieces.index(cut)
@@ -66,30 +65,33 @@ class Graph(Layout):
     def phis(self, number: int) -> dict[str, Phi]:
         """A block's PHIs by their names. They are written back at the end."""
         if (phis := self._phis.get(number)) is None:
+            phis = self._phis[number] = {}
             known = self._drafts.get(number) or self._blocks.get(number)
-            leading = (piece for piece in known.pieces if type(piece) is Statement) if known else ()
-            found = map(Phi.of, itertools.takewhile(lambda each: each.opcode == "phi", leading))
-            phis = self._phis[number] = {canonical(phi.name): phi for phi in found}
+            for piece in known.pieces if known else ():
+                if type(piece) is Statement:
+                    if piece.opcode != "phi":
+                        break
+                    phi = Phi.of(piece)
+                    phis[canonical(phi.name)] = phi
         return phis
 
     def edit_phis(self, created: list[Request], inputs: list[Request]) -> None:
         names = self._names
         phis: dict[tuple[int | New, int | New], Phi] = {}
-        for rule, action in sorted(created, key=lambda request: names.rank(request[1].args[1])):
+        for rule, action in sorted(created, key=lambda request: names.ranks.get(request[1].args[1], -1)):
             self._blame(rule, action)
             block, register, type = action.args
+            if register not in names.ranks:
+                raise Malformed("a value that an action makes must be named by 'new Reg(...)'")
             phi = phis[block, register] = Phi(names.register(register), type)
             self.phis(names.block(block))[phi.name] = phi
-        sources = {source: names.block(source) for source in {action.args[2] for _, action in inputs}}
-        position = {number: at for at, number in enumerate(self._layout())} if inputs else {}
-        order = {source: position.get(number, 0) for source, number in sources.items()}
-        for rule, action in sorted(inputs, key=lambda request: order[request[1].args[2]]):
+        for rule, action in inputs:
             self._blame(rule, action)
             block, register, source, value = action.args
             target = phis.get((block, register)) or self.phis(names.block(block)).get(names.register(register))
             if not target:
                 raise Malformed(f"this block has no PHI that defines {names.register(register)}")
-            target.inputs[self._last_parts.get(sources[source], sources[source])] = names.text(value)
+            target.inputs[self._last_parts.get(number := names.block(source), number)] = names.text(value)
 
     def apply(self, requests: list[Request]) -> None:
         block, labels = self._names.block, self._names.labels
@@ -149,32 +151,32 @@ class Graph(Layout):
         self._space(order)
         return [self._settled(number) for number in order]
 
-    def _sources(self, order: list[int]) -> dict[int, dict[int, list[Token]]]:
-        """For each block whose PHIs may change, the label of each predecessor, once for each of its edges."""
+    def _sources(self, order: list[int]) -> dict[int, Sources]:
+        """For each block whose PHIs may change."""
         present, labels = set(order), self._names.labels
         targets = {number: draft.targets() for number, draft in self._drafts.items() if number in present}
         for number in self._blocks.keys() & {*targets, *self._erased}:
             if (before := _targets(self._blocks[number])) != targets.get(number):
                 for target in {*before, *targets.get(number, ())}:
                     self.phis(target)
-        sources: dict[int, dict[int, list[Token]]] = {number: {} for number, phis in self._phis.items() if phis}
+        sources: dict[int, Sources] = {number: [] for number, phis in self._phis.items() if phis}
         for number in order:
             for target in targets[number] if number in targets else _targets(self._blocks[number]):
                 if target in sources:
-                    sources[target].setdefault(number, []).append(labels[number])
+                    sources[target].append(labels[number])
                 if target not in present:
                     named = labels[target].text if target in labels else "a block that the function does not have"
                     raise Malformed(f"{labels[number].text} is left with a branch to {named}")
         return sources
 
-    def _write(self, draft: Draft, phis: dict[str, Phi], sources: dict[int, list[Token]]) -> None:
+    def _write(self, draft: Draft, phis: dict[str, Phi], sources: Sources) -> None:
         position = 0
         for phi in phis.values():
             if phi.original:
                 position = draft.pieces.index(phi.original, position + 1)
                 draft.pieces[position] = phi.statement(sources, self._ending)
-        created = (phi.statement(sources, self._ending) for phi in phis.values() if not phi.original)
-        draft.splice(1, 1, [(piece, draft.lines[0]) for piece in created])
+        created = [phi.statement(sources, self._ending) for phi in phis.values() if not phi.original]
+        draft.pieces[1:1], draft.lines[1:1] = created, draft.lines[:1] * len(created)
 
     def _space(self, order: list[int]) -> None:
         """A blank line stands between blocks, but not behind the last."""

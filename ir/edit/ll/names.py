@@ -31,8 +31,10 @@ class IRNames(Names):
         self.labels.update(zip(self.born, labels, strict=True))
         keys = sorted(new_registers(actions), key=New.sort_key)
         self._registers: dict[int | New, str] = {key: self._fresh(key, "t") for key in keys}
-        self._ranks = dict(zip(keys, itertools.count()))
+        self.ranks: dict[int | New, int] = dict(zip(keys, itertools.count()))
+        """Each new value's place among the others."""
         self.made = [*self._registers.values(), *(label.name for label in labels)]
+        self._texts: dict[Code, str] = {}
 
     @functools.cached_property
     def _last_numbers(self) -> dict[str, int]:
@@ -56,18 +58,12 @@ class IRNames(Names):
         self.made.append(self._next(_stem(name, "t")))
         return self.made[-1]
 
-    def rank(self, register: int | New) -> int:
-        """A new value's place among the others."""
-        if not isinstance(register, New):
-            raise Malformed("a value that an action makes must be named by 'new Reg(...)'")
-        return self._ranks[register]
-
     def register(self, register: int | New) -> str:
-        if register not in self._registers:
+        if not (name := self._registers.get(register)):
             if isinstance(register, New):
                 raise Malformed("no action in this round makes the new value that this one uses")
-            self._registers[register] = self._existing(register)
-        return self._registers[register]
+            name = self._registers[register] = self._existing(register)
+        return name
 
     def spell(self, kind: str, value: Any) -> str:
         if kind == "Reg":
@@ -83,7 +79,9 @@ class IRNames(Names):
         return str(value)
 
     def text(self, code: Code) -> str:
-        return _format(code.text)(*itertools.starmap(self.spell, code.values))
+        if (text := self._texts.get(code)) is None:
+            text = self._texts[code] = _format(code.text)(*[self.spell(kind, value) for kind, value in code.values])
+        return text
 
 
 @functools.lru_cache(1 << 14)

@@ -3,7 +3,6 @@
 import dataclasses
 import re
 from collections.abc import Iterator
-from operator import attrgetter
 
 from ...definitions import unquote
 from ...errors import IRError, Place
@@ -12,7 +11,6 @@ from ...ll.model import Procedure, statements
 from ...ll.shapes import Mark
 from ...model import Module
 
-_mark = attrgetter("shape.mark")
 _NUMBERED = re.compile(r"[%!#]\d+")
 
 
@@ -41,7 +39,7 @@ def _declarations(module: Module, edited: list[Procedure]) -> Iterator[str]:
 def _misplaced_terminators(function: Procedure) -> Iterator[tuple[Place, str]]:
     """LLVM would take what follows a terminator for a block of its own."""
     for block in (block for block in function.blocks if block.edited):
-        behind = "".join(map(_mark, block.instructions)).find(Mark.TERMINATOR) + 1
+        behind = "".join([each.shape.mark for each in statements(block)]).find(Mark.TERMINATOR) + 1
         if not behind:
             yield function.place(block), f"{function.label(block)} has no terminator"
         elif behind < len(block.instructions):
