@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from array import array
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
@@ -35,10 +35,11 @@ class Token:
     `name` is the text without flags, sub-register, class or type. `value` is a register's code, or a number.
     """
 
-    __slots__ = ("flags", "id", "kind", "name", "register_class", "sub_register", "suffix", "text", "value")
+    __slots__ = ("flags", "id", "kind", "name", "register_class", "sub_register", "suffix", "text", "value", "word")
 
     def __init__(self, text: str, flags: tuple[str, ...], kind: str, name: str, value: int = 0) -> None:
         self.id = next(_serial)
+        self.word = self.id.to_bytes(8, sys.byteorder)
         self.text, self.flags, self.kind, self.name, self.value = text, flags, kind, name, value
         self.sub_register = self.register_class = self.suffix = ""
 
@@ -74,10 +75,10 @@ class Shape:
     def set_operands(self, head: tuple[str, str, int, str, tuple[str, ...]], tokens: list[Token]) -> None:
         """The head is an instruction's kind, opcode, defs, flags and marks."""
         self.head, self.opcode, self.tokens, self.count = head, head[1], tokens, len(tokens)
-        self.ids = array("q", [token.id for token in tokens]).tobytes()
-        self.is_named = bytes([token.kind in _NAMED_KINDS for token in tokens])
-        self.named = list(itertools.compress(range(len(tokens)), self.is_named))
-        self.is_register = bytes([tokens[index].kind == "virtual" for index in self.named]) if self.named else b""
+        self.ids = b"".join([token.word for token in tokens])
+        self.named = named = tuple([index for index, token in enumerate(tokens) if token.kind in _NAMED_KINDS])
+        self.is_named = bytes([token.kind in _NAMED_KINDS for token in tokens] if named else len(tokens))
+        self.is_register = bytes([tokens[index].kind == "virtual" for index in named]) if named else b""
 
     def defining(self) -> list[int]:
         """The positions among the names of those that the instruction defines."""
@@ -213,6 +214,8 @@ class Function:
     value_names: Mapping[int, str] = field(default_factory=dict)
     """In LLVM IR, the names that are not numbers, by their codes."""
 
+    _written: str | None = field(default=None, init=False)
+
     form: ClassVar[str] = "mir"
 
     def require_edges(self) -> None:
@@ -220,11 +223,16 @@ class Function:
             raise self.unknown_edges
 
     def text(self) -> str:
-        (lead, header, footer), body = self.around, self.body
-        if body is None:
-            parts = [self.preamble, *[block.pieces for block in self.blocks]]
-            body = joined([piece.text for pieces in parts for piece in pieces])
-        return "".join([lead, header, body, footer])
+        return "".join(self.parts())
+
+    def parts(self) -> tuple[str, ...]:
+        if self._written is None:
+            self._written = self._body_text() if self.body is None else self.body
+        return self.around.lead, self.around.header, self._written, self.around.footer
+
+    def _body_text(self) -> str:
+        lists = [self.preamble, *[block.pieces for block in self.blocks]]
+        return joined([piece.text for pieces in lists for piece in pieces])
 
     def label(self, block: Block) -> str:
         return f"bb.{block.number}"
@@ -269,4 +277,4 @@ class Module:
     tail: str
 
     def text(self) -> str:
-        return "".join([*(function.text() for function in self.functions), self.tail])
+        return "".join([*(part for function in self.functions for part in function.parts()), self.tail])

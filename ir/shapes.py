@@ -4,7 +4,7 @@ Most lines are unique in those names alone. So a shape is parsed once, and a lin
 """
 
 import hashlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeVar
 
 from .model import NAMED, Codes, Piece, Shape
@@ -14,6 +14,8 @@ V = TypeVar("V")
 
 BREAK = "\0\n"
 """Separates the texts of pieces, which may have newlines in them."""
+
+_CHUNK = 512
 
 
 class Cache(dict[K, V]):
@@ -45,6 +47,11 @@ code_of = Cache(virtual_code).__getitem__
 
 def codes_of(names: list[str]) -> Codes:
     return tuple(map(code_of, names))
+
+
+def chunks(texts: list[str]) -> Iterator[list[str]]:
+    """So many lines at a time that the copies of them stay in the processor's cache."""
+    return (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
 
 
 def assemble(texts: Sequence[str], shapes: Sequence[Shape], names: list[str]) -> list[Piece]:

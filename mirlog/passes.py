@@ -144,7 +144,7 @@ class Pipeline:
                         raise Error(*errors)
                 module = finish(module, functions, f"the pass {name}")
         pairs = zip(module.functions, original.functions, strict=True)
-        changed = any(new is not old and new.text() != old.text() for new, old in pairs)
+        changed = any(new is not old and new.parts() != old.parts() for new, old in pairs)
         firings: Counter[str] = Counter()
         for rule, count in fired.items():
             firings[rule_label(rule.name, Span(*rule.place))] += count

@@ -98,17 +98,13 @@ class Procedure(Function):
     """Whether the numbers of values and blocks are sure to be valid as they are."""
     declarations: Mapping[str, str] = field(default_factory=dict)
     """One for each function that new instructions call, in case the module has none."""
-    _written: str | None = field(default=None, init=False)
 
     form: ClassVar[str] = "ll"
 
-    def text(self) -> str:
-        if self._written is None:
-            from .writer import body_text
+    def _body_text(self) -> str:
+        from .writer import body_text
 
-            lead, header, footer = self.around
-            self._written = "".join([lead, header, body_text(self) if self.body is None else self.body, footer])
-        return self._written
+        return body_text(self)
 
     def ending(self) -> str:
         """What a new line has before its newline."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from .. import model
 from ..errors import Malformed
 from ..model import Kind, Piece, Token
-from ..shapes import BREAK, Cache, assemble, code_of, codes_of
+from ..shapes import BREAK, Cache, assemble, chunks, code_of, codes_of
 from . import tokens
 from .cursor import Cursor
 from .instructions import Parsed, Role, skip_statement
@@ -123,10 +123,14 @@ class Lines:
     """The shapes of some texts, which are meant to be a statement each. `marks` tells which of them are."""
 
     def __init__(self, texts: list[str]) -> None:
-        parts = _NAME.split(_LABEL_LINE.sub(f"{BREAK}:", BREAK.join(["", *texts, ""])))
-        self._texts, self.names = texts, parts[1::2]
-        self.shapes = list(map(_shape, "%".join(parts[::2]).split(BREAK)[1:-1]))
-        self.marks = "".join(map(_mark, self.shapes))
+        self._texts = texts
+        self.names: list[str] = []
+        self.shapes: list[Shape] = []
+        for some in chunks(texts):
+            parts = _NAME.split(_LABEL_LINE.sub(f"{BREAK}:", BREAK.join(["", *some, ""])))
+            self.names += parts[1::2]
+            self.shapes += map(_shape, "%".join(parts[::2]).split(BREAK)[1:-1])
+        self.marks = "".join([shape.mark for shape in self.shapes])
         if Mark.NAMING in self.marks:
             self._complete()
 

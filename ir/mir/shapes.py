@@ -1,12 +1,13 @@
 """The shapes of MIR's lines. With `%0` for each name, a shape is a line of MIR itself."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from ..errors import Malformed
 from ..model import Edge, Instruction, Kind, Piece, Shape, Token
-from ..shapes import BREAK, Cache, assemble, code_of, codes_of
+from ..shapes import BREAK, Cache, assemble, chunks, code_of, codes_of
 from . import lines
 
 _NAME = re.compile(r"(%(?!(?:bb|stack|fixed-stack|const|jump-table|subreg|ir-block|ir)\.)[-\w$]+)", re.ASCII)
@@ -98,6 +99,10 @@ _shape = Cache(_Shape, 100_000).__getitem__
 
 def pieces(texts: list[str]) -> list[Piece]:
     """Raises `Malformed` unless each text is one piece."""
+    return list(itertools.chain.from_iterable(map(_pieces, chunks(texts))))
+
+
+def _pieces(texts: list[str]) -> list[Piece]:
     joined = _LABEL.sub(BREAK + _A_LABEL, BREAK.join(["", *texts, ""]))
     parts = _NAME.split(_BLOCK.sub("%bb.%", _MEMORY.sub(" :: ()", joined)))
     return assemble(texts, list(map(_shape, "%0".join(parts[::2]).split(BREAK)[1:-1])), parts[1::2])

@@ -77,7 +77,7 @@ class Draft:
             self.splice(position, position + 1, [])
         if positions and (entries or keep_empty):
             old = self.pieces[positions[0]].text
-            comment = lines.hide(old)[1].rstrip("\r")
+            comment = lines.hide(old)[1].rstrip("\r") if ";" in old else ""
             indent = old[: len(old) - len(old.lstrip())]
             self.pieces[positions[0]] = shapes.piece(f"{indent}{text}{comment and ' '}{comment}{self.ending}")
         elif entries or keep_empty:
