@@ -70,6 +70,7 @@ class Facts:
         self.blocks = list(_flatten(function.blocks for function in functions))
         self.first_block = [0, *itertools.accumulate(len(function.blocks) for function in functions)]
         self.first_instruction = [0, *itertools.accumulate([len(block.instructions) for block in self.blocks])]
+        self.function_starts = [self.first_instruction[block] for block in self.first_block]
 
     @functools.cached_property
     def instructions(self) -> list[Instruction]:
@@ -283,7 +284,7 @@ class Facts:
 
     @by_columns
     def operand_code(self) -> Columns:
-        ends = (self.first_operand[self.first_instruction[block]] for block in self.first_block)
+        ends = map(self.first_operand.__getitem__, self.function_starts)
         counts = (self._is_named.count(1, *span) for span in itertools.pairwise(ends))
         owners = (array("q", [number]) * count for number, count in enumerate(counts))
         return self._named_operands(), array("q", b"".join(owners)), codes_in(self.instructions)

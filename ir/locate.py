@@ -49,7 +49,7 @@ class Locator:
         if kind == "Operand":
             value = self.operand(value)[0]
         if kind in ("Operand", "Instr"):
-            value = self.instruction(value)[0]
+            return self._parent(self.facts.function_starts, value)[0]
         if kind == "Function" and value < 0:
             raise LookupError(value)
         return value if kind == "Function" else self.block(value)[0]

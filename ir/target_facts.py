@@ -24,8 +24,7 @@ class AllFacts(IRFacts):
         return RELATIONS[relation](self)
 
     def _opcodes_in(self, number: int) -> list[str]:
-        first, end = (self.first_instruction[self.first_block[n]] for n in (number, number + 1))
-        return self.opcodes[first:end]
+        return self.opcodes[slice(*self.function_starts[number : number + 2])]
 
     @functools.cached_property
     def _targets(self) -> list[Target]:

@@ -15,12 +15,12 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self._tokens: dict[Token, None] = {}
-        self._shapes: set[Shape] = set()
+        self.shapes: set[Shape] = set()
         self._columns: dict[str, tuple[int, list[list[Any]]]] = {}
 
     def add(self, shapes: Iterable[Shape]) -> None:
-        fresh = list(itertools.filterfalse(self._shapes.__contains__, dict.fromkeys(shapes)))
-        self._shapes.update(fresh)
+        fresh = list(itertools.filterfalse(self.shapes.__contains__, dict.fromkeys(shapes)))
+        self.shapes.update(fresh)
         self._tokens.update(dict.fromkeys(itertools.chain.from_iterable(map(attrgetter("tokens"), fresh))))
 
     def columns(self, name: str, build: Callable[[list[Token]], Columns]) -> Columns:

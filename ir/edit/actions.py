@@ -1,5 +1,6 @@
 """Actions as data."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, repeat
 from typing import Any, NamedTuple
@@ -78,6 +79,9 @@ class Action(NamedTuple):
         return self.name, *sort_key(zip(repeat(""), self.args))
 
 
+_action = functools.partial(tuple.__new__, Action)
+
+
 class Head(NamedTuple):
     """One action of a rule, with a column for each argument and a row for each firing."""
 
@@ -86,8 +90,7 @@ class Head(NamedTuple):
     columns: Sequence[Sequence[Any]]
 
     def actions(self) -> Iterator[Action]:
-        fields = zip(repeat(self.name), repeat(self.subject), zip(*self.columns, strict=True))
-        return map(tuple.__new__, repeat(Action), fields)
+        return map(_action, zip(repeat(self.name), repeat(self.subject), zip(*self.columns, strict=True)))
 
     def action(self, row: int) -> Action:
         return Action(self.name, self.subject, tuple(column[row] for column in self.columns))
@@ -111,6 +114,23 @@ class Firings(NamedTuple):
 
 
 Request = tuple[Rule, Action]
+
+
+class Batch(NamedTuple):
+    """What one head of a rule asks for in one function. A row has the arguments of an action."""
+
+    rule: Rule
+    name: str
+    subject: str
+    rows: list[tuple[Any, ...]]
+
+    def request(self, row: tuple[Any, ...]) -> Request:
+        return self.rule, Action(self.name, self.subject, row)
+
+    def requests(self) -> list[Request]:
+        rule, name, subject, rows = self
+        return [(rule, _action((name, subject, row))) for row in rows]
+
 
 Blame = Callable[[Rule, Action], None]
 """Is told of each action before it is carried out, so that an error can name it."""

@@ -1,7 +1,6 @@
 """Applies one round of actions, all at once."""
 
 import dataclasses
-import functools
 import itertools
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import IRError, Malformed, Place
 from ..locate import Locator
 from ..model import Block, Function, Instruction
-from .actions import Action, Firings, New, Request, Rule
+from .actions import Action, Batch, Firings, Head, New, Rule
 from .conflicts import Conflicts
 from .contents import with_marks
 from .names import BIRTHS
@@ -50,10 +49,13 @@ class _Round:
         for name, subject, columns in (head for _, heads in firings for head in heads if head.name in BIRTHS):
             beside = zip(itertools.repeat(subject), columns[name == "create_block"])
             self._origins.update(zip(columns[BIRTHS[name]], beside, strict=True))
+        self._asked: dict[tuple[str, str], set[tuple[Any, ...]]] = defaultdict(set)
         self._firings = Conflicts(lambda operand: locator.operand(operand)[0], self._place).resolve(firings)
 
     def _anchor(self, kind: str, value: Any) -> tuple[str, int]:
         """Something existing that tells where an action on this takes place."""
+        if type(value) is not New:
+            return kind, value
         passed: list[New] = []
         while type(value) is New:
             if value not in self._origins or len(passed) > len(self._origins):
@@ -66,21 +68,28 @@ class _Round:
     def _place(self, action: Action) -> Place:
         return self._locator.place(*self._anchor(action.subject, action.args[0]))
 
-    def _function_of(self, kind: str, value: Any) -> int:
-        return self._locator.function_of(*self._anchor(kind, value))
+    def _by_function(self, head: Head) -> dict[int, list[tuple[Any, ...]]]:
+        """The rows that no earlier head has asked for."""
+        asked, found = self._asked[head.name, head.subject], defaultdict(list)
+        functions = {
+            value: self._locator.function_of(*self._anchor(head.subject, value)) for value in set(head.columns[0])
+        }
+        for row in zip(*head.columns, strict=True):
+            if row not in asked:
+                asked.add(row)
+                found[functions[row[0]]].append(row)
+        return found
 
     def outcome(self) -> Outcome:
-        requests: dict[int, dict[Action, Rule]] = defaultdict(dict)
+        batches: dict[int, list[Batch]] = defaultdict(list)
         findings: set[Finding] = set()
-        function_of = functools.cache(self._function_of)
         for rule, head in ((rule, head) for rule, heads in self._firings for head in heads):
             if head.name.startswith("report"):
                 findings.update(self._finding(rule, action) for action in head.actions())
                 continue
-            numbers = map(function_of, itertools.repeat(head.subject), head.columns[0])
-            for asked, action in zip(map(requests.__getitem__, numbers), head.actions(), strict=True):
-                asked.setdefault(action, rule)
-        edited = {n: self._edit(n, list(zip(asked.values(), asked, strict=True))) for n, asked in requests.items()}
+            for number, rows in self._by_function(head).items():
+                batches[number].append(Batch(rule, head.name, head.subject, rows))
+        edited = {number: self._edit(number, batches.pop(number)) for number in list(batches)}
         functions = self._locator.facts.functions
         changed = {number: new for number, new in edited.items() if new is not functions[number]}
         return Outcome(changed, sorted(findings), self._firings)
@@ -91,8 +100,8 @@ class _Round:
             raise IRError(rule.place, f"a severity is {', '.join(_SEVERITIES)}, not '{severity}'")
         return Finding(self._place(action), severity, message, rule.name)
 
-    def _edit(self, number: int, requests: list[Request]) -> Function:
-        rule, action = requests[0]
+    def _edit(self, number: int, batches: list[Batch]) -> Function:
+        rule, action = batches[0].request(batches[0].rows[0])
 
         def blame(current_rule: Rule, current_action: Action) -> None:
             nonlocal rule, action
@@ -103,7 +112,7 @@ class _Round:
         else:
             from .mir.function import edit
         try:
-            return edit(self._locator, number, requests, blame)
+            return edit(self._locator, number, batches, blame)
         except Malformed as error:
             message = f"{action.name} by {rule} cannot be applied: {error.message}"
             raise IRError(self._place(action), message, (rule.place, "the rule")) from None

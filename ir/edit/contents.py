@@ -2,14 +2,15 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from ..errors import Malformed
 from ..locate import Locator
 from ..model import Block, Function, Instruction, Kind, Piece
-from .actions import Action, Blame, Code, Request, Rule, placement, sort_key
+from .actions import Action, Batch, Blame, Code, Request, Rule, placement, sort_key
 from .names import BIRTHS, Names
 
 Entry = tuple[Piece, int]
@@ -22,15 +23,21 @@ EDITS |= {"set_operand", "set_register", "erase_operand", "set_flag", "clear_fla
 INSERTIONS = {"insert_before", "insert_after", "prepend", "append"}
 MOVES = {"move_before", "move_after", "move_to_start", "move_to_end"}
 _GROUPS = dict.fromkeys(("erase", "replace", "mark", *EDITS, *INSERTIONS, *MOVES), "contents")
-_GROUPS |= {name: name for name in (*BIRTHS, "create_phi", "set_phi_input", "set_field")}
+_GROUPS |= {name: name for name in (*BIRTHS, "set_field")}
+_PHIS = ("create_phi", "set_phi_input")
 
 
-def sorted_out(requests: list[Request]) -> dict[str, list[Request]]:
-    """The requests by their action's name, but those on instructions as "contents" and on edges as "graph"."""
+def sorted_out(batches: list[Batch]) -> dict[str, list[Request]]:
+    """By the action's name, but those on instructions as "contents" and on edges as "graph". PHIs are left out."""
     groups: dict[str, list[Request]] = defaultdict(list)
-    for request in requests:
-        groups[_GROUPS.get(request[1].name, "graph")].append(request)
+    for batch in (batch for batch in batches if batch.name not in _PHIS):
+        groups[_GROUPS.get(batch.name, "graph")] += batch.requests()
     return groups
+
+
+def on_phis(batches: list[Batch]) -> list[list[Batch]]:
+    """Those that create PHIs, and those that set their inputs."""
+    return [[batch for batch in batches if batch.name == name] for name in _PHIS]
 
 
 class Contents(ABC, Generic[SomeNames]):
@@ -82,7 +89,9 @@ class Contents(ABC, Generic[SomeNames]):
                 later.append((rule, action))
         for instruction, changes in edits.items():
             self._edit(instruction, changes)
-        for rule, action in sorted(later, key=_order):
+        crowds = Counter(gaps := [action.name == "mark" or placement(action) for _, action in later])
+        keys = [_order(request, crowds[gap] > 1) for request, gap in zip(later, gaps, strict=True)]
+        for _, (rule, action) in sorted(zip(keys, later, strict=True), key=itemgetter(0)):
             self._blame(rule, action)
             self._place(rule, action)
 
@@ -120,10 +129,12 @@ class Contents(ABC, Generic[SomeNames]):
         return touched
 
 
-def _order(request: Request) -> tuple[Any, ...]:
+def _order(request: Request, has_company: bool) -> tuple[Any, ...]:
     rule, (name, _, (subject, value)) = request
+    if name == "mark" or not has_company:
+        return (name != "mark",)
     by_value = value.sort_key() if type(value) is Code else sort_key([("", subject), ("", str(value))])
-    return name != "mark", rule.priority * (1 if name in ("prepend", "move_to_start") else -1), by_value
+    return True, rule.priority * (1 if name in ("prepend", "move_to_start") else -1), by_value
 
 
 def _marked(piece: Piece, mark: str) -> Piece:

@@ -7,7 +7,7 @@ from ..errors import Malformed
 from ..facts import FUNCTION_SHIFT
 from ..locate import Locator
 from ..model import Token
-from .actions import Action, Code, New
+from .actions import Batch, Code, New
 
 BIRTHS = {"create_block": 0, "split_block": 1, "split_edge": 2}
 """The actions that make a block, and the argument that names it."""
@@ -22,12 +22,8 @@ class Names:
         self._blocks: dict[int | New, int] = {}
         self.born: list[int] = []
         """The new blocks, in the order of their names."""
-        facts = locator.facts
-        first, end = facts.first_block[function : function + 2]
-        self._members = {
-            "Block": range(first, end),
-            "Instr": range(*map(facts.first_instruction.__getitem__, (first, end))),
-        }
+        starts = {"Block": locator.facts.first_block, "Instr": locator.facts.function_starts}
+        self._members = {kind: range(*firsts[function : function + 2]) for kind, firsts in starts.items()}
 
     def _name_blocks(self, keys: list[New], numbers: Iterable[int]) -> None:
         self.born = list(itertools.islice(numbers, len(keys)))
@@ -59,21 +55,17 @@ class Names:
         return name
 
 
-def new_blocks(actions: Iterable[Action]) -> list[New]:
-    born = {action.args[BIRTHS[action.name]] for action in actions if action.name in BIRTHS}
+def new_blocks(batches: list[Batch]) -> list[New]:
+    born = {row[BIRTHS[name]] for _, name, _, rows in batches if name in BIRTHS for row in rows}
     if any(type(key) is not New for key in born):
         raise Malformed("a block that an action makes must be named by 'new Block(...)'")
     return sorted(born, key=New.order)
 
 
-def new_registers(actions: list[Action]) -> set[New]:
-    codes = {args[-1] for _, _, args in actions if type(args[-1]) is Code}
-    keys = set(_new_registers(codes))
-    return keys | {a.args[1] for a in actions if a.name in _NAME_A_REGISTER and type(a.args[1]) is New}
-
-
-def _new_registers(codes: Iterable[Code]) -> list[New]:
-    values = [pair for code in codes for pair in code.values]
-    nested = [value for _, value in values if type(value) is Code]
-    found = [value for kind, value in values if kind == "Reg" and type(value) is New]
-    return found + _new_registers(nested) if nested else found
+def new_registers(batches: list[Batch]) -> set[New]:
+    named = [row[1] for _, name, _, rows in batches if name in _NAME_A_REGISTER for row in rows]
+    codes = {row[-1] for batch in batches for row in batch.rows}
+    while values := [pair for code in codes if type(code) is Code for pair in code.values]:
+        named += [value for kind, value in values if kind == "Reg"]
+        codes = {value for kind, value in values if kind == "Code"}
+    return {key for key in named if type(key) is New}

@@ -18,8 +18,7 @@ class IRFacts(Facts):
     @functools.cached_property
     def _procedures(self) -> list[tuple[int, Procedure, range]]:
         """Each with its number, and those of its instructions."""
-        ends = [self.first_instruction[block] for block in self.first_block]
-        numbered = enumerate(self.functions)
+        ends, numbered = self.function_starts, enumerate(self.functions)
         return [(n, each, range(ends[n], ends[n + 1])) for n, each in numbered if isinstance(each, Procedure)]
 
     def _statements(self, *opcodes: str) -> Iterator[tuple[int, Statement, Procedure]]:
@@ -105,7 +104,7 @@ class IRFacts(Facts):
     def branch_weight(self) -> Rows:
         from .body import branch_weights
 
-        has_any = any("prof" in getattr(shape, "annotations", ()) for shape in set(self.shapes))
+        has_any = any("prof" in getattr(shape, "annotations", ()) for shape in self._known_tokens.shapes)
         weighed = self._statements("br", "switch", "invoke") if has_any else ()
         return ((n, *pair) for n, each, f in weighed for pair in enumerate(branch_weights(each, f.scope)))
 

@@ -34,18 +34,20 @@ def body_text(function: Procedure) -> str:
 
 def _affected(function: Procedure) -> set[int]:
     """The blocks that are new, or have gained or lost a predecessor."""
-    former, kept = set(function.former), set(function.blocks)
-    before, after = ({(b.number, edge[0]) for b in each for edge in b.edges} for each in (former - kept, kept - former))
-    born = {block.number for block in kept - former} - {block.number for block in former - kept}
-    return born.union(target for _, target in before ^ after)
+    former = {block.number: block.edges for block in function.former}
+    affected = {block.number for block in function.blocks}.difference(former)
+    for block in function.blocks:
+        if (before := former.pop(block.number, ())) != block.edges:
+            affected |= dict(before).keys() ^ dict(block.edges).keys()
+    return affected.union(target for edges in former.values() for target, _ in edges)
 
 
 def _predecessors(blocks: list[Block]) -> dict[int, list[Token]]:
     found: dict[int, list[Token]] = defaultdict(list)
     for block in blocks:
         label = label_of(block)
-        for target, _ in block.edges:
-            found[target].append(label)
+        for edge in block.edges:
+            found[edge[0]].append(label)
     return found
 
 

@@ -9,26 +9,26 @@ from ...ll.body import check_codes
 from ...ll.model import Procedure, Statement
 from ...locate import Locator
 from ...model import Function
-from ..actions import Blame, Request
-from ..contents import sorted_out
+from ..actions import Batch, Blame
+from ..contents import on_phis, sorted_out
 from .contents import IRContents
 from .graph import Graph
 from .names import IRNames
 
 
-def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -> Function:
-    function, by_name = cast(Procedure, locator.facts.functions[number]), sorted_out(requests)
+def edit(locator: Locator, number: int, batches: list[Batch], blame: Blame) -> Function:
+    function, by_name = cast(Procedure, locator.facts.functions[number]), sorted_out(batches)
     for request in by_name["set_field"]:
         blame(*request)
         raise Malformed("this action is for MIR")
-    names = IRNames(locator, number, [action for _, action in requests])
+    names = IRNames(locator, number, batches)
     graph, content = Graph(function, names, blame), IRContents(locator, function, names, blame)
     content.plan(by_name["contents"])
     graph.create_blocks(by_name["create_block"] + by_name["split_edge"])
     splits = {action.args[0]: names.block(action.args[1]) for _, action in by_name["split_block"]}
     graph.split(content.apply(graph.draft, splits))
     content.fill_ends(graph.draft, graph.last_part)
-    graph.edit_phis(by_name["create_phi"], by_name["set_phi_input"])
+    graph.edit_phis(*on_phis(batches))
     graph.apply(by_name["graph"] + by_name["split_edge"])
     blocks = graph.blocks()
     if blocks == function.blocks:

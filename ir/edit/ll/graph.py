@@ -8,7 +8,8 @@ from ...ll import body, shapes
 from ...ll.model import Label, Procedure, Statement, statements
 from ...ll.tokens import canonical
 from ...model import Block, Kind, Piece
-from ..actions import Blame, New, Request
+from ...shapes import Cache
+from ..actions import Batch, Blame, New, Request
 from ..layout import Layout, same_pieces
 from .draft import Draft, Phi, Sources
 from .names import IRNames
@@ -75,23 +76,31 @@ class Graph(Layout):
                     phis[canonical(phi.name)] = phi
         return phis
 
-    def edit_phis(self, created: list[Request], inputs: list[Request]) -> None:
-        names = self._names
-        phis: dict[tuple[int | New, int | New], Phi] = {}
-        for rule, action in sorted(created, key=lambda request: names.ranks.get(request[1].args[1], -1)):
-            self._blame(rule, action)
-            block, register, type = action.args
-            if register not in names.ranks:
-                raise Malformed("a value that an action makes must be named by 'new Reg(...)'")
-            phi = phis[block, register] = Phi(names.register(register), type)
-            self.phis(names.block(block))[phi.name] = phi
-        for rule, action in inputs:
-            self._blame(rule, action)
-            block, register, source, value = action.args
-            target = phis.get((block, register)) or self.phis(names.block(block)).get(names.register(register))
-            if not target:
-                raise Malformed(f"this block has no PHI that defines {names.register(register)}")
-            target.inputs[self._last_parts.get(number := names.block(source), number)] = names.text(value)
+    def edit_phis(self, created: list[Batch], inputs: list[Batch]) -> None:
+        """There are many of these actions, so one is only named if it fails."""
+        names, phis = self._names, dict[tuple[int | New, int | New], Phi]()
+        rows = [(batch, row) for batch in created for row in batch.rows]
+        try:
+            for batch, row in sorted(rows, key=lambda pair: names.ranks.get(pair[1][1], -1)):  # noqa: B007
+                block, register, type = row
+                if register not in names.ranks:
+                    raise Malformed("a value that an action makes must be named by 'new Reg(...)'")
+                phi = phis[block, register] = Phi(names.register(register), type)
+                self.phis(names.block(block))[phi.name] = phi
+            sources = Cache[int | New, int](lambda block: self._last_parts.get(number := names.block(block), number))
+            for batch in inputs:
+                for row in batch.rows:
+                    block, register, source, value = row
+                    phi = phis.get((block, register)) or self._phi(names.block(block), names.register(register))
+                    phi.inputs[sources[source]] = names.text(value)
+        except Malformed:
+            self._blame(*batch.request(row))
+            raise
+
+    def _phi(self, block: int, name: str) -> Phi:
+        if not (phi := self.phis(block).get(name)):
+            raise Malformed(f"this block has no PHI that defines {name}")
+        return phi
 
     def apply(self, requests: list[Request]) -> None:
         block, labels = self._names.block, self._names.labels
@@ -155,10 +164,12 @@ class Graph(Layout):
         """For each block whose PHIs may change."""
         present, labels = set(order), self._names.labels
         targets = {number: draft.targets() for number, draft in self._drafts.items() if number in present}
+        changed: list[int] = []
         for number in self._blocks.keys() & {*targets, *self._erased}:
-            if (before := _targets(self._blocks[number])) != targets.get(number):
-                for target in {*before, *targets.get(number, ())}:
-                    self.phis(target)
+            if (before := _targets(self._blocks[number])) != (after := targets.get(number, [])):
+                changed += before + after
+        for number in set(changed).difference(self._phis):
+            self.phis(number)
         sources: dict[int, Sources] = {number: [] for number, phis in self._phis.items() if phis}
         for number in order:
             for target in targets[number] if number in targets else _targets(self._blocks[number]):

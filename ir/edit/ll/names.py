@@ -12,7 +12,7 @@ from ...ll import tokens
 from ...ll.model import label_of
 from ...locate import Locator
 from ...model import NAMED, Token
-from ..actions import Action, Code, New
+from ..actions import Batch, Code, New
 from ..names import Names, new_blocks, new_registers
 
 _HINT = re.compile(rf"%?({tokens.PLAIN_NAME.pattern}?)(?:\.[0-9]+)*", re.ASCII)
@@ -22,14 +22,14 @@ _STEM_AND_NUMBER = re.compile(r"%(.+?)(?:\.([0-9]{1,18}))?$", re.MULTILINE)
 class IRNames(Names):
     """A new thing is named after the first of its values, if that is text: `%Flow`, `%Flow.1` and so on."""
 
-    def __init__(self, locator: Locator, function: int, actions: list[Action]) -> None:
+    def __init__(self, locator: Locator, function: int, batches: list[Batch]) -> None:
         super().__init__(locator, function)
         self.labels: dict[int, Token] = {block.number: label_of(block) for block in self._function.blocks}
-        born = new_blocks(actions)
+        born = new_blocks(batches)
         labels = [tokens.blocks[self._fresh(key, "bb")] for key in born]
         self._name_blocks(born, (label.value for label in labels))
         self.labels.update(zip(self.born, labels, strict=True))
-        keys = sorted(new_registers(actions), key=New.sort_key)
+        keys = sorted(new_registers(batches), key=New.sort_key)
         self._registers: dict[int | New, str] = {key: self._fresh(key, "t") for key in keys}
         self.ranks: dict[int | New, int] = dict(zip(keys, itertools.count()))
         """Each new value's place among the others."""

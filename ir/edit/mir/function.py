@@ -8,25 +8,26 @@ from ...locate import Locator
 from ...mir import header
 from ...model import Block, Function, Instruction, Shape, Surroundings
 from ...shapes import Cache
-from ..actions import Blame, Request, sort_key
-from ..contents import sorted_out
+from ..actions import Batch, Blame, Request, sort_key
+from ..contents import on_phis, sorted_out
 from .contents import MIRContents
 from .graph import Graph
 from .names import MIRNames
 from .templates import Templates
 
 
-def edit(locator: Locator, number: int, requests: list[Request], blame: Blame) -> Function:
+def edit(locator: Locator, number: int, batches: list[Batch], blame: Blame) -> Function:
     function = locator.facts.functions[number]
-    by_name = sorted_out(requests)
-    names = MIRNames(locator, number, [action for _, action in requests])
+    by_name = sorted_out(batches)
+    names = MIRNames(locator, number, batches)
     graph, content = Graph(function, names, blame), MIRContents(locator, function, names, blame)
     content.plan(by_name["contents"])
     graph.create_blocks(by_name["create_block"] + by_name["split_edge"])
     splits = {action.args[0]: names.block(action.args[1]) for _, action in by_name["split_block"]}
     graph.add_parts(content.apply(graph.draft, splits))
     content.fill_ends(graph.draft, graph.last_part)
-    _edit_phis(by_name["create_phi"], by_name["set_phi_input"], graph, names, content.templates, blame)
+    created, inputs = ([request for batch in some for request in batch.requests()] for some in on_phis(batches))
+    _edit_phis(created, inputs, graph, names, content.templates, blame)
     graph.apply(by_name["graph"] + by_name["split_edge"])
     blocks = graph.blocks()
     for rule, action in by_name["set_field"]:

@@ -11,7 +11,7 @@ from ...facts import FUNCTION_SHIFT
 from ...locate import Locator
 from ...mir import header, operands
 from ...model import NAMED, Instruction, Token, register_codes
-from ..actions import Action, New
+from ..actions import Batch, New
 from ..names import Names, new_blocks, new_registers
 
 _RESULT_ONLY = {"def", "dead", "early-clobber"}
@@ -19,15 +19,15 @@ _USE_ONLY = {"killed", "internal", "debug-use"}
 
 
 class MIRNames(Names):
-    def __init__(self, locator: Locator, function: int, actions: list[Action]) -> None:
+    def __init__(self, locator: Locator, function: int, batches: list[Batch]) -> None:
         super().__init__(locator, function)
         self.new_classes: dict[int, str] = {}
         """The class of each new register, by its number."""
         self.nearby: list[Instruction] = []
         """Where to look for a register's class first."""
-        keys = sorted(new_registers(actions), key=New.order)
+        keys = sorted(new_registers(batches), key=New.order)
         self._registers = {key: self.fresh_register(self._class_of(key)) for key in keys}
-        if born := new_blocks(actions):
+        if born := new_blocks(batches):
             blocks = itertools.chain(self._function.blocks, self._function.former)
             self._name_blocks(born, itertools.count(1 + max(map(attrgetter("number"), blocks))))
 
