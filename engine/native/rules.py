@@ -185,6 +185,8 @@ class _Generator:
             again = code.place()
             code.need(link.get().ne(0), fail)
             row, fail = link.get() - 1, again
+            if self._join.head.target and atom.name == self._join.head.name:
+                rows.unlink_subsumed(index, row)
             link.set(code.load(rows.older(index, row), 4))
         if step.window == "old" and not layout.merge:
             code.need(row < rows.table.start, fail)

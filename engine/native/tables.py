@@ -128,6 +128,14 @@ class Rows:
         """The address of the number, plus one, of the next older row with the same key."""
         return index.chain + row * 4
 
+    def unlink_subsumed(self, index: Index, row: Value) -> None:
+        """Take the subsumed rows that come next out of a row's chain, as they would soon be most of it."""
+        code, link = self.code, self.older(index, row)
+        with code.loop() as done:
+            code.need((older := code.load(link, 4)).ne(0), done)
+            code.need(self.get(self.at(older - 1), -1).ne(0), done)
+            code.store(link, code.load(self.older(index, older - 1), 4), 4)
+
     def update(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
         """Bring an index up to date with the table."""
         code, count = self.code, self.table.count

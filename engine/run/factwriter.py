@@ -2,7 +2,7 @@
 
 import functools
 from array import array
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import BinaryIO
 
@@ -16,14 +16,18 @@ from .factreader import Format
 _BYTES_AT_ONCE = 1 << 18
 
 
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
 class _Texts:
-    def __init__(self, texts: Iterable[str], quoted: bool = False) -> None:
-        texts = ('"' + text.replace('"', '""') + '"' for text in texts) if quoted else texts
-        pieces = [text.encode("utf-8", "surrogateescape") for text in texts]
-        self._bytes = array("B", b"".join([*pieces, bytes(SLACK)]))
-        self._ends = array("q", accumulate(map(len, pieces), initial=0))
-        self.start, self.longest = address(self._bytes), max(map(len, pieces), default=0)
-        self.fields = [self.start, address(self._ends), len(pieces)]
+    def __init__(self, texts: Sequence[str], quoted: bool = False) -> None:
+        texts = ['"' + text.replace('"', '""') + '"' for text in texts] if quoted else texts
+        self._bytes = array("B", _encoded(joined := "".join(texts)) + bytes(SLACK))
+        lengths = list(map(len, texts if joined.isascii() else map(_encoded, texts)))
+        self._ends = array("q", accumulate(lengths, initial=0))
+        self.start, self.longest = address(self._bytes), max(lengths, default=0)
+        self.fields = [self.start, address(self._ends), len(lengths)]
 
 
 class Writer:
