@@ -32,7 +32,7 @@ def insert_kernel(layout: Layout) -> Code:
         _make_room(rows, count, {field: cell.get() for field, cell in seen.items()})
     with code.when(worker.ne(0), rare=True):
         code.context.offered += count
-        _reserve(code, aside, (code.context.aside_count + count) * (8 * layout.inputs))
+        code.reserve(aside, (code.context.aside_count + count) * (8 * layout.inputs))
     before, searching = table.count + table.dirty_count, worker.ne(PUT_ASIDE)
     if layout.keys:
         with code.when(searching), code.when(table.count > CACHED_ROWS):
@@ -68,12 +68,7 @@ def _make_room(rows: Rows, count: Value, seen: dict[int, Value]) -> None:
         for key in layout.keys:
             rows.update(rows.key(key), key, chained=False)
     if layout.merge:
-        _reserve(code, Block(table.address + Table.dirty), (table.dirty_count + count) * Change.size)
-
-
-def _reserve(code: Kernel, block: Block, size: Value) -> None:
-    with code.when(size > block.bytes, rare=True):
-        code.resize(block.address, size * 2)
+        code.reserve(Block(table.address + Table.dirty), (table.dirty_count + count) * Change.size)
 
 
 def _insert_row(rows: Rows, values: list[Value], before_changing: Callable[[], None]) -> Value:

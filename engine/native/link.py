@@ -10,28 +10,31 @@ from ..plan.copies import copy
 from ..plan.joins import Join
 from ..plan.layout import Layout
 from ..plan.stages import Planner, Stage, Work
-from . import graphs, insertion, jit, runtime, tables, text
+from . import graphs, insertion, jit, runtime, symbols, tables, text
 from .emit import Code
 from .image import Image, Origin, Stored, Stratum, Task
 from .memory import BATCH, Column, Context, Index, Table, index_size, key_offsets
-from .operands import LINES, Constant, HostCall, IndexOn, Operand, TableOf, records_of
+from .operands import CATCH_UP, POLL, SYMBOLS, Constant, HostCall, IndexOn, Operand, TableOf, records_of
 from .rules import join_kernel
 from .shapes import Shaped
 
 _SHARED = {
+    "adopt": symbols.adopt_kernel,
     "advance": insertion.advance_kernel,
+    "cat": symbols.cat_kernel,
     "cluster": tables.cluster_kernel,
+    "decimal": symbols.decimal_kernel,
     "drive": runtime.drive,
+    "lines": symbols.lines_kernel,
     "load": insertion.load_kernel,
-    "number": text.number_kernel,
     "poll": runtime.poll,
     "release": runtime.release,
     "reshape": insertion.reshape_kernel,
     "resize": runtime.resize,
     "split": text.split_kernel,
-    "translate": text.translate_kernel,
     "write": text.write_kernel,
 }
+_IN_CONTEXT = ("resize", "reshape", "poll", "cat", "decimal")
 
 
 class Linker:
@@ -44,9 +47,9 @@ class Linker:
         self._layouts = self._planner.plan.layouts
         self._arena = array("q", bytes(Context.size))
         self._shared = {job: self._kernel(generate) for job, generate in _SHARED.items()}
-        self._slots = {getattr(Context, name): self._shared[name] for name in ("resize", "reshape", "poll")}
+        self._slots = {getattr(Context, job): self._shared[job] for job in _IN_CONTEXT}
         self._symbols: dict[str, int] = {}
-        self._host_calls = {HostCall("poll", "", 0, ""): 0}
+        self._host_calls = {HostCall("poll", "", 0, ""): POLL, HostCall("catch up", "", 0, ""): CATCH_UP}
         self._tables: dict[str, Stored] = {}
         self._indexes: dict[IndexOn, tuple[int, list[int]]] = {}
         self._spans: dict[int, Span] = {}
@@ -54,7 +57,8 @@ class Linker:
         relations = {relation.name: relation for stratum in program.strata for relation in stratum}
         self._exports = {name: self._export(relations[name]) for name in program.goals}
         self._record_tables(relations)
-        self._table(LINES)
+        self._arena[Context.symbols // 8] = self._table(SYMBOLS).offset
+        self._table(SYMBOLS).blocks.append(Context.store)
 
     def image(self, warnings: tuple[Diagnostic, ...]) -> Image:
         self._arena[Context.buffer // 8] = 8 * len(self._arena)

@@ -70,6 +70,14 @@ class Context(Struct):
     counter = Field()
     derived = Field()  # The rows that rules have produced, new or not.
 
+    # For symbols.py.
+    cat = Field()
+    decimal = Field()
+    symbols = Field()  # The offset of their table.
+    store = Field(2)
+    stored = Field()  # The bytes in use there.
+    python_symbols = Field()  # How many there were when Python last numbered one.
+
     # For run/threads.py. A join that can be shared pauses after `patience` polls, and the driver calls `share`.
     patience = Field()
     polls_left = Field()

@@ -41,5 +41,8 @@ def records_of(arity: int) -> TableOf:
     return TableOf(f"#records{arity}", Layout.of_words(arity, arity, numbered=True))
 
 
-LINES = TableOf("#lines", Layout.of_words(3, 1, numbered=True))
-"""The distinct symbols of fact files: a hash, and the start and length of the text."""
+SYMBOLS = TableOf("#symbols", Layout.of_words(3, 1, numbered=True))
+"""A hash, and the start and length of the text."""
+
+POLL, CATCH_UP = range(2)
+"""The host calls that every program has."""

@@ -21,6 +21,8 @@ from .tables import Rows
 
 _ONE = {"float": 0x3FF << 52}
 _MINUS_ONE = {"float": -(0x401 << 52)}
+_MAKERS = {("cat", "symbol"): "cat", ("+", "symbol"): "cat", ("to_string", "number"): "decimal"}
+"""The kernels that make symbols."""
 
 
 def join_kernel(shape: Shape, limited: bool) -> Code:
@@ -237,6 +239,10 @@ class _Generator:
             self._writes, value = True, code.context.counter
             code.context.counter = value + 1
             return value
+        if maker := _MAKERS.get((goal.name, goal.kind)):
+            self._writes, words = True, code.words(args)
+            code.run(getattr(code.context, maker), code.arena, words, len(args))
+            return code.load(words)
         if not is_native(goal.name, goal.kind):
             return self._ask_python(goal, goal.args[1:])
         if goal.name in ("/", "%") and isinstance(divisor := self._join.constants.get(goal.args[2]), int):

@@ -4,6 +4,7 @@ import mmap
 
 from .emit import Code, Value, Word
 from .memory import CANCELLED, OUT_OF_MEMORY, OVER_MEMORY_LIMIT, RAISED, TOO_MANY_ROUNDS, Block, Context
+from .operands import POLL
 
 _FUEL = 1 << 16
 _HUGE = 4 << 20
@@ -24,6 +25,10 @@ class Kernel(Code):
 
     def resize(self, block: Value, size: Word, clear: bool = False) -> None:
         self.run(self.context.resize, self.arena, block, size, int(clear))
+
+    def reserve(self, block: Block, size: Value) -> None:
+        with self.when(size > block.bytes, rare=True):
+            self.resize(block.address, size * 2)
 
     def host(self, function: Word, *args: Value, callee: Value | None = None) -> Value:
         """Call Python. An exception, Ctrl-C included, unwinds the kernels and reaches whoever started them."""
@@ -53,7 +58,7 @@ def poll() -> Code:
     with code.when(context.polls_left.ne(0)):
         context.polls_left -= 1
         context.limit = code.select(context.polls_left.eq(0), 0, context.limit)
-    code.host(0)
+    code.host(POLL)
     return code
 
 

@@ -1,10 +1,7 @@
-"""Generates the kernels for fact files: rows to lines of text, lines to columns, and symbols to numbers."""
+"""Generates the kernels for fact files: rows to lines of text, and lines to columns."""
 
 from .emit import Cell, Code, Value
-from .memory import BATCH, Field, Struct
-from .operands import LINES
-from .runtime import Kernel
-from .tables import MULTIPLIER, Rows
+from .memory import Field, Struct
 
 LONGEST_NUMBER = 20
 SLACK = 16
@@ -47,17 +44,17 @@ def write_kernel() -> Code:
             with code.when(ends.ne(0)):
                 code.fail_if(code.value(f"icmp uge i64 {word}, {spelling.count}"), position + 1)
                 start = code.load(ends + word * 8)
-                _copy(code, spelling.texts + start, code.load(ends + word * 8 + 8) - start, out)
+                copy_text(code, spelling.texts + start, code.load(ends + word * 8 + 8) - start, out)
             with code.when(ends.eq(0)):
-                _decimal(code, word, out)
-            _copy(code, spelling.separator, spelling.separator_length, out)
+                write_decimal(code, word, out)
+            copy_text(code, spelling.separator, spelling.separator_length, out)
         job.written = row + 1
     code.place(full)
     job.out = out.get()
     return code
 
 
-def _copy(code: Code, source: Value, length: Value, out: Cell) -> None:
+def copy_text(code: Code, source: Value, length: Value, out: Cell) -> None:
     start, done = out.get(), code.cell(0)
     with code.loop() as end:
         for step in range(0, SLACK, 8):
@@ -67,7 +64,7 @@ def _copy(code: Code, source: Value, length: Value, out: Cell) -> None:
     out.set(start + length)
 
 
-def _decimal(code: Code, number: Value, out: Cell) -> None:
+def write_decimal(code: Code, number: Value, out: Cell) -> None:
     code.store(out.get(), ord("-"), 1)
     rest, groups, later = code.cell(code.select(number < 0, code.word(0) - number, number)), code.stack(2), code.cell(0)
     with code.loop() as first:
@@ -139,71 +136,4 @@ def split_kernel() -> Code:
     code.finish(0)
     code.place(odd)
     code.finish(1)
-    return code
-
-
-class Numbering(Struct):
-    table = Field()
-    store = Field()  # The distinct lines lie here, one after the other. There is room for all the new ones.
-    used = Field()
-    text = Field()
-    out = Field()
-
-
-def number_kernel() -> Code:
-    """(job, count): find the row of each line in the table of lines, adding those that are new."""
-    code = Kernel()
-    _, address, count, _ = code.parameters
-    job = Numbering(address)
-    rows, batch = Rows(code, LINES.layout, code.arena + job.table), code.stack(3 * BATCH)
-    done, cursor = code.cell(0), code.cell(job.text)
-    with code.loop() as end:
-        code.need(done.get() < count, end)
-        size = code.select(count - done.get() < BATCH, count - done.get(), BATCH)
-        with code.each(0, size) as number:
-            start = cursor.get()
-            cursor.set(code.call("i64", "memchr", f"i64 {start}", "i32 10", f"i64 {1 << 40}") + 1)
-            code.write(batch + number * 24, [_hash(code, start, cursor.get()), start, cursor.get() - start])
-        rows.prefetch(size, lambda number: [code.load(batch + number * 24)])
-        with code.each(0, size) as number:
-            hashed, start, length = (code.load(batch + number * 24 + 8 * field) for field in range(3))
-            code.store(job.out + (done.get() + number) * 8, _find_line(rows, job, hashed, start, length))
-        done.set(done.get() + size)
-    return code
-
-
-def _hash(code: Code, start: Value, end: Value) -> Value:
-    state, cursor = code.cell(0), code.cell(start)
-    with code.loop() as done:
-        code.need((left := end - cursor.get()) > 0, done)
-        word = code.load(cursor.get()) << code.select(left < 8, code.word(64) - left * 8, 0)
-        state.set((state.get() ^ state.get().shift_unsigned(29) ^ word) * MULTIPLIER)
-        cursor.set(cursor.get() + 8)
-    return state.get()
-
-
-def _find_line(rows: Rows, job: Numbering, hashed: Value, start: Value, length: Value) -> Value:
-    """A line whose hash another one has taken tries the next."""
-    code, key, found = rows.code, rows.code.cell(hashed), rows.code.cell(0)
-    with code.loop() as done:
-        before = rows.table.count
-        found.set(rows.intern([key.get(), job.used, length]))
-        with code.when(found.get().eq(before)):
-            code.call("i64", "memmove", f"i64 {job.store + job.used}", f"i64 {start}", f"i64 {length}")
-            job.used += length
-            code.jump(done)
-        at = rows.at(found.get())
-        with code.when(rows.get(at, 2).eq(length)):
-            order = code.call("i32", "memcmp", f"i64 {job.store + rows.get(at, 1)}", f"i64 {start}", f"i64 {length}")
-            code.need(code.value(f"icmp ne i32 {order}, 0"), done)
-        key.set(key.get() + 1)
-    return found.get()
-
-
-def translate_kernel() -> Code:
-    """(words, count, table): replace each word by the one that it picks from a table."""
-    code = Code()
-    words, count, table, _ = code.parameters
-    with code.each(0, count) as number:
-        code.store(words + number * 8, code.load(table + code.load(words + number * 8) * 8))
     return code

@@ -10,8 +10,6 @@ from typing import NamedTuple
 from ..native import jit, memory
 from ..native.image import Image, Stored
 from ..native.memory import ENDLESS, Block, Context, Table
-from ..native.operands import LINES
-from ..native.text import Numbering
 
 _ZEROS = array("q", [0])
 
@@ -67,7 +65,6 @@ class Arena:
         self.words, self._blocks = machine.arena[:], machine.blocks[:]
         self._base = address(self.words)
         self[Context.memory_left], self[Context.limit] = min(limits.memory, ENDLESS), ENDLESS
-        self._lines, self._line_numbers = array("B"), array("q")
         self.close = weakref.finalize(self, machine.release, self.words, self._blocks)
 
     def __getitem__(self, offset: int) -> int:
@@ -104,7 +101,12 @@ class Arena:
         """Some rows of a table whose fields are all words."""
         offset, layout, _ = self._tables[table]
         size = 8 * len(layout.widths)
-        return array("q", ctypes.string_at(self[offset + Table.rows] + start * size, (end - start) * size))
+        return array("q", self.copy_of(self[offset + Table.rows] + start * size, (end - start) * size))
+
+    def copy_of(self, start: int, size: int) -> bytes:
+        if not self.close.alive:
+            raise ValueError("the database is closed")
+        return ctypes.string_at(start, size)
 
     def insert(self, table: str, words: "array[int]", count: int, host: Callable[..., int]) -> None:
         offset = self._tables[table].offset
@@ -124,16 +126,11 @@ class Arena:
         job = array("q", [size, -1, size // 8, *range(start, start + size, 8)])
         self._call(self.machine.kernels["load"], host, self._base + table, address(job), count)
 
-    def number_lines(self, text: "array[int]", count: int, numbers: Callable[[bytes], "array[int]"]) -> "array[int]":
-        """The number of each line. `numbers` gives those of the lines that have not been seen before."""
-        store, used, out = self._lines, len(self._lines), array("q", [0]) * count
-        store.frombytes(bytes(len(text)))
-        job = array("q", [self._tables[LINES.name].offset, address(store), used, address(text), address(out)])
-        self._call(self.machine.kernels["number"], lambda _: 0, address(job), count, 0)
-        del store[job[Numbering.used // 8] :]
-        self._line_numbers += numbers(store[used:].tobytes())
-        self.machine.kernels["translate"](address(out), count, address(self._line_numbers), 0)
-        return out
+    def run_shared(self, job: str, *args: int) -> None:
+        """A kernel that only polls. It may run while another one waits for Python."""
+        host = self[Context.host]
+        self._call(self.machine.kernels[job], lambda _: 0, *args)
+        self[Context.host] = host
 
     def run_step(self, step: int, host: Callable[..., int]) -> None:
         self[Context.step] = step

@@ -15,7 +15,8 @@ from ..schema import Schema, Type, display
 from . import notation
 from .arena import Machine, address
 from .database import Columns
-from .values import Lines, Value
+from .symbols import Lines
+from .values import Value
 
 _CODES = {"number": "q", "unsigned": "Q"}
 _BAD_CELL = ValueError, OverflowError, RecursionError

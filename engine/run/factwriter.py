@@ -1,10 +1,10 @@
-"""Writes relations as fact files. Python spells each distinct value that is no number, and native code the rest."""
+"""Writes relations as fact files. Native code spells numbers and symbols, and Python each distinct other value."""
 
 import functools
+import operator
 from array import array
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from ..native.text import LONGEST_NUMBER, SLACK, Writing
 from ..schema import Type
@@ -12,22 +12,31 @@ from . import notation
 from .arena import Machine, address
 from .database import Database
 from .factreader import Format
+from .symbols import Symbols, packed
 
 _BYTES_AT_ONCE = 1 << 18
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+class _Texts(NamedTuple):
+    """`owner` keeps alive the bytes at `start`."""
+
+    start: int
+    ends: "array[int]"
+    longest: int
+    owner: object = None
+
+    @classmethod
+    def at(cls, start: int, ends: "array[int]", owner: object = None) -> "_Texts":
+        return cls(start, ends, max(map(operator.sub, ends[1:], ends), default=0), owner)
+
+    @classmethod
+    def of(cls, texts: Sequence[str], quoted: bool = False) -> "_Texts":
+        data, ends = packed(['"' + text.replace('"', '""') + '"' for text in texts] if quoted else texts)
+        return cls.at(address(data), ends, data)
 
 
-class _Texts:
-    def __init__(self, texts: Sequence[str], quoted: bool = False) -> None:
-        texts = ['"' + text.replace('"', '""') + '"' for text in texts] if quoted else texts
-        self._bytes = array("B", _encoded(joined := "".join(texts)) + bytes(SLACK))
-        lengths = list(map(len, texts if joined.isascii() else map(_encoded, texts)))
-        self._ends = array("q", accumulate(lengths, initial=0))
-        self.start, self.longest = address(self._bytes), max(lengths, default=0)
-        self.fields = [self.start, address(self._ends), len(lengths)]
+def _symbols(symbols: Symbols, quoted: bool) -> _Texts:
+    return _Texts.of(symbols.texts(), quoted) if quoted else _Texts.at(*symbols.stored())
 
 
 class Writer:
@@ -35,12 +44,12 @@ class Writer:
 
     def __init__(self, database: Database, machine: Machine) -> None:
         self._database, self._kernel = database, machine.kernels["write"]
-        self._symbols = functools.cache(functools.partial(_Texts, database.values.symbols.texts))
+        self._symbols = functools.cache(functools.partial(_symbols, database.values.symbols))
         self._buffer = array("B")
 
     def write(self, relation: str, form: Format, stream: BinaryIO) -> None:
         types = self._database.types(relation)
-        separators = [_Texts([form.delimiter])] * (len(types) - 1) + [_Texts(["\n"])]
+        separators = [_Texts.of([form.delimiter])] * (len(types) - 1) + [_Texts.of(["\n"])]
         for count, words in self._database.batches(relation):
             if not types:
                 stream.write(b"()\n")
@@ -57,7 +66,7 @@ class Writer:
         numbers = {word: number for number, word in enumerate(set(words[cells]))}
         words[cells] = array("q", map(numbers.__getitem__, words[cells]))
         spelt = notation.spell(self._database.values, numbers, type, quoted)
-        return _Texts(spelt, quoted and type.kind in ("record", "sum"))
+        return _Texts.of(spelt, quoted and type.kind in ("record", "sum"))
 
     def _write(
         self, words: "array[int]", count: int, columns: list[tuple[_Texts | None, _Texts]], stream: BinaryIO
@@ -66,7 +75,8 @@ class Writer:
         job = array("q", [0, 0, 0, len(columns)])
         for texts, separator in columns:
             size += (texts.longest if texts else LONGEST_NUMBER) + separator.longest
-            job.extend([*(texts.fields if texts else [0] * 3), separator.start, separator.longest])
+            job.extend([texts.start, address(texts.ends), len(texts.ends) - 1] if texts else [0] * 3)
+            job.extend([separator.start, separator.longest])
         if len(self._buffer) < size:
             self._buffer = array("B", bytes(size))
         start = address(self._buffer)

@@ -1,4 +1,4 @@
-"""The operations that native code leaves to Python: those on symbols, powers, and users' own functors."""
+"""The operations that native code leaves to Python: most of those on symbols, powers, and users' own functors."""
 
 import functools
 import math
@@ -89,14 +89,8 @@ def _substr(text: str, start: int, length: int) -> str:
     return "" if start < 0 else text[start:] if length < 0 else text[start : start + length]
 
 
-def _cat(*texts: str) -> str:
-    return "".join(texts)
-
-
 _OPERATIONS: dict[str, tuple[Function, str]] = {  # With the type of the result, where it is not that of the operands.
     "^": (_power, ""),
-    "+": (_cat, ""),
-    "cat": (_cat, ""),
     "min": (min, ""),
     "max": (max, ""),
     "substr": (_substr, ""),
@@ -115,15 +109,15 @@ _OPERATIONS: dict[str, tuple[Function, str]] = {  # With the type of the result,
 
 
 class Host:
-    """What native code calls, with the number of a `HostCall` and its operands. Number 0 does nothing."""
+    """What native code calls, with the number of a `HostCall` and its operands."""
 
     def __init__(
         self, calls: list[HostCall], schema: Schema, functors: Mapping[str, Function], values: Values, arena: Arena
     ) -> None:
         self._values, self._arena = values, arena
         self._uncharged = 0
-        self._calls: list[Callable[[Sequence[int]], int]] = [lambda _: 0]
-        self._calls += [self._prepare(call, schema, functors) for call in calls[1:]]
+        self._calls: list[Callable[[Sequence[int]], int]] = [lambda _: 0, lambda words: values.symbols.catch_up(*words)]
+        self._calls += [self._prepare(call, schema, functors) for call in calls[len(self._calls) :]]
 
     def call(self, number: int, *words: int) -> int:
         return self._calls[number](words)
@@ -132,7 +126,7 @@ class Host:
         if type.kind == "symbol" and isinstance(value, str):
             symbols = self._values.symbols
             count, word = len(symbols), symbols[value]
-            self._uncharged += len(value) + _SYMBOL_OVERHEAD if word == count else 0
+            self._uncharged += len(value) + _SYMBOL_OVERHEAD if word >= count else 0
             if self._uncharged > _CHARGE_AT_ONCE:
                 size, self._uncharged = self._uncharged, 0
                 self._arena.charge(size)

@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from ..native.operands import records_of
 from ..schema import Type, display
 from .arena import Arena, Halt
+from .symbols import Lines, Symbols
 
 T = TypeVar("T")
 
@@ -28,26 +29,6 @@ class Variant(NamedTuple):
 
 def wrap(number: int) -> int:
     return (number + (1 << 63)) % (1 << 64) - (1 << 63)
-
-
-class Symbols(dict[str, int]):
-    """Numbers each text on first sight."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        super().__init__(zip(texts, range(len(texts)), strict=True))
-        self.texts = list(texts)
-
-    def __missing__(self, text: str) -> int:
-        if not isinstance(text, str):
-            raise TypeError(f"{text!r} is not a symbol")
-        number = self[text] = len(self.texts)
-        self.texts.append(text)
-        return number
-
-    def text(self, word: int) -> str:
-        if not 0 <= word < len(self.texts):
-            raise Halt(f"a cast has made a symbol of the number {word}, which stands for none")
-        return self.texts[word]
 
 
 Leaf = Callable[[Value, Type], T]
@@ -75,16 +56,9 @@ class _Level(Generic[T]):
             self.results.update(zip(words, map(node, repeat(branch), fields), strict=False))
 
 
-class Lines(NamedTuple):
-    """A column of symbols as lines of UTF-8. Native code finds those that it has seen before."""
-
-    text: "array[int]"
-    lines: int
-
-
 class Values:
     def __init__(self, types: Mapping[str, Type], symbols: Sequence[str], arena: Arena) -> None:
-        self.symbols = Symbols(symbols)
+        self.symbols = Symbols(symbols, arena)
         self._types, self._arena = types, arena
         self._records: dict[tuple[int, ...], int] = {}
         self._copies: dict[int, array[int]] = defaultdict(lambda: array("q"))
@@ -92,7 +66,7 @@ class Values:
     def words(self, column: Iterable[Value], type: Type) -> "array[int]":
         """Records may be encoded only before any rule has run."""
         if isinstance(column, Lines):
-            return self._arena.number_lines(column.text, column.lines, self._numbers)
+            return self.symbols.of_lines(column)
         if type.kind == "number" and isinstance(column, array) and column.typecode == "q":
             return column
         if type.kind in _CODES:
@@ -102,9 +76,6 @@ class Values:
             except struct.error as error:
                 raise ValueError(error) from None
         return array("q", [self._encode(value, type) for value in column])
-
-    def _numbers(self, lines: bytes) -> "array[int]":
-        return self.words(lines.decode("utf-8", "surrogateescape").split("\n")[:-1], self._types["symbol"])
 
     def _encode(self, value: Value, type: Type) -> int:
         if type.kind == "record":

@@ -1,4 +1,5 @@
 import gzip
+import random
 
 import pytest
 
@@ -114,3 +115,38 @@ def test_a_long_file_keeps_its_rows_and_line_numbers(tmp_path):
 def test_a_cast_to_a_symbol_is_checked_when_writing(tmp_path):
     with pytest.raises(mirlog.Error, match="a cast has made a symbol of the number -1"):
         run(tmp_path, ".decl r(x: symbol) output\nr(as(-1, symbol)).")
+
+
+def test_a_symbol_is_the_same_whoever_makes_it(tmp_path):
+    """Fact files, `cat` and `to_string` number symbols in native code. Constants, `substr` and functors do in Python."""
+    rng = random.Random(0)
+    words = {"".join(rng.choices("ab1é", k=rng.randrange(1, 20))) for _ in range(3000)}
+    (tmp_path / "w.facts").write_text("".join(f"{word}\n" for word in words))
+    program = """
+        .functor up(text: symbol): symbol
+        .decl w(text: symbol) input
+        .decl r(text: symbol)
+        .output r
+        r("ab"). r(X) :- w(X).
+        r(cat(substr(X, 1, 3), "", to_string(strlen(X) - 2), substr(cat(X, X), 0, 2))) :- w(X).
+        r(@up(cat(X, "A"))), r(substr(X, 0, 0) + substr(X, 0, 1)) :- w(X).
+    """
+    expected = {"ab", *words} | {f"{x[1:4]}{len(x) - 2}{(x + x)[:2]}" for x in words}
+    expected |= {f"{x}A".upper() for x in words} | {x[0] for x in words}
+    datalog = mirlog.Datalog(program, functors={"up": str.upper})
+    datalog.run_files(tmp_path, tmp_path)
+    assert sorted((tmp_path / "r.csv").read_text().splitlines()) == sorted(expected)
+    assert datalog.run({"w": [(word,) for word in words]})["r"] == {(text,) for text in expected}
+
+
+@pytest.mark.parametrize(
+    ("rules", "facts", "cause"),
+    [
+        ('r(cat(as(-1, symbol), "a")) :- w(_).', [("a",)], "a cast has made a symbol of the number -1"),
+        ('r(cat(as(strlen(X) + 99, symbol), "a")) :- w(X).', [("a",)], "a cast has made a symbol of the number 100"),
+        ('r(cat(X, "a")) :- w(X).', [("\ud800",)], "a symbol is not valid text"),
+    ],
+)
+def test_joining_what_is_no_text(rules, facts, cause):
+    with pytest.raises(mirlog.Error, match=cause):
+        mirlog.Datalog(f".decl w(text: symbol) input\n.decl r(text: symbol)\n.output r\n{rules}").run({"w": facts})

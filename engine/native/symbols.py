@@ -1,0 +1,119 @@
+"""Generates the kernels that number symbols: those of fact files, and those that `cat` and `to_string` make.
+
+Their texts lie in the context's `store`, one after the other, and a symbol is the number of its row in `SYMBOLS`.
+Python numbers symbols too, in run/symbols.py. Either side catches up with the other before it adds one.
+"""
+
+from .emit import Code, Value
+from .memory import BATCH, Block, Context
+from .operands import CATCH_UP, SYMBOLS
+from .runtime import Kernel
+from .tables import MULTIPLIER, Rows
+from .text import LONGEST_NUMBER, SLACK, copy_text, write_decimal
+
+_HASH, _START, _LENGTH = range(3)
+
+
+class _SymbolKernel(Kernel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows = Rows(self, SYMBOLS.layout, self.arena + self.context.symbols)
+
+    def catch_up(self) -> None:
+        with self.when(self.rows.table.count < self.context.python_symbols, rare=True):
+            self.host(CATCH_UP)
+
+    def room(self, length: Value | int) -> Value:
+        """Where the next symbol's text goes. The store may move."""
+        self.reserve(Block(self.arena + Context.store), self.context.stored + length + SLACK)
+        return self.context.store + self.context.stored
+
+    def number(self, hashed: Value, start: Value, length: Value, is_new: bool = False) -> Value:
+        """A text whose hash another one has taken tries the next. There must be room for it."""
+        rows, context, key, found = self.rows, self.context, self.cell(hashed), self.cell(0)
+        with self.loop() as done:
+            before = rows.table.count
+            found.set(rows.intern([key.get(), context.stored, length]))
+            with self.when(found.get().eq(before)):
+                self.call("i64", "memmove", f"i64 {context.store + context.stored}", f"i64 {start}", f"i64 {length}")
+                context.stored += length
+                self.jump(done)
+            if not is_new:
+                with self.when(rows.get(at := rows.at(found.get()), _LENGTH).eq(length)):
+                    known = context.store + rows.get(at, _START)
+                    order = self.call("i32", "memcmp", f"i64 {known}", f"i64 {start}", f"i64 {length}")
+                    self.need(self.value(f"icmp ne i32 {order}, 0"), done)
+            key.set(key.get() + 1)
+        return found.get()
+
+    def hash(self, start: Value, end: Value) -> Value:
+        state, cursor = self.cell(end - start), self.cell(start)
+        with self.loop() as done:
+            self.need((left := end - cursor.get()) > 0, done)
+            word = self.load(cursor.get()) << self.select(left < 8, self.word(64) - left * 8, 0)
+            state.set((state.get() ^ state.get().shift_unsigned(29) ^ word) * MULTIPLIER)
+            cursor.set(cursor.get() + 8)
+        return state.get()
+
+
+def lines_kernel() -> Code:
+    """(text, count, out): the symbol of each line. Python has let this side catch up."""
+    code = _SymbolKernel()
+    _, text, count, out = code.parameters
+    batch, done, cursor = code.stack(3 * BATCH), code.cell(0), code.cell(text)
+    with code.loop() as finished:
+        code.need(done.get() < count, finished)
+        size, first = code.select(count - done.get() < BATCH, count - done.get(), BATCH), cursor.get()
+        with code.each(0, size) as number:
+            start = cursor.get()
+            end = code.call("i64", "memchr", f"i64 {start}", "i32 10", f"i64 {1 << 40}")
+            code.write(batch + number * 24, [code.hash(start, end), start, end - start])
+            cursor.set(end + 1)
+        code.room(cursor.get() - first)
+        code.rows.prefetch(size, lambda number: [code.load(batch + number * 24)])
+        with code.each(0, size) as number:
+            hashed, start, length = (code.load(batch + number * 24 + 8 * field) for field in range(3))
+            code.store(out + (done.get() + number) * 8, code.number(hashed, start, length))
+        done.set(done.get() + size)
+    return code
+
+
+def adopt_kernel() -> Code:
+    """(text, ends, count): add the symbols that Python has numbered. Text n goes from ends[n] to ends[n + 1]."""
+    code = _SymbolKernel()
+    _, text, ends, count = code.parameters
+    code.room(code.load(ends + count * 8))
+    with code.each(0, count) as number:
+        start, end = (text + code.load(ends + number * 8 + offset) for offset in (0, 8))
+        code.number(code.hash(start, end), start, end - start, is_new=True)
+    return code
+
+
+def cat_kernel() -> Code:
+    """(words, count): replace the first of some symbols by all of them joined."""
+    code = _SymbolKernel()
+    _, words, count, _ = code.parameters
+    rows, length = code.rows, code.cell(0)
+    code.catch_up()
+    with code.each(0, count) as number:
+        word = code.load(words + number * 8)
+        with code.when(code.value(f"icmp uge i64 {word}, {rows.table.count}"), rare=True):
+            code.host(CATCH_UP, word)  # This raises the error.
+        length.set(length.get() + rows.get(rows.at(word), _LENGTH))
+    out = code.cell(start := code.room(length.get()))
+    with code.each(0, count) as number:
+        at = rows.at(code.load(words + number * 8))
+        copy_text(code, code.context.store + rows.get(at, _START), rows.get(at, _LENGTH), out)
+    code.store(words, code.number(code.hash(start, out.get()), start, length.get()))
+    return code
+
+
+def decimal_kernel() -> Code:
+    """(words): replace a number by its symbol."""
+    code = _SymbolKernel()
+    words = code.parameters[1]
+    code.catch_up()
+    out = code.cell(start := code.room(LONGEST_NUMBER))
+    write_decimal(code, code.load(words), out)
+    code.store(words, code.number(code.hash(start, out.get()), start, out.get() - start))
+    return code
