@@ -17,6 +17,8 @@ _PATIENCE = 4
 _RANGES_TO_A_THREAD = 4
 _SECONDS_TO_A_WAVE = 0.02
 _BYTES_TO_A_RANGE = 32 << 20
+_MOSTLY = 0.6
+"""If inserting takes this share of a wave, threads gain less than they cost."""
 
 
 class Team:
@@ -38,15 +40,23 @@ class Team:
             size = min(size, -((first - end) // self._ranges))
             starts = range(first, min(end, first + size * self._ranges), size)
             began, before = time.perf_counter(), arena[table + Table.count] + arena[table + Table.dirty_count]
-            offered = self._wave(step, table, starts, mode)
+            offered, inserting = self._wave(step, table, starts, mode)
             gained = arena[table + Table.count] + arena[table + Table.dirty_count] - before
             first, mode = starts[-1] + size, SIFT if gained * 2 < offered else PUT_ASIDE
-            size = max(1, int(size * min(2, _SECONDS_TO_A_WAVE / (time.perf_counter() - began))))
+            seconds = time.perf_counter() - began
+            size = max(1, int(size * min(2, _SECONDS_TO_A_WAVE / seconds)))
+            if inserting > seconds * _MOSTLY and seconds > _SECONDS_TO_A_WAVE / 2:
+                self._alone(step, first, end)
+                break
         arena[Context.first], arena[Context.limit], arena[Context.patience] = 0, ENDLESS, _PATIENCE
         return 0
 
-    def _wave(self, step: int, table: int, starts: range, mode: int) -> int:
-        """Returns the number of entries that the join produced."""
+    def _alone(self, step: int, first: int, end: int) -> None:
+        self._arena[Context.first], self._arena[Context.limit] = first, end
+        self._arena.run_step(step, self._host)
+
+    def _wave(self, step: int, table: int, starts: range, mode: int) -> tuple[int, float]:
+        """Returns the number of entries that the join produced, and the seconds that inserting them took."""
         arena, kernel = self._arena, jit.Unlocked(self._arena[step])
         settings = {Context.worker: mode, Context.memory_left: _BYTES_TO_A_RANGE, Context.derived: 0}
         copies = [arena.copy(settings | {Context.first: n, Context.limit: n + starts.step}) for n in starts]
@@ -57,15 +67,15 @@ class Team:
 
         try:
             running += (self._pool.submit(work, copy) for copy in copies)
-            for copy, start, failed in zip(copies, starts, [future.result() for future in running], strict=True):
+            failures, began = [future.result() for future in running], time.perf_counter()
+            for copy, start, failed in zip(copies, starts, failures, strict=True):
                 if failed:  # It has put too much aside, or met an error that the main thread will now meet too.
-                    arena[Context.first], arena[Context.limit] = start, start + starts.step
-                    arena.run_step(step, self._host)
+                    self._alone(step, start, start + starts.step)
                 else:
                     aside = copy[(Context.aside + Block.start) // 8]
                     arena.insert_entries(table, aside, copy[Context.aside_count // 8], self._host)
                     arena[Context.derived] += copy[Context.derived // 8]
-            return sum(copy[Context.offered // 8] for copy in copies)
+            return sum(copy[Context.offered // 8] for copy in copies), time.perf_counter() - began
         finally:
             for copy in copies:
                 copy[Context.worker // 8] = CANCELLED
