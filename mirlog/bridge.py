@@ -9,7 +9,7 @@ def to_pydatalog(relations: Mapping[str, Iterable[Iterable[Any]]]) -> None:
     try:
         from pyDatalog import pyDatalog
     except ImportError as error:
-        raise ImportError("this needs pyDatalog: pip install 'mirlog[pydatalog]'") from error
+        raise ImportError("this needs pyDatalog: pip install pyDatalog") from error
     for name, rows in relations.items():
         for row in rows:
             pyDatalog.assert_fact(name, *row)

@@ -1,5 +1,7 @@
 """The claims about LLVM IR of real kernels, and about many random graphs. Run with `make test-corpus`."""
 
+import re
+
 import pytest
 
 import mirlog
@@ -8,7 +10,14 @@ import cfgs
 import llvm
 import opt
 from helpers import checker
-from ll_agreement import assert_same_annotations, assert_same_cfg_analyses, extra_divergence, irreducible, rewritten
+from ll_agreement import (
+    assert_same_annotations,
+    assert_same_cfg_analyses,
+    divergent,
+    extra_divergence,
+    irreducible,
+    rewritten,
+)
 
 
 def pytest_generate_tests(metafunc):
@@ -38,7 +47,14 @@ def test_dominators_and_loops_equal_opts(either_ll):
 
 
 def test_uniformity_equals_opts_outside_irreducible_cycles(either_ll):
-    assert extra_divergence(either_ll.read_text()) <= irreducible(either_ll.read_text())
+    text = either_ll.read_text()
+    if extra := extra_divergence(text) - irreducible(text):
+        # Two loops here have a uniform and a divergent exit into one block. opt takes its PHI for uniform, wrongly.
+        assert extra == {"@__ockl_dm_alloc"}
+        (values, branches), (their_values, their_branches) = divergent(text), opt.divergent(text)
+        assert len(values - their_values) == len(branches - their_branches) == 2
+        for _, name in values - their_values:
+            assert re.search(rf"{name} = phi i1 \[ true, %\d+ \], \[ false, %\d+ \]\n  br i1 {name},", text)
 
 
 def test_annotations_equal_opts_on_its_own_structure(pre_structurize):
