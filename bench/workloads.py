@@ -36,6 +36,10 @@ def _graph(nodes: int, edges: int) -> Generator:
     return lambda rng, scale: {"edge": _rows(rng, int(edges * scale), *[int(nodes * scale)] * 2)}
 
 
+def _members(rng: random.Random, scale: float) -> Facts:
+    return {"member": [(f"n{a}", f"n{b}") for a, b in _graph(30_000, 300_000)(rng, scale)["edge"]]}
+
+
 def _calls(rng: random.Random, scale: float) -> Facts:
     functions = int(5000 * scale)
     return {"call": [(site % functions, site, rng.randrange(functions)) for site in range(8 * functions)]}
@@ -48,6 +52,8 @@ RANDOM: dict[str, Generator] = {
     "alias": _alias,
     "call_strings": _calls,
     "neighbourhoods": _graph(20_000, 450_000),
+    "components": _graph(100_000, 400_000),
+    "qualified_names": _members,
     "triangles": _graph(8000, 400_000),
 }
 
