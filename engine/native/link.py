@@ -32,9 +32,11 @@ _SHARED = {
     "reshape": insertion.reshape_kernel,
     "resize": runtime.resize,
     "split": text.split_kernel,
+    "strlen": symbols.strlen_kernel,
+    "substr": symbols.substr_kernel,
     "write": text.write_kernel,
 }
-_IN_CONTEXT = ("resize", "reshape", "poll", "cat", "decimal")
+_IN_CONTEXT = ("resize", "reshape", "poll", "cat", "substr", "strlen", "decimal")
 
 
 class Linker:

@@ -72,6 +72,8 @@ class Context(Struct):
 
     # For symbols.py.
     cat = Field()
+    substr = Field()
+    strlen = Field()
     decimal = Field()
     symbols = Field()  # The offset of their table.
     store = Field(2)

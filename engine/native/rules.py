@@ -21,8 +21,9 @@ from .tables import Rows
 
 _ONE = {"float": 0x3FF << 52}
 _MINUS_ONE = {"float": -(0x401 << 52)}
-_MAKERS = {("cat", "symbol"): "cat", ("+", "symbol"): "cat", ("to_string", "number"): "decimal"}
-"""The kernels that make symbols."""
+_ON_SYMBOLS = {(name, "symbol"): name for name in ("cat", "substr", "strlen")}
+_ON_SYMBOLS |= {("+", "symbol"): "cat", ("to_string", "number"): "decimal"}
+"""The functors that have a kernel in symbols.py."""
 
 
 def join_kernel(shape: Shape, limited: bool) -> Code:
@@ -239,9 +240,9 @@ class _Generator:
             self._writes, value = True, code.context.counter
             code.context.counter = value + 1
             return value
-        if maker := _MAKERS.get((goal.name, goal.kind)):
+        if kernel := _ON_SYMBOLS.get((goal.name, goal.kind)):
             self._writes, words = True, code.words(args)
-            code.run(getattr(code.context, maker), code.arena, words, len(args))
+            code.run(getattr(code.context, kernel), code.arena, words, len(args))
             return code.load(words)
         if not is_native(goal.name, goal.kind):
             return self._ask_python(goal, goal.args[1:])

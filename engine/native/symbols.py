@@ -1,10 +1,10 @@
-"""Generates the kernels that number symbols: those of fact files, and those that `cat` and `to_string` make.
+"""Generates the kernels that number symbols: those of fact files, and those that the common functors make.
 
 Their texts lie in the context's `store`, one after the other, and a symbol is the number of its row in `SYMBOLS`.
 Python numbers symbols too, in run/symbols.py. Either side catches up with the other before it adds one.
 """
 
-from .emit import Code, Value
+from .emit import Cell, Code, Value
 from .memory import BATCH, Block, Context
 from .operands import CATCH_UP, SYMBOLS
 from .runtime import Kernel
@@ -22,6 +22,28 @@ class _SymbolKernel(Kernel):
     def catch_up(self) -> None:
         with self.when(self.rows.table.count < self.context.python_symbols, rare=True):
             self.host(CATCH_UP)
+
+    def text_of(self, word: Value) -> tuple[Value, Value]:
+        """A symbol's start in the store, and its length."""
+        with self.when(self.value(f"icmp uge i64 {word}, {self.rows.table.count}"), rare=True):
+            self.host(CATCH_UP, word)  # This raises the error.
+        at = self.rows.at(word)
+        return self.rows.get(at, _START), self.rows.get(at, _LENGTH)
+
+    def skip(self, cursor: Cell, end: Value, most: Value) -> Value:
+        """Move over some characters of UTF-8, or over all if `most` is negative, and count them."""
+        count = self.cell(0)
+        with self.loop() as done:
+            self.need(cursor.get() < end, done)
+            self.need(count.get().ne(most), done)
+            ones = self.count_bits("ctlz", ~(self.load(start := cursor.get(), 1) << 56))
+            with self.loop() as whole:  # A first byte starts with as many ones as its character has bytes.
+                cursor.set(following := cursor.get() + 1)
+                self.need(following - start < ones, whole)
+                self.need(following < end, whole)
+                self.need((self.load(following, 1) >> 6).eq(2), whole)
+            count.set(count.get() + 1)
+        return count.get()
 
     def room(self, length: Value | int) -> Value:
         """Where the next symbol's text goes. The store may move."""
@@ -93,18 +115,41 @@ def cat_kernel() -> Code:
     """(words, count): replace the first of some symbols by all of them joined."""
     code = _SymbolKernel()
     _, words, count, _ = code.parameters
-    rows, length = code.rows, code.cell(0)
+    length = code.cell(0)
     code.catch_up()
     with code.each(0, count) as number:
-        word = code.load(words + number * 8)
-        with code.when(code.value(f"icmp uge i64 {word}, {rows.table.count}"), rare=True):
-            code.host(CATCH_UP, word)  # This raises the error.
-        length.set(length.get() + rows.get(rows.at(word), _LENGTH))
+        length.set(length.get() + code.text_of(code.load(words + number * 8))[1])
     out = code.cell(start := code.room(length.get()))
     with code.each(0, count) as number:
-        at = rows.at(code.load(words + number * 8))
-        copy_text(code, code.context.store + rows.get(at, _START), rows.get(at, _LENGTH), out)
+        offset, size = code.text_of(code.load(words + number * 8))
+        copy_text(code, code.context.store + offset, size, out)
     code.store(words, code.number(code.hash(start, out.get()), start, length.get()))
+    return code
+
+
+def substr_kernel() -> Code:
+    """(words): replace a symbol by its part from some character on, of some length or else to its end."""
+    code = _SymbolKernel()
+    word, first, most = (code.load(code.parameters[1] + 8 * n) for n in range(3))
+    code.catch_up()
+    offset, length = code.text_of(word)
+    code.room(length)
+    cursor, end = code.cell(code.context.store + offset), code.context.store + offset + length
+    code.skip(cursor, end, first)
+    start = cursor.get()
+    code.skip(cursor, end, most)
+    code.store(code.parameters[1], code.number(code.hash(start, cursor.get()), start, cursor.get() - start))
+    return code
+
+
+def strlen_kernel() -> Code:
+    """(words): replace a symbol by the number of its characters."""
+    code = _SymbolKernel()
+    words = code.parameters[1]
+    code.catch_up()
+    offset, length = code.text_of(code.load(words))
+    start = code.context.store + offset
+    code.store(words, code.skip(code.cell(start), start + length, code.word(-1)))
     return code
 
 

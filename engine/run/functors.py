@@ -1,4 +1,4 @@
-"""The operations that native code leaves to Python: most of those on symbols, powers, and users' own functors."""
+"""The operations that native code leaves to Python: the rarer ones on symbols, powers, and users' own functors."""
 
 import functools
 import math
@@ -85,16 +85,10 @@ def _regex(pattern: str) -> re.Pattern[str]:
         raise Halt(f'this rule matches against "{pattern}", which is not a regular expression: {error}') from None
 
 
-def _substr(text: str, start: int, length: int) -> str:
-    return "" if start < 0 else text[start:] if length < 0 else text[start : start + length]
-
-
 _OPERATIONS: dict[str, tuple[Function, str]] = {  # With the type of the result, where it is not that of the operands.
     "^": (_power, ""),
     "min": (min, ""),
     "max": (max, ""),
-    "substr": (_substr, ""),
-    "strlen": (len, "number"),
     "to_number": (_to_integer, "number"),
     "to_unsigned": (_to_integer, "unsigned"),
     "to_float": (_to_float, "float"),
@@ -147,7 +141,7 @@ class Host:
             function = functors[name]
         else:
             function, result = _OPERATIONS[call.name]
-            operands = ("symbol", "number", "number") if call.name == "substr" else (call.kind,) * call.arity
+            operands = (call.kind,) * call.arity
         decoders = [self._values.decoder(schema.types[operand]) for operand in operands]
         word, type = self._word, schema.types[result or call.kind]
         return lambda words: word(function(*map(operator.call, decoders, words)), type)

@@ -118,7 +118,7 @@ def test_a_cast_to_a_symbol_is_checked_when_writing(tmp_path):
 
 
 def test_a_symbol_is_the_same_whoever_makes_it(tmp_path):
-    """Fact files, `cat` and `to_string` number symbols in native code. Constants, `substr` and functors do in Python."""
+    """Fact files, `cat` and `substr` number symbols in native code. Constants and users' functors do in Python."""
     rng = random.Random(0)
     words = {"".join(rng.choices("ab1é", k=rng.randrange(1, 20))) for _ in range(3000)}
     (tmp_path / "w.facts").write_text("".join(f"{word}\n" for word in words))

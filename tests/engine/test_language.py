@@ -182,3 +182,14 @@ def test_a_program_pays_only_for_what_it_uses():
 def test_a_negated_group_owns_a_variable_that_only_one_of_its_alternatives_repeats():
     rules = "f(1, 2, 4). r(N) :- N = range(0, 7), !(f(1, A, B), (N <= A ; N > B)).\n.output r"
     assert mirlog.Datalog(rules).run() == {"r": {(3,), (4,)}}
+
+
+def test_substr_and_strlen_count_characters():
+    texts = ["", "a", "plain text", "é€😀a\né", "caf\udce9 \udcb5m"]  # The last has bytes of Latin-1.
+    program = mirlog.Datalog(
+        ".decl w(text: symbol) input\n.output r\n"
+        "r(X, From, N, substr(X, From, N), strlen(X)) :- w(X), From = range(-1, 12), N = range(-1, 12)."
+    )
+    ranges = [(start, n) for start in range(-1, 12) for n in range(-1, 12)]
+    expected = {(x, s, n, "" if s < 0 else x[s:] if n < 0 else x[s : s + n], len(x)) for x in texts for s, n in ranges}
+    assert program.run({"w": [(text,) for text in texts]})["r"] == expected
