@@ -47,7 +47,7 @@ class AllFacts(IRFacts):
             if (known := found.get((target, cpu, model))) is None:
                 quoted = (name for name in self._mentioned if name[0] != "$" and target.opcode(name))
                 known = found[target, cpu, model] = {name: function.describe(name) for name in quoted}
-            for name in sorted(set(self._opcodes_in(number)).difference(known)):
+            for name in [name for name in dict.fromkeys(self._opcodes_in(number)) if name not in known]:
                 known[name] = function.describe(name)
         return {(cpu, model, name): each for (_, cpu, model), known in found.items() for name, each in known.items()}
 

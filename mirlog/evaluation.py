@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import operator
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from .engine.program import Facts, Program
-from .engine.run.arena import Limits
+from .engine.run.arena import Halt, Limits
 from .engine.run.functors import Function as Functor
 from .engine.run.values import Values
 from .engine.schema import Type
@@ -74,8 +73,11 @@ class Keys:
         self._keys: dict[int, Key] = {}
 
     def decode(self, words: Sequence[int], type: Type) -> list[Any]:
-        if ir_type(type) in _KEYED:
-            self._make(words)
+        try:
+            self._make(words if ir_type(type) in _KEYED else ())
+        except Halt:
+            self._keys.clear()  # Some are still empty.
+            raise
         return self._known(words, type)
 
     def _known(self, words: Sequence[int], type: Type) -> list[Any]:
@@ -87,7 +89,7 @@ class Keys:
         while fresh := [word for word in set(words).difference(self._keys) if word < 0]:
             words = []
             for (made, *types), some, columns in self._values.keys(fresh):
-                keys: list[Key] = list(map(operator.call, repeat(Code if ir_type(made) == "Code" else New, len(some))))
+                keys: list[Key] = [Code() for _ in some] if ir_type(made) == "Code" else [New() for _ in some]
                 self._keys.update(zip(some, keys, strict=True))
                 groups.append((keys, types, columns))
                 words += chain(

@@ -276,3 +276,9 @@ def test_each_feature_of_the_language_can_be_explained(example):
     steps = list(query.why(NOTHING))
     assert {step.text.replace('"', "") for step in steps} == {f"{name}({row})" for row in rows.split("; ")}
     assert not [line for step in steps for line in tree(step, everything=True) if "replaced" in line or "#" in line]
+
+
+def test_a_key_that_holds_a_stray_number_is_shown_each_time():
+    rules = ".decl r(b: Block)\nr(new Block(as(-99, Block))) :- entry(_).\ns(B) :- r(B)."
+    [proof] = mirlog.Query("s(_B)", text=rules).why(mirlog.parse("define void @f() {\n  ret void\n}\n"))
+    assert "s(" in str(proof) and "r(" in str(proof)
