@@ -59,6 +59,10 @@ class Piece:
         self.text, self.kind = text, kind
 
 
+def kinds_of(pieces: Iterable[Piece]) -> str:
+    return "".join([piece.kind for piece in pieces])
+
+
 class Shape:
     """What lines have in common that differ only in the names of virtual registers and blocks.
 

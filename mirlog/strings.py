@@ -1,4 +1,4 @@
-"""Warns of strings that can never match, as in `opcode(I, "S_NOPP")`. Patterns are checked, but strings are not."""
+"""Warns of strings that can never match, such as a misspelt opcode. Patterns are checked, but strings are not."""
 
 import difflib
 import functools

@@ -11,7 +11,7 @@ from .runtime import Kernel
 from .tables import MULTIPLIER, Rows
 from .text import LONGEST_NUMBER, SLACK, copy_text, write_decimal
 
-_HASH, _START, _LENGTH = range(3)
+_START, _LENGTH = 1, 2
 
 
 class _SymbolKernel(Kernel):

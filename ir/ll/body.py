@@ -9,7 +9,7 @@ from typing import cast
 
 from ..errors import IRError, Malformed, Place
 from ..mir.lines import normalized
-from ..model import CERTAIN, NAMED, Block, Edge, Instruction, Kind, Piece, place_in
+from ..model import CERTAIN, NAMED, Block, Edge, Instruction, Kind, Piece, kinds_of, place_in
 from ..shapes import code_of
 from . import tokens
 from .cursor import Cursor
@@ -46,7 +46,7 @@ def read_body(function: Procedure, body: str, first_line: int) -> None:
     has_unnamed = any(shape.is_unnamed for shape in set(lines.shapes))
     if starts or has_unnamed:
         pieces, numbers = _numbered(function, pieces, numbers, starts, has_unnamed)
-        kinds = "".join([piece.kind for piece in pieces])
+        kinds = kinds_of(pieces)
     extents = [slice(*found.span()) for found in _BLOCK.finditer(kinds)]
     function.preamble = pieces[: extents[0].start]
     blocks = [make_block(pieces[part], numbers[part], function.scope, kinds[part]) for part in extents]
@@ -129,7 +129,7 @@ def make_block(pieces: list[Piece], numbers: Sequence[int], scope: Scope, kinds:
     instructions: list[Instruction] = [piece for piece in pieces if type(piece) is Statement]
     edges = _edges(cast(Statement, instructions[-1]), scope) if instructions else ()
     number = cast(Label, pieces[0]).token.value
-    return Block(number, pieces, numbers, instructions, kinds or "".join([piece.kind for piece in pieces]), edges)
+    return Block(number, pieces, numbers, instructions, kinds or kinds_of(pieces), edges)
 
 
 def targets(last: Statement) -> list[int]:

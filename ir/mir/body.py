@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from ..errors import IRError, Malformed
-from ..model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, place_in
+from ..model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, kinds_of, place_in
 from . import lines, shapes
 from .lines import Label, Successors
 
@@ -20,7 +20,7 @@ _MISPLACED = {
 
 
 def make_block(pieces: list[Piece], numbers: Sequence[int], kinds: str = "") -> Block:
-    kinds = kinds or "".join([piece.kind for piece in pieces])
+    kinds = kinds or kinds_of(pieces)
     instructions = [piece for piece in pieces if type(piece) is Instruction]
     return Block(cast(Label, pieces[0]).number, pieces, numbers, instructions, kinds)
 
@@ -33,7 +33,7 @@ def read_body(function: Function, body: str, first_line: int) -> None:
         pieces = shapes.pieces(texts)
     except Malformed:
         pieces, numbers = _regroup(texts, first_line, function.file)
-    kinds = "".join([piece.kind for piece in pieces])
+    kinds = kinds_of(pieces)
     checked = _WELL_FORMED.match(kinds)
     if checked and (at := checked.end()) < len(kinds):
         cause = _MISPLACED[kinds[at]] if "L" in kinds[:at] else "expected a block's label, such as 'bb.0:'"
@@ -101,11 +101,9 @@ def _listed_edges(block: Block) -> tuple[Edge, ...]:
 
 
 def branch_targets(function: Function, pieces: Sequence[Piece]) -> list[int]:
-    targets = []
-    for piece in pieces:
-        if type(piece) is Instruction and 0 in piece.shape.is_register:
-            targets += named_blocks(piece) if "phi" not in function.describe(piece.opcode).properties else []
-    return targets
+    naming = [piece for piece in pieces if type(piece) is Instruction and 0 in piece.shape.is_register]
+    branches = (piece for piece in naming if "phi" not in function.describe(piece.opcode).properties)
+    return [number for branch in branches for number in named_blocks(branch)]
 
 
 def infer_edges(function: Function, pieces: Sequence[Piece], following: int | None) -> tuple[Edge, ...]:

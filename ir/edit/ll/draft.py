@@ -32,6 +32,9 @@ class Phi:
 
     __slots__ = ("_ranks", "_written", "inputs", "name", "original", "type")
 
+    _ranks: dict[int, int]
+    _written: list[str]
+
     def __init__(self, name: str, type: str) -> None:
         self.name, self.type = name, type
         self.original: Statement | None = None
@@ -44,9 +47,6 @@ class Phi:
         phi.original, phi.inputs = original, dict(zip(map(code_of, written[1::2]), written[::2], strict=True))
         phi._ranks, phi._written = dict(zip(phi.inputs, itertools.count())), written
         return phi
-
-    _ranks: dict[int, int]
-    _written: list[str]
 
     def rename(self, old: int, new: int) -> None:
         """Another block takes the place of a predecessor."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ...errors import Malformed
 from ...mir import lines, shapes
 from ...mir.body import make_block
-from ...model import Block, Edge, Instruction, Kind, Piece
+from ...model import Block, Edge, Instruction, Kind, Piece, kinds_of
 from ..contents import Entry
 from . import instructions
 
@@ -36,7 +36,7 @@ class Draft:
         return Piece(self.ending, Kind.OTHER)
 
     def kinds(self) -> str:
-        return "".join([piece.kind for piece in self.pieces])
+        return kinds_of(self.pieces)
 
     def splice(self, start: int, end: int, entries: Sequence[Entry]) -> None:
         self.pieces[start:end] = [piece for piece, _ in entries]

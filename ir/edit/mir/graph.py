@@ -57,7 +57,7 @@ class Graph(Layout):
             self._drafts.update({draft.number: draft for draft in drafts})
             for target, _ in drafts[-1].edges:
                 self._rename_input(target, number, drafts[-1].number)
-            if "%" in self.around.header:
+            if "%" in self.around.header:  # Few headers name a block.
                 self.around = header.move_restore_point(self.around, number, drafts[-1].number)
 
     def apply(self, requests: list[Request]) -> None:
