@@ -4,7 +4,7 @@ CORPUS ?= build/corpus
 BIN := $(VENV)/bin
 EXAMPLE := examples/skips.mir
 
-.PHONY: demo test test-system test-corpus bench programs
+.PHONY: demo lint test test-system test-corpus bench programs
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -23,13 +23,16 @@ programs:
 	@tools/install-package llc-22 llvm-22 || echo "The tests that compare with llc will be skipped."
 	@tools/install-package dot graphviz || echo "The tests that draw graphs will be skipped."
 
-# mypy does not follow the mapping of folders to packages, so it gets a tree of links.
-test: $(VENV)/installed-dev programs
+# mypy and import-linter do not follow the mapping of folders to packages, so they get a tree of links.
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed/mirlog
 	ln -s $(addprefix ../../../,$(wildcard mirlog/*) engine ir rules) build/typed/mirlog
 	cd build/typed && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml mirlog ../../bench ../../tools
+	cd build/typed && $(abspath $(BIN))/lint-imports --no-cache --no-logo ../../pyproject.toml
+
+test: lint programs
 	$(BIN)/pytest -n auto
 
 # MIRLOG_PYTHONS="python3.11 python3.15" names the interpreters to install under.

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from mirlog.engine.check.core import Checked, Goal, Op, known_after
 from mirlog.engine.compiler import Compilation
-from mirlog.passes import request, shipped
+from mirlog.language.library import request, shipped
 
 from measure import MIRLOG, Command, best, once, show
 

@@ -3,8 +3,13 @@
     syntax/   text to a syntax tree
     check/    names, types and strata; the result is flat clauses
     plan/     table layouts, join orders, indexes and copies
-    native/   LLVM IR, machine code and the memory that it works on
-    run/      evaluation, threads, values and fact files
+    codegen/  LLVM IR, machine code and the memory that it works on
+    runtime/  evaluation, threads, values and fact files
 
 compiler.py runs the first four in turn, and program.py is the way in.
 """
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

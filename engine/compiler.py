@@ -10,10 +10,10 @@ from pathlib import Path
 from .check import checker
 from .check.core import Checked
 from .check.modules import Loader
+from .codegen.image import Image
+from .codegen.link import Linker
 from .diagnostics import Diagnostic, Error, Report, Span
 from .dialect import Dialect
-from .native.image import Image
-from .native.link import Linker
 from .plan.stages import Planner
 from .request import ANSWER, QUERY, Request
 from .syntax import tree
@@ -97,7 +97,7 @@ def _answer(query: Source, dialect: Dialect) -> tuple[tree.Statement, ...]:
         depth = re.sub(r'"[^"]*"', "", thing.name).count(":")
         if depth >= len(dialect.things):
             raise Error.at(thing.span, "this name has too many parts")
-        type = tree.Name("type", dialect.things[depth], thing.span, tree.LIBRARY)
+        type = tree.Name("type", dialect.things[depth], thing.span, tree.LIBRARY_SCOPE)
         statements.append(tree.Decl(given, (tree.Field(label, type),), frozenset(), ()))
         statements.append(tree.Directive("input", given, ((label, thing.name),)))
         body = tree.And((tree.Atom(given, (thing,), thing.span), body))

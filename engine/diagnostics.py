@@ -53,6 +53,14 @@ class Error(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
+class Misuse(Error):
+    """A request that makes no sense, whatever the files hold. The command line exits with status 2 for this."""
+
+    @classmethod
+    def of(cls, subject: str, message: str) -> Error:
+        return cls.at(Span(subject), message)
+
+
 class Report:
     """Collects diagnostics, so that one run shows all the independent ones.
 

@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from .diagnostics import Error, Span
 
+StrPath = str | os.PathLike[str]
+
 _recorded: ContextVar[dict[str, str] | None] = ContextVar("recorded", default=None)
 _supplied: ContextVar[tuple[Mapping[str, str], str]] = ContextVar("supplied")
 

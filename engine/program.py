@@ -8,23 +8,23 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from . import cache
+from .codegen import jit
+from .codegen.image import Image
 from .diagnostics import Error, Span, suggestion
 from .files import is_readable, read_text
-from .native import jit
-from .native.image import Image
 from .request import Request
-from .run.arena import Limits
-from .run.database import Columns, Database, Loaded, Source, Supplier
-from .run.functors import Function
-from .run.values import Value
+from .runtime.arena import Limits
+from .runtime.functors import Functor
+from .runtime.relations import Columns, Loaded, Relations, Source, Supplier
+from .runtime.values import Value
 from .schema import display
 
 if TYPE_CHECKING:
-    from .run.profile import Profile
+    from .runtime.profile import Profile
 
 Facts = Mapping[str, Iterable[Sequence[Value]]]
 
-NO_FUNCTORS: Mapping[str, Function] = MappingProxyType({})
+NO_FUNCTORS: Mapping[str, Functor] = MappingProxyType({})
 DEFAULT_LIMITS = Limits()
 
 
@@ -46,13 +46,13 @@ class Program:
     def evaluate(
         self,
         facts: Facts | Source = MappingProxyType({}),
-        functors: Mapping[str, Function] = NO_FUNCTORS,
+        functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
         profile: "Profile | None" = None,
-    ) -> Database:
+    ) -> Relations:
         """`facts` has rows for the `.input` relations, or is a function that gives their columns when asked."""
         supply = facts if callable(facts) else self._supplier(facts)
-        return (Database if profile is None else profile.database)(self.loaded, supply, functors, limits)
+        return (Relations if profile is None else profile.database)(self.loaded, supply, functors, limits)
 
     def _supplier(self, facts: Facts) -> Supplier:
         inputs = {display(t.relation): t for t in self.schema.transfers if t.kind == "input"}

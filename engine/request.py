@@ -33,9 +33,3 @@ class Request(NamedTuple):
     @property
     def name(self) -> str:
         return "<rules>" if self.text is not None or not self.files else str(self.files[0])
-
-    def show(self, stage: str) -> str:
-        """One of the `STAGES` of the compilation, as text."""
-        from .compiler import Compilation
-
-        return Compilation(self).show(stage)

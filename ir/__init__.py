@@ -1,4 +1,4 @@
-"""Text to relations, and actions back to text. This package knows no pass, and nothing of the engine.
+"""Text to relations, and actions back to text. This package knows no pass.
 
 model.py    what a file is read into
 mir/        Machine IR text
@@ -7,3 +7,8 @@ facts.py    the relations that rules/ir declares
 edit/       actions
 target.py   opcodes, registers and CPUs
 """
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

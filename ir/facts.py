@@ -11,7 +11,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from .errors import IRError, Malformed
+from ..engine import Error
+from .errors import Malformed
 from .ll.model import Statement
 from .mir import header, lines
 from .model import NAMED, Block, Function, Instruction, Kind, Shape, Token, codes_in, instructions_in
@@ -211,7 +212,7 @@ class Facts:
                 try:
                     entries += lines.live_ins(block.pieces[found.start()])
                 except Malformed as error:
-                    raise IRError(function.place(block, found.start(), error.culprit), error.message) from None
+                    raise Error.at(function.place(block, found.start(), error.culprit), error.message) from None
             blocks += [number] * (len(entries) - len(blocks))
         return blocks, entries
 
@@ -242,7 +243,7 @@ class Facts:
                     pairs = each.shape.annotations.items() if isinstance(each, Statement) else lines.annotations(each)
                 except Malformed as error:
                     place = function.place(block, block.positions()[index], error.culprit)
-                    raise IRError(place, error.message) from None
+                    raise Error.at(place, error.message) from None
                 yield from ((self.first_instruction[number] + index, *pair) for pair in pairs)
 
     @by_columns

@@ -2,8 +2,8 @@
 
 import re
 
+from ..engine import Error, Span
 from . import limits
-from .errors import IRError, Place
 from .model import Module
 from .options import Options
 
@@ -19,7 +19,7 @@ def _suffix(file: str) -> str:
     return next((suffix for suffix in SUFFIXES if file.removesuffix(".gz").endswith(suffix)), "")
 
 
-def parse(text: str, file: str, options: Options) -> Module:
+def parse_text(text: str, file: str, options: Options) -> Module:
     """Where the file's name does not tell the format, its first word does."""
     _check_text(text, file)
     if _suffix(file) == ".ll" or (_suffix(file) != ".mir" and _LLVM_IR.match(text)):
@@ -32,31 +32,31 @@ def parse(text: str, file: str, options: Options) -> Module:
 def _check_text(text: str, file: str) -> None:
     limits.check_lines(text, file)
     if "\0" in text:
-        raise IRError(Place(file, 1 + text.count("\n", 0, text.index("\0")), 1), "this file is not UTF-8 text")
+        raise Error.at(Span(file, 1 + text.count("\n", 0, text.index("\0")), 1), "this file is not UTF-8 text")
     if "\r" in text and (lone := re.search(r"\r[^\n]", text)):
-        raise IRError(Place(file, 1 + text.count("\n", 0, lone.start()), 1), "lines must end in LF or CRLF, not CR")
+        raise Error.at(Span(file, 1 + text.count("\n", 0, lone.start()), 1), "lines must end in LF or CRLF, not CR")
     if re.fullmatch(r"\ufeff?\s*+", text):
-        raise IRError(Place(file), "this file is empty")
+        raise Error.at(Span(file), "this file is empty")
 
 
 def is_bitcode(data: bytes) -> bool:
     return data.startswith(_BITCODE)
 
 
-def decode(data: bytes, file: str, options: Options) -> Module:
+def decode_bytes(data: bytes, file: str, options: Options) -> Module:
     if is_bitcode(data):
         from .ll import llvm, reader
 
         return reader.read(llvm.from_bitcode(data, file), file, options)
-    return parse(data.decode(errors="surrogateescape"), file, options)
+    return parse_text(data.decode(errors="surrogateescape"), file, options)
 
 
-def encode(module: Module, destination: str = "") -> bytes:
+def encode_bytes(module: Module, destination: str = "") -> bytes:
     """Text, or bitcode for a destination that is named `.bc`."""
     if _suffix(destination) != ".bc":
         return module.text().encode(errors="surrogateescape")
     if any(function.form == "mir" for function in module.functions):
-        raise IRError(Place(module.file), f"MIR cannot be written as bitcode, which {destination} is named for")
+        raise Error.at(Span(module.file), f"MIR cannot be written as bitcode, which {destination} is named for")
     from .ll import llvm
 
     return llvm.to_bitcode(module.text(), module.file)

@@ -8,6 +8,6 @@ HOLE = re.compile(r"\{\s*(?!(?:i\d+|ptr|half|bfloat|float|double)\s*\})(\w+)\s*(
 
 
 @functools.lru_cache(4096)
-def holes(text: str) -> list[str]:
+def hole_names(text: str) -> list[str]:
     """The variables of a template, in the order in which their values are passed."""
     return list(dict.fromkeys(name for name, _ in HOLE.findall(text)))

@@ -1,6 +1,6 @@
 """The sizes past which a file is refused. They are far above real use, and keep a wrong file from costing much."""
 
-from .errors import IRError, Place
+from ..engine import Error, Span
 
 FILE_BYTES = 1 << 30
 LINE_LENGTH = 1 << 24
@@ -13,7 +13,7 @@ NESTING = 200
 
 def check_size(size: int, file: str) -> None:
     if size > FILE_BYTES:
-        raise IRError(Place(file), f"this file holds more than the limit of {FILE_BYTES >> 20:,} MB")
+        raise Error.at(Span(file), f"this file holds more than the limit of {FILE_BYTES >> 20:,} MB")
 
 
 def check_lines(text: str, file: str, limit: int = LINE_LENGTH, first_line: int = 1) -> None:
@@ -21,6 +21,6 @@ def check_lines(text: str, file: str, limit: int = LINE_LENGTH, first_line: int 
     start = 0
     while len(text) - start > limit:
         if (end := text.rfind("\n", start, start + limit + 1)) < 0:
-            place = Place(file, first_line + text.count("\n", 0, start), 1)
-            raise IRError(place, f"this line is longer than the limit of {limit:,} characters")
+            place = Span(file, first_line + text.count("\n", 0, start), 1)
+            raise Error.at(place, f"this line is longer than the limit of {limit:,} characters")
         start = end + 1

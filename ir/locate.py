@@ -3,7 +3,7 @@
 import bisect
 import functools
 
-from .errors import Place
+from ..engine import Span
 from .facts import FUNCTION_SHIFT, Facts
 from .model import NAMED, Block, Function, Token
 from .target import known_targets
@@ -57,7 +57,7 @@ class Locator:
     def function(self, kind: str, value: int) -> Function:
         return self.facts.functions[self.function_of(kind, value)]
 
-    def place(self, kind: str, value: int) -> Place:
+    def place(self, kind: str, value: int) -> Span:
         function, culprit = self.function(kind, value), ""
         if kind == "Function":
             return function.place()

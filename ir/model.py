@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
-from .errors import IRError, Place
+from ..engine import Error, Span
 from .target import Opcode, Subtarget, Target
 
 CERTAIN = 1 << 31
@@ -212,7 +212,7 @@ class Function:
     subtarget: Subtarget
     definition: Definition
     former: list[Block] = field(default_factory=list)
-    unknown_edges: IRError | None = None
+    unknown_edges: Error | None = None
     """Why the successors of a block that does not list them could not be inferred."""
 
     value_names: Mapping[int, str] = field(default_factory=dict)
@@ -248,10 +248,10 @@ class Function:
         """The registers that are defined before the first instruction."""
         return []
 
-    def place(self, block: Block | None = None, position: int = 0, culprit: str = "") -> Place:
+    def place(self, block: Block | None = None, position: int = 0, culprit: str = "") -> Span:
         """The place of the function, or of a piece of a block, or of some text in that."""
         if block is None:
-            return Place(self.file, self.line, 1)
+            return Span(self.file, self.line, 1)
         return place_in(self.file, block.lines[position], block.pieces[position].text, culprit)
 
     def describe(self, opcode: str) -> Opcode:
@@ -260,7 +260,7 @@ class Function:
             return description
         uses = ((b, p) for b in self.blocks for p in b.positions() if getattr(b.pieces[p], "opcode", "") == opcode)
         block, position = next(uses, (None, 0))
-        raise IRError(self.place(block, position, opcode), self.unknown("opcode", opcode))
+        raise Error.at(self.place(block, position, opcode), self.unknown("opcode", opcode))
 
     def unknown(self, what: str, name: str) -> str:
         if self.target.is_known:
@@ -268,10 +268,10 @@ class Function:
         return f"the properties of the {what} '{name}' are needed here, but there is no table for {self.target.name}"
 
 
-def place_in(file: str, line: int, text: str, culprit: str = "") -> Place:
+def place_in(file: str, line: int, text: str, culprit: str = "") -> Span:
     first = text.partition("\n")[0].rstrip("\0")
     column = first.rfind(culprit) if culprit else -1
-    return Place(file, line, 1 + (column if column >= 0 else len(first) - len(first.lstrip())), first)
+    return Span(file, line, 1 + (column if column >= 0 else len(first) - len(first.lstrip())), first)
 
 
 @dataclass(slots=True, eq=False)

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from ..engine import Error, Span
 from .definitions import architecture_of
-from .errors import IRError, Place
 from .model import Definition
-from .target import DEFAULT_ARCHITECTURE, Subtarget, Target, target
+from .target import DEFAULT_ARCHITECTURE, Subtarget, Target, target_named
 
 
 class Options(NamedTuple):
@@ -16,11 +16,11 @@ class Options(NamedTuple):
     triple: str = ""
 
     def target(self, stated: str) -> Target:
-        return target(architecture_of(self.triple) or stated or DEFAULT_ARCHITECTURE)
+        return target_named(architecture_of(self.triple) or stated or DEFAULT_ARCHITECTURE)
 
-    def subtarget(self, target: Target, definition: Definition, place: Place) -> Subtarget:
+    def subtarget(self, target: Target, definition: Definition, place: Span) -> Subtarget:
         cpu = definition.attributes.get("target-cpu") or self.cpu
         features = f"{definition.attributes.get('target-features', '')},{self.attributes}"
         if target.is_known and cpu == self.cpu and not target.subtarget(cpu, ""):
-            raise IRError(place, f"LLVM 22 has no CPU '{cpu}' on {target.name}")
+            raise Error.at(place, f"LLVM 22 has no CPU '{cpu}' on {target.name}")
         return target.subtarget(cpu, features) or Subtarget(cpu, -1, ())

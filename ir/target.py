@@ -65,7 +65,7 @@ class Target:
         self.subtarget = functools.cache(self._subtarget)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return target, (self.name,)
+        return target_named, (self.name,)
 
     @property
     def is_known(self) -> bool:
@@ -158,7 +158,7 @@ class Target:
 
 
 @functools.cache
-def target(architecture: str) -> Target:
+def target_named(architecture: str) -> Target:
     return Target(architecture)
 
 
@@ -166,4 +166,4 @@ def target(architecture: str) -> Target:
 def known_targets() -> list[Target]:
     """The default one first."""
     names = [DEFAULT_ARCHITECTURE, *sorted(path.stem for path in TABLES.glob("*.zip"))]
-    return list(map(target, dict.fromkeys(names)))
+    return list(map(target_named, dict.fromkeys(names)))

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 
-from .errors import IRError, Place
+from ..engine import Error, Span
 from .facts import RELATIONS, Columns, Facts, Rows, by_rows
 from .ll.facts import IRFacts
 from .model import Function, Token, signed
@@ -79,11 +79,11 @@ class AllFacts(IRFacts):
             elif name not in self._mentioned:
                 raise self._unknown("register", name, target)
 
-    def _unknown(self, what: str, name: str, target: Target) -> IRError:
+    def _unknown(self, what: str, name: str, target: Target) -> Error:
         functions = [function for function in self.functions if function.target is target]
         pieces = ((f, block, n, piece) for f in functions for block in f.blocks for n, piece in enumerate(block.pieces))
         places = (f.place(block, n, name) for f, block, n, piece in pieces if name in piece.text)
-        return IRError(next(places, Place(functions[0].file)), functions[0].unknown(what, name))
+        return Error.at(next(places, Span(functions[0].file)), functions[0].unknown(what, name))
 
     def _tokens(self, target: Target, kind: str) -> Sequence[Token]:
         return self._of(target).tokens(kind)

@@ -19,7 +19,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import mirlog
-from mirlog import modules
+from mirlog.api.inputs import find_inputs
+from mirlog.api.reading import Packing, decode_module, encode_module
 from mirlog.batch.jobs import Done, Job
 from mirlog.batch.processes import Processes
 from mirlog.ir.formats import is_bitcode
@@ -76,11 +77,11 @@ class Exercise:
 
     def _outcome(self, data: bytes, name: str) -> str:
         try:
-            module = modules.decode(data, name, mcpu="" if b"target triple" in data else "gfx900")
+            module = decode_module(data, name, mcpu="" if b"target triple" in data else "gfx900")
         except mirlog.Error:
             return "refused"
-        packing = modules.Packing.of(data)
-        assert packing.gzip or packing.bitcode or modules.encode(module, packing) == data, "the text has changed"
+        packing = Packing.of(data)
+        assert packing.gzip or packing.bitcode or encode_module(module, packing) == data, "the text has changed"
         for reader in self._readers:
             with suppress(mirlog.Error):
                 reader.run(module)
@@ -97,7 +98,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, default=Path("build/fuzz"), help="the folder for the inputs that fail")
     args = parser.parse_args()
-    paths = [Path(source) for source, _ in modules.find(args.samples)]
+    paths = [Path(source) for source, _ in find_inputs(args.samples)]
     samples = [(path.suffix, path.read_bytes()) for path in paths if 0 < path.stat().st_size <= LARGEST_SAMPLE]
     rng, outcomes = random.Random(args.seed), Counter[str]()
     with closing(Processes(Exercise(), 1)) as worker:

@@ -6,9 +6,9 @@ python tools/make_reference.py > docs/relations.md
 import itertools
 import sys
 
-from mirlog import catalog
-from mirlog.dialect import LIBRARY
-from mirlog.ir.target import target
+from mirlog.ir.target import target_named
+from mirlog.language.catalog import documented_entries
+from mirlog.rules import LIBRARY
 
 _FOLDERS = {
     "ir": "The IR",
@@ -29,13 +29,13 @@ files, whose comments `mirlog list` prints too. The [actions](passes.md#actions)
 def reference() -> str:
     parts = [_INTRODUCTION]
     sections: dict[str, list[str]] = {title: [] for title in _FOLDERS.values()}
-    for name, entries in itertools.groupby(catalog.documented(), lambda entry: entry.path.relative_to(LIBRARY)):
+    for name, entries in itertools.groupby(documented_entries(), lambda entry: entry.path.relative_to(LIBRARY)):
         rows = (f"| `{entry.signature}` | {' '.join(entry.doc.split())} |\n" for entry in entries)
         table = f"| [{name}](../rules/{name}) | |\n|---|---|\n{''.join(rows)}"
         sections.setdefault(_FOLDERS.get(name.parts[0], "Others"), []).append(table)
     for title, tables in sections.items():
         parts += [f"## {title}\n", *tables]
-    amdgpu = target("amdgcn")
+    amdgpu = target_named("amdgcn")
     opcodes = filter(None, map(amdgpu.opcode, amdgpu.names("opcode")))
     properties = ", ".join(f"`{name}`" for name in sorted({name for opcode in opcodes for name in opcode.properties}))
     parts.append(f"## Opcode properties\n\n`is(Instr, Property)` knows these: {properties}.\n")

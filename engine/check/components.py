@@ -46,7 +46,7 @@ class Instantiator:
         own |= {name[:2] for name in heads if self._is_new(name)}
 
         def qualify(name: Name) -> Name:
-            if name[:2] not in own or name.module == tree.LIBRARY:
+            if name[:2] not in own or name.module == tree.LIBRARY_SCOPE:
                 return name
             return name._replace(text=f"{init.label.text}.{name.text}", module=self._module)
 

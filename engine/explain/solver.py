@@ -7,18 +7,18 @@ from typing import NamedTuple
 from ..check.core import Checked, Clause, Goal, Op, walk
 from ..check.ground import ground
 from ..check.inline import expand
+from ..codegen import jit
+from ..codegen.image import Image
+from ..codegen.link import Linker
+from ..codegen.memory import BATCH, Context, Table
+from ..codegen.operands import TableOf
 from ..diagnostics import Error
-from ..native import jit
-from ..native.image import Image
-from ..native.link import Linker
-from ..native.memory import BATCH, Context, Table
-from ..native.operands import TableOf
 from ..plan.joins import plan_join
 from ..plan.layout import Layout
 from ..plan.simplify import simplify
-from ..run.arena import Limits
-from ..run.database import Database, Loaded, Supplier
-from ..run.functors import Function
+from ..runtime.arena import Limits
+from ..runtime.functors import Functor
+from ..runtime.relations import Loaded, Relations, Supplier
 
 Bindings = dict[str, int]
 """The machine word of each variable."""
@@ -48,7 +48,7 @@ class Prober(Linker):
         self._probes: dict[object, _Probe] = {}
         self._ready: dict[object, bool] = {}
 
-    def solver(self, supply: Supplier, functors: Mapping[str, Function], limits: Limits) -> "Solver":
+    def solver(self, supply: Supplier, functors: Mapping[str, Functor], limits: Limits) -> "Solver":
         """Starts the program. There is one solver to a prober."""
         image = self.image(())
         solver = Solver(self, image, supply, functors, limits)
@@ -96,9 +96,9 @@ class Prober(Linker):
         return self._allocate(8 * BATCH * columns)
 
 
-class Solver(Database):
+class Solver(Relations):
     def __init__(
-        self, prober: Prober, image: Image, supply: Supplier, functors: Mapping[str, Function], limits: Limits
+        self, prober: Prober, image: Image, supply: Supplier, functors: Mapping[str, Functor], limits: Limits
     ) -> None:
         super().__init__(Loaded(image), supply, functors, limits)
         self.program, self.is_ready = prober.program, prober.is_ready

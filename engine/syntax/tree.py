@@ -9,7 +9,7 @@ from ..diagnostics import Span
 
 T = TypeVar("T")
 
-LIBRARY = "<library>"
+LIBRARY_SCOPE = "<library>"
 """The module of a `Name` that must mean the shipped definition, whatever the author's file defines."""
 
 

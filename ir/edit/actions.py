@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, repeat
 from typing import Any, NamedTuple
 
-from ..errors import Place
+from ...engine import Span
 
 Values = tuple[tuple[str, Any], ...]
 """Each with its type."""
@@ -62,7 +62,7 @@ def sort_key(values: Iterable[tuple[str, Any]]) -> tuple[Any, ...]:
 class Rule(NamedTuple):
     name: str
     priority: int
-    place: Place
+    place: Span
 
     def __str__(self) -> str:
         return f"the rule '{self.name}'" if self.name else f"the rule at {self.place.file}:{self.place.line}"

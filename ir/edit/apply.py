@@ -5,7 +5,8 @@ import itertools
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from ..errors import IRError, Malformed, Place
+from ...engine import Error, Span
+from ..errors import Malformed
 from ..locate import Locator
 from ..model import Block, Function, Instruction
 from .actions import Action, Batch, Firings, Head, New, Rule
@@ -17,7 +18,7 @@ from .names import BIRTHS
 class Finding(NamedTuple):
     """What a rule reports."""
 
-    place: Place
+    place: Span
     severity: str
     message: str
     rule: str
@@ -38,7 +39,7 @@ def apply(locator: Locator, firings: list[Firings]) -> Outcome:
     try:
         return _Round(locator, firings).outcome()
     except LookupError as error:
-        raise IRError(firings[0].rule.place, f"an action of this pass names nothing in the IR: {error}") from None
+        raise Error.at(firings[0].rule.place, f"an action of this pass names nothing in the IR: {error}") from None
 
 
 class _Round:
@@ -65,7 +66,7 @@ class _Round:
         self._origins.update(dict.fromkeys(passed, (kind, value)))
         return kind, value
 
-    def _place(self, action: Action) -> Place:
+    def _place(self, action: Action) -> Span:
         return self._locator.place(*self._anchor(action.subject, action.args[0]))
 
     def _by_function(self, head: Head) -> dict[int, list[tuple[Any, ...]]]:
@@ -97,7 +98,7 @@ class _Round:
     def _finding(self, rule: Rule, action: Action) -> Finding:
         _, severity, message = action.args
         if severity not in _SEVERITIES:
-            raise IRError(rule.place, f"a severity is {', '.join(_SEVERITIES)}, not '{severity}'")
+            raise Error.at(rule.place, f"a severity is {', '.join(_SEVERITIES)}, not '{severity}'")
         return Finding(self._place(action), severity, message, rule.name)
 
     def _edit(self, number: int, batches: list[Batch]) -> Function:
@@ -115,7 +116,7 @@ class _Round:
             return edit(self._locator, number, batches, blame)
         except Malformed as error:
             message = f"{action.name} by {rule} cannot be applied: {error.message}"
-            raise IRError(self._place(action), message, (rule.place, "the rule")) from None
+            raise Error.at(self._place(action), message, (rule.place, "the rule")) from None
 
 
 def unmarked(function: Function) -> Function:

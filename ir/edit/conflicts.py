@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..errors import IRError, Place
+from ...engine import Error, Span
 from .actions import PLACEMENTS, Action, Firings, Head, Rule
 
 
@@ -74,7 +74,7 @@ def _anchors(head: Head) -> Sequence[Hashable]:
 
 
 class Conflicts:
-    def __init__(self, instruction_of: Callable[[int], int], place_of: Callable[[Action], Place]) -> None:
+    def __init__(self, instruction_of: Callable[[int], int], place_of: Callable[[Action], Span]) -> None:
         self._instruction_of, self._place_of = instruction_of, place_of
         self._granted: dict[str, dict[Hashable, Hashable]] = defaultdict(dict)
 
@@ -122,13 +122,13 @@ class Conflicts:
                             raise self._conflict("have no order", (other, known[anchor]), (rule, action))
             earlier.append((rule, head, anchors))
 
-    def _conflict(self, problem: str, *sides: tuple[Rule, Action]) -> IRError:
+    def _conflict(self, problem: str, *sides: tuple[Rule, Action]) -> Error:
         place = self._place_of(sides[1][1])
         first, second = sides = tuple(sorted(sides, key=lambda side: side[0].place))
         advice = "give one a higher priority" if first[0] is not second[0] else "it fires twice, with different values"
         message = f"{first[1].name} by {first[0]} and {second[1].name} by {second[0]} {problem} here; {advice}"
         notes = dict.fromkeys((rule.place, f"asks for {action.name}") for rule, action in sides)
-        return IRError(place, message, *notes)
+        return Error.at(place, message, *notes)
 
 
 def _differences(found: list[Hashable], wants: list[Hashable]) -> list[int]:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
-from ..errors import IRError, Malformed, Place
+from ...engine import Error, Span
+from ..errors import Malformed
 from ..mir.lines import normalized
 from ..model import CERTAIN, NAMED, Block, Edge, Instruction, Kind, Piece, kinds_of, place_in
 from ..shapes import code_of
@@ -35,12 +36,12 @@ def read_body(function: Procedure, body: str, first_line: int) -> None:
         try:
             texts = list(_regrouped(body, texts, lines.marks))
         except Malformed as error:
-            raise IRError(function.place(), f"mirlog cannot read this function: {error.message}") from None
+            raise Error.at(function.place(), f"mirlog cannot read this function: {error.message}") from None
         numbers = list(itertools.accumulate((t.count("\n") + (t[-1:] != "\0") for t in texts), initial=first_line))
         lines = Lines(texts)
         if (at := lines.marks.find(Mark.BROKEN)) >= 0:
             cause = f"mirlog cannot read this: {lines.shapes[at].problem}"
-            raise IRError(place_in(function.file, numbers[at], texts[at]), cause)
+            raise Error.at(place_in(function.file, numbers[at], texts[at]), cause)
     pieces, kinds = lines.pieces(), lines.marks.replace(Mark.TERMINATOR, Kind.INSTRUCTION)
     starts = [found.end() for found in _UNLABELLED.finditer(lines.marks)]
     has_unnamed = any(shape.is_unnamed for shape in set(lines.shapes))
@@ -115,13 +116,13 @@ def first_number(function: Procedure) -> int:
     return 1 + max((token.value for token, _, _ in function.parameters if token.value < NAMED), default=-1)
 
 
-def check_codes(place: Place, names: list[str], known: Mapping[int, str]) -> dict[int, str]:
+def check_codes(place: Span, names: list[str], known: Mapping[int, str]) -> dict[int, str]:
     """The names by their codes. Those are hashes of 39 bits: among 10,000 names, two clash once in 10,000 times."""
     seen = dict(known)
     found = _NAMED.findall(joined := "\n".join(dict.fromkeys(names)))
     for name in map(tokens.canonical, found) if '"' in joined else found:
         if (other := seen.setdefault(code_of(name), name)) != name:
-            raise IRError(place, f"mirlog cannot tell {' and '.join(sorted([other, name]))} apart; rename one")
+            raise Error.at(place, f"mirlog cannot tell {' and '.join(sorted([other, name]))} apart; rename one")
     return seen
 
 

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from ..errors import IRError, Place
+from ...engine import Error, Span
 from ..limits import NESTING
 from . import helper
 
@@ -27,7 +27,7 @@ def _ask(task: bytes, source: bytes, file: str) -> bytes:
     try:
         is_done, answer = helper.ask(task, source)
     except helper.Died as error:
-        raise IRError(Place(file), f"LLVM's reader stops on this file: {error}") from None
+        raise Error.at(Span(file), f"LLVM's reader stops on this file: {error}") from None
     if not is_done:
         complaint, *lines = _HEADING.sub("", answer.decode(errors="replace")).splitlines() or [""]
         raise Invalid(complaint.rstrip("!"), lines)
@@ -44,9 +44,9 @@ def _on_text(task: bytes, text: str, file: str) -> bytes:
         if not (found := _PARSE_ERROR.match(error.complaint)):
             if task == b"verify":
                 raise
-            raise IRError(Place(file), error.complaint) from None
+            raise Error.at(Span(file), error.complaint) from None
         line = text.split("\n")[int(found[1]) - 1].rstrip("\r")
-        raise IRError(Place(file, int(found[1]), max(1, int(found[2])), line), found[3]) from None
+        raise Error.at(Span(file, int(found[1]), max(1, int(found[2])), line), found[3]) from None
 
 
 def _check_nesting(text: str, file: str) -> None:
@@ -58,8 +58,8 @@ def _check_nesting(text: str, file: str) -> None:
         found = list(_BRACKET.finditer(text))
         depths = itertools.accumulate(_STEPS.get(bracket[0], 0) for bracket in found)
         at = next(bracket.start() for bracket, depth in zip(found, depths, strict=True) if depth > NESTING)
-        place = Place(file, 1 + text.count("\n", 0, at), at - text.rfind("\n", 0, at))
-        raise IRError(place, f"these brackets nest deeper than the limit of {NESTING}")
+        place = Span(file, 1 + text.count("\n", 0, at), at - text.rfind("\n", 0, at))
+        raise Error.at(place, f"these brackets nest deeper than the limit of {NESTING}")
 
 
 def check_syntax(text: str, file: str) -> None:
@@ -68,7 +68,7 @@ def check_syntax(text: str, file: str) -> None:
 
 
 def verify(text: str, file: str) -> None:
-    """Raises `IRError` for what the parser rejects, and `Invalid` for what the verifier does."""
+    """Raises `Error` for what the parser rejects, and `Invalid` for what the verifier does."""
     _on_text(b"verify", text, file)
 
 
@@ -76,7 +76,7 @@ def from_bitcode(data: bytes, file: str) -> str:
     try:
         return _ask(b"print", data, file).decode()
     except Invalid as error:
-        raise IRError(Place(file), f"this bitcode cannot be read: {error.complaint}") from None
+        raise Error.at(Span(file), f"this bitcode cannot be read: {error.complaint}") from None
 
 
 def to_bitcode(text: str, file: str) -> bytes:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...engine import Error, Span
 from .. import definitions
-from ..errors import IRError, Malformed, Place
+from ..errors import Malformed
 from ..model import NAMED, Definition, Module, Surroundings
 from ..options import Options
 from . import llvm, tokens
@@ -45,7 +46,7 @@ def read(text: str, file: str, options: Options) -> Module:
         line, counted = line + text.count("\n", counted, header.start), header.start
         definition = Definition(header.convention, scope.expanded(header.attributes))
         around = Surroundings(text[written : header.start], text[header.start : header.end], text[last:end])
-        subtarget = options.subtarget(target, definition, Place(file, line, 1))
+        subtarget = options.subtarget(target, definition, Span(file, line, 1))
         function = Procedure(
             *(file, header.name, line, around, text[header.end : last], [], [], target, subtarget, definition),
             scope=scope,
@@ -65,8 +66,8 @@ def _functions(text: str, file: str) -> Iterator[tuple[_Header, int, int]]:
         try:
             header = _header(Cursor(text, define.end()))
         except Malformed as error:
-            place = Place(file, text.count("\n", 0, define.end()) + 1, 1)
-            raise IRError(place, f"mirlog cannot read this function's header: {error.message}") from None
+            place = Span(file, text.count("\n", 0, define.end()) + 1, 1)
+            raise Error.at(place, f"mirlog cannot read this function's header: {error.message}") from None
         end, depth = header.end, 1
         while depth and (brace := _BRACE.match(text, end)):
             end, depth = brace.end(), depth + (1 if brace[1] == "{" else -1)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..errors import IRError
+from ...engine import Error
 from ..model import NAMED, Block, Piece, Token, joined
 from .body import first_number
 from .model import IMPLICIT, Procedure, Statement, label_of, statements
@@ -81,7 +81,7 @@ def _renumbered(function: Procedure) -> dict[int, str]:
     else:
         return {}
     if function.name in function.scope.addressed:
-        raise IRError(function.place(), "this function must be renumbered, but a blockaddress names a block by number")
+        raise Error.at(function.place(), "this function must be renumbered, but a blockaddress names a block by number")
     counted = (code for code, is_counted in _definitions(function) if is_counted or code < NAMED)
     kept = {token.value: token.text for token in function.named_in_header()}
     return kept | {code: f"%{number}" for number, code in enumerate(counted, first)}

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import cast
 
-from ..errors import IRError, Malformed
+from ...engine import Error
+from ..errors import Malformed
 from ..model import CERTAIN, Block, Edge, Function, Instruction, Kind, Piece, kinds_of, place_in
 from . import lines, shapes
 from .lines import Label, Successors
@@ -37,7 +38,7 @@ def read_body(function: Function, body: str, first_line: int) -> None:
     checked = _WELL_FORMED.match(kinds)
     if checked and (at := checked.end()) < len(kinds):
         cause = _MISPLACED[kinds[at]] if "L" in kinds[:at] else "expected a block's label, such as 'bb.0:'"
-        raise IRError(place_in(function.file, numbers[at], pieces[at].text), cause)
+        raise Error.at(place_in(function.file, numbers[at], pieces[at].text), cause)
     extents = [slice(*found.span()) for found in _BLOCK.finditer(kinds)]
     function.preamble = pieces[: extents[0].start] if extents else pieces
     function.former = function.blocks = [make_block(pieces[part], numbers[part], kinds[part]) for part in extents]
@@ -48,7 +49,7 @@ def read_body(function: Function, body: str, first_line: int) -> None:
         try:
             listed = Kind.SUCCESSORS in block.kinds
             block.edges = _listed_edges(block) if listed else infer_edges(function, block.pieces, following)
-        except IRError as error:
+        except Error as error:
             function.unknown_edges = function.unknown_edges or error.with_traceback(None)
 
 
@@ -66,7 +67,7 @@ def _regroup(texts: list[str], first_line: int, file: str) -> tuple[list[Piece],
         except Malformed as error:
             closing = (n for n in reversed(range(len(pending))) if "*/" in pending[n][1])
             if not isinstance(error, lines.Unfinished) or (end := next(closing, None)) is None:
-                raise IRError(place_in(file, number, text, error.culprit.partition("\n")[0]), error.message) from None
+                raise Error.at(place_in(file, number, text, error.culprit.partition("\n")[0]), error.message) from None
             pending[end:] = [(number, "\n".join([text, *(more for _, more in reversed(pending[end:]))]))]
     return pieces, numbers
 
@@ -83,7 +84,7 @@ def _check_references(function: Function, body: str) -> None:
     defined: dict[int, Block] = {}
     for block in function.blocks:
         if (first := defined.setdefault(block.number, block)) is not block:
-            raise IRError(
+            raise Error.at(
                 function.place(block), f"bb.{block.number} is defined twice", (function.place(first), "first")
             )
     if set(map(int, re.findall(r"%bb\.([0-9]{1,9})", body))) <= defined.keys():
@@ -91,7 +92,7 @@ def _check_references(function: Function, body: str) -> None:
     for block in function.blocks:
         for position, piece in enumerate(block.pieces):
             for number in (number for number in named_blocks(piece) if number not in defined):
-                raise IRError(function.place(block, position, f"%bb.{number}"), f"there is no block bb.{number}")
+                raise Error.at(function.place(block, position, f"%bb.{number}"), f"there is no block bb.{number}")
 
 
 def _listed_edges(block: Block) -> tuple[Edge, ...]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..errors import IRError, Malformed, Place
+from ...engine import Error, Span
+from ..errors import Malformed
 from ..limits import NESTING
 from ..model import Function, Surroundings
 
@@ -22,7 +23,7 @@ def _may_nest_too_deeply(text: str) -> bool:
     return 2 * text.count("[") + text.count("{") + max(map(len, text.split("\n"))) > NESTING
 
 
-def _load(text: str, place: Place) -> Any:
+def _load(text: str, place: Span) -> Any:
     import yaml
 
     loader, depth = getattr(yaml, "CBaseLoader", yaml.BaseLoader), 0
@@ -31,18 +32,18 @@ def _load(text: str, place: Place) -> Any:
         for event in yaml.parse(text, loader) if _may_nest_too_deeply(text) else ():
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > NESTING:
-                raise IRError(place, f"this function's YAML nests deeper than the limit of {NESTING}")
+                raise Error.at(place, f"this function's YAML nests deeper than the limit of {NESTING}")
         return yaml.load(text, loader)
     except (yaml.YAMLError, UnicodeError, RecursionError) as error:
-        raise IRError(place, f"this function's YAML is malformed: {getattr(error, 'problem', error)}") from None
+        raise Error.at(place, f"this function's YAML is malformed: {getattr(error, 'problem', error)}") from None
 
 
-def name(place: Place) -> str:
+def name(place: Span) -> str:
     if plain := _PLAIN_NAME.fullmatch(place.text):
         return plain[1]
     loaded = _load(place.text, place)
     if not isinstance(loaded, dict) or not isinstance(loaded.get("name"), str):
-        raise IRError(place, "expected 'name: ' and the function's name")
+        raise Error.at(place, "expected 'name: ' and the function's name")
     return str(loaded["name"])
 
 
@@ -95,7 +96,7 @@ def fields(function: Function) -> Iterator[tuple[str, str]]:
         else:
             yield path, str(value)
         if len(pending) > 1_000_000 + len(text):
-            raise IRError(function.place(), "this function's YAML refers to itself too often")
+            raise Error.at(function.place(), "this function's YAML refers to itself too often")
 
 
 def register_classes(function: Function) -> dict[int, str]:

@@ -128,7 +128,7 @@ def parts(instruction: Instruction) -> Parts:
     code, _, memory = code.partition("{")[0].partition("::")
     results, _, rest = code.partition("=") if instruction.defs else ("", "", code)
     listed = rest.replace(instruction.flags, "", 1).partition(instruction.opcode)[2].rstrip().removesuffix(",")
-    written = list(map(operands.operand, listed.split(","))) if listed.strip() else []
+    written = list(map(operands.read_operand, listed.split(","))) if listed.strip() else []
     count, indent = instruction.shape.count - instruction.defs, text[: len(text) - len(text.lstrip())]
     tokens = list(map(operands.result, results.split(","))) if instruction.defs else []
     memory, opens = memory.strip().translate(REVEAL), instruction.kind == Kind.BUNDLE_START
@@ -170,7 +170,7 @@ def parse(text: str) -> Piece:
     tokens = list(map(operands.result, results.split(","))) if equals else []
     defs = len(tokens)
     if arguments:
-        tokens += map(operands.operand, arguments.rstrip().removesuffix(",").split(","))
+        tokens += map(operands.read_operand, arguments.rstrip().removesuffix(",").split(","))
         while tokens and tokens[-1].kind == "trailer":
             del tokens[-1]
     return Parsed(text, kind, opcode, tokens, defs, flags)

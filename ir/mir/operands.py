@@ -6,8 +6,7 @@ from collections.abc import Collection
 
 from ..errors import Malformed
 from ..model import Token, signed
-from ..shapes import Cache
-from ..shapes import virtual_code as virtual_code
+from ..shapes import Cache, virtual_code
 from ..target import name_code
 
 FLAGS = ("implicit", "def", "internal", "dead", "killed", "undef", "early-clobber", "renamable", "debug-use")
@@ -75,7 +74,7 @@ def _parse(raw: str, is_result: bool) -> Token:
 result = Cache(functools.partial(_parse, is_result=True)).__getitem__
 """An operand that stands before the `=`."""
 
-operand = Cache(functools.partial(_parse, is_result=False)).__getitem__
+read_operand = Cache(functools.partial(_parse, is_result=False)).__getitem__
 
 
 def register(name: str, sub_register: str, register_class: str, suffix: str) -> str:

@@ -36,19 +36,19 @@ class QuotedInstruction(NamedTuple):
     is_open: bool
 
 
-def parse_operand(text: str) -> QuotedOperand:
+def parse_quoted_operand(text: str) -> QuotedOperand:
     found = _FLAGS.fullmatch(text.translate(operands.REVEAL))
     assert found
     flags, body = tuple(found[1].replace("implicit-def", "implicit def").split()), found[2]
     if hole := HOLE.fullmatch(body):
         return QuotedOperand(flags, body, hole[1], hole[2] or "")
     if body != "_" and not HOLE.search(body):
-        operands.operand(text)
+        operands.read_operand(text)
     return QuotedOperand(flags, body, "", "")
 
 
 @functools.lru_cache(4096)
-def parse(text: str) -> list[QuotedInstruction]:
+def parse_quoted(text: str) -> list[QuotedInstruction]:
     """One instruction to a line. A comma at the end of a line, or a `|` at the start of the next, joins the two."""
     codes = (lines.hide(line)[0] for line in re.split(r"(?<![,\s])[ \t]*\n(?!\s*\|)", text))
     return [_instruction(code) for code in codes if code.strip()]
@@ -61,9 +61,9 @@ def _instruction(code: str) -> QuotedInstruction:
         raise Malformed("expected an opcode", rest)
     listed = rest[head.end() :].split(",") if rest[head.end() :].strip() else []
     is_open = bool(listed) and listed[-1].strip() == "..."
-    given = [parse_operand(part) for part in listed[: len(listed) - is_open]]
+    given = [parse_quoted_operand(part) for part in listed[: len(listed) - is_open]]
     return QuotedInstruction(
-        [parse_operand(part) for part in results.split(",")] if "=" in code else [],
+        [parse_quoted_operand(part) for part in results.split(",")] if "=" in code else [],
         head[1].split(),
         [opcode.strip() for opcode in head[2].split("|")],
         [operand for operand in given if "implicit" not in operand.flags],

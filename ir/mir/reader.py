@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from ...engine import Error, Span
 from .. import definitions, limits
-from ..errors import IRError, Place
 from ..model import Definition, Function, Module, Surroundings, place_in
 from ..options import Options
 from . import header
@@ -40,7 +40,7 @@ class _Reader:
         self._counted = position, line
         return line
 
-    def _place(self, position: int, culprit: str = "") -> Place:
+    def _place(self, position: int, culprit: str = "") -> Span:
         start = self._text.rfind("\n", 0, position) + 1
         line = self._text[start : start + 1000].partition("\n")[0]
         return place_in(self._file, self._text.count("\n", 0, position), line, culprit)
@@ -66,8 +66,10 @@ class _Reader:
             content = _CONTENT.search(text, start, end)
             margin = header.margin(content[0] if content else "")
             if not (named := re.compile(rf"\n{margin}name[ \t]*:[^\n]*").search(text, start, end)):
-                raise IRError(self._place(content.end() if content else end), "expected a MIR function, with a 'name:'")
-            place = Place(self._file, self._line(named.end()), 1, named[0][1:])
+                raise Error.at(
+                    self._place(content.end() if content else end), "expected a MIR function, with a 'name:'"
+                )
+            place = Span(self._file, self._line(named.end()), 1, named[0][1:])
             name = header.name(place)
             definition = defined.get(name, Definition())
             subtarget = self._options.subtarget(target, definition, place)
@@ -89,7 +91,7 @@ class _Reader:
         if not _BLOCK_SCALAR.fullmatch(key[1]):
             if key[1].strip() in ("''", '""'):
                 return end, end
-            raise IRError(self._place(key.start() + 1, key[1].strip()), "expected 'body: |'")
+            raise Error.at(self._place(key.start() + 1, key[1].strip()), "expected 'body: |'")
         first = _CONTENT.search(self._text, key.end() - 1, end)
         inner = max(len(margin) + 1, len(header.margin(first[0])) if first else 0)
         outdented = re.compile(rf"\n(?: {{0,{len(margin)}}}[^ \t\r\n]| {{0,{inner - 1}}}#)")
@@ -98,5 +100,5 @@ class _Reader:
         if after and (
             after[0][-1] == "%" or (following and not re.match(rf"\n{margin}(?!successors)\w+\s*:", following[0]))
         ):
-            raise IRError(self._place(after.end()), "this line is not indented, so it cuts the function's body short")
+            raise Error.at(self._place(after.end()), "this line is not indented, so it cuts the function's body short")
         return key.end(), max(key.end(), after.start() if after else end)

@@ -1,7 +1,7 @@
 """Works through many files, in parallel, so that one bad file does not stop the rest.
 
     jobs.py       one file to work on, and what comes back from that
-planning.py   which file goes where
+    planning.py   which file goes where
     recipe.py     what is done to each file, in a form that can travel
     works.py      rewriting, checking and compiling one file
     runner.py     hands out the jobs, writes the results and puts them in order
@@ -11,3 +11,8 @@ planning.py   which file goes where
 
 Workers only compute. The main process alone writes, so a worker that dies, lingers or repeats a job harms no file.
 """
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

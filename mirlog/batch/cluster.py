@@ -11,8 +11,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from ..engine.diagnostics import Error, Span
-from ..misuse import Misuse
+from ..engine import Error, Misuse, Span
 from .jobs import Done, Job, Work, attempt
 from .recipe import Recipe, installation
 

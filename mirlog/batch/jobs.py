@@ -6,8 +6,8 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from .. import modules
-from ..engine.diagnostics import Diagnostic, Error, Span
+from ..api import display_name, load_file
+from ..engine import Diagnostic, Error, Span
 
 
 class Job(NamedTuple):
@@ -22,7 +22,7 @@ class Job(NamedTuple):
         return self.source == self.target
 
     def load(self) -> bytes:
-        return modules.load(self.source) if self.data is None else self.data
+        return load_file(self.source) if self.data is None else self.data
 
 
 class Done(NamedTuple):
@@ -40,7 +40,7 @@ class Done(NamedTuple):
 
     @classmethod
     def failure(cls, job: Job, message: str) -> "Done":
-        return cls(messages=[Diagnostic(Span(modules.shown(job.source)), message)], failed=True)
+        return cls(messages=[Diagnostic(Span(display_name(job.source)), message)], failed=True)
 
 
 Work = Callable[[Job], Done]
@@ -64,7 +64,7 @@ def attempt(work: Work, job: Job) -> Done:
 def _named(job: Job, diagnostics: Sequence[Diagnostic]) -> Done:
     """An error in a rule does not say which file the rule was working on."""
     first, *others = diagnostics
-    name = modules.shown(job.source)
+    name = display_name(job.source)
     if not any(each.span.file.startswith(name) for each in diagnostics):
         first = first._replace(notes=(*first.notes, (Span(name), "while working on this file")))
     return Done(messages=[first, *others], failed=True)

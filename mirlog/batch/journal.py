@@ -16,9 +16,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from ..engine.cache import digest
-from ..engine.diagnostics import Error, Span
-from ..misuse import Misuse
+from ..engine import Error, Misuse, Span, digest
 from .jobs import Job
 
 _OPEN, _FINISHED = ".open", ".finished"

@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .. import modules
-from ..inputs import GZIP, STDIN, find, names_one_file
-from ..misuse import Misuse
+from ..api import GZIP, STDIN, find_inputs, load_file, names_one_file
+from ..engine import Misuse
 from .jobs import Job
 
 _OUTPUT_MARK = ".mirlog-output"
@@ -17,7 +16,7 @@ def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = Fals
 
     With a `suffix`, the files are compiled: it takes the place of their own, and the MIR in folders is passed over.
     """
-    files = find(inputs)
+    files = find_inputs(inputs)
     if output and os.path.exists(os.path.join(output, _OUTPUT_MARK)):
         files = [file for file in files if file.source in inputs or not _is_below(file.source, output)] or files
     if suffix:
@@ -68,7 +67,7 @@ def _is_below(path: str, folder: str) -> bool:
 
 
 def _job(source: str, target: str | None) -> Job:
-    return Job(source, target, modules.load(source) if source == STDIN else None)
+    return Job(source, target, load_file(source) if source == STDIN else None)
 
 
 def names_mir(path: str) -> bool:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
+from ..llvm import ending
 from .jobs import Done, Job, Work, attempt
 
 
@@ -55,10 +56,6 @@ class Processes:
             process.kill()
             process.join()
             pipe.close()
-
-
-def ending(status: int) -> str:
-    return signal.strsignal(-status) or f"signal {-status}" if status < 0 else f"exit status {status}"
 
 
 def _serve(work: Work, pipe: Connection, inherited: Iterable[Connection]) -> None:

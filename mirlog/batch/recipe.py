@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 from .. import engine, ir, rules
-from ..engine import files
-from ..engine.diagnostics import Diagnostic, Error, Span
+from ..engine import Diagnostic, Error, Span, recorded, supplied
 from .jobs import Done, Job
 
 
@@ -34,12 +33,12 @@ class Recipe(NamedTuple):
         """On another machine. `installed` is the first one's `installation()`."""
         if installed != installation():
             raise Error.at(Span("--scheduler"), "a worker has another version of mirlog, or of its shipped rules")
-        with files.supplied(self.texts, self.folder):
+        with supplied(self.texts, self.folder):
             return self.build()
 
 
 def prepare(build: Callable[[], W]) -> tuple[W, Recipe]:
-    with files.recorded() as texts:
+    with recorded() as texts:
         return build(), Recipe(build, texts, os.getcwd())
 
 

@@ -9,8 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from ..engine.diagnostics import Error, Span
-from ..engine.files import replacing
+from ..engine import Error, Span, replacing
 from .jobs import Done, Job, Work, attempt
 from .recipe import Recipe
 
@@ -52,7 +51,7 @@ class _ThisProcess:
         pass
 
 
-def hire(work: Work, recipe: Recipe, jobs: int, processes: int, scheduler: str | None) -> Workers:
+def start_workers(work: Work, recipe: Recipe, jobs: int, processes: int, scheduler: str | None) -> Workers:
     """Several files get a process of their own even for `-j1`, so that the batch outlives a crash."""
     if scheduler:
         from .cluster import Cluster
@@ -65,7 +64,7 @@ def hire(work: Work, recipe: Recipe, jobs: int, processes: int, scheduler: str |
     return Processes(work, processes)
 
 
-def run(
+def run_jobs(
     workers: Workers, jobs: Sequence[Job], journal: Journal | None, on_progress: Callable[[], object]
 ) -> Generator[tuple[Job, Done], None, None]:
     """The outcome of each job, in order."""
@@ -101,7 +100,7 @@ def _store(job: Job, done: Done, journal: Journal | None) -> Done:
         if job.target and done.content is not None and not _has(job.target, done.content):
             if journal and job.in_place:
                 journal.announce(job, done.content)
-            write(job.target, done.content, job, journal.tag if journal else "")
+            write_output(job.target, done.content, job, journal.tag if journal else "")
         if journal and not done.failed and not (job.in_place and done.content is not None):
             journal.record(job)
     except Error as error:
@@ -116,7 +115,7 @@ def _has(path: str, content: bytes) -> bool:
     return False
 
 
-def write(path: str, content: bytes, job: Job | None = None, tag: str = "") -> None:
+def write_output(path: str, content: bytes, job: Job | None = None, tag: str = "") -> None:
     """A new output is no more open to others than the job's source. An input's new content goes to the disk first."""
     mode = 0o666
     with suppress(OSError):

@@ -5,19 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import modules
-from ..checks import Checker
-from ..engine.diagnostics import Diagnostic, Error, Span
-from ..ir.model import Module
-from ..modules import Packing
-from ..passes import Pipeline
-from ..workbench.watching import Watch
+from ..api import Checker, Packing, Pipeline, decode_module, display_name, encode_module, uncompressed
+from ..engine import Diagnostic, Error, Span
+from ..ir import Module
+from ..workbench import Watch
 from .jobs import Done, Job
 from .planning import names_mir
 
 if TYPE_CHECKING:
-    from ..llvm.splice import Point
-    from ..llvm.tools import Choice
+    from ..llvm import Choice, Point
 
 
 class Checking:
@@ -26,7 +22,7 @@ class Checking:
         self.warnings = self._checker.warnings
 
     def __call__(self, job: Job) -> Done:
-        findings = self._checker.run(modules.decode(job.load(), job.source, **self._target))
+        findings = self._checker.run(decode_module(job.load(), job.source, **self._target))
         lines = "".join(f"{span}: {severity}: {message}\n" for span, message, severity, _ in findings)
         return Done(lines.encode(errors="surrogateescape"), result=sum(each.severity != "note" for each in findings))
 
@@ -59,13 +55,13 @@ class Rewriting(_Running):
         super().__init__(passes)
         self._tools = None
         if verifier:
-            from ..llvm.tools import Tools
+            from ..llvm import Tools
 
             self._tools = Tools(verifier, passes.target)
 
     def __call__(self, job: Job) -> Done:
         stored = job.load()
-        module = modules.decode(stored, job.source, **self._passes.target)
+        module = decode_module(stored, job.source, **self._passes.target)
         result, done = self._run(module)
         if self._tools:
             try:
@@ -76,22 +72,21 @@ class Rewriting(_Running):
             return done
         found = Packing.of(stored)
         wanted = found if job.in_place else Packing.named(job.target or "")
-        return _delivered(done, job, stored if not done.changed and wanted == found else modules.encode(result, wanted))
+        return _delivered(done, job, stored if not done.changed and wanted == found else encode_module(result, wanted))
 
 
 class Compiling(_Running):
     def __init__(self, passes: Passes, llc: Choice, point: Point, filetype: str) -> None:
-        from ..llvm.splice import Splice
-        from ..llvm.tools import Tools
+        from ..llvm import Splice, Tools
 
         super().__init__(passes)
         self._splice, self._filetype = Splice(Tools(llc, passes.target), point), filetype
 
     def __call__(self, job: Job) -> Done:
-        name = modules.shown(job.source)
+        name = display_name(job.source)
         if names_mir(name):
             raise Error.at(Span(name), "compile starts from LLVM IR; for MIR, run `mirlog rewrite` and then llc")
-        module, route, log, command = self._splice.stop(modules.uncompressed(job.load(), name), name)
+        module, route, log, command = self._splice.stop(uncompressed(job.load(), name), name)
         try:
             result, done = self._run(module)
             if self._passes.diff:
@@ -108,6 +103,6 @@ def _delivered(done: Done, job: Job, data: bytes) -> Done:
 
 
 def _diff(old: Module, new: Module) -> bytes:
-    from .. import diffs
+    from ..api import unified_diff
 
-    return diffs.unified(old.file, old.text(), new.text()).encode(errors="surrogateescape")
+    return unified_diff(old.file, old.text(), new.text()).encode(errors="surrogateescape")

@@ -4,3 +4,8 @@ sides.py   runs both on one file, and finds the functions that differ
 report.py  adds that up over a corpus, as tables and as JSON
 page.py    the same as a web page, with the diffs
 """
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,14 +6,14 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..engine.diagnostics import plural
+from ..engine import plural
 from .report import Report, Table
 from .sides import Change
 
 _STYLES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
-def page(report: Report, failures: Sequence[Mapping[str, str]]) -> str:
+def render_page(report: Report, failures: Sequence[Mapping[str, str]]) -> str:
     sections = [_section(table.title, _table(table)) for table in report.tables() if table.rows]
     errors = "".join(f"<pre>{escape(failure['error'])}</pre>" for failure in failures)
     template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..tables import render
+from ..api import render_rows
 from .sides import Change, Compared, Side
 
 
@@ -92,7 +92,7 @@ class Report:
         return Table("Largest changes", ["File", "Function", "Lines", *(name.capitalize() for name in moved)], rows)
 
     def text(self, top: int) -> str:
-        tables = [render(columns, rows) for _, columns, rows in [*self.tables(), self.changes(top)] if rows]
+        tables = [render_rows(columns, rows) for _, columns, rows in [*self.tables(), self.changes(top)] if rows]
         return "\n".join([f"A: {self.sides[0]}\nB: {self.sides[1]}\n", *tables])
 
     def data(self) -> dict[str, object]:

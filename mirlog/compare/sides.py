@@ -9,18 +9,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import diffs, modules
-from ..batch.jobs import Done, Job
-from ..engine.diagnostics import Diagnostic
-from ..engine.program import Program
-from ..ir.model import Function, Module
-from ..misuse import Misuse
-from ..passes import Pipeline, request, rule_file
-from ..queries import Query
-from ..settings import check_settings
+from ..api import Pipeline, Query, decode_module, diff_hunks
+from ..batch import Done, Job
+from ..engine import Diagnostic, Misuse, Program
+from ..ir import Function, Module
+from ..language import check_settings, request, rule_file
 
 if TYPE_CHECKING:
-    from ..llvm.tools import Choice, Tools
+    from ..llvm import Choice, Tools
 
 LLVM = ("llc:", "opt:")
 _DIFF_LINES = 400
@@ -110,12 +106,12 @@ class Comparing:
         self.warnings = list(dict.fromkeys(warnings + self._query.warnings))
         self._tools = None
         if any(side.first or side.last for side in self._sides):
-            from ..llvm.tools import Tools
+            from ..llvm import Tools
 
             self._tools = Tools(llc, target)
 
     def __call__(self, job: Job) -> Done:
-        module = modules.decode(job.load(), job.source, **self._target)
+        module = decode_module(job.load(), job.source, **self._target)
         (a, fired_a, said_a), (b, fired_b, said_b) = (side.run(module, self._tools) for side in self._sides)
         differing = self._differing(a, b)
         if (
@@ -159,7 +155,7 @@ class Comparing:
     ) -> Change:
         name = next(function.name for function in (old, new) if function)
         labels = {block.pieces[0].text for block in old.blocks} if old else ()
-        lines = list(diffs.hunks(self._text(old), self._text(new), labels))
+        lines = list(diff_hunks(self._text(old), self._text(new), labels))
         shown = [_shortened(line.rstrip("\r")) for line in lines[:_DIFF_LINES]]
         changed = sum(line[0] in "+-" for line in lines)
         return Change(

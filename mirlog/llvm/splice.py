@@ -6,11 +6,9 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .. import modules
-from ..engine.diagnostics import Error, Span, suggestion
-from ..ir.formats import is_bitcode
-from ..ir.model import Module
-from ..misuse import Misuse
+from ..api import parse
+from ..engine import Error, Misuse, Span, suggestion
+from ..ir import Module, is_bitcode
 from .tools import Tools, is_mir, triple_of
 
 # llc runs each attached pass along with the host before it, and only if it runs the host. So it can stop at one, but
@@ -121,7 +119,7 @@ class Splice:
         text = printed.decode(errors="surrogateescape")
         if "\n  bb." not in text:  # The machine functions are still empty.
             text = re.sub(r"(?m)^  ", "", text.removeprefix("--- |\n").partition("\n...\n")[0]) + "\n"
-        module = modules.parse(text, f"{name} ({self._point})", **self._tools.target)
+        module = parse(text, f"{name} ({self._point})", **self._tools.target)
         return Stopped(module, found, log, shlex.join(self._tools.command("llc", data, found.stop, name, "-o", "-")))
 
     def _triple(self, data: bytes, name: str) -> str:

@@ -4,17 +4,13 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 
-from .. import modules
-from ..batch.processes import ending
-from ..engine.diagnostics import Diagnostic, Error, Span
-from ..ir.formats import is_bitcode
-from ..ir.mir.reader import without_graph
-from ..ir.model import Module
-from ..misuse import Misuse
-from ..passes import Pipeline
+from ..api import Pipeline, parse
+from ..engine import Diagnostic, Error, Misuse, Span
+from ..ir import Module, is_bitcode, without_graph
 
 _DEFAULTS = ("llc-22", "llc")
 _DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
@@ -110,7 +106,7 @@ class Tools:
             arguments = ["opt", "-S", f"-passes={','.join(names) or 'verify'}"]
         doing = f"fails in {', '.join(names)}" if names else "cannot read this back"
         printed, _ = self.run(arguments[0], self.readable(module), module.file, doing, *arguments[1:])
-        return modules.parse(printed.decode(errors="surrogateescape"), module.file, **self.target)
+        return parse(printed.decode(errors="surrogateescape"), module.file, **self.target)
 
 
 def _failure(command: list[str], status: int, said: str, data: bytes, name: str, what: str) -> Diagnostic:
@@ -124,3 +120,7 @@ def _failure(command: list[str], status: int, said: str, data: bytes, name: str,
         return Diagnostic(span, f"{what}: {found[3]}", notes=(ran,))
     lines = [line[:300] for line in said.replace("<stdin>", name).split("\n") if line][:_MOST_LINES]
     return Diagnostic(Span(name), "\n  ".join([f"{what} ({ending(status)})", *lines]), notes=(ran,))
+
+
+def ending(status: int) -> str:
+    return signal.strsignal(-status) or f"signal {-status}" if status < 0 else f"exit status {status}"

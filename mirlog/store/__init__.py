@@ -12,3 +12,8 @@ cache.py        a file's input relations, packed
 facts.py        runs rules on those
 selection.py    which files a query needs
 """
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,20 +11,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from .. import catalog
-from ..ir.errors import IRError
-from ..ir.facts import RELATIONS, Columns
-from ..ir.locate import Locator
-from ..ir.model import Module
-from ..ir.target_facts import AllFacts
-from ..ir.vocabulary import Vocabulary
+from ..engine import Error
+from ..ir import RELATIONS, AllFacts, Columns, Locator, Module, Vocabulary
+from ..language import library_entries
 
 _TOKEN_BITS = 32
 
 
 @functools.cache
 def column_types() -> dict[str, list[str]]:
-    return {entry.name: entry.column_types for entry in catalog.entries() if entry.kind == "decl"}
+    return {entry.name: entry.column_types for entry in library_entries() if entry.kind == "decl"}
 
 
 class Extract:
@@ -52,7 +48,7 @@ class Extract:
     def packed(self) -> Iterator[tuple[str, bytes]]:
         """A relation that cannot be had for this file is left out. Whoever needs it will meet the same error."""
         for relation in [*self._OWN, *RELATIONS]:
-            with suppress(IRError):
+            with suppress(Error):
                 yield relation, pack(self.columns(relation))
 
     def _targets(self) -> Columns:

@@ -10,9 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ..engine import cache
-from ..engine.diagnostics import Error, Span
-from ..engine.files import replacing
+from ..engine import Error, Span, digest, fingerprint, replacing
 
 APPLICATION_ID = int.from_bytes(b"mirl")
 VERSION = 1
@@ -27,7 +25,7 @@ def this_mirlog() -> str:
     from .. import engine, ir, rules
 
     folders = [Path(package.__path__[0]) for package in (engine, ir, rules)] + [Path(__file__).parent]
-    return cache.digest(sys.byteorder, *map(cache.fingerprint, folders))[:32]
+    return digest(sys.byteorder, *map(fingerprint, folders))[:32]
 
 
 def storable(text: str) -> str:

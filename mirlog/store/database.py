@@ -11,10 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..engine.diagnostics import Diagnostic, Error, Span, suggestion
-from ..inputs import STDIN, StrPath, find
-from ..ir.model import Module
-from ..misuse import Misuse
+from ..api import STDIN, find_inputs
+from ..engine import Diagnostic, Error, Misuse, Span, StrPath, suggestion
+from ..ir import Module
 from . import records
 from .connection import connected, create, reading, storable, transaction, writing
 from .definitions import Definition, stored_relations
@@ -22,8 +21,8 @@ from .records import StoredFile, stored_files
 from .update import Changes, Update
 
 if TYPE_CHECKING:
-    from ..engine.run.arena import Limits
-    from .facts import StoredFacts
+    from ..api import Names
+    from ..engine import Facts, Functor, Limits, Program, Relations
 
 
 class Table(NamedTuple):
@@ -59,7 +58,7 @@ class Database:
             raise Misuse.of("--derive", f"expected the name of a relation, not '{name}'")
         if (paths or settings) and not names:
             raise Misuse.of("--derive", "rules and settings are for the relations to derive, but none is named")
-        sources = [found.source for found in find(inputs)]
+        sources = [found.source for found in find_inputs(inputs)]
         if STDIN in sources:
             raise Misuse.of("<stdin>", "a database needs files, to know them again")
         if sources or names:
@@ -121,12 +120,16 @@ class Database:
                 yield records.module(connection, file, {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple})
 
     @contextmanager
-    def stored_facts(self) -> Iterator[StoredFacts]:
-        """What a `Query` runs on."""
+    def evaluate(
+        self, program: Program, functors: Mapping[str, Functor], limits: Limits, facts: Facts | None
+    ) -> Iterator[tuple[Relations, Names]]:
+        """How a `Query` runs on a database."""
         from .facts import StoredFacts
 
         with reading(self.path) as connection:
-            yield StoredFacts(connection, stored_files(connection))
+            stored = StoredFacts(connection, stored_files(connection))
+            with stored.evaluate(program, functors, limits, facts) as relations:
+                yield relations, stored
 
     def is_current(self) -> bool:
         """Whether this mirlog has stored all the files. If not, a query has to read some as text."""
@@ -167,6 +170,6 @@ def _allow_reading(action: int, *_: object) -> int:
 
 
 def _spelt(settings: Mapping[str, object] | None) -> dict[str, str]:
-    from ..settings import spelt
+    from ..language import spelt
 
     return spelt(settings)

@@ -7,10 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..dialect import LIBRARY
-from ..engine import cache
-from ..engine.files import read_text
-from ..inputs import StrPath
+from ..engine import StrPath, digest, read_text
+from ..rules import LIBRARY
 from .connection import this_mirlog
 
 
@@ -40,7 +38,7 @@ class Definition(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return cache.digest(this_mirlog(), self.name, self.rules, sorted(self.texts.items()), self.settings)[:32]
+        return digest(this_mirlog(), self.name, self.rules, sorted(self.texts.items()), self.settings)[:32]
 
     def edited(self) -> "Definition":
         """With the present text of those rule files that are still there."""

@@ -10,20 +10,11 @@ from typing import Any
 import sqlite_utils
 from sqlite_utils.db import quote_identifier as quoted
 
-from ..dialect import LIBRARY
-from ..engine.files import recorded, supplied
-from ..engine.program import NO_FUNCTORS, Program
-from ..engine.run.arena import Limits
-from ..engine.run.values import Values
-from ..engine.schema import Type
-from ..ir.facts import FUNCTION_SHIFT
-from ..misuse import Misuse
-from ..passes import request
-from ..queries import shown_value
-from ..settings import check_settings
-from ..spelling import PLACES, Entity
-from ..supply import ir_type
-from ..tables import distinct
+from ..api import PLACES, Entity, distinct_columns, ir_type, shown_value
+from ..engine import NO_FUNCTORS, Limits, Misuse, Program, Type, Values, recorded, supplied
+from ..ir import FUNCTION_SHIFT
+from ..language import check_settings, request
+from ..rules import LIBRARY
 from .connection import storable
 from .definitions import Definition
 from .facts import StoredFacts
@@ -52,7 +43,7 @@ class Derived:
             raise Misuse.of("--derive", f"'{definition.name}' is an action; derive a relation that its rule reads")
         self._types = [schema.types[column.type] for column in schema.columns[self._relation]]
         self._kinds = list(map(ir_type, self._types))
-        self._columns = distinct([*_OWN_COLUMNS, *(c.name for c in schema.columns[self._relation])])[
+        self._columns = distinct_columns([*_OWN_COLUMNS, *(c.name for c in schema.columns[self._relation])])[
             len(_OWN_COLUMNS) :
         ]
 

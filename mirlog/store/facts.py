@@ -10,20 +10,22 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..engine.program import Facts, Program
-from ..engine.run.arena import Limits
-from ..engine.run.database import Database as Relations
-from ..engine.run.functors import Function as Functor
-from ..ir.errors import Place
-from ..ir.facts import FUNCTION_SHIFT, Columns
-from ..ir.locate import Locator
-from ..ir.model import NAMED, Definition, Function, Surroundings
-from ..ir.target import Subtarget, target
-from ..ir.target_facts import UNIT_SHIFT, AllFacts
-from ..ir.vocabulary import Vocabulary
-from ..modules import reported
-from ..spelling import PLACES, Names
-from ..supply import mentioned, supplier
+from ..api import PLACES, Names, mentioned, supplier
+from ..engine import Facts, Functor, Limits, Program, Relations, Span
+from ..ir import (
+    FUNCTION_SHIFT,
+    NAMED,
+    UNIT_SHIFT,
+    AllFacts,
+    Columns,
+    Definition,
+    Function,
+    Locator,
+    Subtarget,
+    Surroundings,
+    Vocabulary,
+    target_named,
+)
 from . import records
 from .cache import Extract, column_types, unpack
 from .records import StoredFile
@@ -46,8 +48,7 @@ class _Part:
         select = "SELECT data FROM cache WHERE file_id = ? AND relation = ?"
         if self.file.is_current and (row := self._connection.execute(select, (self.file.id, relation)).fetchone()):
             return unpack(records.unpacked(row[0], self.file))
-        with reported():
-            return self._extract.columns(relation)
+        return self._extract.columns(relation)
 
     @functools.cached_property
     def registers(self) -> dict[int, str]:
@@ -80,7 +81,7 @@ class StoredFacts(Names):
         described = dict.fromkeys(row for part in self._parts for row in zip(*part.names("targets"), strict=True))
         nothing = ("", "", 0, Surroundings("", "", ""), "")
         return [
-            Function(*nothing, [], [], target(name), Subtarget(cpu, model, ()), Definition())
+            Function(*nothing, [], [], target_named(name), Subtarget(cpu, model, ()), Definition())
             for name, cpu, model in described
         ]
 
@@ -158,12 +159,12 @@ class StoredFacts(Names):
             return Locator(AllFacts([], Vocabulary(), ())).register(code)
         return ChainMap(*(part.registers for part in self._parts))[code]
 
-    def locate(self, kind: str, value: int) -> Place:
+    def locate(self, kind: str, value: int) -> Span:
         if kind == "Operand":
             kind, value, _ = self._parent(kind, value)
         number, own = self._find(kind, value)
         part = self._parts[number]
-        return Place(part.file.path, part.names(kind)[1][own])
+        return Span(part.file.path, part.names(kind)[1][own])
 
     def members(self, kind: str, parent: int) -> range:
         if kind == "Function":

@@ -7,9 +7,9 @@ import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .. import modules
-from ..engine.diagnostics import Error, Span
-from ..ir.model import Module
+from ..api import decode_module
+from ..engine import Error, Span
+from ..ir import Module
 from .connection import this_mirlog
 
 
@@ -86,4 +86,4 @@ def content(connection: sqlite3.Connection, file: StoredFile) -> bytes:
 def module(connection: sqlite3.Connection, file: StoredFile, options: Mapping[str, str] | None = None) -> Module:
     """Those of the `options` that are not empty take the place of the stored ones."""
     given = {name: value for name, value in (options or {}).items() if value}
-    return modules.decode(content(connection, file), file.path, **file.options | given)
+    return decode_module(content(connection, file), file.path, **file.options | given)

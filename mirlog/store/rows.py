@@ -12,13 +12,10 @@ from typing import Any
 
 import sqlite_utils
 
-from .. import modules
-from ..engine.program import Program
-from ..engine.request import ANSWER
-from ..ir.locate import Locator
-from ..ir.model import CERTAIN, Token
-from ..ir.target_facts import AllFacts
-from ..passes import request
+from ..api import decode_module
+from ..engine import ANSWER, Program
+from ..ir import CERTAIN, AllFacts, Locator, Token
+from ..language import request
 from .cache import Extract
 from .connection import storable, this_mirlog
 from .records import StoredFile
@@ -44,7 +41,7 @@ def write_file(
     connection: sqlite3.Connection, id: int | None, path: str, location: str, data: bytes, options: Mapping[str, str]
 ) -> StoredFile:
     """Without an `id`, the file gets a new one."""
-    module = modules.decode(data, path, **options)
+    module = decode_module(data, path, **options)
     new, *firsts = (
         connection.execute(f"SELECT ifnull(max(id), 0) + 1 FROM {t}").fetchone()[0] for t in ("files", *TABLES)
     )

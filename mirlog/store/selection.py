@@ -8,11 +8,8 @@ depth-first search numbers the nodes of all functions in one run. Only the order
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from ..engine import cache
-from ..engine.check.core import Checked, Clause, Goal, Op, walk
-from ..engine.request import ANSWER, Request
-from ..spelling import PLACES
-from ..supply import ir_type
+from ..api import PLACES, ir_type
+from ..engine import ANSWER, Checked, Clause, Goal, Op, Request, digest, remember, walk
 from .connection import this_mirlog
 
 T = TypeVar("T")
@@ -32,14 +29,14 @@ def needs(request: Request) -> list[list[Need]] | None:
         return None  # Nothing is assumed of users' own rules.
 
     def find() -> tuple[list[list[Need]] | None]:
-        from ..engine.compiler import Compilation
+        from ..engine import Compilation
 
         analysis = _Analysis(Compilation(request).checked())
         answer = analysis.relations[ANSWER]
         is_local = not answer.facts and all(map(analysis.is_local, answer.clauses))
         return (list(map(analysis.needs, answer.clauses)) if is_local else None,)
 
-    return cache.remember(cache.digest(Need._fields, this_mirlog(), request.query, request.settings), find)[0]
+    return remember(digest(Need._fields, this_mirlog(), request.query, request.settings), find)[0]
 
 
 def is_table(kinds: Iterable[str]) -> bool:

@@ -9,15 +9,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .. import modules
-from ..engine.diagnostics import Diagnostic, Error, Span
+from ..api import load_file, uncompressed
+from ..engine import Diagnostic, Error, Span
 from . import records
 from .connection import storable, this_mirlog, transaction
 from .definitions import Definition, stored_relations
 from .records import StoredFile, stored_files
 
 if TYPE_CHECKING:
-    from ..engine.run.arena import Limits
+    from ..engine import Limits
     from .derived import Derived
 
 
@@ -52,8 +52,7 @@ class Update:
     @contextmanager
     def _attempt(self, subject: str) -> Iterator[None]:
         try:
-            with modules.reported():
-                yield
+            yield
         except Error as error:
             self.changes.failed.append(subject)
             self.changes.errors += error.diagnostics
@@ -63,7 +62,7 @@ class Update:
     def add(self, path: str, options: Mapping[str, str]) -> None:
         """A file that cannot be read leaves what is stored of it as it was."""
         with self._attempt(path):
-            data, location = modules.uncompressed(modules.load(path), path), storable(records.absolute(path))
+            data, location = uncompressed(load_file(path), path), storable(records.absolute(path))
             digest = hashlib.sha256(data).hexdigest()
             old = self._recognize(path, location, digest)
             if old and (old.sha256, old.options) == (digest, options) and old.is_current:
@@ -119,7 +118,7 @@ class Update:
     # Derived relations
 
     def _compile(self, definition: Definition) -> Derived:
-        from ..engine.program import DEFAULT_LIMITS
+        from ..engine import DEFAULT_LIMITS
         from .derived import Derived
 
         if definition.digest not in self._compiled:

@@ -11,7 +11,7 @@ from filecheck.matcher import Matcher
 from filecheck.options import parse_argv_options
 from filecheck.parser import Parser, pattern_for_opts
 
-from ..engine.diagnostics import Error, Report, Span, plural, suggestion
+from ..engine import Error, Report, Span, plural, suggestion
 from .script import COMMENT
 
 _SUFFIXES = ("NEXT", "SAME", "EMPTY", "NOT", "DAG", "LABEL", "FIRED", "NOT-FIRED")

@@ -11,13 +11,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import click
 from click.testing import CliRunner
 
-from ..cli import main
-from ..engine.diagnostics import Error, Span
-from ..engine.files import read_text
-from ..inputs import StrPath
-from ..misuse import Misuse
+from ..engine import Error, Misuse, Span, StrPath, read_text
 from .checks import Checks, Output, file_check_options
 from .script import Command, Run, Script, read_script
 
@@ -48,18 +45,19 @@ def find_tests(inputs: Iterable[StrPath]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def run_test(path: Path, update: bool = False) -> Outcome:
+def run_test(path: Path, main: click.Command, update: bool = False) -> Outcome:
+    """`main` is what `mirlog` stands for in a RUN line."""
     try:
         with tempfile.TemporaryDirectory(prefix="mirlog-test-") as scratch:
-            test = Test(path, scratch)
+            test = Test(path, scratch, main)
             if missing := [program for program in test.script.requires if not shutil.which(program)]:
                 return Outcome(str(path), "SKIP", f"needs {', '.join(missing)}")
             is_updated = False
             if update:
                 from .update import update_checks
 
-                is_updated = update_checks(path, scratch)
-                test = Test(path, scratch)
+                is_updated = update_checks(path, lambda: Test(path, scratch, main))
+                test = Test(path, scratch, main)
             test.check()
     except Error as error:
         return Outcome(str(path), "FAIL", str(error))
@@ -69,7 +67,8 @@ def run_test(path: Path, update: bool = False) -> Outcome:
 class Test:
     """Its commands run in its own folder, so `%s` is just its name."""
 
-    def __init__(self, path: Path, scratch: str) -> None:
+    def __init__(self, path: Path, scratch: str, main: click.Command) -> None:
+        self._main = main
         self.path, self.text = path, read_text(path)
         name = path.name if path.name[0] not in "-@" else os.path.join(os.curdir, path.name)
         substitutions = {"s": name, "S": os.curdir, "t": os.path.join(scratch, "t")}
@@ -100,7 +99,7 @@ class Test:
                 data = Path(command.files["<"]).read_bytes() if "<" in command.files else data
                 if _FILE_CHECK.fullmatch(command.words[0]):
                     return self._for_file_check(run, command, data, firings)
-                status, data, errors = _execute(command, data, firings)
+                status, data, errors = _execute(self._main, command, data, firings)
                 if "2>" in command.files:
                     Path(command.files["2>"]).write_bytes(errors)
                 if ">" in command.files:
@@ -124,7 +123,7 @@ class Test:
         return Output(run.span, options, data.decode(errors="replace"), firings)
 
 
-def _execute(command: Command, data: bytes, firings: dict[str, int]) -> tuple[int, bytes, bytes]:
+def _execute(main: click.Command, command: Command, data: bytes, firings: dict[str, int]) -> tuple[int, bytes, bytes]:
     """The status, the output and the errors. `rewrite` adds its rules' firings to `firings`."""
     if command.words[0] == "mirlog":
         result = CliRunner().invoke(main, command.words[1:], data, catch_exceptions=False, obj=firings)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..engine.diagnostics import Error, Span
+from ..engine import Error, Span
 
 COMMENT = r"[ \t\ufeff]*(?:#|;|//)[#;/ \t]*"
 

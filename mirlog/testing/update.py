@@ -2,18 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from ..engine.diagnostics import Error, Span
-from ..engine.files import replacing
+from ..engine import Error, Span, replacing
 from .checks import Checks, Output
-from .runner import Test
-from .script import COMMENT
+from .script import COMMENT, Script
 
 _ATTEMPTS = 3
 """New lines can change the line numbers in the output, which the next attempt takes in."""
+
+
+class Runnable(Protocol):
+    """A test that has been read."""
+
+    path: Path
+    text: str
+    script: Script
+
+    def outputs(self) -> Iterator[Output]: ...
 
 
 class _Function(NamedTuple):
@@ -24,11 +32,11 @@ class _Function(NamedTuple):
     body: list[str]
 
 
-def update_checks(path: Path, scratch: str) -> bool:
+def update_checks(path: Path, read_test: Callable[[], Runnable]) -> bool:
     """Whether the file has changed."""
     original = data = path.read_bytes()
     for _ in range(_ATTEMPTS):
-        lines = _updated(Test(path, scratch))
+        lines = _updated(read_test())
         ending = "\r\n" if b"\r\n" in original else "\n"
         encoding = "utf-8-sig" if original.startswith(b"\xef\xbb\xbf") else "utf-8"
         if data == (data := ending.join(lines).encode(encoding, "surrogateescape")):
@@ -41,7 +49,7 @@ def update_checks(path: Path, scratch: str) -> bool:
     return data != original
 
 
-def _updated(test: Test) -> list[str]:
+def _updated(test: Runnable) -> list[str]:
     outputs = list(test.outputs())
     checks, lines = Checks(test.path, test.text, outputs), test.text.removesuffix("\n").split("\n")
     functions, first = list(_functions(lines)), lines[test.script.end - 1].lstrip()

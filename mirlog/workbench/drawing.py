@@ -7,15 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..engine.diagnostics import plural
-from ..engine.program import DEFAULT_LIMITS, NO_FUNCTORS, Program
-from ..engine.schema import display
-from ..evaluation import Evaluation
-from ..ir.model import CERTAIN, Function
-from ..modules import reported
-from ..passes import request
-from ..queries import Answers
-from ..spelling import PLACES, Entity
+from ..api import PLACES, Answers, Entity, Evaluation
+from ..engine import DEFAULT_LIMITS, NO_FUNCTORS, Program, display, plural
+from ..ir import CERTAIN, Function
+from ..language import request
 
 _RELATIONS = "successor, back_edge, retreating_edge, reachable, innermost_loop, loop_parent"
 _MOST_CODE = 150
@@ -44,8 +39,7 @@ def _analyses() -> Program:
 
 def draw(function: Function, answers: Answers | None = None, code: str = "auto") -> str:
     """`code` says which instructions to show: all, marked, none or auto."""
-    with reported():
-        return "".join(f"{line}\n" for line in _Drawing(function, answers, code).lines())
+    return "".join(f"{line}\n" for line in _Drawing(function, answers, code).lines())
 
 
 class _Drawing:

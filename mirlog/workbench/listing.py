@@ -3,8 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from .. import catalog
-from ..passes import shipped
+from ..language import ACTIONS, documented_entries, file_heading, file_parameters, library_entries, shipped
 
 SECTIONS = ("passes", "checks", "relations", "actions")
 
@@ -12,16 +11,16 @@ SECTIONS = ("passes", "checks", "relations", "actions")
 def _items(section: str) -> Iterator[tuple[str, str]]:
     """The name or signature of each, and its description."""
     if section == "relations":
-        yield from ((entry.signature, entry.doc) for entry in catalog.documented())
+        yield from ((entry.signature, entry.doc) for entry in documented_entries())
     elif section == "actions":
-        yield from ((entry.signature, entry.doc) for entry in catalog.entries() if entry.path == catalog.ACTIONS)
+        yield from ((entry.signature, entry.doc) for entry in library_entries() if entry.path == ACTIONS)
     else:
         for name, path in sorted(shipped(section).items()):
-            settings = (f"{entry.signature}  {entry.doc}" for entry in catalog.parameters(path))
-            yield name, "\n".join([catalog.heading(path).partition("\n")[0], *settings])
+            settings = (f"{entry.signature}  {entry.doc}" for entry in file_parameters(path))
+            yield name, "\n".join([file_heading(path).partition("\n")[0], *settings])
 
 
-def listing(words: Sequence[str], width: int = 100) -> str:
+def list_library(words: Sequence[str], width: int = 100) -> str:
     """Words that name sections choose those. Other words choose the items that have one of them, in name or text."""
     sections = [section for section in SECTIONS if section in words] or SECTIONS
     wanted, parts = [word.lower() for word in words if word not in SECTIONS], []

@@ -12,9 +12,9 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from .. import catalog
-from ..engine.diagnostics import Error
-from ..queries import Query
+from ..api import Query
+from ..engine import Error
+from ..language import ACTIONS, library_entries
 from .session import Session, is_complete
 
 _WORD = re.compile(r"(?:^:[\w-]*|@[-\w$.]*(?::[-\w$.%]*)?|[\w.]*)$")
@@ -46,7 +46,7 @@ class SessionCompleter(Completer):
             return dict.fromkeys(self._values(f"block(B, {function}, _)" if colon else "function(F, _)"), "")
         if text.count("`") % 2 or text.count('"') % 2:
             return dict.fromkeys(self._values("opcode(_, Name)"), "")
-        shipped = (e for e in catalog.entries() if e.kind == "decl" and (e.doc or e.path == catalog.ACTIONS))
+        shipped = (e for e in library_entries() if e.kind == "decl" and (e.doc or e.path == ACTIONS))
         own = dict.fromkeys(self._session.own_relations(), "")
         return dict(sorted(({entry.name: entry.signature for entry in shipped} | own).items()))
 

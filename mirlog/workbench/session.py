@@ -9,14 +9,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from .. import catalog, diffs, tables
-from ..corpus import Corpus
-from ..engine.diagnostics import Diagnostic, Error, Span, plural, suggestion
-from ..engine.files import read_text, supplied
-from ..passes import Pipeline
-from ..queries import Query
-from .listing import listing
-from .steps import Step
+from ..api import Pipeline, Query, Step, render_rows, unified_diff
+from ..engine import Diagnostic, Error, Span, plural, read_text, suggestion, supplied
+from ..language import library_entries
+from .corpus import Corpus
+from .listing import list_library
 
 HELP = """\
 edge(A, B), back_edge(B, _)    A query. It may name things, as in edge(@f:bb.0, To).
@@ -58,7 +55,7 @@ class Session:
             ":rules": lambda _: self._text(),
             ":undo": lambda _: f"Dropped {self._entries.pop()}\n" if self._entries else "There is no rule to drop.\n",
             ":save": self._save,
-            ":list": lambda words: listing(words.split()) or "Nothing that is shipped has such a word.\n",
+            ":list": lambda words: list_library(words.split()) or "Nothing that is shipped has such a word.\n",
             ":limit": self._set_limit,
             ":help": lambda _: HELP,
             ":quit": self._quit,
@@ -86,12 +83,12 @@ class Session:
         with self._with_rules():
             columns, rows = self.corpus.answers(self._query(entry))
         more = f", of which :limit shows {self._limit}" * (len(rows) > self._limit)
-        return tables.render(columns, rows[: self._limit]) + f"({plural(len(rows), 'row')}{more})\n" * bool(columns)
+        return render_rows(columns, rows[: self._limit]) + f"({plural(len(rows), 'row')}{more})\n" * bool(columns)
 
     def _is_fact(self, code: str) -> bool:
         """A query may end in a full stop too, but it has variables or asks about a shipped relation."""
         found = re.match(r"(\w+)\s*\(([^A-Za-z_@]*)\)\s*\.", code)
-        return bool(found and all(entry.name != found[1] for entry in catalog.entries()))
+        return bool(found and all(entry.name != found[1] for entry in library_entries()))
 
     def _text(self) -> str:
         return "".join(f"{entry}\n" for entry in self._entries)
@@ -125,7 +122,7 @@ class Session:
         for module in self.corpus.modules:
             result = pipeline.run(module)
             replies += [f"{report}\n" for report in result.reports]
-            replies += [diffs.unified(module.file, module.text(), result.module.text())] if result.changed else []
+            replies += [unified_diff(module.file, module.text(), result.module.text())] if result.changed else []
         return "".join(replies) or "Nothing would change.\n"
 
     def _save(self, name: str) -> str:

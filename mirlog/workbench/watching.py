@@ -8,12 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..engine.diagnostics import Diagnostic, Error
-from ..engine.run.profile import Item, Profile
-from ..ir.model import Module
-from ..labels import rule_place
-from ..passes import Pipeline, Rewrite, Round
-from ..tables import render
+from ..api import Pipeline, Rewrite, Round, render_rows
+from ..engine import Diagnostic, Error, Item, Profile
+from ..ir import Module
+from ..language import rule_place
 
 _REST = Item("(applying the actions, and the rest)")
 
@@ -42,9 +40,9 @@ class Watch(NamedTuple):
         trace: list[Diagnostic] = []
 
         def note(round: Round) -> None:
-            from .trace import describe
+            from ..api import describe_round
 
-            trace.extend(describe(round))
+            trace.extend(describe_round(round))
 
         profile, start = Profile(), time.perf_counter()
         try:
@@ -59,7 +57,7 @@ class Watch(NamedTuple):
         tables = []
         if self.stats:
             rows = [(rule, total.firings[rule], total.files[rule]) for rule in rules]
-            tables.append(render(["Rule", "Firings", "Files"], rows))
+            tables.append(render_rows(["Rule", "Firings", "Files"], rows))
         if self.profile:
             tables.append(_costs(total.profile))
         return "\n".join(tables)
@@ -71,4 +69,4 @@ def _costs(profile: Profile) -> str:
     for item, seconds in sorted(profile.seconds.items(), key=lambda entry: -entry[1]):
         rule = f"{item.name} {rule_place(item.span)}".strip() if item.span else "(from the IR)" * (item != _REST)
         rows.append((round(1000 * seconds, 1), profile.rows[item], item.relation, rule))
-    return render(["ms", "Rows", "Relation", "Rule"], rows)
+    return render_rows(["ms", "Rows", "Relation", "Rule"], rows)

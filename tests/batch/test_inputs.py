@@ -9,9 +9,9 @@ from contextlib import suppress
 import pytest
 
 import mirlog
-from mirlog.inputs import find
+from mirlog.api.inputs import find_inputs
+from mirlog.engine.diagnostics import Misuse
 from mirlog.ir import limits
-from mirlog.misuse import Misuse
 
 import llvm
 from helpers import ask, cli, function, pipeline
@@ -36,7 +36,7 @@ TREE = ["in/a.mir", "in/b.ll.gz", "in/notes.txt", "in/x y/a.mir", "in/x y/deep/c
 def test_inputs_are_found_and_mirrored(tmp_path, inputs, below):
     lists = {"windows": "\ufeffin/x y/a.mir\r\n\r\nin/notes.txt \r\nin/gone.mir", "zeros": "in/a.mir\0odd[1].mir\0"}
     fill(tmp_path, dict.fromkeys(TREE, "") | lists)
-    found = find(inputs)
+    found = find_inputs(inputs)
     assert [file.below for file in found] == below
     assert all(file.source.endswith(file.below) for file in found)
 
@@ -48,7 +48,7 @@ def test_inputs_are_found_and_mirrored(tmp_path, inputs, below):
 def test_an_input_that_stands_for_nothing_is_misuse(tmp_path, given, message):
     fill(tmp_path, {"empty": "\n"})
     with pytest.raises(Misuse, match=message):
-        find([given])
+        find_inputs([given])
 
 
 def test_a_list_may_come_from_standard_input_and_name_a_missing_file(tmp_path, grow):

@@ -8,8 +8,8 @@ import time
 import pytest
 
 import mirlog
-from mirlog import catalog
-from mirlog.passes import request
+from mirlog.language.catalog import documented_entries
+from mirlog.language.library import request
 from mirlog.store.selection import needs
 
 import dumps
@@ -51,7 +51,7 @@ def sample(corpus, tmp_path_factory):
     return database, list(map(mirlog.read, paths))
 
 
-@pytest.mark.parametrize("entry", [e for e in catalog.documented() if e.kind == "decl"], ids=lambda entry: entry.name)
+@pytest.mark.parametrize("entry", [e for e in documented_entries() if e.kind == "decl"], ids=lambda entry: entry.name)
 def test_a_relation_is_the_same_when_stored_and_stays_in_its_file_if_that_is_assumed(sample, entry):
     """Tokens and pieces of code have arbitrary numbers."""
     database, modules = sample

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 import mirlog
-from mirlog.dialect import LIBRARY
+from mirlog.rules import LIBRARY
 
 from test_errors import CASES as BAD
 from test_language import CASES as GOOD

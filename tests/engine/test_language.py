@@ -6,7 +6,8 @@ import pytest
 
 import mirlog
 from mirlog import Variant
-from mirlog.datalog import request
+from mirlog.engine import Compilation
+from mirlog.language import plain_request
 
 LEAST = -(1 << 63)
 
@@ -176,7 +177,9 @@ def test_a_program_pays_only_for_what_it_uses():
     """An unused feature leaves no trace in the generated code."""
     plain = "e(1, 2). r(X, Z) :- e(X, Y), e(Y, Z).\n.output r\n"
     unused = '.type L = [h: symbol, t: L]\n.decl l(x: L)\nl([cat("a", "b"), nil]).\n.decl q(a: number, b: number) eqrel\nq(1, 2).'
-    assert request(plain + unused, None).show("llvm") == request(plain, None).show("llvm")
+    assert Compilation(plain_request(plain + unused, None)).show("llvm") == Compilation(
+        plain_request(plain, None)
+    ).show("llvm")
 
 
 def test_a_negated_group_owns_a_variable_that_only_one_of_its_alternatives_repeats():

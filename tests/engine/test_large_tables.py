@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 import pytest
 
 import mirlog
-from mirlog.datalog import request
+from mirlog.engine import Compilation
+from mirlog.language import plain_request
 
 SPREADS = {
     "dense": lambda n: n,
@@ -96,7 +97,7 @@ def test_comparisons_bound_a_scan(spread):
     def best(pick, values):
         return {(x, pick(found)) for x in points if (found := values(x))}
 
-    assert request(text, None).show("plan").count(" between ") == 5
+    assert Compilation(plain_request(text, None)).show("plan").count(" between ") == 5
     assert mirlog.Datalog(text).run({"span": spans, "point": [(x,) for x in points]}) == {
         "inside": {(a, b, x) for a, b in spans for x in points if a <= x < b},
         "after": best(min, lambda x: [a for a, b in spans if a > x and b % 2 == 0]),

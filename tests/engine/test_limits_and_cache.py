@@ -166,7 +166,7 @@ def test_an_edit_recompiles_only_what_changed_and_another_cpu_everything(folder,
     (tmp_path / "part.dl").write_text("e(1, 2). e(X, X + 2) :- X = 3.")
     assert mirlog.Datalog(main).run() == {"r": {(1, 2), (3, 5)}}
     assert 0 < len(kernels() - first) < len(first) / 2
-    from mirlog.engine.native import jit
+    from mirlog.engine.codegen import jit
 
     before, host = kernels(), jit.host()
     monkeypatch.setattr(jit, "host", lambda: (*host[:2], "generic", ""))

@@ -4,7 +4,8 @@ import random
 import pytest
 
 import mirlog
-from mirlog.datalog import request
+from mirlog.engine import Compilation
+from mirlog.language import plain_request
 
 import naive
 
@@ -36,6 +37,6 @@ def test_the_programs_derive_rows_and_reach_every_feature():
     texts = [naive.text(program) for program in programs]
     for feature in ("!r", "= sum", "= count", "= min", "= max", ", min M)", "([A, C])"):
         assert any(feature in text for text in texts), feature
-    plans = [request(text, None).show("plan") for text in texts]
+    plans = [Compilation(plain_request(text, None)).show("plan") for text in texts]
     for feature, least in [("64 wide", 10), ("#bits", 3), ("#plain", 3), ("#mirror", 3)]:
         assert sum(feature in plan for plan in plans) > least, feature

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import mirlog
-from mirlog.engine.run import threads
+from mirlog.engine.runtime import threads
 
 from helpers import cli
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from llvmlite import binding
 
 import mirlog
-from mirlog.ir import formats
+from mirlog.ir.formats import encode_bytes
 
 import llvm
 from helpers import ask, cli
@@ -191,7 +191,7 @@ def test_bitcode_is_read_and_written(tmp_path):
     (tmp_path / "in.bc").write_bytes(binding.parse_assembly(source).as_bitcode())
     module = mirlog.read(tmp_path / "in.bc")
     assert module.text().endswith(source)
-    assert str(binding.parse_bitcode(formats.encode(module, "out.bc"))).endswith(source)
+    assert str(binding.parse_bitcode(encode_bytes(module, "out.bc"))).endswith(source)
     (tmp_path / "cut.bc").write_bytes((tmp_path / "in.bc").read_bytes()[:200])
     with pytest.raises(mirlog.Error, match=r"cut\.bc: error: .*(bitcode cannot be read|reader stops)"):
         mirlog.read(tmp_path / "cut.bc")

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import mirlog
-from mirlog.catalog import entries
 from mirlog.ir.facts import RELATIONS
-from mirlog.passes import request
+from mirlog.language.catalog import library_entries
+from mirlog.language.library import request
 from mirlog.store.selection import needs
 
 import samples
@@ -60,7 +60,7 @@ def test_files_are_left_out_only_if_each_answer_comes_from_one(body):
 def test_every_input_relation_is_the_same(stored):
     """One query reads them all. A token's number is arbitrary, so operands stand in for tokens."""
     rules = []
-    for entry in (entry for entry in entries() if entry.kind == "decl" and entry.name in RELATIONS):
+    for entry in (entry for entry in library_entries() if entry.kind == "decl" and entry.name in RELATIONS):
         if entry.name == "operand_token":
             continue
         args = [f"X{n}" for n in range(len(entry.column_types))]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from prompt_toolkit.document import Document
 
-from mirlog.corpus import Corpus
+from mirlog.workbench.corpus import Corpus
 from mirlog.workbench.prompt import SessionCompleter
 from mirlog.workbench.session import Session
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from mirlog import catalog
-from mirlog.passes import shipped
+from mirlog.language.catalog import documented_entries
+from mirlog.language.library import shipped
 
 from helpers import cli, function, run
 
@@ -81,7 +81,7 @@ def test_the_profile_counts_the_rows_of_each_rule():
 
 def test_list_has_everything_with_its_comment():
     text = run("list").stdout
-    for name in [*shipped("passes"), *shipped("checks"), *(entry.signature for entry in catalog.documented())]:
+    for name in [*shipped("passes"), *shipped("checks"), *(entry.signature for entry in documented_entries())]:
         assert re.search(rf"^{re.escape(name)}\n    \S", text, re.MULTILINE), name
     assert run("list", "relations", "Back_Edge").stdout == "back_edge(from: Block, to: Block)\n    To dominates From.\n"
     assert ".param in_loops" in run("list", "passes", "peephole").stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import mirlog
-from mirlog.workbench.steps import tree
+from mirlog.api.explain.steps import tree_lines
 
 import execz
 import generators
@@ -94,7 +94,7 @@ def test_a_long_recursion_needs_no_deep_stack():
     rules = "n(0). n(Y) :- n(X), next(X, Y). next(X, Y) :- Y = range(1, 1501), X = Y - 1."
     [step] = mirlog.Query("n(1500)", text=rules).why(NOTHING)
     assert "cut off" in str(step)
-    assert sum(" n(" in line for line in tree(step, depth=5000)) == 1500
+    assert sum(" n(" in line for line in tree_lines(step, depth=5000)) == 1500
 
 
 def test_negation_and_aggregates():
@@ -275,7 +275,9 @@ def test_each_feature_of_the_language_can_be_explained(example):
     query = mirlog.Query(f"{name}({', '.join('ABC'[: rows.split(';')[0].count(',') + 1])})", text=example)
     steps = list(query.why(NOTHING))
     assert {step.text.replace('"', "") for step in steps} == {f"{name}({row})" for row in rows.split("; ")}
-    assert not [line for step in steps for line in tree(step, everything=True) if "replaced" in line or "#" in line]
+    assert not [
+        line for step in steps for line in tree_lines(step, everything=True) if "replaced" in line or "#" in line
+    ]
 
 
 def test_a_key_that_holds_a_stray_number_is_shown_each_time():

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...errors import Malformed
-from ...holes import HOLE, holes
+from ...holes import HOLE, hole_names
 from ...ll import tokens
 from ...ll.model import label_of
 from ...locate import Locator
@@ -92,7 +92,7 @@ def _stem(hint: object, default: str) -> str:
 
 @functools.lru_cache(4096)
 def _format(template: str) -> Callable[..., str]:
-    order, parts = holes(template), HOLE.split(template.strip())
+    order, parts = hole_names(template), HOLE.split(template.strip())
     literals = (part.replace("{", "{{").replace("}", "}}") for part in parts[::3])
     fields = (f"{{{order.index(name)}}}" for name in parts[1::3])
     return "".join(itertools.chain(*itertools.zip_longest(literals, fields, fillvalue=""))).format

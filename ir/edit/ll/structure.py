@@ -4,8 +4,8 @@ import dataclasses
 import re
 from collections.abc import Iterator
 
+from ....engine import Error, Span
 from ...definitions import unquote
-from ...errors import IRError, Place
 from ...ll import llvm, writer
 from ...ll.model import Procedure, statements
 from ...ll.shapes import Mark
@@ -18,11 +18,11 @@ def finish(before: Module, after: Module, edited: list[Procedure], culprit: str)
     after = dataclasses.replace(after, tail="".join(_declarations(after, edited)) + after.tail)
     for function in edited:
         for place, problem in _misplaced_terminators(function):
-            raise IRError(place, f"after {culprit}, {problem}")
+            raise Error.at(place, f"after {culprit}, {problem}")
     if fault := _fault(after, edited):
         if earlier := _fault(before, [function for function in before.functions if isinstance(function, Procedure)]):
-            raise IRError(earlier[0], f"this is not valid IR: {earlier[1]}")
-        raise IRError(fault[0], f"after {culprit}, {fault[1]}")
+            raise Error.at(earlier[0], f"this is not valid IR: {earlier[1]}")
+        raise Error.at(fault[0], f"after {culprit}, {fault[1]}")
     return after
 
 
@@ -36,7 +36,7 @@ def _declarations(module: Module, edited: list[Procedure]) -> Iterator[str]:
             yield f"{edited[0].ending()}\n" * 2 + text
 
 
-def _misplaced_terminators(function: Procedure) -> Iterator[tuple[Place, str]]:
+def _misplaced_terminators(function: Procedure) -> Iterator[tuple[Span, str]]:
     """LLVM would take what follows a terminator for a block of its own."""
     for block in (block for block in function.blocks if block.edited):
         behind = "".join([each.shape.mark for each in statements(block)]).find(Mark.TERMINATOR) + 1
@@ -47,19 +47,20 @@ def _misplaced_terminators(function: Procedure) -> Iterator[tuple[Place, str]]:
             yield function.place(block, block.positions()[behind]), f"{function.label(block)} {problem}"
 
 
-def _fault(module: Module, suspects: list[Procedure]) -> tuple[Place, str] | None:
+def _fault(module: Module, suspects: list[Procedure]) -> tuple[Span, str] | None:
     """What LLVM rejects, and where that comes from in the file as it was read."""
     try:
         llvm.verify(module.text(), module.file)
     except llvm.Invalid as error:
         return _locate(error.lines[::-1], suspects), f"LLVM's verifier says: {error.complaint}"
-    except IRError as error:
+    except Error as error:
         found = (fault for function in suspects for fault in _undefined(function))
-        return next(found, (_locate([error.place.text], suspects), f"LLVM's parser says: {error.message}"))
+        refusal = error.diagnostics[0]
+        return next(found, (_locate([refusal.span.text], suspects), f"LLVM's parser says: {refusal.message}"))
     return None
 
 
-def _undefined(function: Procedure) -> Iterator[tuple[Place, str]]:
+def _undefined(function: Procedure) -> Iterator[tuple[Span, str]]:
     defined = writer.defined(function)
     for block in function.blocks:
         for position, each in zip(block.positions(), block.instructions, strict=True):
@@ -68,15 +69,15 @@ def _undefined(function: Procedure) -> Iterator[tuple[Place, str]]:
                     yield function.place(block, position, token.text), f"nothing defines {token.text}, which this uses"
 
 
-def _locate(printed: list[str], suspects: list[Procedure]) -> Place:
+def _locate(printed: list[str], suspects: list[Procedure]) -> Span:
     """LLVM names no line and no function. It prints instructions, with numbers of its own."""
     wanted = [line.strip() for line in printed if line.startswith((" ", "\t"))]
     for blur in (str, lambda text: _NUMBERED.sub("%", text)):
-        places: dict[str, Place] = {}
+        places: dict[str, Span] = {}
         for function in reversed(suspects):
             for block in reversed(function.blocks):
                 for position, each in zip(block.positions(), statements(block), strict=True):
                     places[blur(each.text.removesuffix(each.shape.comment).strip())] = function.place(block, position)
         for text in filter(places.__contains__, map(blur, wanted)):
             return places[text]
-    return suspects[0].place() if len(suspects) == 1 else Place(suspects[0].file)
+    return suspects[0].place() if len(suspects) == 1 else Span(suspects[0].file)

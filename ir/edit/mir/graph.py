@@ -141,7 +141,7 @@ class Graph(Layout):
             weights[new if target == old else target] += weight
         source.edges = [Edge(*edge) for edge in weights.items() if edge[0] != old or old == new]
         source.falls_to = new if source.falls_to == old else source.falls_to
-        label = operands.operand(f"%bb.{new}")
+        label = operands.read_operand(f"%bb.{new}")
         source.change(
             lambda instruction: old in named_blocks(instruction) and not self._has(instruction, "phi"),
             lambda parts: parts._replace(
@@ -180,7 +180,9 @@ class Graph(Layout):
             changed = change(inputs, parts.results[0])
             if changed == inputs:
                 return parts
-            return parts._replace(arguments=[t for value, n in changed for t in (value, operands.operand(f"%bb.{n}"))])
+            return parts._replace(
+                arguments=[t for value, n in changed for t in (value, operands.read_operand(f"%bb.{n}"))]
+            )
 
         self.draft(number).change(lambda instruction: self._has(instruction, "phi"), edit)
 
@@ -227,7 +229,7 @@ class Graph(Layout):
                 merged = self._names.fresh_register(register_class)
                 pairs = ", ".join(f"{value.text}, %bb.{block}" for value, block in moved)
                 middle.add(position, f"%{merged}:{register_class}{result.suffix} = PHI {pairs}")
-                position, values = position + 1, [operands.operand(f"%{merged}{result.suffix}")]
+                position, values = position + 1, [operands.read_operand(f"%{merged}{result.suffix}")]
             return [pair for pair in inputs if pair[1] not in sources] + [(value, number) for value in values]
 
         self._edit_phis(target, merge)

@@ -52,7 +52,7 @@ def implicit_operands(target: Target, opcode: str, results: int, arguments: int,
     description = describe(target, opcode)
     if problem := count_problem(opcode, description, results, arguments):
         raise Malformed(problem)
-    given = {_role(operands.operand(text)): text for text in written}
+    given = {_role(operands.read_operand(text)): text for text in written}
     return [given.pop(role, text) for role, text in _defaults(description).items()] + list(given.values())
 
 
@@ -75,7 +75,7 @@ def set_opcode(parts: Parts, opcode: str, function: Function) -> Parts:
     implicit = implicit_operands(
         target, opcode, len(parts.results), sum(token.kind != "mask" for token in explicit), kept
     )
-    return parts._replace(opcode=opcode, arguments=explicit + list(map(operands.operand, implicit)))
+    return parts._replace(opcode=opcode, arguments=explicit + list(map(operands.read_operand, implicit)))
 
 
 def _parts(target: Target, name: str) -> list[str]:
@@ -91,4 +91,4 @@ def with_flags(token: Token, flags: set[str], is_result: bool, name: str = "") -
     for flag in flags.difference(operands.FLAGS):
         raise Malformed(f"'{flag}' is not an operand flag; those are {', '.join(operands.FLAGS)}")
     body = name or operands.register(token.name, token.sub_register, token.register_class, token.suffix)
-    return (operands.result if is_result else operands.operand)(operands.flagged(body, flags, is_result))
+    return (operands.result if is_result else operands.read_operand)(operands.flagged(body, flags, is_result))

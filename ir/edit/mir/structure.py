@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import cast
 
-from ...errors import IRError
+from ....engine import Error
 from ...mir.body import branch_targets, falls_through, named_blocks
 from ...model import Block, Function, Instruction, Kind
 from ...shapes import Cache
@@ -23,7 +23,7 @@ def verify(function: Function, culprit: str) -> None:
         old = {(block.number, text) for block, _, text in _problems(function, function.former, edited_only=False)}
         for block, position, text in problems:
             if (block.number, text) not in old:
-                raise IRError(function.place(block, position), f"after {culprit}, bb.{block.number} {text}")
+                raise Error.at(function.place(block, position), f"after {culprit}, bb.{block.number} {text}")
 
 
 def _problems(function: Function, blocks: list[Block], edited_only: bool) -> Iterator[Problem]:

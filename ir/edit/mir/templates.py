@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable
 from typing import Any
 
 from ...facts import FUNCTION_SHIFT
-from ...holes import HOLE, holes
+from ...holes import HOLE, hole_names
 from ...mir import lines, operands, quotes
 from ...mir.quotes import QuotedInstruction, QuotedOperand
 from ...model import Token
@@ -72,13 +72,13 @@ class Templates:
             return f"\0{len(gaps) - 1}\1"
 
         filler, formats = _Filler(text, values, spell), []
-        for head, memory in (filler.instruction(quoted, self._target) for quoted in quotes.parse(text)):
+        for head, memory in (filler.instruction(quoted, self._target) for quoted in quotes.parse_quoted(text)):
             formats.append((head.translate({0: "{", 1: "}", ord("{"): "{{", ord("}"): "}}"}), memory))
         return formats, gaps
 
     def operand(self, code: Code, is_result: bool) -> Token:
         text = _lone_operand(code, self._names.spell, is_result)
-        return (operands.result if is_result else operands.operand)(lines.hide(text)[0])
+        return (operands.result if is_result else operands.read_operand)(lines.hide(text)[0])
 
 
 @functools.lru_cache(4096)
@@ -86,21 +86,21 @@ def _explicit_holes(text: str) -> list[bool]:
     """Whether each variable stands only for whole explicit operands, on which nothing else of the text depends."""
     others = {
         name
-        for quoted in quotes.parse(text)
+        for quoted in quotes.parse_quoted(text)
         for part in [*quoted.opcodes, *quoted.flags, quoted.memory, *(operand.text for operand in quoted.implicit)]
         + [operand.text for operand in quoted.results + quoted.arguments if not operand.hole]
-        for name in holes(part)
+        for name in hole_names(part)
     }
-    return [name not in others for name in holes(text)]
+    return [name not in others for name in hole_names(text)]
 
 
 def _lone_operand(code: Code, spell: Spell, is_result: bool) -> str:
-    return _Filler(code.text, code.values, spell).operand(quotes.parse_operand(code.text), is_result)
+    return _Filler(code.text, code.values, spell).operand(quotes.parse_quoted_operand(code.text), is_result)
 
 
 class _Filler:
     def __init__(self, text: str, values: Values, spell: Spell) -> None:
-        self._values, self._spell = dict(zip(holes(text), values, strict=True)), spell
+        self._values, self._spell = dict(zip(hole_names(text), values, strict=True)), spell
 
     def _fill(self, text: str) -> str:
         return HOLE.sub(lambda hole: self._spell(*self._values[hole[1]], (), False), text)

@@ -1,0 +1,14 @@
+from .conditions import Condition as Condition
+from .conditions import Conditions as Conditions
+from .paths import Paths as Paths
+from .prover import Derivation as Derivation
+from .prover import Fact as Fact
+from .prover import Failure as Failure
+from .prover import Prover as Prover
+from .prover import fact_of as fact_of
+from .prover import fitted as fitted
+from .prover import unify as unify
+from .solver import SAMPLE as SAMPLE
+from .solver import Bindings as Bindings
+from .solver import Prober as Prober
+from .solver import Solver as Solver

@@ -1,0 +1,184 @@
+"""One evaluation's native memory."""
+
+import ctypes
+import os
+import weakref
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ..codegen import jit, memory
+from ..codegen.image import Image, Stored
+from ..codegen.memory import ENDLESS, Block, Context, Table
+
+_ZEROS = array("q", [0])
+
+
+class Limits(NamedTuple):
+    """Where an evaluation gives up."""
+
+    rounds: int = 10_000_000
+    """Rounds of one recursion. It applies only to rules that compute new values, as the others always end."""
+    memory: int = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+    """Bytes of tables and of computed symbols."""
+
+
+class Halt(Exception):
+    """An evaluation cannot go on. The database adds the rule."""
+
+
+class NoFixpoint(Halt):
+    pass
+
+
+class Machine:
+    """An image's code, loaded, and the arena that every evaluation starts from."""
+
+    def __init__(self, image: Image) -> None:
+        self._loaded = jit.Loaded(image.objects)
+        self.kernels = {job: jit.Entry(self._loaded.addresses[name]) for job, name in image.shared.items()}
+        self.arena = image.arena + array("q", bytes(8 * image.buffer_words))
+        for offset, kernel in image.kernel_slots.items():
+            self.arena[offset // 8] = self._loaded.addresses[kernel]
+        self.blocks = _blocks(self.arena, image.tables.values())
+
+    def release(self, words: "array[int]", blocks: "array[int]") -> None:
+        self.kernels["release"](address(words), address(blocks), len(blocks), 0)
+
+
+def address(words: "array[int]") -> int:
+    return words.buffer_info()[0]
+
+
+def _blocks(words: "array[int]", tables: Iterable[Stored]) -> "array[int]":
+    """The offsets of all blocks. The empty ones get their address."""
+    blocks = array("q", [block for table in tables for block in table.blocks])
+    for block in blocks:
+        if not words[(block + Block.bytes) // 8]:
+            words[(block + Block.start) // 8] = address(_ZEROS)
+    return blocks
+
+
+class Arena:
+    def __init__(self, image: Image, machine: Machine, limits: Limits) -> None:
+        self._tables, self.machine, self._limits = image.tables, machine, limits
+        self.words, self._blocks = machine.arena[:], machine.blocks[:]
+        self._base = address(self.words)
+        self[Context.memory_left], self[Context.limit] = min(limits.memory, ENDLESS), ENDLESS
+        self.close = weakref.finalize(self, machine.release, self.words, self._blocks)
+
+    def __getitem__(self, offset: int) -> int:
+        return self.words[offset // 8]
+
+    def __len__(self) -> int:
+        return 8 * len(self.words)
+
+    def __setitem__(self, offset: int, value: int) -> None:
+        self.words[offset // 8] = value
+
+    def extend(self, words: "array[int]") -> None:
+        """Add steps and tables."""
+        self.words.extend(words)
+        self._base, self._blocks[:] = address(self.words), _blocks(self.words, self._tables.values())
+
+    def copy(self, changes: Mapping[int, int]) -> "array[int]":
+        """The copy shares the blocks."""
+        words = self.words[:]
+        for offset, value in changes.items():
+            words[offset // 8] = value
+        return words
+
+    def has(self, table: str) -> bool:
+        return table in self._tables
+
+    def count(self, table: str) -> int:
+        return self[self._tables[table].offset + Table.count]
+
+    def set(self, table: str, field: int, value: int) -> None:
+        self[self._tables[table].offset + field] = value
+
+    def read(self, table: str, start: int, end: int) -> "array[int]":
+        """Some rows of a table whose fields are all words."""
+        offset, layout, _ = self._tables[table]
+        size = 8 * len(layout.widths)
+        return array("q", self.copy_of(self[offset + Table.rows] + start * size, (end - start) * size))
+
+    def copy_of(self, start: int, size: int) -> bytes:
+        if not self.close.alive:
+            raise ValueError("the database is closed")
+        return ctypes.string_at(start, size)
+
+    def insert(self, table: str, words: "array[int]", count: int, host: Callable[..., int]) -> None:
+        offset = self._tables[table].offset
+        self._call(jit.Entry(self[offset + Table.insert]), host, self._base + offset, address(words), count)
+
+    def insert_columns(self, table: str, columns: "list[array[int]]", host: Callable[..., int]) -> None:
+        (offset, layout, _), total = self._tables[table], len(columns[0])
+        if any(len(column) != total for column in columns):
+            raise ValueError(f"the columns of {table} differ in length")
+        job = array("q", [8, -1 if layout.packed is None else layout.packed, len(layout.widths)])
+        job.extend(map(address, columns))
+        self._call(self.machine.kernels["load"], host, self._base + offset, address(job), total)
+
+    def insert_entries(self, table: int, start: int, count: int, host: Callable[..., int]) -> None:
+        """Insert what lies at an address, in the form that insertion takes, into the table at an offset."""
+        size = 8 * self[table + Table.inputs]
+        job = array("q", [size, -1, size // 8, *range(start, start + size, 8)])
+        self._call(self.machine.kernels["load"], host, self._base + table, address(job), count)
+
+    def run_shared(self, job: str, *args: int) -> None:
+        """A kernel that only polls. It may run while another one waits for Python."""
+        host = self[Context.host]
+        self._call(self.machine.kernels[job], lambda _: 0, *args)
+        self[Context.host] = host
+
+    def run_step(self, step: int, host: Callable[..., int]) -> None:
+        self[Context.step] = step
+        self._call(jit.Entry(self[step]), host, self._base + step + 8, 0, 0)
+
+    def run(self, steps: Sequence[int], host: Callable[..., int], bounded: bool = False) -> None:
+        """Run steps until a round makes no progress."""
+        offsets = array("q", steps)
+        self._call(self.machine.kernels["drive"], host, address(offsets), len(offsets), self._rounds(bounded))
+
+    def run_singly(self, steps: Sequence[int], host: Callable[..., int], bounded: bool) -> Iterator[int]:
+        """The same, but stopping to yield each step when it has run."""
+        for _ in range(self._rounds(bounded)):
+            self[Context.progress] = 0
+            for step in steps:
+                self.run_step(step, host)
+                yield step
+            if not self[Context.progress]:
+                return
+        raise self._failure(memory.TOO_MANY_ROUNDS)
+
+    def _rounds(self, bounded: bool) -> int:
+        return min(self._limits.rounds + 1, ENDLESS) if bounded else ENDLESS
+
+    def charge(self, size: int) -> None:
+        """Count memory that Python has taken for the evaluation."""
+        self[Context.memory_left] -= size
+        if self[Context.memory_left] < 0:
+            raise self._failure(memory.OVER_MEMORY_LIMIT)
+
+    def release(self, table: str) -> None:
+        self.machine.release(self.words, array("q", self._tables[table].blocks))
+        self.set(table, Table.count, 0)
+
+    def _call(self, kernel: Callable[..., int], host: Callable[..., int], *args: int) -> None:
+        self[Context.host] = id(host)
+        if status := kernel(self._base, *args):
+            raise self._failure(status)
+
+    def _failure(self, status: int) -> Halt:
+        rounds, megabytes = self._limits.rounds, self._limits.memory >> 20
+        return {
+            memory.TOO_MANY_ROUNDS: NoFixpoint(
+                f"this rule still derives new rows after {rounds:,} rounds; if it does end, raise --max-rounds"
+            ),
+            memory.OVER_MEMORY_LIMIT: Halt(
+                f"this rule takes the evaluation past {megabytes:,} MB; if it does end, raise --max-memory"
+            ),
+            memory.OUT_OF_MEMORY: Halt("out of memory in this rule"),
+            memory.DIVISION_BY_ZERO: Halt("division by zero in this rule"),
+        }[status]

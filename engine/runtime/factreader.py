@@ -1,0 +1,142 @@
+"""Splits the text of a fact file into typed columns."""
+
+import csv
+import functools
+import itertools
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from ..codegen.text import SLACK, Sink
+from ..diagnostics import Error, Span, plural
+from ..schema import Schema, Type, display
+from . import notation
+from .arena import Machine, address
+from .relations import Columns
+from .symbols import Lines
+from .values import Value
+
+_CODES = {"number": "q", "unsigned": "Q"}
+_BAD_CELL = ValueError, OverflowError, RecursionError
+_PIECE = 1 << 20
+
+
+class Format(NamedTuple):
+    path: Path | None
+    delimiter: str
+    headers: bool
+    quoted: bool
+    compressed: bool
+    columns: list[int]
+
+
+def read(stream: TextIO, form: Format, types: list[Type], schema: Schema, machine: Machine) -> Iterator[Columns]:
+    """The rows of a file, a piece at a time. A quoted cell may span lines, so such a file is one piece."""
+    before = 0
+    while text := stream.read(-1 if form.quoted else _PIECE) + stream.readline():
+        piece = _Piece(text.removesuffix("\n"), before, form, types, schema)
+        yield piece.columns(machine)
+        before += text.count("\n")
+
+
+class _Piece:
+    def __init__(self, text: str, lines_before: int, form: Format, types: list[Type], schema: Schema) -> None:
+        self._text, self._before, self._form, self._types, self._schema = text, lines_before, form, types, schema
+        self._headers = form.headers and not lines_before
+        self._width = max(form.columns, default=0) + 1
+        self._splits_plainly = not form.quoted and not (
+            "," in form.delimiter and any(type.kind in ("record", "sum") for type in types)
+        )
+
+    @functools.cached_property
+    def _lines(self) -> list[str]:
+        return self._text.split("\n")
+
+    def columns(self, machine: Machine) -> Columns:
+        if not self._types:
+            return [[0] * (len(self._lines) - self._headers)]
+        pairs = list(zip(self._form.columns, self._types, strict=True))
+        with suppress(*_BAD_CELL):
+            if cells := self._plain_cells(machine, {n for n, type in pairs if type.kind != "number"}):
+                return [self._plain_column(cells[n], type) for n, type in pairs]
+        rows = list(self._rows())
+        try:
+            return [self._convert([row[n] for _, row in rows], type) for n, type in pairs]
+        except _BAD_CELL:
+            for (line, row), (position, type) in itertools.product(rows, pairs):
+                self._blame(line, row, position, type)
+            raise
+
+    def _plain_cells(self, machine: Machine, texts: set[int]) -> list[Any]:
+        """If no line has anything unusual, each column of the file, as lines or as an array of numbers."""
+        delimiter = self._form.delimiter.encode(errors="surrogateescape")
+        if not self._splits_plainly or len(delimiter) > 1 or delimiter in b"-0123456789\n":
+            return []
+        data = (self._text + "\n").encode("utf-8", "surrogateescape")
+        data = data.partition(b"\n")[2] if self._headers else data
+        lines, source = data.count(b"\n"), array("B", data)
+        if data.count(delimiter) != lines * (self._width - 1):
+            return []
+        numeric = [n in self._form.columns and n not in texts for n in range(self._width)]
+        outs = [array("q", [0]) * lines if number else array("B", [0]) * (len(data) + SLACK) for number in numeric]
+        sinks = array("q", [word for out in outs for word in (address(out), out.typecode == "q", delimiter[0])])
+        if machine.kernels["split"](address(sinks), self._width, address(source), lines):
+            return []
+        ends = sinks[Sink.out // 8 :: Sink.size // 8]
+        for out, number, end in zip(outs, numeric, ends, strict=True):
+            del out[len(out) if number else end - address(out) + SLACK :]
+        return [out if number else Lines(out, lines) for out, number in zip(outs, numeric, strict=True)]
+
+    def _plain_column(self, cells: "array[int] | Lines", type: Type) -> Sequence[Value]:
+        if type.kind == "symbol" or not isinstance(cells, Lines):
+            return cells
+        return self._convert(cells.text.tobytes().decode("utf-8", "surrogateescape").split("\n")[:-1], type)
+
+    def _convert(self, cells: list[str], type: Type) -> Sequence[Value]:
+        if type.kind == "symbol":
+            return cells
+        values = list(map(notation.parser(type, self._schema.types), cells))
+        return array(_CODES[type.kind], values) if type.kind in _CODES else values
+
+    def _blame(self, line: int, row: list[str], position: int, type: Type) -> None:
+        try:
+            self._convert([row[position]], type)
+        except _BAD_CELL as error:
+            span = self._span(line, sum(len(cell) + len(self._form.delimiter) for cell in row[:position]))
+            cause = {OverflowError: "is out of range for", RecursionError: "nests too deeply for"}
+            problem = cause.get(error.__class__, "is not a value of")
+            raise Error.at(span, f"{row[position][:80]!r} {problem} the type {display(type.name)}") from None
+
+    def _span(self, line: int, offset: int) -> Span:
+        return Span(str(self._form.path or "<stdin>"), self._before + line, offset + 1, self._lines[line - 1])
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row with its line. As in Soufflé, further cells are ignored, and an empty line can be a symbol."""
+        blank_is_row = self._width == 1 and self._types[0].kind == "symbol"
+        for line, row in itertools.islice(self._split(), self._headers, None):
+            if len(row) >= self._width and (blank_is_row or self._lines[line - 1].strip(" ")):
+                yield line, row[: self._width]
+            elif text := self._lines[line - 1].strip():
+                wanted = f"{plural(self._width, 'value')} separated by {self._form.delimiter!r}"
+                cause = "this file is not UTF-8 text" if "\0" in text else f"expected {wanted}, but found {len(row)}"
+                raise Error.at(self._span(line, len(text)), cause)
+
+    def _split(self) -> Iterator[tuple[int, list[str]]]:
+        delimiter = self._form.delimiter
+        if self._form.quoted:
+            reader = csv.reader((line + "\n" for line in self._lines), delimiter=delimiter, strict=True)
+            try:
+                yield from ((reader.line_num, row) for row in reader)
+            except csv.Error as error:
+                raise Error.at(self._span(reader.line_num, 0), str(error)) from None
+            return
+        for number, line in enumerate(self._lines, 1):
+            row: list[str] = []
+            for cell in line.split(delimiter):
+                if row and not self._splits_plainly and sum(map(row[-1].count, "[(")) > sum(map(row[-1].count, "])")):
+                    row[-1] += delimiter + cell
+                else:
+                    row.append(cell)
+            yield number, row

@@ -1,0 +1,147 @@
+"""The operations that native code leaves to Python: the rarer ones on symbols, powers, and users' own functors."""
+
+import functools
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+from ..codegen.operands import HostCall
+from ..diagnostics import Error
+from ..schema import Schema, Type
+from .arena import Arena, Halt
+from .values import Value, Values, wrap
+
+Functor = Callable[..., Value]
+
+_SYMBOL_OVERHEAD = 150
+_CHARGE_AT_ONCE = 1 << 16
+_INTEGER = re.compile(r"\s*([-+]?)(?:0x([0-9a-fA-F]+)|0b([01]+)|([0-9]+))")
+_FLOAT = re.compile(r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
+_REGEX_PARTS = re.compile(r"\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{(?!\d+(?:,\d*)?\})")
+_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r"\s",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+    "d": "0-9",
+    "s": r"\s",
+    "w": r"\w",
+}
+
+
+def _to_integer(text: str) -> int:
+    """As in C, the number at the start of the text."""
+    if not (found := _INTEGER.match(text[:200])):
+        raise Halt(f'this rule converts "{text}", which is not a number')
+    value = int(found[2], 16) if found[2] else int(found[3], 2) if found[3] else int(found[4])
+    if value >> 64:
+        raise Halt(f'this rule converts "{text}", which does not fit in 64 bits')
+    return -value if found[1] == "-" else value
+
+
+def _to_float(text: str) -> float:
+    if not (found := _FLOAT.match(text)):
+        raise Halt(f'this rule converts "{text}", which is not a number')
+    return float(found[0])
+
+
+def _power(base: int | float, exponent: int | float) -> int | float:
+    if isinstance(base, int) and isinstance(exponent, int):
+        if exponent >= 0:
+            return pow(base, exponent, 1 << 64)
+        if base == 0:
+            raise Halt("division by zero in this rule")
+        return pow(base, -exponent, 1 << 64) if abs(base) == 1 else 0
+    try:
+        return math.pow(base, exponent)
+    except OverflowError:
+        return -math.inf if base < 0 and exponent % 2 else math.inf
+    except ValueError:
+        return math.inf if base == 0 else math.nan
+
+
+@functools.lru_cache(1024)
+def _regex(pattern: str) -> re.Pattern[str]:
+    """Soufflé's expressions are ECMAScript's with POSIX classes, and a brace in them always starts a count."""
+
+    def translate(part: re.Match[str]) -> str:
+        if part[0] == "{":
+            raise re.error("bad count")
+        return re.sub(r"\[:(\w+):\]", lambda name: _CLASSES.get(name[1], name[0]), part[0])
+
+    try:
+        return re.compile(_REGEX_PARTS.sub(translate, pattern), re.ASCII)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise Halt(f'this rule matches against "{pattern}", which is not a regular expression: {error}') from None
+
+
+_OPERATIONS: dict[str, tuple[Functor, str]] = {  # With the type of the result, where it is not that of the operands.
+    "^": (_power, ""),
+    "min": (min, ""),
+    "max": (max, ""),
+    "to_number": (_to_integer, "number"),
+    "to_unsigned": (_to_integer, "unsigned"),
+    "to_float": (_to_float, "float"),
+    "to_string": (lambda value: f"{value:f}" if isinstance(value, float) else str(value), "symbol"),
+    "contains": (lambda part, text: part in text, "number"),
+    "match": (lambda pattern, text: _regex(pattern).fullmatch(text) is not None, "number"),
+    "<": (operator.lt, "number"),
+    "<=": (operator.le, "number"),
+    ">": (operator.gt, "number"),
+    ">=": (operator.ge, "number"),
+}
+
+
+class Host:
+    """What native code calls, with the number of a `HostCall` and its operands."""
+
+    def __init__(
+        self, calls: list[HostCall], schema: Schema, functors: Mapping[str, Functor], values: Values, arena: Arena
+    ) -> None:
+        self._values, self._arena = values, arena
+        self._uncharged = 0
+        self._calls: list[Callable[[Sequence[int]], int]] = [lambda _: 0, lambda words: values.symbols.catch_up(*words)]
+        self._calls += [self._prepare(call, schema, functors) for call in calls[len(self._calls) :]]
+
+    def call(self, number: int, *words: int) -> int:
+        return self._calls[number](words)
+
+    def _word(self, value: Value, type: Type) -> int:
+        if type.kind == "symbol" and isinstance(value, str):
+            symbols = self._values.symbols
+            count, word = len(symbols), symbols[value]
+            self._uncharged += len(value) + _SYMBOL_OVERHEAD if word >= count else 0
+            if self._uncharged > _CHARGE_AT_ONCE:
+                size, self._uncharged = self._uncharged, 0
+                self._arena.charge(size)
+            return word
+        if type.kind in ("number", "unsigned") and isinstance(value, int):
+            return wrap(value)
+        with suppress(TypeError, ValueError):
+            return self._values.words([value], type)[0]
+        raise Halt(f"a functor in this rule returned {value!r}, which is not a {type.kind}")
+
+    def _prepare(
+        self, call: HostCall, schema: Schema, functors: Mapping[str, Functor]
+    ) -> Callable[[Sequence[int]], int]:
+        if call.name == "user":
+            name, operands, result, span = schema.functors[call.functor]
+            if name not in functors:
+                raise Error.at(span, f"the functor '{name}' has no definition; pass one through the Python API")
+            function = functors[name]
+        else:
+            function, result = _OPERATIONS[call.name]
+            operands = (call.kind,) * call.arity
+        decoders = [self._values.decoder(schema.types[operand]) for operand in operands]
+        word, type = self._word, schema.types[result or call.kind]
+        return lambda words: word(function(*map(operator.call, decoders, words)), type)

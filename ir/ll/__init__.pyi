@@ -1,0 +1,12 @@
+from .cursor import Cursor as Cursor
+from .instructions import Operand as Operand
+from .instructions import Parsed as Parsed
+from .instructions import Role as Role
+from .opcodes import FLAGS as FLAGS
+from .opcodes import OPCODES as OPCODES
+from .opcodes import PREDICATES as PREDICATES
+from .opcodes import PROPERTIES as PROPERTIES
+from .opcodes import SOURCES as SOURCES
+from .opcodes import TAIL_MARKERS as TAIL_MARKERS
+from .opcodes import WITHOUT_RESULT as WITHOUT_RESULT
+from .tokens import BY_ROLE as BY_ROLE

@@ -1,0 +1,19 @@
+"""What a Python program calls: reading IR, and running queries, passes, checks and plain Datalog.
+
+queries.py, passes.py, checks.py and datalog.py each have one of those classes.
+
+inputs.py      the files that folders, globs and lists stand for
+reading.py     a file to a module, and back
+evaluation.py  runs a program on IR
+facts.py       supplies its input relations
+names.py       what the numbers in its rows stand for
+rounds.py      the phases and rounds of one pass
+explain/       `why` and `why-not`
+output.py      rows as a table, CSV or JSON
+diffs.py       unified diffs
+"""
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,103 @@
+"""Unified diffs. difflib alone takes quadratic time on IR, whose lines repeat endlessly."""
+
+import bisect
+import difflib
+import itertools
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+
+_CONTEXT = 3
+_MOST_PAIRS = 250_000
+"""Two runs of lines with nothing to anchor them are matched up only if they make no more pairs than this."""
+
+Match = tuple[int, int, int]
+"""Where a run of equal lines starts on each side, and its length."""
+
+
+class _Matcher(difflib.SequenceMatcher[str]):
+    """Patience diff, with difflib's grouping into hunks."""
+
+    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        super().__init__()
+        self._old, self._new = old, new
+
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        merged: list[Match] = []
+        for start, other, length in sorted(_matches(self._old, self._new)):
+            if merged and (start, other) == (merged[-1][0] + merged[-1][2], merged[-1][1] + merged[-1][2]):
+                merged[-1] = *merged[-1][:2], merged[-1][2] + length
+            elif length:
+                merged.append((start, other, length))
+        return [difflib.Match(*match) for match in [*merged, (len(self._old), len(self._new), 0)]]
+
+
+def _matches(old: Sequence[str], new: Sequence[str]) -> Iterator[Match]:
+    pending = [(0, len(old), 0, len(new))]
+    while pending:
+        a, a_end, b, b_end = pending.pop()
+        most = min(a_end - a, b_end - b)
+        head = next((n for n in range(most) if old[a + n] != new[b + n]), most)
+        tail = next((n for n in range(most - head) if old[a_end - 1 - n] != new[b_end - 1 - n]), most - head)
+        yield from ((a, b, head), (a_end - tail, b_end - tail, tail))
+        if head + tail == most:
+            continue
+        a, b = a + head, b + head
+        left, right = old[a : a_end - tail], new[b : b_end - tail]
+        if anchors := _anchors(left, right):
+            cuts = itertools.pairwise([(0, 0), *anchors, (len(left), len(right))])
+            pending += [(a + i, a + k, b + j, b + m) for (i, j), (k, m) in cuts]
+        elif len(left) * len(right) <= _MOST_PAIRS:
+            blocks = difflib.SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks()
+            yield from ((a + i, b + j, length) for i, j, length in blocks)
+
+
+def _anchors(left: Sequence[str], right: Sequence[str]) -> list[tuple[int, int]]:
+    """The most lines that each side has once, and both in the same order."""
+    in_left, in_right = Counter(left), Counter(right)
+    places = {line: j for j, line in enumerate(right) if in_right[line] == 1 == in_left[line]}
+    ends: list[int] = []
+    links: dict[int, tuple[int, int]] = {}
+    for i, line in enumerate(left):
+        if (j := places.get(line)) is not None:
+            length = bisect.bisect(ends, j)
+            links[j] = i, ends[length - 1] if length else -1
+            ends[length : length + 1] = [j]
+    chain, last = [], ends[-1] if ends else -1
+    while last >= 0:
+        chain.append((links[last][0], last))
+        last = links[last][1]
+    return chain[::-1]
+
+
+def diff_hunks(old: str, new: str, headings: Container[str] = ()) -> Iterator[str]:
+    """The lines of a unified diff, without the two that name the files, and without their line ends.
+
+    Each hunk is titled with the last of the `headings` above its first change.
+    """
+    before, after = _lines(old), _lines(new)
+    places = [number for number, line in enumerate(before) if line in headings] if headings else []
+    for group in _Matcher(before, after).get_grouped_opcodes(_CONTEXT):
+        above = bisect.bisect(places, group[group[0][0] == "equal"][1] - 1)
+        title = f" {before[places[above - 1]].strip()}" if above else ""
+        yield f"@@ -{_extent(group[0][1], group[-1][2])} +{_extent(group[0][3], group[-1][4])} @@{title}"
+        for change, i, i_end, j, j_end in group:
+            if change == "equal":
+                yield from (" " + line for line in before[i:i_end])
+            else:
+                yield from ("-" + line for line in before[i:i_end])
+                yield from ("+" + line for line in after[j:j_end])
+
+
+def _lines(text: str) -> list[str]:
+    *lines, last = text.split("\n")
+    return [*lines, f"{last}\n\\ No newline at end of file"] if last else lines
+
+
+def _extent(start: int, end: int) -> str:
+    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+
+
+def unified_diff(name: str, old: str, new: str) -> str:
+    body = "".join(f"{line}\n" for line in diff_hunks(old, new))
+    tab = "\t" * (" " in name)  # It tells patch where the name ends.
+    return body and f"--- {name}{tab}\n+++ {name}{tab}\n{body}"

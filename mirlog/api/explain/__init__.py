@@ -1,0 +1,1 @@
+"""Explains answers and edits as trees of steps, in the words of the rules."""

@@ -1,0 +1,50 @@
+"""Describes a round of a pass: each edit with its rule, and then the difference that they make."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...engine import Diagnostic, Span
+from ...ir import Action, Function, Rule
+from ...language import rule_label
+from ..diffs import diff_hunks
+from ..names import ir_type
+from ..rounds import Round
+
+
+def describe_round(round: Round) -> Iterator[Diagnostic]:
+    if not round.firings:
+        return
+    functions = round.evaluation.locator.facts.functions
+    edits = sorted((_edit(round, rule, actions), not is_applied) for rule, actions, is_applied in round.each_firing())
+    lines = [round.title, *(text + ", overruled by a higher priority" * lost for (_, text), lost in edits)]
+    for number, function in sorted(round.changed.items()):
+        lines += _difference(functions[number], function)
+    yield Diagnostic(Span(functions[0].file), "\n".join(lines), "note")
+
+
+def arguments(round: Round, fired: Rule, actions: Sequence[Action]) -> list[tuple[str, Any]]:
+    """The arguments of all of a firing's actions, each with its kind."""
+    evaluation, names = round.evaluation, [action.name for action in actions]
+    rule = next(
+        rule
+        for rule in evaluation.program.schema.phases[round.phase].rules
+        if rule.span == fired.place and [name for name, _ in rule.actions] == names
+    )
+    values = (value for action in actions for value in action.args)
+    return list(zip(map(ir_type, evaluation.database.types(rule.firings)), values, strict=True))
+
+
+def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, str]:
+    """The line that a firing concerns, and what it does there."""
+    names, values = round.evaluation.names, arguments(round, fired, actions)
+    texts = (names.text(*pair) for pair in values)
+    calls = [f"{action.name}({', '.join(next(texts) for _ in action.args)})" for action in actions]
+    line = next((place.line for pair in values if (place := names.place(*pair))), 0)
+    rule = rule_label(fired.name, fired.place)
+    return line, f"  {f'line {line}: ' * bool(line)}{', '.join(calls)} [{rule}]"
+
+
+def _difference(old: Function, new: Function) -> Iterator[str]:
+    """A unified diff whose hunks are headed by the function's name, as earlier rounds have shifted the lines."""
+    for line in diff_hunks(old.text() + "\n", new.text() + "\n"):
+        yield f"@@ {old.name} @@" if line.startswith("@@") else line

@@ -1,0 +1,92 @@
+"""The files that folders, globs and lists stand for."""
+
+import glob
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..engine import Error, Misuse, Span, StrPath
+from ..ir import SUFFIXES
+
+STDIN = "-"
+GZIP = ".gz"
+
+
+_WILDCARD = re.compile(r"[*?[]")
+
+
+class Found(NamedTuple):
+    """`below` is the file's place in a folder that mirrors the inputs."""
+
+    source: str
+    below: str
+
+
+def find_inputs(inputs: Iterable[StrPath]) -> list[Found]:
+    """Each file once, in the order given, and sorted within a folder or a glob."""
+    found: dict[str, Found] = {}
+    for given in (os.fspath(each) for each in inputs):
+        for file in _expand(given):
+            found.setdefault(os.path.abspath(file.source), file)
+    return list(found.values())
+
+
+def names_one_file(inputs: Iterable[StrPath]) -> bool:
+    """Whether the inputs are just a file's name. The form of a result depends on this, not on how much a glob finds."""
+    first, *others = (os.fspath(each) for each in inputs)
+    return not others and (first == STDIN or (os.path.exists(first) and not os.path.isdir(first)))
+
+
+def _expand(given: str) -> Iterable[Found]:
+    if given != STDIN and os.path.isdir(given):
+        if not (files := sorted(_walk(given), key=_by_parts)):
+            raise Error.at(Span(given), f"this folder has no {' or '.join(SUFFIXES)} files")
+        return _mirrored(files, given)
+    if given == STDIN or os.path.lexists(given):
+        return [Found(given, os.path.basename(given))]
+    if given.startswith("@"):
+        return _listed(given)
+    if wildcard := _WILDCARD.search(given):
+        paths = glob.iglob(given, recursive=True)
+        folders_too = not given.rstrip("/").endswith("**")  # That matches a folder's files anyway, of any kind.
+        files = sorted((file for path in paths for file in _files(path, folders_too)), key=_by_parts)
+        if not files:
+            raise Misuse.of(given, "no file matches this pattern")
+        return _mirrored(files, os.path.dirname(given[: wildcard.start()]) or os.curdir)
+    raise Misuse.of(given, "this file does not exist")
+
+
+def _by_parts(path: str) -> list[str]:
+    return path.split(os.sep)
+
+
+def _mirrored(files: list[str], root: str) -> Iterator[Found]:
+    return (Found(str(Path(file)), os.path.relpath(file, root)) for file in files)
+
+
+def _walk(folder: str) -> Iterator[str]:
+    def refuse(error: OSError) -> None:
+        raise Error.at(Span(error.filename), f"cannot read this folder: {error.strerror}")
+
+    for parent, _, names in os.walk(folder, onerror=refuse):
+        yield from (os.path.join(parent, name) for name in names if name.removesuffix(GZIP).endswith(SUFFIXES))
+
+
+def _files(path: str, folders_too: bool = True) -> Iterable[str]:
+    return [path] if not os.path.isdir(path) else sorted(_walk(path), key=_by_parts) if folders_too else []
+
+
+def _listed(given: str) -> Iterator[Found]:
+    """A list has a path on each line, or before each NUL. They are mirrored from the folder that holds them all."""
+    try:
+        data = sys.stdin.buffer.read() if given[1:] == STDIN else Path(given[1:]).read_bytes()
+    except OSError as error:
+        raise Misuse.of(given, f"cannot read this list of files: {error.strerror}") from None
+    text = data.decode("utf-8-sig", "surrogateescape")
+    paths = text.split("\0") if "\0" in text else map(str.strip, text.split("\n"))
+    if not (files := [file for path in paths if path for file in _files(path)]):
+        raise Misuse.of(given, "this list names no file")
+    return _mirrored(files, os.path.commonpath({os.path.dirname(os.path.abspath(file)) for file in files}))

@@ -1,0 +1,132 @@
+"""Values as the tools print them, and the things in the IR that names stand for."""
+
+import functools
+import json
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from ..engine import Span, Type, Values, compound, display
+from ..ir import FUNCTION_SHIFT, Code, Locator, New
+
+PLACES = ("Function", "Block", "Instr", "Operand")
+"""The kinds of things that stand at a line of a file, each made up of the next."""
+
+_TYPES = "ir.types::"
+_HOLE = re.compile(r"\{\s*(\w+)\s*\}")
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Entity:
+    """A function, block, instruction, operand or register. A physical register has no file."""
+
+    kind: str
+    name: str
+    file: str = ""
+    line: int = 0
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Names(ABC):
+    """The abstract methods raise LookupError for a number that stands for nothing."""
+
+    @abstractmethod
+    def spell(self, kind: str, value: int) -> str: ...
+
+    @abstractmethod
+    def locate(self, kind: str, value: int) -> Span: ...
+
+    @abstractmethod
+    def members(self, kind: str, parent: int) -> range:
+        """The things of a kind that make up a thing of the kind before it, or else all the functions."""
+
+    def entity(self, kind: str, value: Any) -> Any:
+        """The value itself, unless it stands for something in the IR."""
+        try:
+            if kind in PLACES:
+                return Entity(kind, self.spell(kind, value), *self.locate(kind, value)[:2])
+            if kind == "Reg" and value >= 0:
+                owner = value >> FUNCTION_SHIFT
+                return Entity(kind, self.spell(kind, value), *(self.locate("Function", owner - 1)[:2] if owner else ()))
+        except LookupError:
+            pass
+        return value
+
+    def find(self, kind: str, name: str) -> list[int]:
+        """The things with this name, of which each file may have one. Double quotes in it are ignored."""
+        wanted, found = name.replace('"', "") + ":", [0]
+        for level in PLACES[: PLACES.index(kind) + 1]:
+            spelt = {n: self.spell(level, n).replace('"', "") + ":" for p in found for n in self.members(level, p)}
+            found = [n for n, text in spelt.items() if (wanted == text if level == kind else wanted.startswith(text))]
+        return found
+
+
+class Speller(Names):
+    """The names in functions that have been read."""
+
+    def __init__(self, locator: Locator) -> None:
+        self.locator = locator
+
+    def spell(self, kind: str, value: int) -> str:
+        return self.locator.spell(kind, value)
+
+    def locate(self, kind: str, value: int) -> Span:
+        return self.locator.place(kind, value)
+
+    def members(self, kind: str, parent: int) -> range:
+        facts = self.locator.facts
+        if kind == "Function":
+            return range(len(facts.functions))
+        if kind == "Operand":
+            return range(*facts.first_operand[parent : parent + 2])
+        return range(*(facts.first_block if kind == "Block" else facts.first_instruction)[parent : parent + 2])
+
+    def parent(self, kind: str, value: int) -> tuple[str, int]:
+        """What a block, an instruction or an operand is in."""
+        find = {"Block": self.locator.block, "Instr": self.locator.instruction, "Operand": self.locator.operand}[kind]
+        return PLACES[PLACES.index(kind) - 1], find(value)[0]
+
+    def place(self, kind: str, value: Any) -> Span | None:
+        try:
+            return self.locate(kind, value) if kind in PLACES and isinstance(value, int) else None
+        except LookupError:
+            return None
+
+    def text(self, kind: str, value: Any) -> str:
+        """A value as a rule or a query would spell it."""
+        if isinstance(value, Code):
+            return f"`{self._filled(value)}`"
+        if isinstance(value, New):
+            return f"new {kind}({', '.join(self.text(*pair) for pair in value.values)})"
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(self.entity(kind, value))
+
+    def _filled(self, code: Code) -> str:
+        """A template on one line, with what stands in each hole."""
+        names = dict.fromkeys(_HOLE.findall(code.text))
+        fillings = {name: self._filling(*pair) for name, pair in zip(names, code.values, strict=False)}
+        text = _HOLE.sub(lambda hole: fillings.get(hole[1], hole[0]), code.text)
+        return "; ".join(filter(None, map(str.strip, text.split("\n"))))
+
+    def _filling(self, kind: str, value: Any) -> str:
+        if kind == "Operand" and self.place(kind, value):
+            return self.locator.token(value).name
+        return value if isinstance(value, str) else self.text(kind, value).strip("`")
+
+
+def shown_value(values: Values, names: Names, word: int, type: Type) -> tuple[Any, Any]:
+    """What a value sorts by, and how a caller sees it."""
+    if type.kind in ("record", "sum"):
+        text = values.fold(word, type, lambda value, part: str(names.entity(ir_type(part), value)), compound)
+        return text, text
+    kind, value = ir_type(type), values.decoder(type)(word)
+    entity = names.entity(kind, value)
+    return (value >> FUNCTION_SHIFT, len(str(entity)), str(entity)) if kind == "Reg" else value, entity
+
+
+@functools.lru_cache(1024)
+def ir_type(type: Type) -> str:
+    """Function, Block, Instr, Operand, Reg or Code if a type is one of those or below it, and else its kind."""
+    return next((display(name) for name in type.lineage if name.startswith(_TYPES)), type.kind)

@@ -1,0 +1,120 @@
+"""Rule files as passes over IR."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..engine import (
+    DEFAULT_LIMITS,
+    NO_FUNCTORS,
+    Diagnostic,
+    Error,
+    Facts,
+    Functor,
+    Limits,
+    Program,
+    Span,
+    StrPath,
+)
+from ..ir import Finding, Function, Module, Rule, Vocabulary, finish, unmarked
+from ..language import Settings, check_settings, request, require_rule, rule_file, rule_label
+from .evaluation import Evaluation
+from .facts import check_facts
+from .rounds import Round, run_rounds
+
+if TYPE_CHECKING:
+    from ..engine import Profile
+    from .explain.edits import Edits
+
+
+class Rewrite(NamedTuple):
+    """The module after the passes, what their rules reported, and how many firings of each rule were applied."""
+
+    module: Module
+    changed: bool
+    reports: list[Diagnostic]
+    firings: Counter[str]
+
+
+class Pipeline:
+    """Passes, compiled and ready to run one after the other. Each is a shipped name or the path of a rule file.
+
+    A rule is known by its name, or else as `file:line`. `rules` lists those that have actions.
+    """
+
+    def __init__(
+        self,
+        *passes: StrPath,
+        disable: Iterable[str] = (),
+        settings: Settings | None = None,
+        functors: Mapping[str, Functor] = NO_FUNCTORS,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> None:
+        disabled = (disable,) if isinstance(disable, str) else tuple(sorted(disable))
+        requests = [request([rule_file(name, "passes")], settings)._replace(disabled=disabled) for name in passes]
+        self._passes = [(os.fspath(name), Program(each)) for name, each in zip(passes, requests, strict=True)]
+        schemas = [program.schema for _, program in self._passes]
+        acting = (rule for schema in schemas for phase in schema.phases for rule in phase.rules)
+        self.rules = list(dict.fromkeys(rule_label(rule.name, rule.span) for rule in acting))
+        for label in disabled:
+            require_rule(label, schemas, "--disable")
+        self.programs = [program for _, program in self._passes]
+        self._functors, self._limits = dict(functors), limits
+        self.warnings = [warning for _, program in self._passes for warning in program.warnings]
+        idle = (name for name, program in self._passes if not program.schema.phases)
+        self.warnings += [Diagnostic(Span(name), "this pass has no actions", "warning") for name in idle]
+        check_settings(settings, self.programs)
+
+    def run(
+        self,
+        module: Module,
+        facts: Facts | None = None,
+        *,
+        watch: Callable[[Round], None] | None = None,
+        profile: Profile | None = None,
+    ) -> Rewrite:
+        """Raises `Error` if a rule reports an error, if actions conflict, or if they leave a function broken.
+
+        `watch` is called after each round.
+        """
+        original, vocabulary = module, Vocabulary()
+        reports: list[Diagnostic] = []
+        fired: Counter[Rule] = Counter()
+        facts = {name: list(rows) for name, rows in (facts or {}).items()}
+        check_facts(facts, self.programs)
+
+        def evaluate(program: Program, some: list[Function]) -> Evaluation:
+            return Evaluation(program, some, self._functors, self._limits, vocabulary, facts, profile)
+
+        for name, program in self._passes:
+            module = dataclasses.replace(module, functions=list(map(unmarked, module.functions)))
+            functions = list(module.functions)
+            for round in run_rounds(name, program, functions, evaluate):
+                reports += map(diagnostic, round.findings)
+                fired.update({each.rule: each.size() for each in round.applied})
+                if watch:
+                    watch(round)
+                if errors := [report for report in reports if report.severity == "error"]:
+                    raise Error(*errors)
+            module = finish(module, functions, f"the pass {name}")
+        pairs = zip(module.functions, original.functions, strict=True)
+        changed = any(new is not old and new.parts() != old.parts() for new, old in pairs)
+        firings: Counter[str] = Counter()
+        for rule, count in fired.items():
+            firings[rule_label(rule.name, rule.place)] += count
+        return Rewrite(module, changed, list(dict.fromkeys(reports)), firings)
+
+    def explain(self, module: Module, facts: Facts | None = None) -> Edits:
+        """Run, and keep the rounds, to ask `why` and `why_not` about edits."""
+        from .explain.edits import Edits
+
+        return Edits(self.programs, module, lambda watch: self.run(module, facts, watch=watch))
+
+
+def diagnostic(finding: Finding) -> Diagnostic:
+    place, severity, message, rule = finding
+    return Diagnostic(place, f"{message} [{rule}]" if rule else message, severity)

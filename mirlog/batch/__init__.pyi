@@ -1,0 +1,16 @@
+from .jobs import Done as Done
+from .jobs import Job as Job
+from .journal import Journal as Journal
+from .journal import Purpose as Purpose
+from .planning import mark_output as mark_output
+from .planning import plan as plan
+from .planning import protect as protect
+from .recipe import Prepared as Prepared
+from .recipe import prepare as prepare
+from .runner import run_jobs as run_jobs
+from .runner import start_workers as start_workers
+from .runner import write_output as write_output
+from .works import Checking as Checking
+from .works import Compiling as Compiling
+from .works import Passes as Passes
+from .works import Rewriting as Rewriting

@@ -1,0 +1,31 @@
+"""The options of the commands that ask questions."""
+
+import os
+
+import click
+
+
+def _files(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    if not given:
+        return ()
+    from ..language import shipped
+
+    known = shipped("passes") | shipped("checks")
+    for name in (name for name in given if name not in known and not os.path.isfile(name)):
+        raise click.BadParameter(f"'{name}' is neither a file nor a shipped pass or check")
+    return tuple(name if os.path.isfile(name) else str(known[name]) for name in given)
+
+
+rule_files = click.option(
+    "-r",
+    "--rules",
+    "files",
+    multiple=True,
+    metavar="FILE",
+    callback=_files,
+    help="A rule file, or a shipped pass or check, whose relations may be used.",
+)
+
+output_format = click.option(
+    "--format", type=click.Choice(["table", "tsv", "csv", "json"]), default="table", show_default=True
+)

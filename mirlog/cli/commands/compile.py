@@ -1,0 +1,67 @@
+"""`mirlog compile`."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..batch import Batch, Setup, batches, pass_names, resumes, run_passes, runs_llc
+from ..options import evaluates, input_paths, pass_list, reads_ir
+from ..watching import disabled_rules, watches
+
+if TYPE_CHECKING:
+    from ...workbench import Watch
+
+
+@click.command()
+@pass_list
+@click.option("--before", metavar="NAME", help="Run the passes before this one of llc's.")
+@click.option("--after", metavar="NAME", help="Run them after it.")
+@click.option("--instead-of", metavar="NAME", help="Run them in its place.")
+@input_paths
+@click.option("-o", "--output", metavar="OUT", help="A file, or a folder that mirrors the inputs. [default: stdout]")
+@click.option("--filetype", type=click.Choice(["asm", "obj"]), help="[default: obj if OUT ends in .o, else asm]")
+@click.option("--diff", is_flag=True, help="Print what the passes change at that point, and stop there.")
+@runs_llc
+@batches
+@resumes
+@reads_ir
+@evaluates
+@disabled_rules
+@watches
+def compile(
+    passes: tuple[str, ...],
+    before: str | None,
+    after: str | None,
+    instead_of: str | None,
+    inputs: tuple[str, ...],
+    output: str | None,
+    filetype: str | None,
+    diff: bool,
+    llc: tuple[str, list[str]],
+    setup: Setup,
+    resume: bool | None,
+    target: dict[str, str],
+    rules: dict[str, Any],
+    disable: tuple[str, ...],
+    watch: Watch,
+) -> None:
+    """Compile LLVM IR with llc, with passes spliced in."""
+    from ...batch import Compiling, Passes, plan
+    from ...llvm import Point
+
+    sides = {"before": before, "after": after, "instead-of": instead_of}
+    if len(points := [Point(side, name) for side, name in sides.items() if name is not None]) != 1:
+        raise click.UsageError("give one of --before, --after and --instead-of")
+    if diff and output is not None:
+        raise click.UsageError("give only one of -o and --diff")
+    filetype = filetype or ("obj" if (output or "").endswith(".o") else "asm")
+    jobs = plan(inputs, output or None, suffix=".o" if filetype == "obj" else ".s")
+    if not diff and not jobs[0].target and (len(jobs) > 1 or (filetype == "obj" and sys.stdout.isatty())):
+        raise click.UsageError("with several files, give -o FOLDER" if len(jobs) > 1 else "for an object, give -o")
+    chosen = Passes(pass_names(passes), rules | {"disable": disable}, target, watch, diff)
+    batch = Batch(functools.partial(Compiling, chosen, llc, points[0], filetype), inputs, jobs, setup)
+    run_passes(batch, chosen, (llc, points, filetype), resume)

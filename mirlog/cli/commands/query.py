@@ -1,0 +1,33 @@
+"""`mirlog query`."""
+
+from typing import Any
+
+import click
+
+from ..asking import output_format, rule_files
+from ..options import evaluates, input_paths, reads_ir
+from ..output import emit, tell
+
+
+@click.command()
+@input_paths
+@click.option("-e", "--expression", "body", required=True, metavar="BODY", help="The body of a rule.")
+@rule_files
+@output_format
+@reads_ir
+@evaluates
+def query(
+    inputs: tuple[str, ...],
+    body: str,
+    files: tuple[str, ...],
+    format: str,
+    target: dict[str, str],
+    rules: dict[str, Any],
+) -> None:
+    """Print the bindings of a rule body, on files or on a database."""
+    from ...api import Query, render_rows
+    from ...workbench import Corpus
+
+    compiled, corpus = Query(body, *files, **rules), Corpus(inputs, target)
+    tell(compiled.warnings + corpus.notes())
+    emit(render_rows(*corpus.answers(compiled), format))

@@ -1,0 +1,26 @@
+"""`mirlog test`."""
+
+import sys
+from collections import Counter
+
+import click
+
+from ..output import emit
+
+
+@click.command()
+@click.argument("paths", metavar="TEST...", nargs=-1, required=True, type=click.Path(exists=True))
+@click.option("--update", is_flag=True, help="First write the CHECK lines from what the commands give now.")
+def test(paths: tuple[str, ...], update: bool) -> None:
+    """Run files with RUN and CHECK lines, or folders of them."""
+    from ...testing import find_tests, run_test
+
+    counts: Counter[str] = Counter()
+    for path in find_tests(paths):
+        file, status, reason = run_test(path, click.get_current_context().find_root().command, update)
+        counts[status] += 1
+        separator = "\n" if status == "FAIL" else ": "
+        emit(f"{status} {file}{separator * bool(reason)}{reason}\n")
+    words = {"PASS": "passed", "UPDATED": "updated", "FAIL": "failed", "SKIP": "skipped"}
+    emit(", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status]) + "\n")
+    sys.exit(bool(counts["FAIL"]))

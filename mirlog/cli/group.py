@@ -1,0 +1,49 @@
+"""The command line: finds the commands, and turns errors into messages and exit statuses."""
+
+import gc
+import importlib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..engine import Error, Misuse
+from . import commands
+from .output import tell
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return sorted(path.stem.replace("_", "-") for path in Path(commands.__file__).parent.glob("[a-z]*.py"))
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name not in self.list_commands(context):
+            return None
+        module = importlib.import_module(f".{name.replace('-', '_')}", commands.__name__)
+        return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == name)
+
+    def invoke(self, context: click.Context) -> Any:
+        gc.disable()  # Reading IR makes millions of objects and no cycles. Batches collect between files.
+        try:
+            return super().invoke(context)
+        except Error as error:
+            tell(error.diagnostics)
+            raise click.exceptions.Exit(2 if isinstance(error, Misuse) else 1) from None
+        except MemoryError:
+            raise click.ClickException("out of memory") from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(str(error)) from None
+        finally:
+            gc.freeze()
+            gc.enable()
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="mirlog")
+def main() -> None:
+    """Query and rewrite LLVM IR and Machine IR with Datalog rules.
+
+    An INPUT is a .ll, .bc or .mir file, a folder, a glob, an @list of files, or - for standard input.
+    """

@@ -1,8 +1,0 @@
-"""`mirlog why`."""
-
-from ._explaining import explains
-
-
-@explains
-def why() -> None:
-    """Show the proof of a fact or of an edit."""

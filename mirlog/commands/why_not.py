@@ -1,8 +1,0 @@
-"""`mirlog why-not`."""
-
-from ._explaining import explains
-
-
-@explains
-def why_not() -> None:
-    """Show where a query, or each rule of a pass, fails."""

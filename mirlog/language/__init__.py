@@ -1,0 +1,15 @@
+"""What mirlog adds to plain Datalog.
+
+dialect.py   hooks these additions into the engine
+quotes/      patterns and templates, which are written as MIR or LLVM IR
+lint.py      finds mistakes that the engine cannot know about
+library.py   finds the shipped passes and checks
+catalog.py   what the shipped rules declare, with their doc comments
+labels.py    what users call a rule
+settings.py  values for parameters
+"""
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

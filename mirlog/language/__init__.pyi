@@ -1,0 +1,17 @@
+from .catalog import ACTIONS as ACTIONS
+from .catalog import documented_entries as documented_entries
+from .catalog import file_heading as file_heading
+from .catalog import file_parameters as file_parameters
+from .catalog import library_entries as library_entries
+from .dialect import IRDialect as IRDialect
+from .dialect import PlainDialect as PlainDialect
+from .labels import require_rule as require_rule
+from .labels import rule_label as rule_label
+from .labels import rule_place as rule_place
+from .library import plain_request as plain_request
+from .library import request as request
+from .library import rule_file as rule_file
+from .library import shipped as shipped
+from .settings import Settings as Settings
+from .settings import check_settings as check_settings
+from .settings import spelt as spelt
