@@ -16,6 +16,7 @@ from .diagnostics import plural as plural
 from .diagnostics import suggestion as suggestion
 from .dialect import Dialect as Dialect
 from .files import StrPath as StrPath
+from .files import decode_text as decode_text
 from .files import read_text as read_text
 from .files import recorded as recorded
 from .files import replacing as replacing

@@ -48,12 +48,30 @@ def is_readable(path: Path) -> bool:
     return _stand_in(path) is not None or path.is_file()
 
 
+def decode_text(data: bytes, name: str, lines_before: int = 0) -> str:
+    """The text of a user's bytes, without a byte-order mark and with LF for CRLF. All text is read through this.
+
+    `lines_before` is for a later piece of a file. A NUL is refused too, as UTF-16 and UTF-32 can pass for UTF-8.
+    """
+    try:
+        text = data.decode("utf-8" if lines_before else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _not_text(name, lines_before + error.object.count(b"\n", 0, error.start) + 1) from None
+    if "\0" in text:
+        raise _not_text(name, lines_before + text.count("\n", 0, text.index("\0")) + 1)
+    return text.replace("\r\n", "\n")
+
+
+def _not_text(name: str, line: int) -> Error:
+    return Error.at(Span(name, line, 1), "this file is not UTF-8 text; save it as UTF-8")
+
+
 def read_text(path: Path, wanted_at: Span | None = None) -> str:
     """A file's text, without a byte-order mark and with `\\n` line ends."""
     if (text := _stand_in(path)) is not None:
         return text
     try:
-        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+        text = decode_text(path.read_bytes(), str(path)).replace("\r", "\n")
     except OSError as error:
         raise Error.at(wanted_at or Span(str(path)), f"cannot read {path}: {error.strerror}") from None
     if (texts := _recorded.get()) is not None:

@@ -81,8 +81,7 @@ class FactFiles:
             with form.path.open("rb") if form.path else io.BytesIO(sys.stdin.buffer.read()) as file:
                 is_gzip = form.compressed or (form.path and form.path.suffix == ".gz")
                 data: Any = gzip.GzipFile(fileobj=file) if is_gzip else file
-                with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape") as text:
-                    yield from factreader.read(text, form, types, self._schema, self._machine)
+                yield from factreader.read(data, form, types, self._schema, self._machine)
         except (OSError, EOFError, ValueError, zlib.error) as error:
             raise Error.at(
                 transfer.span, f"cannot read {form.path}: {getattr(error, 'strerror', 0) or error}"

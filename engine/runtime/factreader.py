@@ -7,10 +7,11 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, BinaryIO, NamedTuple
 
 from ..codegen.text import SLACK, Sink
 from ..diagnostics import Error, Span, plural
+from ..files import decode_text
 from ..schema import Schema, Type, display
 from . import notation
 from .arena import Machine, address
@@ -32,10 +33,13 @@ class Format(NamedTuple):
     columns: list[int]
 
 
-def read(stream: TextIO, form: Format, types: list[Type], schema: Schema, machine: Machine) -> Iterator[Columns]:
+def read(stream: BinaryIO, form: Format, types: list[Type], schema: Schema, machine: Machine) -> Iterator[Columns]:
     """The rows of a file, a piece at a time. A quoted cell may span lines, so such a file is one piece."""
     before = 0
-    while text := stream.read(-1 if form.quoted else _PIECE) + stream.readline():
+    while data := stream.read(-1 if form.quoted else _PIECE) + stream.readline():
+        text = decode_text(data, str(form.path or "<stdin>"), before).replace("\r", "\n")
+        if not text:  # The file has only a byte-order mark.
+            return
         piece = _Piece(text.removesuffix("\n"), before, form, types, schema)
         yield piece.columns(machine)
         before += text.count("\n")
@@ -120,8 +124,7 @@ class _Piece:
                 yield line, row[: self._width]
             elif text := self._lines[line - 1].strip():
                 wanted = f"{plural(self._width, 'value')} separated by {self._form.delimiter!r}"
-                cause = "this file is not UTF-8 text" if "\0" in text else f"expected {wanted}, but found {len(row)}"
-                raise Error.at(self._span(line, len(text)), cause)
+                raise Error.at(self._span(line, len(text)), f"expected {wanted}, but found {len(row)}")
 
     def _split(self) -> Iterator[tuple[int, list[str]]]:
         delimiter = self._form.delimiter

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..engine import Error, Misuse, Span, StrPath
+from ..engine import Error, Misuse, Span, StrPath, decode_text
 from ..ir import SUFFIXES
 
 STDIN = "-"
@@ -85,8 +85,19 @@ def _listed(given: str) -> Iterator[Found]:
         data = sys.stdin.buffer.read() if given[1:] == STDIN else Path(given[1:]).read_bytes()
     except OSError as error:
         raise Misuse.of(given, f"cannot read this list of files: {error.strerror}") from None
-    text = data.decode("utf-8-sig", "surrogateescape")
-    paths = text.split("\0") if "\0" in text else map(str.strip, text.split("\n"))
+    paths = _nul_separated(data) or [line.strip() for line in decode_text(data, given[1:]).splitlines()]
     if not (files := [file for path in paths if path for file in _files(path)]):
         raise Misuse.of(given, "this list names no file")
     return _mirrored(files, os.path.commonpath({os.path.dirname(os.path.abspath(file)) for file in files}))
+
+
+def _nul_separated(data: bytes) -> list[str]:
+    """The paths of a list such as `find -print0` prints, and none for any other.
+
+    UTF-16 has NULs too, and would split into single characters. Of those, `.` and `/` name folders, but others nothing.
+    """
+    paths = os.fsdecode(data).split("\0") if b"\0" in data else []
+    has_single_characters = any(len(path) == 1 for path in paths)
+    if has_single_characters and not all(os.path.lexists(path) for path in paths if path):
+        return []
+    return paths

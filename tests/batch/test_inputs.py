@@ -51,6 +51,13 @@ def test_an_input_that_stands_for_nothing_is_misuse(tmp_path, given, message):
         find_inputs([given])
 
 
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_list_that_is_not_utf8_is_refused(tmp_path, encoding):
+    fill(tmp_path, {"é.mir": "", "other.mir": "", "list": "é.mir\n".encode(encoding)})
+    with pytest.raises(mirlog.Error, match="list:1:1: error: this file is not UTF-8 text"):
+        find_inputs(["@list"])
+
+
 def test_a_list_may_come_from_standard_input_and_name_a_missing_file(tmp_path, grow):
     fill(tmp_path, {"a b.mir": kernel(0)})
     done = cli("rewrite", "-p", grow, "@-", "-o", "out", input="gone.mir\na b.mir\n")

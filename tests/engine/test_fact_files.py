@@ -33,8 +33,14 @@ def test_files_as_people_save_them(tmp_path, data):
     assert run(tmp_path, COPY, a=data) == {"a.csv": [b"1\tx y", b"2\t"]}
 
 
-def test_bytes_that_are_not_utf8_survive(tmp_path):
-    assert run(tmp_path, COPY, a=b"1\tcaf\xe9 %s\n") == {"a.csv": [b"1\tcaf\xe9 %s"]}
+def test_symbols_come_back_as_they_were(tmp_path):
+    assert run(tmp_path, COPY, a="1\tcafé %s\n".encode()) == {"a.csv": ["1\tcafé %s".encode()]}
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_one_column_that_is_not_utf8_is_refused(tmp_path, encoding):
+    with pytest.raises(mirlog.Error, match=r"a.facts:[12]:1: error: this file is not UTF-8 text"):
+        run(tmp_path, ".decl a(s: symbol)\n.input a\n.output a", a="tea\ncafé\n".encode(encoding))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ...engine import Error
+from ...engine import Error, decode_text
 from ..asking import rule_files
 from ..options import evaluates, input_paths, reads_ir
 from ..output import emit, tell
@@ -54,7 +54,7 @@ def _piped() -> Iterator[str]:
 
     lines: list[str] = []
     for line in sys.stdin.buffer:
-        lines.append(line.decode("utf-8-sig", "surrogateescape").rstrip("\r\n"))
+        lines.append(decode_text(line, "<stdin>").rstrip("\r\n"))
         if is_complete(entry := "\n".join(lines)):
             yield entry
             lines = []
