@@ -1,3 +1,4 @@
+from .access import Audience as Audience
 from .cache import digest as digest
 from .cache import fingerprint as fingerprint
 from .cache import remember as remember
@@ -16,7 +17,9 @@ from .diagnostics import plural as plural
 from .diagnostics import suggestion as suggestion
 from .dialect import Dialect as Dialect
 from .files import StrPath as StrPath
+from .files import content_digest as content_digest
 from .files import decode_text as decode_text
+from .files import file_stamp as file_stamp
 from .files import read_text as read_text
 from .files import recorded as recorded
 from .files import replacing as replacing

@@ -78,6 +78,7 @@ def load(key: str) -> Any:
 def store(key: str, value: object) -> None:
     payload = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     with suppress(OSError), replacing(Path(_folder(), key)) as stream:
+        os.fchmod(stream.fileno(), 0o600)
         stream.write(_checksum(key, payload) + payload)
 
 

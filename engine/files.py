@@ -1,13 +1,16 @@
 """Reading and writing users' files."""
 
+import fcntl
+import hashlib
 import os
 import stat
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
+from .access import Audience, inherit_access
 from .diagnostics import Error, Span
 
 StrPath = str | os.PathLike[str]
@@ -80,10 +83,14 @@ def read_text(path: Path, wanted_at: Span | None = None) -> str:
 
 
 @contextmanager
-def replacing(path: Path, mode: int = 0o666, tag: str = "", durable: bool = False) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, sources: Iterable[StrPath] = (), *, tag: str = "", durable: bool = False, expected: str | None = None
+) -> Iterator[BinaryIO]:
     """Write a file whole or not at all. Symbolic links are followed, and the file keeps its mode and its owner.
 
-    `mode` is for a new file. A `tag` names the partial file, so that a rerun clears what a killed run has left.
+    The file ends up no more open than the `sources` that it is made from.
+    A `tag` names the partial file, so that a rerun clears what a killed run has left.
+    `expected` is the `content_digest` of what was read from the file. Any other content is left alone, with an error.
     """
     old = None
     with suppress(FileNotFoundError):
@@ -93,19 +100,62 @@ def replacing(path: Path, mode: int = 0o666, tag: str = "", durable: bool = Fals
             yield stream
         return
     target = Path(os.path.realpath(path))
+    audience = Audience(sources, target)
+    mode = 0o600 if old else audience.new_mode
     partial = target.with_name(f".mirlog-{tag or os.urandom(8).hex()}.partial")
     partial.unlink(missing_ok=True)
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else mode)) as stream:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             if old:
-                for owner in ((-1, old.st_gid), (old.st_uid, -1)):  # Each as far as this user may.
-                    with suppress(OSError):
-                        os.fchown(stream.fileno(), *owner)
-                os.fchmod(stream.fileno(), stat.S_IMODE(old.st_mode))
+                inherit_access(partial, target)
+            audience.restrict(partial)
             yield stream
             if durable:
                 stream.flush()
                 os.fsync(stream.fileno())
-        partial.replace(target)
+        with nullcontext() if expected is None else _unchanged(path, expected):
+            partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def content_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@contextmanager
+def _unchanged(path: Path, expected: str) -> Iterator[None]:
+    """Check that a file has the expected content, and keep other runs of mirlog from replacing it meanwhile."""
+    changed = Error.at(
+        Span(str(path)), "this file changed while mirlog worked on it, and is left as it is; run the command again"
+    )
+    if not path.exists():
+        raise changed
+    with path.open("rb") as file:
+        with suppress(OSError):  # Some network file systems have no such locks.
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Error.at(
+                    Span(str(path)), "another process has locked this file, so it is left as it is"
+                ) from None
+        opened = file_stamp(file.fileno())
+        if hashlib.file_digest(file, "sha256").hexdigest() != expected:
+            raise changed
+        if file_stamp(path) != opened:  # It was saved again while it was being compared.
+            raise changed
+        yield
+
+
+class FileStamp(NamedTuple):
+    """What changes when a file is written or replaced. The times are in nanoseconds."""
+
+    inode: int
+    size: int
+    modified: int
+    changed: int
+
+
+def file_stamp(file: StrPath | int) -> FileStamp:
+    status = os.stat(file)
+    return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

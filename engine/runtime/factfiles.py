@@ -110,7 +110,7 @@ class FactFiles:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with ExitStack() as stack:
-                stream: Any = stack.enter_context(replacing(path))
+                stream: Any = stack.enter_context(replacing(path, self._sources()))
                 if form.compressed:
                     import gzip
 
@@ -119,6 +119,12 @@ class FactFiles:
                 writer.write(transfer.relation, form, stream)
         except (OSError, ValueError) as error:
             raise Error.at(transfer.span, f"cannot write {path}: {getattr(error, 'strerror', 0) or error}") from None
+
+    def _sources(self) -> set[str]:
+        """The files that rows come from: the fact files, and the program's own."""
+        rule_files = {transfer.span.file for transfer, _ in self._transfers}
+        inputs = (form for transfer, form in self._transfers if transfer.kind == "input")
+        return rule_files | {str(form.path or "/dev/stdin") for form in inputs}
 
     def _header(self, transfer: Transfer, form: Format) -> str:
         names = (column.name for column in self._schema.columns[transfer.relation])

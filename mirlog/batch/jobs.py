@@ -37,6 +37,8 @@ class Done(NamedTuple):
     failed: bool = False
     result: Any = None
     """For the command to add up. If it can be large, it has a `size` in bytes."""
+    replaces: str | None = None
+    """For a job in place, the digest of what was read. The file is written only while it still has that content."""
 
     @classmethod
     def failure(cls, job: Job, message: str) -> "Done":

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from ..engine import Error, Misuse, Span, digest
+from ..engine import Error, Misuse, Span, content_digest, digest, file_stamp
 from .jobs import Job
 
 _OPEN, _FINISHED = ".open", ".finished"
@@ -45,9 +45,10 @@ class Journal:
         self._folder = platformdirs.user_state_path("mirlog") / "batches"
         self._kind = digest(purpose.passes, self._in_place)[:16]
         targets = {_target(job): job for job in jobs}
-        self.tag = digest(self._kind, sorted(targets))[:16]
-        """The same for every run of this batch."""
-        self._path = self._folder / f"{self._kind}-{self.tag}{_OPEN}"
+        self._path = self._folder / f"{self._kind}-{digest(self._kind, sorted(targets))[:16]}{_OPEN}"
+        self.tag = digest(self._path)[:16]
+        """The same for every run of this batch that shares the journal, whose lock lets only one of them run."""
+        self._source_stamps: dict[str, object] = {}
         self._file: int | None = None
         self._superseded: list[Path] = []
         self.done: set[str] = set()
@@ -80,7 +81,7 @@ class Journal:
     def _holds(self, entry: _Entry, job: Job, resume: bool | None) -> bool:
         try:
             if not entry.content:
-                return (entry.details, entry.stamp) == (self._details, _stamp(job))
+                return (entry.details, entry.stamp) == (self._details, _stamp(job, file_stamp(job.source)))
             with open(entry.target, "rb") as stream:
                 if hashlib.file_digest(stream, "sha256").hexdigest() != entry.content:
                     return False
@@ -117,12 +118,18 @@ class Journal:
         problem = f"cannot record the progress of this batch: {error.strerror}; XDG_STATE_HOME chooses another folder"
         return Error.at(Span(str(self._folder)), problem)
 
+    def begin(self, job: Job) -> None:
+        """Call this before the source is read, so that a change to it meanwhile does not count as done."""
+        with suppress(OSError):
+            self._source_stamps[job.source] = file_stamp(job.source)
+
     def announce(self, job: Job, content: bytes) -> None:
         """Call this before replacing an input."""
+        self._source_stamps.pop(job.source, None)
         if self._file is None:
             return
         try:
-            self._append([_Entry(_target(job), self._details, content=hashlib.sha256(content).hexdigest())])
+            self._append([_Entry(_target(job), self._details, content=content_digest(content))])
             os.fsync(self._file)
         except OSError as error:
             raise self._unwritable(error) from None
@@ -130,7 +137,8 @@ class Journal:
     def record(self, job: Job) -> None:
         """Call this after any other job."""
         with suppress(OSError):
-            self._append([_Entry(_target(job), self._details, stamp=_stamp(job))])
+            stamp = _stamp(job, self._source_stamps.pop(job.source, None))
+            self._append([_Entry(_target(job), self._details, stamp=stamp)])
 
     def finish(self, failed: bool) -> None:
         """A batch in place stays unfinished while a file fails, so that a rerun takes on only what is left."""
@@ -148,9 +156,8 @@ def _target(job: Job) -> str:
     return os.path.realpath(job.target or "")
 
 
-def _stamp(job: Job) -> str:
-    statuses = map(os.stat, (job.source, job.target or ""))
-    return digest([(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses])
+def _stamp(job: Job, source_stamp: object) -> str:
+    return digest(source_stamp, file_stamp(job.target or ""))
 
 
 def _read(path: Path) -> list[_Entry]:

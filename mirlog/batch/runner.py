@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from ..engine import Error, Span, replacing
+from ..api import STDIN
+from ..engine import Audience, Error, Span, replacing
 from .jobs import Done, Job, Work, attempt
 from .recipe import Recipe
 
@@ -75,6 +76,8 @@ def run_jobs(
         nonlocal submitted
         if len(waiting) < _WAITING_JOBS and sum(map(_size, waiting.values())) < _WAITING_BYTES:
             while submitted < len(jobs) and workers.has_room():
+                if journal:
+                    journal.begin(jobs[submitted])
                 workers.submit(submitted, jobs[submitted])
                 submitted += 1
 
@@ -97,15 +100,24 @@ def _size(done: Done) -> int:
 
 def _store(job: Job, done: Done, journal: Journal | None) -> Done:
     try:
-        if job.target and done.content is not None and not _has(job.target, done.content):
-            if journal and job.in_place:
-                journal.announce(job, done.content)
-            write_output(job.target, done.content, job, journal.tag if journal else "")
+        if job.target and done.content is not None:
+            _write_target(job, job.target, done.content, done.replaces, journal)
         if journal and not done.failed and not (job.in_place and done.content is not None):
             journal.record(job)
     except Error as error:
         return Done(messages=[*done.messages, *error.diagnostics], log=done.log, failed=True)
     return done._replace(content=None)
+
+
+def _write_target(job: Job, target: str, content: bytes, replaces: str | None, journal: Journal | None) -> None:
+    if _has(target, content):
+        with _reported(target):
+            Audience([_as_file(job.source)], Path(target).resolve()).restrict(Path(target))
+        return
+    if journal and job.in_place:
+        journal.announce(job, content)
+    sources = [] if job.in_place else [job.source]  # A file that is replaced keeps its own access.
+    write_output(target, content, sources, tag=journal.tag if journal else "", replaces=replaces)
 
 
 def _has(path: str, content: bytes) -> bool:
@@ -115,16 +127,26 @@ def _has(path: str, content: bytes) -> bool:
     return False
 
 
-def write_output(path: str, content: bytes, job: Job | None = None, tag: str = "") -> None:
-    """A new output is no more open to others than the job's source. An input's new content goes to the disk first."""
-    mode = 0o666
-    with suppress(OSError):
-        if job and job.data is None and os.path.isfile(job.source):
-            mode = os.stat(job.source).st_mode & 0o666 | 0o600
-    try:
+def write_output(
+    path: str, content: bytes, sources: Iterable[str], *, tag: str = "", replaces: str | None = None
+) -> None:
+    """The file is no more open than its `sources`. For an input, `replaces` is the digest of what was read from it."""
+    with _reported(path):
         with suppress(FileExistsError):  # If that is no folder, writing says so.
             Path(path).parent.mkdir(parents=True)
-        with replacing(Path(path), mode, tag, durable=bool(job and job.in_place)) as stream:
+        files = map(_as_file, sources)
+        with replacing(Path(path), files, tag=tag, durable=replaces is not None, expected=replaces) as stream:
             stream.write(content)
+
+
+def _as_file(source: str) -> str:
+    """Standard input may be redirected from a private file."""
+    return "/dev/stdin" if source == STDIN else source
+
+
+@contextmanager
+def _reported(path: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise Error.at(Span(path), f"cannot write this file: {error.strerror}") from None

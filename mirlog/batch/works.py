@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..api import Checker, Packing, Pipeline, decode_module, display_name, encode_module, uncompressed
-from ..engine import Diagnostic, Error, Span
+from ..engine import Diagnostic, Error, Span, content_digest
 from ..ir import Module
 from ..workbench import Watch
 from .jobs import Done, Job
@@ -70,6 +70,8 @@ class Rewriting(_Running):
                 raise Error(*done.messages, *error.diagnostics) from None
         if self._passes.diff or (job.in_place and not done.changed):
             return done
+        if job.in_place:
+            done = done._replace(replaces=content_digest(stored))
         found = Packing.of(stored)
         wanted = found if job.in_place else Packing.named(job.target or "")
         return _delivered(done, job, stored if not done.changed and wanted == found else encode_module(result, wanted))

@@ -100,6 +100,7 @@ class Batch(Generic[W]):
 
         self.work, self._recipe = prepare(build)
         self._jobs, self._setup, self.summary = jobs, setup, Summary(len(jobs))
+        self._sources = [job.source for job in jobs]
         self._journal: Journal | None = None
         if setup.json == "-" and not reports and not jobs[0].target:
             raise click.UsageError("the results go to standard output, so give --json a file")
@@ -139,6 +140,15 @@ class Batch(Generic[W]):
                 else:
                     yield done.result
 
+    def deliver(self, path: str, report: str) -> None:
+        """Write a report on the inputs. It may quote any of them, so it is as private as the most private one."""
+        from ..batch import write_output
+
+        if path == "-":
+            emit(report)
+        else:
+            write_output(path, report.encode(errors="replace"), self._sources)
+
     def finish(self, more: Mapping[str, object], line: str, findings: bool = False) -> None:
         """Give the summary and exit. The JSON has `more` too, and `line` closes a batch of several files."""
         summary = self.summary
@@ -147,7 +157,7 @@ class Batch(Generic[W]):
 
             counts = {"files": summary.files, "changed": summary.changed, "failed": len(summary.failures)}
             data = {**counts, "resumed": summary.resumed, "failures": summary.failures, **more}
-            deliver(self._setup.json, json.dumps(data, indent=2) + "\n")
+            self.deliver(self._setup.json, json.dumps(data, indent=2) + "\n")
         if summary.files > 1 and line:
             click.echo(line, err=True)
         if self._journal:
@@ -166,15 +176,6 @@ def run_passes(batch: Batch[Any], passes: Passes, details: object, resume: bool 
         total.add(tally)
     summarize(passes.watch, pipeline, total)
     batch.finish({"firings": {rule: total.firings[rule] for rule in pipeline.rules}}, str(batch.summary))
-
-
-def deliver(path: str, text: str) -> None:
-    from ..batch import write_output
-
-    if path == "-":
-        emit(text)
-    else:
-        write_output(path, text.encode(errors="replace"))
 
 
 def _first_error(done: Done) -> str:

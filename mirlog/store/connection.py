@@ -6,15 +6,16 @@ import os
 import sqlite3
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ..engine import Error, Span, digest, fingerprint, replacing
+from ..engine import Audience, Error, Span, digest, fingerprint, replacing
 
 APPLICATION_ID = int.from_bytes(b"mirl")
 VERSION = 1
 
+_LOG_SUFFIXES = ("-wal", "-shm", "-journal")
 _PATIENCE = 60
 """Seconds to wait for another process's lock."""
 
@@ -115,24 +116,39 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def create(path: Path) -> None:
+def restrict(path: Path, sources: Iterable[str]) -> None:
+    """Before a source is stored, close the database to those who cannot read it. A new log gets the same mode."""
+    database = path.resolve()
+    try:
+        audience = Audience(sources, database)
+        audience.restrict(database)
+        for suffix in _LOG_SUFFIXES:
+            with suppress(FileNotFoundError):
+                audience.restrict(Path(f"{database}{suffix}"))
+    except OSError as error:
+        raise Error.at(
+            Span(str(path)), f"cannot make this database as private as its input: {error.strerror}"
+        ) from None
+
+
+def create(path: Path, sources: Iterable[str]) -> None:
     """Make an empty database, whole or not at all, unless the file is there and has something in it."""
     try:
         folder = os.open(path.resolve().parent, os.O_RDONLY)
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
             if not path.exists() or (path.is_file() and not path.stat().st_size):
-                _write_empty(path)
+                _write_empty(path, sources)
         finally:
             os.close(folder)
     except OSError as error:
         raise Error.at(Span(str(path)), f"cannot create this database: {error.strerror}") from None
 
 
-def _write_empty(path: Path) -> None:
-    for suffix in ("-wal", "-shm", "-journal"):  # SQLite would apply what a deleted database has left to the new one.
+def _write_empty(path: Path, sources: Iterable[str]) -> None:
+    for suffix in _LOG_SUFFIXES:  # SQLite would apply what a deleted database has left to the new one.
         Path(f"{path.resolve()}{suffix}").unlink(missing_ok=True)
-    with closing(sqlite3.connect(":memory:")) as empty, replacing(path, tag="new", durable=True) as stream:
+    with closing(sqlite3.connect(":memory:")) as empty, replacing(path, sources, tag="new", durable=True) as stream:
         empty.executescript(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};")
         empty.executescript(Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
         stream.write(empty.serialize())

@@ -15,7 +15,7 @@ from ..api import STDIN, find_inputs
 from ..engine import Diagnostic, Error, Misuse, Span, StrPath, suggestion
 from ..ir import Module
 from . import records
-from .connection import connected, create, reading, storable, transaction, writing
+from .connection import connected, create, reading, restrict, storable, transaction, writing
 from .definitions import Definition, stored_relations
 from .records import StoredFile, stored_files
 from .update import Changes, Update
@@ -62,10 +62,12 @@ class Database:
         if STDIN in sources:
             raise Misuse.of("<stdin>", "a database needs files, to know them again")
         if sources or names:
-            create(self.path)
+            create(self.path, sources)
         with writing(self.path) as connection:
             update = Update(connection, limits)
             wanted = {name: update.prepare(Definition.of(name, paths, _spelt(settings))) for name in names}
+            rule_files = [file for definition in wanted.values() for file in definition.texts]
+            restrict(self.path, [*sources, *rule_files])
             for source in progress(sources):
                 update.add(source, {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple})
             update.renew_files()

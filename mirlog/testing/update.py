@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from ..engine import Error, Span, replacing
+from ..engine import Error, Span, content_digest, replacing
 from .checks import Checks, Output
 from .script import COMMENT, Script
 
@@ -39,10 +39,11 @@ def update_checks(path: Path, read_test: Callable[[], Runnable]) -> bool:
         lines = _updated(read_test())
         ending = "\r\n" if b"\r\n" in original else "\n"
         encoding = "utf-8-sig" if original.startswith(b"\xef\xbb\xbf") else "utf-8"
-        if data == (data := ending.join(lines).encode(encoding, "surrogateescape")):
+        previous, data = data, ending.join(lines).encode(encoding, "surrogateescape")
+        if data == previous:
             break
         try:
-            with replacing(path) as stream:
+            with replacing(path, expected=content_digest(previous)) as stream:
                 stream.write(data)
         except OSError as error:
             raise Error.at(Span(str(path)), f"cannot write this file: {error.strerror}") from None

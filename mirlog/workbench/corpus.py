@@ -39,6 +39,10 @@ class Corpus:
         self._sources = {found.source: _is_database(found.source) for found in find_inputs(inputs)}
         self._options, self._is_one_file = options, names_one_file(inputs) and not any(self._sources.values())
 
+    @property
+    def sources(self) -> list[str]:
+        return list(self._sources)
+
     @functools.cached_property
     def _stored(self) -> Database | None:
         """A database on its own is not read as text, unless options change what that text means."""

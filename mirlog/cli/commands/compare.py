@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..batch import Batch, Setup, batches, deliver, pass_names, runs_llc
+from ..batch import Batch, Setup, batches, pass_names, runs_llc
 from ..options import RULE_FILE, Command, evaluates, input_paths, reads_ir, setting
 from ..output import emit
 
@@ -81,5 +81,5 @@ def compare(
     if html:
         from ...compare import render_page
 
-        deliver(html, render_page(report, batch.summary.failures))
+        batch.deliver(html, render_page(report, batch.summary.failures))
     batch.finish(report.data(), str(batch.summary) if batch.summary.failures else "")

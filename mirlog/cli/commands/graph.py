@@ -54,7 +54,8 @@ def graph(
         raise click.UsageError(f"the name of the output must end in .{', .'.join(_FORMATS)} or .gv")
     query = None if body is None else Query(body, *files, **rules)
     tell(query.warnings if query else ())
-    modules = Corpus(inputs, target).modules
+    corpus = Corpus(inputs, target)
+    modules = corpus.modules
     function, format = _choose(modules, name), format or suffix or "dot"
     picture = draw(function, query.run(modules) if query else None, code).encode()
     if format != "dot":
@@ -62,7 +63,7 @@ def graph(
             click.echo(f"Graphviz may take very long to lay out {len(function.blocks):,} blocks.", err=True)
         picture = _render(picture, format)
     if output and output != "-":
-        write_output(output, picture)
+        write_output(output, picture, corpus.sources)
     else:
         emit(picture)
 
