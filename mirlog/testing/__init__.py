@@ -1,9 +1,12 @@
 """`mirlog test`: tests of rules, in the RUN and CHECK form of LLVM's.
 
-script.py    reads the RUN lines
-runner.py    runs them
-checks.py    compares their output and their firings with the CHECK lines
-update.py    writes the CHECK lines
+script.py      reads the RUN and REQUIRES lines
+features.py    decides whether the REQUIRES lines hold
+runner.py      runs the RUN lines
+options.py     reads FileCheck's command line
+checks.py      compares the output and the firings with the CHECK lines
+filecheck.py   runs LLVM's FileCheck, or else builtin/
+update.py      writes the CHECK lines
 """
 
 import lazy_loader

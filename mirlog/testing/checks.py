@@ -1,22 +1,16 @@
-"""Compares what a test's commands gave with its CHECK lines. The matching is the `filecheck` library's."""
+"""Compares what a test's commands gave with its CHECK lines, and their firings with its CHECK-FIRED lines."""
 
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from filecheck.finput import FInput
-from filecheck.matcher import Matcher
-from filecheck.options import parse_argv_options
-from filecheck.parser import Parser, pattern_for_opts
-
-from ..engine import Error, Report, Span, plural, suggestion
+from ..engine import Diagnostic, Error, Report, Span, plural, suggestion
+from .filecheck import mismatch
+from .options import Options
 from .script import COMMENT
 
 _SUFFIXES = ("NEXT", "SAME", "EMPTY", "NOT", "DAG", "LABEL", "FIRED", "NOT-FIRED")
-_POSITION = re.compile(r" at:?\s*<output>:[-\d.]+:-?\d+")
-"""The library miscounts the lines of the output, and they lack the comments anyway."""
 _FIRED = re.compile(r"\s*(\S.*?)(?:\s+([0-9]{1,18}))?\s*")
 
 
@@ -24,9 +18,11 @@ class Output(NamedTuple):
     """What a RUN line gives FileCheck, which has these `options`, if it has a FileCheck at all."""
 
     span: Span
-    options: Any
+    options: Options | None
     text: str
     firings: dict[str, int]
+    may_have_comments: bool = False
+    """Whether mirlog has run before, which keeps the test's own comments."""
 
 
 class Directive(NamedTuple):
@@ -36,23 +32,16 @@ class Directive(NamedTuple):
     argument: str
 
 
-def file_check_options(span: Span, words: list[str]) -> Any:
-    try:
-        return parse_argv_options(list(words))
-    except (RuntimeError, TypeError):
-        raise Error.at(span, "expected 'FileCheck %s', with only the options that docs/workbench.md lists") from None
-
-
 class Checks:
     def __init__(self, path: Path, text: str, outputs: list[Output]) -> None:
-        self._file, self._text, self._outputs = str(path), text, outputs
+        self._path, self._text, self._outputs = path, text, outputs
         self._has_file_check = any(output.options for output in outputs)
         known = sorted({"CHECK"}.union(*map(self.prefixes, outputs)), key=len, reverse=True)
         directive = re.compile(
             rf"(?<![\w-])({'|'.join(map(re.escape, known))})(?:-([-A-Z0-9]+))?(?:\{{LITERAL\}})?:(.*)"
         )
         self.directives = [
-            Directive(Span(self._file, number, found.start() + 1, line), found[1], found[2] or "", found[3])
+            Directive(Span(str(path), number, found.start() + 1, line), found[1], found[2] or "", found[3])
             for number, line in enumerate(text.split("\n"), 1)
             if (found := directive.search(line)) and not re.search(r"\b(RUN|COM):", line[: found.start()])
         ]
@@ -60,11 +49,13 @@ class Checks:
     def prefixes(self, output: Output) -> list[str]:
         """In a test without any FileCheck, the CHECK-FIRED lines hold for each command that rewrites."""
         if output.options:
-            return list(output.options.check_prefixes)
-        return ["CHECK"] * bool(output.firings and not self._has_file_check)
+            return list(output.options.prefixes)
+        return ["CHECK"] if output.firings and not self._has_file_check else []
 
     def visible(self, output: Output) -> str:
         """The output without the test's own comments. mirlog keeps those, and each CHECK line would match itself."""
+        if not output.may_have_comments:
+            return output.text.replace("\r\n", "\n")
         whole = {line.strip() for line in self._text.split("\n") if re.match(COMMENT, line)}
         trailing = [d.span.text[d.span.text.rfind(";", 0, d.span.column) :].rstrip() for d in self.directives]
         endings = tuple(comment for comment in trailing if comment.startswith(";"))
@@ -75,44 +66,45 @@ class Checks:
                 lines.append(line.rstrip().removesuffix(ending).rstrip() if ending else line)
         return "\n".join(lines)
 
-    def verify(self) -> None:
+    def verify(self) -> tuple[Diagnostic, ...]:
+        """Raises `Error` if the test fails, and otherwise gives the warnings."""
         report = Report()
-        used = {prefix for output in self._outputs for prefix in self.prefixes(output)}
-        rewriting = {prefix for output in self._outputs if output.firings for prefix in self.prefixes(output)}
-        for span, prefix, suffix, _ in self.directives:
-            if suffix and suffix not in _SUFFIXES and not re.fullmatch(r"COUNT-[1-9][0-9]*", suffix):
-                report.error(span, f"no RUN line checks {prefix}-{suffix}{suggestion(suffix, _SUFFIXES)}")
-            elif suffix.endswith("FIRED") and prefix not in rewriting:
-                report.error(span, f"no RUN line that checks {prefix} has a 'mirlog rewrite'")
-            elif prefix not in used or not (self._has_file_check or suffix.endswith("FIRED")):
-                report.error(span, f"no RUN line checks {prefix}; end one with '| FileCheck %s'")
+        for diagnostic in self._idle_directives():
+            report.add(diagnostic)
         for output in self._outputs:
             with report:
                 self._match(output)
             for span, problem in self._wrong_firings(output) if output.firings else ():
                 report.error(span, problem)
-        report.finish()
+        return report.finish()
+
+    def _idle_directives(self) -> Iterator[Diagnostic]:
+        """The lines that nothing checks. FileCheck passes over the prefixes of others, so those get just a warning."""
+        used = {prefix for output in self._outputs for prefix in self.prefixes(output)}
+        rewriting = {prefix for output in self._outputs if output.firings for prefix in self.prefixes(output)}
+        severity = "warning" if self._has_file_check else "error"
+        for span, prefix, suffix, _ in self.directives:
+            if suffix and suffix not in _SUFFIXES and not re.fullmatch(r"COUNT-[0-9]+", suffix):
+                hint = suggestion(suffix, _SUFFIXES) if prefix in used else ""
+                yield Diagnostic(span, f"no RUN line checks {prefix}-{suffix}{hint}", "error" if hint else severity)
+            elif suffix.endswith("FIRED"):
+                if prefix not in rewriting:
+                    yield Diagnostic(span, f"no RUN line that checks {prefix} has a 'mirlog rewrite'")
+            elif prefix not in used or not self._has_file_check:
+                yield Diagnostic(span, f"no RUN line checks {prefix}; end one with '| FileCheck %s'", severity)
 
     def _match(self, output: Output) -> None:
         if not (options := output.options):
             return
-        own = {d.span.line: d for d in self.directives if d.prefix in options.check_prefixes}
-        checked = {line for line, directive in own.items() if not directive.suffix.endswith("FIRED")}
-        if not checked:
-            raise Error.at(output.span, f"there is no {options.check_prefixes[0]} line; --update writes them")
-        # The library gets just the directives, as it would take any line with "COM" or "RUN" in it for a comment.
-        lines = (own[n].span.text[own[n].span.column - 1 :] if n in checked else "" for n in range(1, max(checked) + 1))
-        options.match_filename, options.input_file = self._file, "<output>"
-        parser = Parser(options, io.StringIO("\n".join(lines)), pattern_for_opts(options)[0], re.compile("(?!)"))
-        matcher = Matcher(options, FInput("<output>", self.visible(output)), parser)
-        matcher.stderr = io.StringIO()
-        try:
-            status = matcher.run()
-        except (NotImplementedError, RuntimeError) as error:
-            raise Error.at(output.span, f"FileCheck could not finish: {error}") from None
-        if status:
-            message = _POSITION.sub(" in the output:", matcher.stderr.getvalue().rstrip())
-            raise Error.at(output.span._replace(text=""), f"FileCheck failed\n{message}")
+        text = self.visible(output) if output.may_have_comments else output.text
+        if not (failure := mismatch(output.span, self._path, options, text.encode(errors="surrogateescape"))):
+            return
+        if span := next((each.span for each in self.directives if each.span.line == failure.line), None):
+            message = f"the output of the RUN line {output.span.line} fails this check\n{span.excerpt()}"
+            raise Error.at(span._replace(text=""), f"{message}\n{failure.details}")
+        if all(each.prefix not in options.prefixes or each.suffix.endswith("FIRED") for each in self.directives):
+            raise Error.at(output.span, f"there is no {options.prefixes[0]} line; --update writes them")
+        raise Error.at(output.span._replace(text=""), f"FileCheck failed\n{failure.details}")
 
     def _wrong_firings(self, output: Output) -> Iterator[tuple[Span, str]]:
         for span, prefix, suffix, argument in self.directives:

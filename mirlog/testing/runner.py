@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -14,8 +13,10 @@ from typing import NamedTuple
 import click
 from click.testing import CliRunner
 
-from ..engine import Error, Misuse, Span, StrPath, read_text
-from .checks import Checks, Output, file_check_options
+from ..engine import Diagnostic, Error, Misuse, Span, StrPath, read_text
+from .checks import Checks, Output
+from .features import unmet_requirements
+from .options import read_options
 from .script import Command, Run, Script, read_script
 
 SUFFIXES = (".mir", ".ll", ".dl", ".test")
@@ -24,7 +25,7 @@ _FILE_CHECK = re.compile(r"(?i)filecheck(-\d+)?")
 
 
 class Outcome(NamedTuple):
-    """The status is PASS, FAIL, SKIP or UPDATED."""
+    """The status is PASS, FAIL, SKIP or UPDATED. The reason of a test that passes holds its warnings."""
 
     file: str
     status: str
@@ -50,7 +51,7 @@ def run_test(path: Path, main: click.Command, update: bool = False) -> Outcome:
     try:
         with tempfile.TemporaryDirectory(prefix="mirlog-test-") as scratch:
             test = Test(path, scratch, main)
-            if missing := [program for program in test.script.requires if not shutil.which(program)]:
+            if missing := unmet_requirements(test.script):
                 return Outcome(str(path), "SKIP", f"needs {', '.join(missing)}")
             is_updated = False
             if update:
@@ -58,10 +59,10 @@ def run_test(path: Path, main: click.Command, update: bool = False) -> Outcome:
 
                 is_updated = update_checks(path, lambda: Test(path, scratch, main))
                 test = Test(path, scratch, main)
-            test.check()
+            warnings = test.check()
     except Error as error:
         return Outcome(str(path), "FAIL", str(error))
-    return Outcome(str(path), "UPDATED" if is_updated else "PASS")
+    return Outcome(str(path), "UPDATED" if is_updated else "PASS", "\n".join(map(str, warnings)))
 
 
 class Test:
@@ -76,9 +77,9 @@ class Test:
         if not self.script.runs:
             raise Error.at(Span(str(path)), "this file has no RUN line")
 
-    def check(self) -> None:
+    def check(self) -> tuple[Diagnostic, ...]:
         outputs = list(self.outputs())
-        Checks(self.path, self.text, outputs).verify()
+        return Checks(self.path, self.text, outputs).verify()
 
     def outputs(self) -> Iterator[Output]:
         """Run everything but FileCheck, and give what that would get.
@@ -86,9 +87,11 @@ class Test:
         The firings of a command without a FileCheck wait for the next one, as it may read the result from a file.
         """
         waiting: dict[str, int] = {}
+        has_run_mirlog = False
         for run in self.script.runs:
+            has_run_mirlog |= any(command.words[0] == "mirlog" for command in run.commands)
             with contextlib.chdir(self.path.parent):
-                output = self._pipe(run, {})
+                output = self._pipe(run, {})._replace(may_have_comments=has_run_mirlog)
             yield output._replace(firings=output.firings or waiting) if output.options else output
             waiting = {} if output.options else output.firings or waiting
 
@@ -115,12 +118,12 @@ class Test:
     def _for_file_check(self, run: Run, command: Command, data: bytes, firings: dict[str, int]) -> Output:
         if command is not run.commands[-1] or command.must_fail:
             raise Error.at(run.span, "FileCheck must end its command, and cannot follow 'not'")
-        options = file_check_options(run.span, command.words)
-        if not os.path.samefile(options.match_filename, self.path.name):
+        options = read_options(run.span, command.words)
+        if not os.path.samefile(options.check_file, self.path.name):
             raise Error.at(run.span, "FileCheck takes its CHECK lines from the test itself, as %s")
         if options.input_file != "-":
             data = Path(options.input_file).read_bytes()
-        return Output(run.span, options, data.decode(errors="replace"), firings)
+        return Output(run.span, options, data.decode(errors="surrogateescape"), firings)
 
 
 def _execute(main: click.Command, command: Command, data: bytes, firings: dict[str, int]) -> tuple[int, bytes, bytes]:

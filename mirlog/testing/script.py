@@ -34,23 +34,23 @@ class Run(NamedTuple):
 
 
 class Script(NamedTuple):
-    """`requires` has the programs without which the test is skipped. `end` is the last line with a directive."""
+    """`requires` has the REQUIRES lines. `end` is the last line with a directive."""
 
     runs: list[Run]
-    requires: list[str]
+    requires: list[tuple[Span, str]]
     end: int
 
 
 def read_script(file: str, text: str, substitutions: Mapping[str, str]) -> Script:
     runs: list[Run] = []
-    requires: list[str] = []
+    requires: list[tuple[Span, str]] = []
     start, pending, end = None, "", 0
     for number, line in enumerate(text.split("\n"), 1):
         if not (found := _DIRECTIVE.match(line)):
             continue
         span, end = Span(file, number, found.start(1) + 1, line), number
         if found[1] == "REQUIRES":
-            requires += found[2].replace(",", " ").split()
+            requires.append((span, found[2]))
         elif found[1] != "RUN":
             raise Error.at(span, f"{found[1]} is not supported")
         elif found[2].rstrip().endswith("\\"):

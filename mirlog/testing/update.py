@@ -118,13 +118,19 @@ def _functions(lines: list[str]) -> Iterator[_Function]:
 
 
 def _directives(prefix: str, lines: list[str]) -> Iterator[str]:
-    suffix = ""
+    suffix, previous = "", ""
     for line in lines:
         if line.strip():
             yield _directive(prefix, suffix, line)
             suffix = "-NEXT"
+        elif suffix and not line:
+            yield f"{prefix}-EMPTY:"
         elif suffix:
-            yield f"{prefix}-NEXT: {{{{^[ \\t]*$}}}}" if line else f"{prefix}-EMPTY:"
+            # A `^` also holds where the last match ended, so the blanks at the end of that line must be matched first.
+            if previous.strip() and previous != previous.rstrip():
+                yield prefix + "-SAME: {{[[:blank:]]+$}}"
+            yield prefix + "-NEXT: {{^[[:blank:]]+$}}"
+        previous = line
 
 
 def _directive(prefix: str, suffix: str, line: str) -> str:

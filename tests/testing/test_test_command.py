@@ -61,7 +61,7 @@ def test_the_verdict_is_llvms_filechecks(folder, checks):
 
 
 def test_a_check_beside_an_instruction_does_not_match_itself(folder):
-    assert "Couldn't match" in outcome(folder, RUN + CODE.replace("; goes", "; CHECK: S_NOP 7"))
+    assert "fails this check" in outcome(folder, RUN + CODE.replace("; goes", "; CHECK: S_NOP 7"))
 
 
 @pytest.mark.parametrize(
@@ -103,13 +103,19 @@ def test_firings(folder, check, problem):
         (["RUN: mirlog rewrite -p p.dl %s", "CHECK: S_NOP 1"], "no RUN line checks CHECK"),
         (["RUN: cat %s | FileCheck %s", "CHECK: S_NOP", "CHECK-FIRED: drop"], "has a 'mirlog rewrite'"),
         (["RUN: cat %s | FileCheck %s"], "there is no CHECK line"),
-        (["RUN: cat %s | FileCheck %s --implicit-check-not=x", "CHECK: S_NOP"], "only the options"),
+        (["RUN: cat %s | FileCheck %s other", "CHECK: S_NOP"], "takes one file"),
         (["RUN: no-such-program"], "no-such-program: No such file"),
         (["RUN: cat 'x"], "that nothing closes"),
         (["RUN: cat %s |"], "expected a command"),
         (["RUN: cat %s || true"], "'||' is not supported"),
         (["RUN: cat %s \\"], "no RUN line continues it"),
         (["REQUIRES: no-such-program", "RUN: no-such-program"], "SKIP"),
+        (["REQUIRES: amdgpu-registered-target", "RUN: mirlog rewrite -p p.dl %s"], "PASS"),
+        (["REQUIRES: amdgpu-registered-target", "RUN: llc-0 %s"], "SKIP"),
+        (["REQUIRES: z80-registered-target", "RUN: true"], "needs z80-registered-target"),
+        (["REQUIRES: no-such-program || cat && system-linux, !no-such-program", "RUN: true"], "PASS"),
+        (["REQUIRES: cat && !cat", "RUN: true"], "SKIP"),
+        (["REQUIRES: (cat)", "RUN: true"], "no brackets"),
     ],
 )
 def test_run_lines(folder, lines, expected):
@@ -130,6 +136,22 @@ def test_update_writes_checks_that_pass_and_can_fail(folder, ending):
     assert outcome(folder, updated, "--update").startswith("PASS")
     (folder / "p.dl").write_text(RULES + "append(B, `S_NOP 5`) :- entry(B).")
     assert outcome(folder, updated).startswith("FAIL")
+
+
+@pytest.mark.parametrize(("target", "status"), [("amdgpu", "PASS"), ("x86", "PASS"), ("z80", "SKIP")])
+def test_llc_is_asked_for_its_targets(folder, target, status):
+    llvm.tool("llc-22", "--version")
+    text = commented(f"REQUIRES: {target}-registered-target", "RUN: llc-22 --version")
+    assert outcome(folder, text).startswith(status)
+
+
+@pytest.mark.parametrize("has_llvm", [True, False])
+def test_update_checks_blank_lines(folder, monkeypatch, has_llvm):
+    if not has_llvm:
+        monkeypatch.setenv("PATH", str(folder))
+    (folder / "t.in").write_text("a \n  \nb\n\n \n\t\n\nc\n")
+    text = commented("RUN: FileCheck %s --input-file t.in")
+    assert outcome(folder, text, "--update").startswith("UPDATED")
 
 
 def test_update_on_llvm_ir(folder):

@@ -19,8 +19,8 @@ def test(paths: tuple[str, ...], update: bool) -> None:
     for path in find_tests(paths):
         file, status, reason = run_test(path, click.get_current_context().find_root().command, update)
         counts[status] += 1
-        separator = "\n" if status == "FAIL" else ": "
-        emit(f"{status} {file}{separator * bool(reason)}{reason}\n")
+        separator = ": " if status == "SKIP" else "\n"
+        emit(f"{status} {file}{separator}{reason}\n" if reason else f"{status} {file}\n")
     words = {"PASS": "passed", "UPDATED": "updated", "FAIL": "failed", "SKIP": "skipped"}
     emit(", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status]) + "\n")
     sys.exit(bool(counts["FAIL"]))
