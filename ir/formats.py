@@ -16,7 +16,7 @@ _LLVM_IR = re.compile(
 
 
 def _suffix(file: str) -> str:
-    return next((suffix for suffix in SUFFIXES if file.removesuffix(".gz").endswith(suffix)), "")
+    return next((suffix for suffix in SUFFIXES if file.lower().removesuffix(".gz").endswith(suffix)), "")
 
 
 def parse_text(text: str, file: str, options: Options) -> Module:

@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 from ..engine import Error, Misuse, Span, StrPath, decode_text
 from ..ir import SUFFIXES
+from .notes import name_some, note
 
 STDIN = "-"
 GZIP = ".gz"
 
-
 _WILDCARD = re.compile(r"[*?[]")
+_COMPANION_PREFIXES = ("._", ".#")
+"""Beside a.mir, macOS puts its attributes in ._a.mir, and Emacs its lock in .#a.mir."""
+_UNREAD_COMPRESSIONS = (".xz", ".zst", ".bz2")
 
 
 class Found(NamedTuple):
@@ -38,6 +41,12 @@ def names_one_file(inputs: Iterable[StrPath]) -> bool:
     """Whether the inputs are just a file's name. The form of a result depends on this, not on how much a glob finds."""
     first, *others = (os.fspath(each) for each in inputs)
     return not others and (first == STDIN or (os.path.exists(first) and not os.path.isdir(first)))
+
+
+def ir_suffix(path: str) -> str:
+    """Which of the suffixes of IR a name has, in any case and before any `.gz`. It is empty for other names."""
+    name = path.lower().removesuffix(GZIP)
+    return next((suffix for suffix in SUFFIXES if name.endswith(suffix)), "")
 
 
 def _expand(given: str) -> Iterable[Found]:
@@ -71,8 +80,25 @@ def _walk(folder: str) -> Iterator[str]:
     def refuse(error: OSError) -> None:
         raise Error.at(Span(error.filename), f"cannot read this folder: {error.strerror}")
 
-    for parent, _, names in os.walk(folder, onerror=refuse):
-        yield from (os.path.join(parent, name) for name in names if name.removesuffix(GZIP).endswith(SUFFIXES))
+    links, companions, compressed = [], [], []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        links += [path for name in folders if os.path.islink(path := os.path.join(parent, name))]
+        for name in names:
+            path = os.path.join(parent, name)
+            stem, last_suffix = os.path.splitext(name)
+            if ir_suffix(name) and name.startswith(_COMPANION_PREFIXES):
+                companions.append(path)
+            elif ir_suffix(name):
+                yield path
+            elif ir_suffix(stem) and last_suffix.lower() in _UNREAD_COMPRESSIONS:
+                compressed.append(path)
+    for skipped, reason in [
+        (links, "links to folders are not followed"),
+        (companions, "such names are those of macOS's attributes and Emacs's locks"),
+        (compressed, "the only compression that is read is gzip"),
+    ]:
+        if skipped:
+            note(folder, f"skipped {name_some(sorted(skipped))}, as {reason}")
 
 
 def _files(path: str, folders_too: bool = True) -> Iterable[str]:

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from ..engine import Error, Span, StrPath
 from ..ir import Module, Options, check_size, decode_bytes, encode_bytes, is_bitcode, parse_text
-from .inputs import GZIP, STDIN
+from .inputs import GZIP, STDIN, ir_suffix
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK = 1 << 24
@@ -63,7 +63,7 @@ class Packing(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> "Packing":
-        return cls(name.endswith(GZIP), name.removesuffix(GZIP).endswith(".bc"))
+        return cls(name.lower().endswith(GZIP), ir_suffix(name) == ".bc")
 
     def compressed(self, data: bytes) -> bytes:
         return zlib.compress(data, wbits=31) if self.gzip else data

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..api import GZIP, STDIN, find_inputs, load_file, names_one_file
+from ..api import GZIP, STDIN, Found, find_inputs, ir_suffix, load_file, name_some, names_one_file, note
 from ..engine import Misuse
 from .jobs import Job
 
@@ -20,7 +20,7 @@ def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = Fals
     if output and os.path.exists(os.path.join(output, _OUTPUT_MARK)):
         files = [file for file in files if file.source in inputs or not _is_below(file.source, output)] or files
     if suffix:
-        files = [file for file in files if file.source in inputs or not names_mir(file.source)] or files
+        files = _without_mir(files, inputs)
     if in_place or output in (None, STDIN):
         distinct: dict[str, str] = {}
         for source, _ in files:
@@ -39,6 +39,15 @@ def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = Fals
         jobs = [Job(source, os.path.join(output, _renamed(below, suffix))) for source, below in files]
     _refuse_collisions(jobs, "" if suffix else "; use -i to rewrite in place")
     return jobs
+
+
+def _without_mir(files: list[Found], inputs: Sequence[str]) -> list[Found]:
+    """MIR that is named, or that is all there is, stays in, to be refused as an error."""
+    skipped = {file.source for file in files if file.source not in inputs and names_mir(file.source)}
+    if len(skipped) in (0, len(files)):
+        return files
+    note("compile", f"skipped {name_some(sorted(skipped))}, as it starts from LLVM IR and not from MIR")
+    return [file for file in files if file.source not in skipped]
 
 
 def _refuse_collisions(jobs: list[Job], in_place: str) -> None:
@@ -71,11 +80,15 @@ def _job(source: str, target: str | None) -> Job:
 
 
 def names_mir(path: str) -> bool:
-    return path.removesuffix(GZIP).endswith(".mir")
+    return ir_suffix(path) == ".mir"
 
 
 def _renamed(path: str, suffix: str) -> str:
-    return os.path.splitext(path.removesuffix(GZIP))[0] + suffix if suffix else path
+    if not suffix:
+        return path
+    if path.lower().endswith(GZIP):
+        path = path[: -len(GZIP)]
+    return os.path.splitext(path)[0] + suffix
 
 
 def protect(jobs: Sequence[Job], reports: Iterable[str], precious: Iterable[str]) -> None:

@@ -29,3 +29,5 @@ rule_files = click.option(
 output_format = click.option(
     "--format", type=click.Choice(["table", "tsv", "csv", "json"]), default="table", show_default=True
 )
+
+snapshot = click.option("--as-stored", is_flag=True, help="Take a database as it is, though its sources have changed.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .asking import rule_files
+from .asking import rule_files, snapshot
 from .batch import pass_names
 from .options import Command, evaluates, input_paths, reads_ir
 from .output import emit, tell
@@ -30,6 +30,7 @@ def explains(command: Callable[[], None]) -> Command:
     @click.option("--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="Trees to print.")
     @click.option("--depth", type=click.IntRange(0), default=20, show_default=True, metavar="N", help="Of each tree.")
     @click.option("--all", "everything", is_flag=True, help="Also show the detail that is left out.")
+    @snapshot
     @reads_ir
     @evaluates
     @functools.wraps(command)
@@ -50,6 +51,7 @@ def _explain(
     limit: int,
     depth: int,
     everything: bool,
+    as_stored: bool,
     target: dict[str, str],
     rules: dict[str, Any],
 ) -> None:
@@ -66,7 +68,7 @@ def _explain(
     names = [shipped("checks").get(name, name) for name in pass_names(passes)]
     subject = Pipeline(*names, **rules) if body is None else Query(body, *files, **rules)
     tell(subject.warnings)
-    modules, count = Corpus(inputs, target).modules, 0
+    modules, count = Corpus(inputs, target, as_stored).modules, 0
     if isinstance(subject, Query):
         found = subject.why(modules) if question == "why" else subject.why_not(modules)
     else:

@@ -1,7 +1,9 @@
 """The command line: finds the commands, and turns errors into messages and exit statuses."""
 
+import errno
 import gc
 import importlib
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,8 @@ import click
 
 from ..engine import Error, Misuse
 from . import commands
-from .output import tell
+from .output import notes_told, tell
+from .streams import buffer_output, discard_unwritable_output, occupy_closed_streams
 
 
 class _Commands(click.Group):
@@ -22,22 +25,32 @@ class _Commands(click.Group):
         module = importlib.import_module(f".{name.replace('-', '_')}", commands.__name__)
         return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == name)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        occupy_closed_streams()
+        buffer_output()
+        try:
+            return super().main(*args, **options)
+        except OSError as error:  # Click itself ends quietly on a broken pipe.
+            is_output = discard_unwritable_output() or error.errno == errno.EBADF
+            click.ClickException(
+                f"cannot write to standard output: {error.strerror}" if is_output else str(error)
+            ).show()
+            sys.exit(1)
+
     def invoke(self, context: click.Context) -> Any:
         gc.disable()  # Reading IR makes millions of objects and no cycles. Batches collect between files.
         try:
-            return super().invoke(context)
+            with notes_told():
+                return super().invoke(context)
         except Error as error:
             tell(error.diagnostics)
             raise click.exceptions.Exit(2 if isinstance(error, Misuse) else 1) from None
         except MemoryError:
             raise click.ClickException("out of memory") from None
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise click.ClickException(str(error)) from None
         finally:
             gc.freeze()
             gc.enable()
+            sys.stdout.flush()
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

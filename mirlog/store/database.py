@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..api import STDIN, find_inputs
+from ..api import STDIN, find_inputs, name_some, note
 from ..engine import Diagnostic, Error, Misuse, Span, StrPath, suggestion
 from ..ir import Module
 from . import records
-from .connection import connected, create, reading, restrict, storable, transaction, writing
+from .connection import connected, create, reading, storable, transaction, writing
 from .definitions import Definition, stored_relations
+from .freshness import drift
 from .records import StoredFile, stored_files
 from .update import Changes, Update
 
@@ -31,10 +32,14 @@ class Table(NamedTuple):
 
 
 class Database:
-    """Each method opens the file for as long as it needs it. The first `add` creates it."""
+    """Each method opens the file for as long as it needs it. The first `add` creates it.
 
-    def __init__(self, path: StrPath) -> None:
+    It stands for its sources as they are now. With `as_stored`, it is a snapshot, and questions do not look at them.
+    """
+
+    def __init__(self, path: StrPath, *, as_stored: bool = False) -> None:
         self.path = Path(path)
+        self._as_stored = as_stored
 
     def add(
         self,
@@ -61,15 +66,17 @@ class Database:
         sources = [found.source for found in find_inputs(inputs)]
         if STDIN in sources:
             raise Misuse.of("<stdin>", "a database needs files, to know them again")
+        if (mcpu or mattr or mtriple) and not sources:
+            raise Misuse.of(str(self.path), "target options are for the files that are added, but none is named")
         if sources or names:
             create(self.path, sources)
         with writing(self.path) as connection:
-            update = Update(connection, limits)
+            update = Update(self.path, connection, limits)
             wanted = {name: update.prepare(Definition.of(name, paths, _spelt(settings))) for name in names}
-            rule_files = [file for definition in wanted.values() for file in definition.texts]
-            restrict(self.path, [*sources, *rule_files])
             for source in progress(sources):
                 update.add(source, {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple})
+            if not self._as_stored:
+                update.follow_sources(seen=sources)
             update.renew_files()
             update.renew_relations(wanted)
             return update.changes
@@ -81,7 +88,7 @@ class Database:
         from .derived import drop
 
         with writing(self.path) as connection:
-            files, update = stored_files(connection), Update(connection, limits)
+            files, update = stored_files(connection), Update(self.path, connection, limits)
             gone = [file for file in files if missing and file.is_missing]
             gone += [file for path in paths for file in self._named(files, os.fspath(path))]
             names, known = [derived] if isinstance(derived, str) else list(derived), self._relations(connection)
@@ -115,10 +122,27 @@ class Database:
         with reading(self.path) as connection:
             return stored_files(connection)
 
+    def _changed(self, files: list[StoredFile]) -> list[StoredFile]:
+        if self._as_stored:
+            return []
+        changed, missing = drift(files)
+        if missing:
+            note(str(self.path), f"the source is gone, and the stored copy is used, for {_some(missing)}")
+        return changed
+
+    def _files_now(self, connection: sqlite3.Connection) -> list[StoredFile]:
+        """The files for a question, in which a source that has changed takes the place of its stored copy."""
+        files = stored_files(connection)
+        if changed := set(self._changed(files)):
+            paths = _some([file for file in files if file in changed])
+            advice = f"`mirlog db add {self.path}` stores the change"
+            note(str(self.path), f"this database is older than {paths}, so the present text is used; {advice}")
+        return [file.superseded() if file in changed else file for file in files]
+
     def modules(self, *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Iterator[Module]:
         """The stored files, read again. Options that are given take the place of the stored ones."""
         with reading(self.path) as connection:
-            for file in stored_files(connection):
+            for file in self._files_now(connection):
                 yield records.module(connection, file, {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple})
 
     @contextmanager
@@ -129,7 +153,7 @@ class Database:
         from .facts import StoredFacts
 
         with reading(self.path) as connection:
-            stored = StoredFacts(connection, stored_files(connection))
+            stored = StoredFacts(connection, self._files_now(connection))
             with stored.evaluate(program, functors, limits, facts) as relations:
                 yield relations, stored
 
@@ -152,6 +176,9 @@ class Database:
     def sql(self, statement: str, parameters: Sequence[Any] | Mapping[str, Any] = (), *, write: bool = False) -> Table:
         """Run one statement. Unless it may `write`, it can change neither this file nor any other."""
         with (connected if write else reading)(self.path) as connection:
+            if changed := self._changed(stored_files(connection)):
+                advice = f"run `mirlog db add {self.path}`, or give --as-stored for the old rows"
+                raise Error.at(Span(str(self.path)), f"this database is older than {_some(changed)}; {advice}")
             if not write:
                 connection.set_authorizer(_allow_reading)
             connection.text_factory = lambda data: data.decode(errors="surrogateescape")
@@ -164,6 +191,10 @@ class Database:
                 if write or getattr(error, "sqlite_errorname", "") not in ("SQLITE_AUTH", "SQLITE_READONLY"):
                     raise
                 raise Error.at(Span(str(self.path)), "this statement would write, which needs --write") from None
+
+
+def _some(files: list[StoredFile]) -> str:
+    return name_some([file.path for file in files])
 
 
 def _allow_reading(action: int, *_: object) -> int:

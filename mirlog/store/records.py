@@ -7,10 +7,12 @@ import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..api import decode_module
+from ..api import decode_module, load_file, uncompressed
 from ..engine import Error, Span
 from ..ir import Module
 from .connection import this_mirlog
+
+_SUPERSEDED = "superseded"
 
 
 class StoredFile(NamedTuple):
@@ -43,10 +45,20 @@ class StoredFile(NamedTuple):
         return self.made_by == this_mirlog()
 
     @property
+    def source(self) -> str:
+        """The path of its source. The location has escapes for any bytes that are not UTF-8."""
+        if "\\" not in self.location or os.path.exists(self.location):
+            return self.location
+        return re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), self.location)
+
+    @property
     def is_missing(self) -> bool:
-        """Whether its source is gone. The location has escapes for any bytes that are not UTF-8."""
-        raw = re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), self.location)
-        return not (os.path.exists(self.location) or os.path.exists(raw))
+        """Whether its source is gone."""
+        return not os.path.exists(self.source)
+
+    def superseded(self) -> "StoredFile":
+        """The file as a query takes it once its source has changed: no row counts, and the source is read."""
+        return self._replace(made_by=_SUPERSEDED)
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -80,6 +92,8 @@ def unpacked(data: bytes, file: StoredFile) -> bytes:
 
 
 def content(connection: sqlite3.Connection, file: StoredFile) -> bytes:
+    if file.made_by == _SUPERSEDED:
+        return uncompressed(load_file(file.source), file.path)
     return unpacked(connection.execute("SELECT data FROM sources WHERE file_id = ?", [file.id]).fetchone()[0], file)
 
 

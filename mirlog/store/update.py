@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..api import load_file, uncompressed
 from ..engine import Diagnostic, Error, Span
 from . import records
-from .connection import storable, this_mirlog, transaction
+from .connection import restrict, storable, this_mirlog, transaction
 from .definitions import Definition, stored_relations
+from .freshness import drift
 from .records import StoredFile, stored_files
 
 if TYPE_CHECKING:
@@ -45,8 +47,9 @@ class Changes:
 class Update:
     """What costs time to import is imported only when there is something to write."""
 
-    def __init__(self, connection: sqlite3.Connection, limits: Limits | None) -> None:
+    def __init__(self, path: Path, connection: sqlite3.Connection, limits: Limits | None) -> None:
         self._connection, self._limits, self.changes = connection, limits, Changes()
+        self._path = path
         self._compiled: dict[str, Derived] = {}
 
     @contextmanager
@@ -59,12 +62,16 @@ class Update:
 
     # Files
 
-    def add(self, path: str, options: Mapping[str, str]) -> None:
-        """A file that cannot be read leaves what is stored of it as it was."""
+    def add(self, path: str, given: Mapping[str, str]) -> None:
+        """A file keeps the target options that are not `given`. If it cannot be read, what is stored of it stays."""
         with self._attempt(path):
             data, location = uncompressed(load_file(path), path), storable(records.absolute(path))
+            restrict(self._path, [path])
             digest = hashlib.sha256(data).hexdigest()
             old = self._recognize(path, location, digest)
+            options = dict(given)
+            if old:
+                options = {name: value or old.options[name] for name, value in given.items()}
             if old and (old.sha256, old.options) == (digest, options) and old.is_current:
                 if old.location != location:
                     with transaction(self._connection):
@@ -107,6 +114,13 @@ class Update:
         for derived in self._kept_by_file():
             forget(self._connection, derived.definition, file)
         delete_file(self._connection, file)
+
+    def follow_sources(self, seen: Iterable[str]) -> None:
+        """Store again the files whose sources have changed, apart from the sources that this update has `seen`."""
+        locations = {storable(records.absolute(path)) for path in seen}
+        others = [file for file in stored_files(self._connection) if file.location not in locations]
+        for file in drift(others).changed:
+            self.add(file.source, file.options)
 
     def renew_files(self) -> None:
         """Read again, from their stored content, the files whose rows another mirlog has made."""
@@ -157,7 +171,9 @@ class Update:
 
         try:
             with transaction(self._connection):
-                self._compile(definition).rebuild()
+                derived = self._compile(definition)
+                restrict(self._path, derived.definition.texts)
+                derived.rebuild()
         except Error as error:
             if not old:
                 raise

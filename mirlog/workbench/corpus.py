@@ -26,16 +26,11 @@ def _is_database(path: str) -> bool:
     return False
 
 
-def _database(path: str) -> Database:
-    from ..store import Database
-
-    return Database(path)
-
-
 class Corpus:
-    """`options` are llc's."""
+    """`options` are llc's. With `as_stored`, a database is not compared with its sources."""
 
-    def __init__(self, inputs: Sequence[str], options: Mapping[str, str]) -> None:
+    def __init__(self, inputs: Sequence[str], options: Mapping[str, str], as_stored: bool = False) -> None:
+        self._as_stored = as_stored
         self._sources = {found.source: _is_database(found.source) for found in find_inputs(inputs)}
         self._options, self._is_one_file = options, names_one_file(inputs) and not any(self._sources.values())
 
@@ -43,11 +38,16 @@ class Corpus:
     def sources(self) -> list[str]:
         return list(self._sources)
 
+    def _database(self, path: str) -> Database:
+        from ..store import Database
+
+        return Database(path, as_stored=self._as_stored)
+
     @functools.cached_property
     def _stored(self) -> Database | None:
         """A database on its own is not read as text, unless options change what that text means."""
         is_stored = list(self._sources.values()) == [True] and not any(self._options.values())
-        return _database(*self._sources) if is_stored else None
+        return self._database(*self._sources) if is_stored else None
 
     def notes(self) -> list[Diagnostic]:
         if not self._stored or self._stored.is_current():
@@ -61,9 +61,10 @@ class Corpus:
         report, modules = Report(), list[Module]()
         for source, is_database in self._sources.items():
             with report:
-                modules += (
-                    _database(source).modules(**self._options) if is_database else [read(source, **self._options)]
-                )
+                if is_database:
+                    modules += self._database(source).modules(**self._options)
+                else:
+                    modules.append(read(source, **self._options))
         report.finish()
         return modules
 

@@ -58,6 +58,26 @@ def test_a_list_that_is_not_utf8_is_refused(tmp_path, encoding):
         find_inputs(["@list"])
 
 
+def test_a_folder_gives_ir_in_any_case_and_names_what_it_skips(tmp_path, grow):
+    fill(tmp_path / "in", {"a.mir": kernel(0), "B.MIR": kernel(1), "C.Mir.GZ": gzip.compress(kernel(2).encode())})
+    fill(tmp_path, {"in/._a.mir": b"\0\5\26\7", "in/d.mir.xz": b"", "elsewhere/e.mir": kernel(3)})
+    os.symlink("someone@host.1234", "in/.#a.mir")
+    os.symlink("../elsewhere", "in/link")
+    done = cli("rewrite", "-p", grow, "in", "-o", "out")
+    assert done.returncode == 0
+    assert re.findall("note: skipped (.*), as", done.stderr) == ["in/link", "in/.#a.mir, in/._a.mir", "in/d.mir.xz"]
+    assert sorted(os.listdir("out")) == ["B.MIR", "C.Mir.GZ", "a.mir"]
+    assert gzip.decompress((tmp_path / "out/C.Mir.GZ").read_bytes()).decode() == kernel(2, 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize(("name", "text"), [("a.mir", kernel(0)), ("a.ll", LOOP)], ids=["mir", "ll"])
+def test_ir_in_a_wide_encoding_is_refused(tmp_path, name, text, encoding):
+    fill(tmp_path, {name: text.encode(encoding)})
+    with pytest.raises(mirlog.Error, match="this file is not UTF-8 text"):
+        mirlog.read(name)
+
+
 def test_a_list_may_come_from_standard_input_and_name_a_missing_file(tmp_path, grow):
     fill(tmp_path, {"a b.mir": kernel(0)})
     done = cli("rewrite", "-p", grow, "@-", "-o", "out", input="gone.mir\na b.mir\n")

@@ -18,6 +18,8 @@ import dumps
 import samples
 from helpers import query
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*the source is gone")
+
 FIXTURE = Path(__file__).with_name("format-1.db")
 
 

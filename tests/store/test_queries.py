@@ -44,6 +44,7 @@ def on_files(body):
     return query(body).run([mirlog.read(path) for path in sorted(Path("kernels").iterdir())])
 
 
+@pytest.mark.filterwarnings("ignore:.*the source is gone")
 @pytest.mark.parametrize("body", SPANNING + LOCAL)
 def test_the_answers_are_the_same_after_the_sources_are_gone(stored, body):
     expected = on_files(body)
@@ -119,3 +120,17 @@ def test_the_command_prints_the_same(stored, options):
 def test_a_database_and_files_are_counted_together(stored):
     done = run("query", "k.db", samples.SKIPS, "-e", "N = count : function(_, _)", "--format", "json")
     assert json.loads(done.stdout) == [{"file": "", "N": 5}]
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("integer", ["0", "1", "-7", str(-(1 << 63))]),
+        ("real", ["0.5", "-.5", "1e6", "2.5E-3"]),
+        ("text", ["", "-", "e5", "007", "%0", "bb.1", "nan", "1_000", "1.2.3", str(1 << 64)]),
+    ],
+)
+def test_sql_binds_numbers_as_numbers(stored, kind, values):
+    for value in values:
+        done = run("sql", "k.db", "SELECT typeof(:a), typeof(:b)", "-p", "a", value, "--text", "b", value)
+        assert done.stdout.split()[-2:] == [kind, "text"]

@@ -124,7 +124,8 @@ def test_a_bad_file_stops_no_other_and_loses_nothing(stored):
     assert done.exit_code == 1
     assert done.stderr.startswith("kernels/a.mir:1:")
     assert done.stderr.endswith("k.db: 1 added, 3 unchanged, 1 failed\n")
-    assert [row.N for row in query("function(_, N)").run(stored).rows] == ["count", "host", "narrow", "shade"]
+    snapshot = mirlog.Database("k.db", as_stored=True)
+    assert [row.N for row in query("function(_, N)").run(snapshot).rows] == ["count", "host", "narrow", "shade"]
 
 
 def test_removing(stored):

@@ -38,10 +38,10 @@ def add(
     rules: dict[str, Any],
 ) -> None:
     """Store the files that are new or have changed, and bring all rows up to date."""
-    from ...ir import SUFFIXES
+    from ...api import ir_suffix
     from ...store import Database
 
-    if path.removesuffix(".gz").endswith(SUFFIXES):
+    if ir_suffix(path):
         raise click.UsageError(f"the database comes first, but {path} is named like an input")
     options: dict[str, Any] = rules | target
     _finish(path, Database(path).add(*inputs, derive=derive, rules=files, progress=_progress, **options))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..asking import rule_files
+from ..asking import rule_files, snapshot
 from ..options import evaluates, input_paths, reads_ir
 from ..output import emit, tell
 
@@ -31,6 +31,7 @@ _MANY_BLOCKS = 1000
     default="auto",
     help="The instructions to show. [default: all in a small function, else the marked ones]",
 )
+@snapshot
 @reads_ir
 @evaluates
 def graph(
@@ -41,6 +42,7 @@ def graph(
     output: str | None,
     format: str | None,
     code: str,
+    as_stored: bool,
     target: dict[str, str],
     rules: dict[str, Any],
 ) -> None:
@@ -54,7 +56,7 @@ def graph(
         raise click.UsageError(f"the name of the output must end in .{', .'.join(_FORMATS)} or .gv")
     query = None if body is None else Query(body, *files, **rules)
     tell(query.warnings if query else ())
-    corpus = Corpus(inputs, target)
+    corpus = Corpus(inputs, target, as_stored)
     modules = corpus.modules
     function, format = _choose(modules, name), format or suffix or "dot"
     picture = draw(function, query.run(modules) if query else None, code).encode()

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..asking import output_format, rule_files
+from ..asking import output_format, rule_files, snapshot
 from ..options import evaluates, input_paths, reads_ir
 from ..output import emit, tell
 
@@ -14,6 +14,7 @@ from ..output import emit, tell
 @click.option("-e", "--expression", "body", required=True, metavar="BODY", help="The body of a rule.")
 @rule_files
 @output_format
+@snapshot
 @reads_ir
 @evaluates
 def query(
@@ -21,6 +22,7 @@ def query(
     body: str,
     files: tuple[str, ...],
     format: str,
+    as_stored: bool,
     target: dict[str, str],
     rules: dict[str, Any],
 ) -> None:
@@ -28,6 +30,6 @@ def query(
     from ...api import Query, render_rows
     from ...workbench import Corpus
 
-    compiled, corpus = Query(body, *files, **rules), Corpus(inputs, target)
+    compiled, corpus = Query(body, *files, **rules), Corpus(inputs, target, as_stored)
     tell(compiled.warnings + corpus.notes())
     emit(render_rows(*corpus.answers(compiled), format))

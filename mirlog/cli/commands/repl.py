@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ...engine import Error, decode_text
-from ..asking import rule_files
+from ..asking import rule_files, snapshot
 from ..options import evaluates, input_paths, reads_ir
 from ..output import emit, tell
 
@@ -16,16 +16,20 @@ from ..output import emit, tell
 @click.command()
 @input_paths
 @rule_files
+@snapshot
 @reads_ir
 @evaluates
-def repl(inputs: tuple[str, ...], files: tuple[str, ...], target: dict[str, str], rules: dict[str, Any]) -> None:
+def repl(
+    inputs: tuple[str, ...], files: tuple[str, ...], as_stored: bool, target: dict[str, str], rules: dict[str, Any]
+) -> None:
     """Ask questions and try rules, on files or on a database."""
     from ...api import Query
     from ...workbench import Corpus, Session
 
     if "-" in inputs:
         raise click.UsageError("the entries come from standard input, so the IR cannot")
-    session, is_interactive, failed = Session(Corpus(inputs, target), files, rules), sys.stdin.isatty(), False
+    session = Session(Corpus(inputs, target, as_stored), files, rules)
+    is_interactive, failed = sys.stdin.isatty(), False
     tell(session.corpus.notes())
     session.corpus.answers(Query("true", *files, **rules))  # Bad input should show now.
     gc.freeze()

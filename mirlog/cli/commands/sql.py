@@ -1,24 +1,48 @@
 """`mirlog sql`."""
 
+import re
+
 import click
 
-from ..asking import output_format
+from ..asking import output_format, snapshot
 from ..output import emit, tell
+
+Pairs = tuple[tuple[str, str], ...]
+
+_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})")
+_REAL = re.compile(r"-?(?:0|[1-9][0-9]*)?(?:\.[0-9]+)?(?<=[0-9])(?:[eE][-+]?[0-9]+)?")
 
 
 @click.command()
 @click.argument("path", metavar="DB")
 @click.argument("statement", metavar="QUERY")
-@click.option("-p", "--param", "values", multiple=True, nargs=2, metavar="NAME VALUE", help="The text for :NAME.")
+@click.option(
+    "-p", "--param", "values", multiple=True, nargs=2, metavar="NAME VALUE", help="The number or text for :NAME."
+)
+@click.option("--text", "texts", multiple=True, nargs=2, metavar="NAME VALUE", help="As -p, but always text.")
 @click.option("--write", is_flag=True, help="Let the statement change the database.")
+@snapshot
 @output_format
-def sql(path: str, statement: str, values: tuple[tuple[str, str], ...], write: bool, format: str) -> None:
+def sql(path: str, statement: str, values: Pairs, texts: Pairs, write: bool, as_stored: bool, format: str) -> None:
     """Run an SQL statement on a database."""
     from ...api import distinct_columns, render_rows
     from ...store import Database
 
-    database = Database(path)
+    database = Database(path, as_stored=as_stored)
     tell(warning for warning in database.outdated() if warning.message.split()[0].lower() in statement.lower())
-    columns, rows = database.sql(statement, dict(values), write=write)
+    parameters = {name: _typed(value) for name, value in values} | dict(texts)
+    columns, rows = database.sql(statement, parameters, write=write)
     if columns:
         emit(render_rows(distinct_columns(columns), rows, format))
+
+
+def _typed(value: str) -> int | float | str:
+    """SQLite orders all text after all numbers, so a number that was bound as text would compare wrongly.
+
+    Text stays text where a number would lose something: leading zeros, or the digits of a very wide integer.
+    """
+    if _INTEGER.fullmatch(value) and -(1 << 63) <= int(value) < 1 << 63:
+        return int(value)
+    if _REAL.fullmatch(value) and not value.lstrip("-").isdigit():
+        return float(value)
+    return value
