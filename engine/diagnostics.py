@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _EXCERPT = 160
+_VISIBLE = {code: 0x2400 + code for code in range(0x20) if chr(code) not in "\t\n"}
+"""Unicode's pictures of the control characters, which a terminal would hide or obey."""
 
 
 class Span(NamedTuple):
@@ -21,6 +23,7 @@ class Span(NamedTuple):
         """The line with a caret under the column. A long line is cut down to the part around it."""
         start = max(0, self.column - _EXCERPT)
         shown = self.text[start : start + 2 * _EXCERPT].rstrip("\r").encode(errors="replace").decode()
+        shown = shown.translate(_VISIBLE)
         indent = "".join(c if c == "\t" else " " for c in shown[: self.column - 1 - start])
         return f"{shown}\n{indent}^"
 

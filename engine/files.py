@@ -96,6 +96,8 @@ def replacing(
     with suppress(FileNotFoundError):
         old = path.stat()
     if old and not stat.S_ISREG(old.st_mode):  # A device or a pipe, such as /dev/null.
+        if expected is not None:
+            raise Error.at(Span(str(path)), "this is not a regular file, so it cannot be rewritten in place")
         with path.open("wb") as stream:
             yield stream
         return

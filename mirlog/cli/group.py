@@ -1,6 +1,5 @@
 """The command line: finds the commands, and turns errors into messages and exit statuses."""
 
-import errno
 import gc
 import importlib
 import sys
@@ -31,7 +30,7 @@ class _Commands(click.Group):
         try:
             return super().main(*args, **options)
         except OSError as error:  # Click itself ends quietly on a broken pipe.
-            is_output = discard_unwritable_output() or error.errno == errno.EBADF
+            is_output = discard_unwritable_output()
             click.ClickException(
                 f"cannot write to standard output: {error.strerror}" if is_output else str(error)
             ).show()

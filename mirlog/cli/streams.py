@@ -34,9 +34,12 @@ def _null_device(flags: int, mode: str) -> TextIO:
 
 
 def discard_unwritable_output() -> bool:
-    """Whether standard output has refused what is buffered. Python would try that again on exit, with a traceback."""
+    """Whether standard output refuses to be written. Python would try its buffer again on exit, with a traceback."""
     try:
         sys.stdout.flush()
+        os.write(sys.stdout.fileno(), b"")  # A large write that has failed leaves nothing in the buffer.
+    except io.UnsupportedOperation:  # It has been redirected within this process.
+        return False
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return True

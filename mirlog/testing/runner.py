@@ -39,7 +39,7 @@ def find_tests(inputs: Iterable[StrPath]) -> list[Path]:
         if not path.is_dir():
             found.append(path)
             continue
-        files = (file for file in sorted(path.rglob("*")) if file.suffix in SUFFIXES and file.is_file())
+        files = (file for file in sorted(path.rglob("*")) if file.suffix.lower() in SUFFIXES and file.is_file())
         if not (tests := [file for file in files if b"RUN:" in file.read_bytes().replace(b"\0", b"")]):
             raise Misuse.of(str(path), f"none of this folder's {', '.join(SUFFIXES)} files has a RUN line")
         found += tests

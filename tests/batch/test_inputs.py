@@ -78,6 +78,11 @@ def test_ir_in_a_wide_encoding_is_refused(tmp_path, name, text, encoding):
         mirlog.read(name)
 
 
+def test_colour_codes_that_came_with_a_copy_show_in_the_message():
+    with pytest.raises(mirlog.Error, match=r"␛\[1mname"):
+        mirlog.parse("\x1b[1mname\x1b[0m: f\n", "a.mir")
+
+
 def test_a_list_may_come_from_standard_input_and_name_a_missing_file(tmp_path, grow):
     fill(tmp_path, {"a b.mir": kernel(0)})
     done = cli("rewrite", "-p", grow, "@-", "-o", "out", input="gone.mir\na b.mir\n")

@@ -60,6 +60,11 @@ def test_what_is_saved_during_a_rewrite_stays(tmp_path, grow, monkeypatch, chang
     assert (done.exit_code, contents(tmp_path)) == (1, left)
 
 
+def test_a_pipe_cannot_be_rewritten_in_place(grow):
+    done = cli("rewrite", "-p", grow, "-i", "/dev/stdin", input=kernel(0))
+    assert (done.returncode, "not a regular file" in done.stderr) == (1, True)
+
+
 def test_a_file_that_another_run_is_replacing_is_left_to_it(tmp_path, grow):
     fill(tmp_path, {"a.mir": kernel(0)})
     with open("a.mir") as file:

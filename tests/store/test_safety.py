@@ -99,3 +99,9 @@ def test_a_truncated_file_gets_a_message(stored):
     os.truncate("k.db", 30_000)
     done = run("query", "k.db", "-e", "edge(A, B)")
     assert (done.exit_code, done.stderr) == (1, "k.db: error: database disk image is malformed\n")
+
+
+def test_a_copy_made_by_sql_is_as_private_as_the_database(stored):
+    Path("k.db").chmod(0o600)
+    assert run("sql", "k.db", "VACUUM INTO 'copy.db'", "--write").exit_code == 0
+    assert Path("copy.db").stat().st_mode & 0o777 == 0o600

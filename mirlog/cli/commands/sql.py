@@ -1,9 +1,14 @@
 """`mirlog sql`."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
+from ...engine import Audience
 from ..asking import output_format, snapshot
 from ..output import emit, tell
 
@@ -31,9 +36,22 @@ def sql(path: str, statement: str, values: Pairs, texts: Pairs, write: bool, as_
     database = Database(path, as_stored=as_stored)
     tell(warning for warning in database.outdated() if warning.message.split()[0].lower() in statement.lower())
     parameters = {name: _typed(value) for name, value in values} | dict(texts)
-    columns, rows = database.sql(statement, parameters, write=write)
+    with _as_private_as(path):
+        columns, rows = database.sql(statement, parameters, write=write)
     if columns:
         emit(render_rows(distinct_columns(columns), rows, format))
+
+
+@contextmanager
+def _as_private_as(path: str) -> Iterator[None]:
+    """`VACUUM INTO` and `ATTACH` have SQLite create files, whose mode only the umask can limit."""
+    closed = 0o066 & ~Audience([path], Path(path).resolve()).new_mode
+    usual = os.umask(0o077)
+    os.umask(usual | closed)
+    try:
+        yield
+    finally:
+        os.umask(usual)
 
 
 def _typed(value: str) -> int | float | str:
