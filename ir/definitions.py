@@ -4,22 +4,16 @@ import re
 
 from .model import Definition
 
-_TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^-"]*)')
+_TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]*)')
 _SIGNATURE = r'\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\s*\((.*)'
 _GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?>[^"}]++|"[^"]*+")*+)\}')
 _AFTER_PARAMETERS = re.compile(r'"[^"]*"|[()]')
 _ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(?:\(([^()]*)\))?')
 _CONVENTION = re.compile(r"\b(?:amdgpu_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")
-_ARCHITECTURES = {"arm64": "aarch64", "amd64": "x86_64"}
 
 
-def architecture_of(triple: str) -> str:
-    name = triple.partition("-")[0]
-    return _ARCHITECTURES.get(name, name)
-
-
-def architecture(module: str) -> str:
-    return next((architecture_of(found[1]) for found in _statements(_TRIPLE, module)), "")
+def triple(module: str) -> str:
+    return next((found[1] for found in _statements(_TRIPLE, module)), "")
 
 
 def unquote(name: str) -> str:

@@ -1,26 +1,44 @@
 """Decides which CPU a function is for, as llc does."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
-from ..engine import Error, Span
-from .definitions import architecture_of
+from ..engine import Error, Span, suggestion
 from .model import Definition
-from .target import DEFAULT_ARCHITECTURE, Subtarget, Target, target_named
+from .target import DEFAULT_ARCHITECTURE, Subtarget, Target, feature_switches, target_named
+from .triples import architecture_of, cpu_of
 
 
 class Options(NamedTuple):
-    """A function's "target-cpu" beats `cpu`, and `attributes` are applied after its "target-features"."""
+    """A function's "target-cpu" beats `cpu`, which beats the CPU that a triple names.
+
+    `attributes` are applied after a function's "target-features".
+    """
 
     cpu: str = ""
     attributes: str = ""
     triple: str = ""
 
-    def target(self, stated: str) -> Target:
-        return target_named(architecture_of(self.triple) or stated or DEFAULT_ARCHITECTURE)
+    def in_module(self, stated: str) -> Options:
+        """The options for a module that states a triple. It holds unless `triple` names something else."""
+        is_overridden = self.triple and (cpu_of(self.triple) or architecture_of(self.triple) != architecture_of(stated))
+        return self if is_overridden else self._replace(triple=stated)
+
+    def target(self) -> Target:
+        return target_named(architecture_of(self.triple) or DEFAULT_ARCHITECTURE)
 
     def subtarget(self, target: Target, definition: Definition, place: Span) -> Subtarget:
-        cpu = definition.attributes.get("target-cpu") or self.cpu
-        features = f"{definition.attributes.get('target-features', '')},{self.attributes}"
-        if target.is_known and cpu == self.cpu and not target.subtarget(cpu, ""):
-            raise Error.at(place, f"LLVM 22 has no CPU '{cpu}' on {target.name}")
-        return target.subtarget(cpu, features) or Subtarget(cpu, -1, ())
+        """A name that the user gives must be known. One in the file may come from a newer LLVM."""
+        cpu = definition.attributes.get("target-cpu") or self.cpu or cpu_of(self.triple)
+        if target.is_known:
+            if cpu and cpu == self.cpu and not target.has("cpu", cpu):
+                raise Error.at(place, _unknown(target, "CPU", cpu))
+            for feature, _ in feature_switches(self.attributes):
+                if not target.has("feature", feature):
+                    raise Error.at(place, _unknown(target, "feature", feature))
+        return target.subtarget(cpu, f"{definition.attributes.get('target-features', '')},{self.attributes}")
+
+
+def _unknown(target: Target, kind: str, name: str) -> str:
+    return f"LLVM 22 has no {kind} '{name}' on {target.name}{suggestion(name, target.names(kind.lower()))}"

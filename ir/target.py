@@ -26,6 +26,12 @@ def member(kind: str, code: int) -> str:
     return f"{kind}{code % _BUCKETS[kind]}" if kind in _BUCKETS else kind
 
 
+def feature_switches(attributes: str) -> list[tuple[str, bool]]:
+    """Each feature in a list such as `+a,-b`, and whether it is turned on."""
+    switches = filter(None, map(str.strip, attributes.split(",")))
+    return [(switch.lstrip("+-"), not switch.startswith("-")) for switch in switches]
+
+
 class Opcode(NamedTuple):
     """`operands` counts the explicit ones, defs included. `timings` has latency and busy cycles for each model."""
 
@@ -90,6 +96,9 @@ class Target:
         members = (self._read(member(kind, bucket)) for bucket in range(_BUCKETS.get(kind, 1)))
         return [line for text in members for line in text.split("\n") if line]
 
+    def has(self, kind: str, name: str) -> bool:
+        return self._record(kind, name) is not None
+
     def names(self, kind: str) -> list[str]:
         return [line.partition("\t")[0] for line in self._lines(kind)]
 
@@ -137,18 +146,15 @@ class Target:
         record = self._record("mask", mask)
         return set(map(int, record[0].split())) if record else None
 
-    def _subtarget(self, cpu: str, attributes: str) -> Subtarget | None:
-        """A CPU with a list such as `+a,-b` applied in order. None if the CPU is not known."""
-        model, implied = (self._record("cpu", cpu) or ["", ""]) if cpu else ["-1", ""]
-        if not model:
-            return None
+    def _subtarget(self, cpu: str, attributes: str) -> Subtarget:
+        """A CPU with a list such as `+a,-b` applied in order. One that is not known has no features of its own."""
+        model, implied = (self._record("cpu", cpu) if cpu else None) or ["-1", ""]
         features = self._implied(implied.split())
-        for attribute in filter(None, map(str.strip, attributes.split(","))):
-            name = attribute.lstrip("+-")
-            if attribute.startswith("-"):
-                features = {feature for feature in features if name not in self._implied([feature])}
-            else:
+        for name, is_on in feature_switches(attributes):
+            if is_on:
                 features |= self._implied([name])
+            else:
+                features = {feature for feature in features if name not in self._implied([feature])}
         return Subtarget(cpu, int(model), tuple(sorted(features)))
 
     def _implied(self, features: list[str]) -> set[str]:

@@ -14,6 +14,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/raw_ostream.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 
 #include <map>
 #include <set>
@@ -193,6 +194,19 @@ static void printRegisters(Probe &P, const BitVector &Reserved, bool AMDGPU) {
   }
 }
 
+// A CPU's name and its aliases. Only AArch64 keeps those apart from its list of processors.
+static std::set<StringRef> namesOf(StringRef CPU, const Triple &Target) {
+  std::set<StringRef> Names = {CPU};
+  if (!Target.isAArch64())
+    return Names;
+  SmallVector<StringRef> Candidates = {"apple-latest"}; // llc takes this one, but the list below hides it.
+  AArch64::fillValidCPUArchList(Candidates);
+  for (StringRef Name : Candidates)
+    if (AArch64::resolveCPUAlias(Name) == CPU)
+      Names.insert(Name);
+  return Names;
+}
+
 int main(int, char **Arguments) {
   InitializeAllTargetInfos();
   InitializeAllTargets();
@@ -224,8 +238,10 @@ int main(int, char **Arguments) {
       Probe &Model = *Models.emplace_back(std::make_unique<Probe>(Target, CPU.Key));
       Reserved &= Model.Registers->getReservedRegs(*Model.MF);
     }
-    outs() << "cpu\t" << CPU.Key << "\t" << (Timed ? ModelNumbers[CPU.SchedModel] : -1) << "\t";
-    PrintFeatures(CPU.Implies.getAsBitset());
+    for (StringRef Name : namesOf(CPU.Key, Target)) {
+      outs() << "cpu\t" << Name << "\t" << (Timed ? ModelNumbers[CPU.SchedModel] : -1) << "\t";
+      PrintFeatures(CPU.Implies.getAsBitset());
+    }
   }
   printOpcodes(Main, Models, AMDGPU);
   printRegisters(Main, Reserved, AMDGPU);

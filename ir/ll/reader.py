@@ -39,7 +39,8 @@ def read(text: str, file: str, options: Options) -> Module:
     outside = [text[start : header.end] for start, (header, _, _) in zip(ends, found, strict=False)]
     addressed = set(map(definitions.unquote, _BLOCK_ADDRESS.findall(text)))
     scope = Scope("\n".join(["", *outside, text[ends[-1] :]]).replace("\ufeff", "", 1), addressed)
-    target = options.target(definitions.architecture(scope.text))
+    options = options.in_module(definitions.triple(scope.text))
+    target = options.target()
     functions: list[Procedure] = []
     line, counted = 1, 0
     for written, (header, last, end) in zip(ends, found, strict=False):

@@ -16,6 +16,16 @@ _WITHIN = r"(?:[^{}-]|-(?!\s))*?"
 _ENTRY = rf"(?:\{{|-\s++(?!\{{))(?={_WITHIN}{_REGISTER_ID.pattern}){_WITHIN}"
 _CLASS = re.compile(rf"{_ENTRY}class\s*:\s*['\"]?(\w+)")
 _FLAGS = re.compile(rf"{_ENTRY}flags\s*:\s*\[\s*(\w[^\]]*)")
+_INDENTATION_WITH_TAB = re.compile(r"^[- ]*\t[- \t]*", re.MULTILINE)
+_ITEM = r"-\s*(\{[^{}]*\})\s*"
+_ITEMS_IN_BRACES = re.compile(rf"(?<=:)\s+(?:{_ITEM})++(?=[,}}])")
+
+
+def _as_standard_yaml(text: str) -> str:
+    """LLVM's YAML takes a tab for one space, and has lists of `-` items inside braces, as under `callSites`."""
+    if "\t" in text:
+        text = _INDENTATION_WITH_TAB.sub(lambda indentation: indentation[0].replace("\t", " "), text)
+    return _ITEMS_IN_BRACES.sub(lambda items: f" [{', '.join(re.findall(_ITEM, items[0]))}]", text)
 
 
 def _may_nest_too_deeply(text: str) -> bool:
@@ -26,6 +36,7 @@ def _may_nest_too_deeply(text: str) -> bool:
 def _load(text: str, place: Span) -> Any:
     import yaml
 
+    text = _as_standard_yaml(text)
     loader, depth = getattr(yaml, "CBaseLoader", yaml.BaseLoader), 0
     try:
         # Loading recurses in C, so the depth is checked first wherever there are enough marks that may open a level.

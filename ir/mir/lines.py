@@ -20,10 +20,13 @@ _LABEL = re.compile(r"\s*bb\.(\d{1,9})(?![\w])[^:]*:\s*", re.ASCII)
 _ATTRIBUTES = r"%ir-block|align|[-a-z]*(?:address-taken|entry|target)|landing-pad|bbsections|bb_id|call-frame-size"
 _NAMED_LABEL = re.compile(
     rf"(?P<start>\s*bb\.(?P<number>[0-9]{{1,9}}))\.(?P<name>[-\w$.]*+(?=\s*[(:])|.{{0,1024}}?)"
-    rf"(?:\s*+\((?P<attributes>(?:{_ATTRIBUTES})\b[^()]*+)\))?\s*+:(?P<rest>\s*+(?:;.*|/\*.*\*/\s*)?)",
+    rf"(?:\s*+\((?P<attributes>(?:{_ATTRIBUTES})\b[^()]*+)\))?\s*+:(?P<rest>\s*+(?:;.*|/\*.*\*/\s*|\0)?)",
     re.ASCII,
 )
 """llc prints a block's name without quotes, whatever it holds. LLVM keeps 1,024 characters of it."""
+_LABEL_AND_MORE = re.compile(
+    r'(\s*bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*(?:\((?:"[^"]*"|[^()"])*\))?\s*:\s*+)(?!;|/\*).', re.ASCII
+)
 _LIST = re.compile(r"\s*(successors|liveins)\s*:")
 _SUCCESSOR = re.compile(
     r"\s*%bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*+(?:\(\s*(0[xX][0-9a-fA-F]{1,8}|\d{1,10})\s*\))?\s*", re.ASCII
@@ -37,7 +40,7 @@ class Unfinished(Malformed):
 
 
 class Crowded(Malformed):
-    """A bundle's brace has more behind it. The first `length` characters are a piece of their own."""
+    """A label or a bundle's brace has more behind it. The first `length` characters are a piece of their own."""
 
     def __init__(self, length: int) -> None:
         super().__init__("expected the end of the line")
@@ -140,6 +143,10 @@ def parse(text: str) -> Piece:
     """A trailing NUL says that the next piece follows on the same line."""
     if text.startswith("  bb.") and (named := _NAMED_LABEL.fullmatch(text)):
         return _label(text, named["number"])
+    if "bb." in text and (crowded := _LABEL_AND_MORE.match(text)):
+        if text[crowded.end(1) :] != "\0":
+            raise Crowded(crowded.end(1))
+        return _label(text, crowded[2])
     code, _, memory = text.partition("::")
     kind = Kind.INSTRUCTION
     # Nearly all lines can be split as they are. These tests are much faster than one regular expression.

@@ -8,6 +8,7 @@ from ..errors import Malformed
 from ..model import Token, signed
 from ..shapes import Cache, virtual_code
 from ..target import name_code
+from .mnemonics import delay_value
 
 FLAGS = ("implicit", "def", "internal", "dead", "killed", "undef", "early-clobber", "renamable", "debug-use")
 """In the order that llc prints them. `implicit-def` is the first two."""
@@ -19,6 +20,7 @@ REVEAL = {hidden: chr(shown) for shown, hidden in HIDE.items()}
 
 _OPERAND = re.compile(
     rf"""((?:(?:implicit-def|{"|".join(FLAGS)})\s+)*)
+    (?: target-flags\s*\([^()]*\)\s* (?=%bb\.|-?\d) )?
     (?: (?P<block> %bb\.(\d{{1,9}})) (?:\.[-\w$.]*)?
       | (?!%(?:bb|stack|fixed-stack|const|jump-table|subreg|ir-block|ir)\.)
         (?P<register> [$%][-\w$]+ | _\b) (?:\.(\w+))? (?:\s*:\s*(\w+))? ((?:\s*\([^()]*\))*)
@@ -31,7 +33,8 @@ TRAILER = re.compile(
     r"(?:debug-location|debug-instr-number|p(?:re|ost)-instr-symbol|heap-alloc-marker|pcsections|mmra|cfi-type"
     r"|deactivation-symbol)\s"
 )
-_OPAQUE = re.compile(r"[-\w@&!<%]")
+_OPAQUE = re.compile(r"[-\w@&!<%]|\.[A-Za-z]\w*\Z")
+"""This includes the mnemonic of an immediate whose number depends on the CPU, such as `.Vmcnt_0`."""
 _MASK = re.compile(r"(?i)csr_\w+|\w+_all\w+|CustomRegMask\(.*", re.DOTALL)
 
 
@@ -66,6 +69,8 @@ def _parse(raw: str, is_result: bool) -> Token:
         if len(imm) > 20 or not -(1 << 63) <= int(imm) < 1 << 64:
             raise Malformed("this number does not fit in 64 bits", imm)
         return Token(text, (), "imm", imm, signed(int(imm)))
+    if (delay := delay_value(rest)) is not None:
+        return Token(text, (), "imm", rest, delay)
     if not _OPAQUE.match(rest) or rest == "%" or rest.startswith("%bb."):
         raise Malformed("expected an operand", rest or ",")
     return Token(text, (), "trailer" if TRAILER.match(rest) else "mask" if _MASK.fullmatch(rest) else "other", rest)
@@ -75,6 +80,11 @@ result = Cache(functools.partial(_parse, is_result=True)).__getitem__
 """An operand that stands before the `=`."""
 
 read_operand = Cache(functools.partial(_parse, is_result=False)).__getitem__
+
+
+def retargeted(block: Token, number: int) -> Token:
+    """A block operand that names another block. It keeps its `target-flags(...)`."""
+    return read_operand(f"{block.text.partition('%bb.')[0]}%bb.{number}")
 
 
 def register(name: str, sub_register: str, register_class: str, suffix: str) -> str:

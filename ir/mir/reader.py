@@ -12,6 +12,7 @@ from .body import read_body
 
 _MARKER = re.compile(r"\n(---|\.\.\.)(?=\s|\Z)([^\n]*)")
 _CONTENT = re.compile(r"\n[ \t]*[^\s#%][^\n]*")
+_FIRST_INDENTATION = re.compile(r"\n([ \t]*)[^\s#]")
 _BLOCK_SCALAR = re.compile(r"\s*\|[-+\d]*\s*(?:#.*)?")
 _SCHEDULING_GRAPH = "\n========== SCHEDULING DAG =========="
 
@@ -50,29 +51,45 @@ class _Reader:
         start, opening = 0, ""
         for marker in [*_MARKER.finditer(self._text), None]:
             end = marker.start() if marker else len(self._text)
-            if (is_text := bool(_BLOCK_SCALAR.fullmatch(opening))) or _CONTENT.search(self._text, start, end):
-                yield start, end, is_text
+            if _BLOCK_SCALAR.fullmatch(opening):
+                text_end = self._end_of_text(start, end)
+                yield start, text_end, True
+                start = text_end
+            if _CONTENT.search(self._text, start, end):
+                yield start, end, False
             if marker:
                 start, opening = marker.end(), marker[2]
+
+    def _end_of_text(self, start: int, end: int) -> int:
+        """For LLVM, a line that is indented less than a block of text starts a document, even without a `---`."""
+        first = _FIRST_INDENTATION.search(self._text, start, end)
+        if not first or not first[1]:
+            return end
+        outdented = re.compile(rf"\n {{0,{len(first[1]) - 1}}}\w+[ \t]*:[ \t]+[^\s;]").search(self._text, start, end)
+        return outdented.start() if outdented else end
 
     def module(self) -> Module:
         text = self._text
         documents = list(self._documents())
         embedded = text[slice(*documents.pop(0)[:2])] if documents and documents[0][2] else ""
-        target, defined = self._options.target(definitions.architecture(embedded)), definitions.definitions(embedded)
+        options, defined = self._options.in_module(definitions.triple(embedded)), definitions.definitions(embedded)
+        target = options.target()
         functions: list[Function] = []
         written = 1
         for start, end, _ in documents:
             content = _CONTENT.search(text, start, end)
             margin = header.margin(content[0] if content else "")
-            if not (named := re.compile(rf"\n{margin}name[ \t]*:[^\n]*").search(text, start, end)):
+            name_line = re.compile(rf"\n{margin}name[ \t]*:[^\n]*")
+            if not (named := name_line.search(text, start, end)):
                 raise Error.at(
                     self._place(content.end() if content else end), "expected a MIR function, with a 'name:'"
                 )
+            if second := name_line.search(text, named.end(), end):
+                raise Error.at(self._place(second.end()), "a line '---' must stand between two functions")
             place = Span(self._file, self._line(named.end()), 1, named[0][1:])
             name = header.name(place)
             definition = defined.get(name, Definition())
-            subtarget = self._options.subtarget(target, definition, place)
+            subtarget = options.subtarget(target, definition, place)
             first, last = self._body(start, end, margin)
             around = Surroundings(
                 self._mark * (written == 1) + text[written : start + 1], text[start + 1 : first], text[last:end]

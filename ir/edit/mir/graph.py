@@ -141,11 +141,12 @@ class Graph(Layout):
             weights[new if target == old else target] += weight
         source.edges = [Edge(*edge) for edge in weights.items() if edge[0] != old or old == new]
         source.falls_to = new if source.falls_to == old else source.falls_to
-        label = operands.read_operand(f"%bb.{new}")
         source.change(
             lambda instruction: old in named_blocks(instruction) and not self._has(instruction, "phi"),
             lambda parts: parts._replace(
-                arguments=[label if (t.kind, t.value) == ("block", old) else t for t in parts.arguments]
+                arguments=[
+                    operands.retargeted(t, new) if (t.kind, t.value) == ("block", old) else t for t in parts.arguments
+                ]
             ),
         )
         if self._jumps_by_table(source.pieces):

@@ -1,0 +1,26 @@
+"""What a target triple says about the architecture and the CPU."""
+
+import re
+
+_OTHER_NAMES = {"arm64": "aarch64", "arm64e": "aarch64", "amd64": "x86_64", "x86_64h": "x86_64"}
+_AMDGPU = re.compile(r"amdgpu(?:(?P<major>\d+)(?:\.(?P<minor>[0-9a-f]{1,2}))?)?")
+"""After LLVM 22, `amdgcn` is spelt so, and may name a CPU or a family of them."""
+_FIRST_WITH_GENERIC_CPU = 9
+
+
+def architecture_of(triple: str) -> str:
+    name = triple.partition("-")[0]
+    return "amdgcn" if _AMDGPU.fullmatch(name) else _OTHER_NAMES.get(name, name)
+
+
+def cpu_of(triple: str) -> str:
+    """`amdgpu9.0a` names gfx90a, and the family `amdgpu10.3` names gfx10-3-generic. Most triples name none."""
+    found = _AMDGPU.fullmatch(triple.partition("-")[0])
+    if not found or not found["major"]:
+        return ""
+    major, minor = found["major"], found["minor"] or ""
+    if len(minor) == 2:
+        return f"gfx{major}{minor}"
+    if int(major) < _FIRST_WITH_GENERIC_CPU:
+        return ""
+    return f"gfx{major}-{minor}-generic" if minor else f"gfx{major}-generic"
