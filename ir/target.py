@@ -6,6 +6,7 @@ over members by a hash of that name, so that reading a small file unpacks little
 
 import functools
 import io
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import NamedTuple
 TABLES = Path(__file__).with_name("targets")
 DEFAULT_ARCHITECTURE = "amdgcn"
 
+_FROM_GFX10 = re.compile(r"gfx[1-9]\d(?:[0-9a-f]{2}|(?:-\d)?-generic)")
 _BUCKETS = {"opcode": 256, "register": 128}
 
 
@@ -147,8 +149,14 @@ class Target:
         return set(map(int, record[0].split())) if record else None
 
     def _subtarget(self, cpu: str, attributes: str) -> Subtarget:
-        """A CPU with a list such as `+a,-b` applied in order. One that is not known has no features of its own."""
-        model, implied = (self._record("cpu", cpu) if cpu else None) or ["-1", ""]
+        """A CPU with a list such as `+a,-b` applied in order.
+
+        Of a CPU that the table lacks, we know only whether it is an AMD GPU from gfx10 on, with 32 lanes by default.
+        """
+        if record := cpu and self._record("cpu", cpu):
+            model, implied = record
+        else:
+            model, implied = "-1", "gfx10-insts" if _FROM_GFX10.fullmatch(cpu) else ""
         features = self._implied(implied.split())
         for name, is_on in feature_switches(attributes):
             if is_on:

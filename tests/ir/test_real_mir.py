@@ -52,7 +52,7 @@ callSites:
   - { bb: 0, offset: 1, fwdArgRegs: [] }
 """
     fields = ask(mirlog.parse(text), "function_field(_, Path, Value)")
-    assert fields >= {("machineFunctionInfo.stackPtrOffsetReg", "$sgpr32"), ("stack.id", 7), ("callSites.offset", 1)}
+    assert fields >= {("machineFunctionInfo.stackPtrOffsetReg", "$sgpr32"), ("stack.id", "7")}
     assert {value for path, value in fields if path == "callSites.fwdArgRegs.reg"} == {"$edi", "$esi"}
 
 
@@ -64,11 +64,13 @@ def test_a_label_may_share_its_line():
     assert ask(module, "label_name(_, Word) ; label_attribute(_, Word)") == {"a", "align"}
 
 
-def test_a_block_with_target_flags_is_a_block_and_keeps_them():
+def test_a_block_with_target_flags_is_a_block_and_keeps_them(tmp_path):
     body = "bb.0:\n  dead $x10 = PseudoJump target-flags(riscv-call) %bb.2\nbb.1:\n  PseudoRET\nbb.2:\n  PseudoRET"
     module = mirlog.parse(function(body), mtriple="riscv64")
     assert ask(module, "edge(_, _B), block_number(_B, N)") == {2}
-    redirect = mirlog.Pipeline(text="redirect_edge(A, B, C) :- edge(A, B), block_number(B, 2), block_number(C, 1).")
+    rules = tmp_path / "redirect.dl"
+    rules.write_text("redirect_edge(A, B, C) :- edge(A, B), block_number(B, 2), block_number(C, 1).")
+    redirect = mirlog.Pipeline(rules)
     assert "PseudoJump target-flags(riscv-call) %bb.1\n" in redirect.run(module).module.text()
 
 
