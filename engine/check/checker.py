@@ -40,7 +40,9 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
     for rule in [*table.extra_rules, *rules]:
         with report:
             clauses += flatten(rule)
-    _type(clauses, types, relations, schema.functors, report)
+    shipped = {name for name in types.by_name if loader.is_shipped(name)}
+    inference, subtypes = Inference(types, relations, functors), Subtypes(types, relations, functors, shipped)
+    _type(clauses, types, relations, inference, subtypes, report)
     for warning in request.dialect.review(clauses):
         report.add(warning)
     _disable({span for label in request.disabled for span in schema.rules_called(label)}, relations)
@@ -123,10 +125,14 @@ def _rules(loaded: Loaded, table: Relations, schema: Schema, actions: str, repor
 
 
 def _type(
-    clauses: list[Clause], types: Types, relations: Mapping[str, Relation], functors: dict[str, Functor], report: Report
+    clauses: list[Clause],
+    types: Types,
+    relations: Mapping[str, Relation],
+    inference: Inference,
+    subtypes: Subtypes,
+    report: Report,
 ) -> None:
     """Infer and check all types, then hand each clause to its relation."""
-    inference, subtypes = Inference(types, relations, functors), Subtypes(types, relations, functors)
     typed = inference.run(clauses, report)
     subtypes.complete_columns(typed, inference)
     for clause, variables in typed:

@@ -6,6 +6,7 @@ Operators get their kind. Casts, sums and keys become equalities, numbers and re
 from collections.abc import Iterator, Mapping
 
 from ..diagnostics import Error
+from . import floats
 from .core import Clause, Goal, Literal, Op
 from .flatten import fresh
 from .types import Types
@@ -34,7 +35,11 @@ def encode(clause: Clause, typed: Mapping[str, str], types: Types) -> Clause:
                 case _:
                     yield goal._replace(body=tuple(goals(goal.body)))
 
-    return clause._replace(body=tuple(goals(clause.body)), types=tuple(typed.items()))
+    def is_float(variable: str) -> bool:
+        return variable in typed and kind(variable) == "float"
+
+    body = floats.with_equations(tuple(goals(clause.body)), is_float)
+    return clause._replace(body=tuple(body), types=tuple(typed.items()))
 
 
 def _constant(goal: Goal, kind: str) -> Literal:

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 
 from ..diagnostics import Error, Span
 from ..schema import display
+from . import floats
 from .core import Clause, Goal, Op, known_after, variables
 from .flatten import fresh
 
 
 def ground(clause: Clause) -> Clause:
     head = clause.head
-    return clause._replace(body=_ground(clause.body, (), zip(head.args, head.spans, strict=True)))
+    body = _ground(clause.body, (), zip(head.args, head.spans, strict=True))
+    return clause._replace(body=floats.as_comparisons(body))
 
 
 def _ground(goals: tuple[Goal, ...], given: Iterable[str], wanted: Iterable[tuple[str, Span]]) -> tuple[Goal, ...]:

@@ -54,6 +54,11 @@ class Loader:
         while waiting := [module for name, module in self._by_name.items() if name not in done]:
             yield from ((statement, False) for statement in self._resolve(waiting[0], done))
 
+    def is_shipped(self, unique_name: str) -> bool:
+        """Whether the library declares something, given its name as `load` has spelt it."""
+        module = self._by_name.get(unique_name.rpartition("::")[0])
+        return module is not None and module.shipped
+
     def _open(self, path: Path, span: Span) -> Module:
         if module := self._by_path.get(path) or self._by_path.get(path.resolve()):
             self._by_path[path] = module

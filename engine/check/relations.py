@@ -10,6 +10,7 @@ from ..graphs import OPERATORS
 from ..schema import Column, display
 from ..syntax import tree
 from ..syntax.tree import Atom, Name, Rule, Var
+from . import projection
 from .core import Relation
 
 MAX_COLUMNS = 250
@@ -93,24 +94,20 @@ class Relations:
         return head._replace(args=tuple(args))
 
     def _aggregate(self, aggregate: tree.Aggregate) -> tree.Aggregate:
-        """As in Soufflé, a sum or mean over more than one plain atom tells solutions apart by named variables only."""
-        atoms = list(tree.find(aggregate.body, Atom, skip=(tree.Not, tree.Aggregate)))
-        names = [variable.name for variable in tree.find(tuple(atoms), Var) if variable.name != "_"]
-        plain = len(atoms) == 1 and len(names) == len(set(names))
-        if aggregate.op not in ("sum", "mean") or (plain and not any(tree.find(aggregate.body, tree.Aggregate))):
-            return aggregate
+        aggregate = projection.without_repeats(aggregate)
+        projections = {atom: self._project(atom) for atom in projection.projected_atoms(aggregate)}
+        return aggregate._replace(body=tree.rewrite(aggregate.body, Atom, lambda atom: projections.get(atom, atom)))
 
-        def project(atom: Atom) -> Atom:
-            kept = [n for n, arg in enumerate(atom.args) if not isinstance(arg, Var) or arg.name != "_"]
-            if atom not in atoms or len(kept) == len(atom.args):
-                return atom
-            name = atom.name._replace(text=f"{atom.name.text}#{len(self.by_name)}")
-            self.add(name.text, tuple(self.by_name[atom.name.text].columns[n] for n in kept), atom.span)
-            row = tuple(Var(f"X{n}", atom.span) for n in range(len(atom.args)))
-            self._define(Atom(name, tuple(row[n] for n in kept), atom.span), atom._replace(args=row))
-            return Atom(name, tuple(atom.args[n] for n in kept), atom.span)
-
-        return aggregate._replace(body=tree.rewrite(aggregate.body, Atom, project))
+    def _project(self, atom: Atom) -> Atom:
+        """An atom of a new relation, which lacks the columns where this atom has a wildcard."""
+        source = self.by_name[atom.name.text]
+        kept = [n for n, arg in enumerate(atom.args) if not projection.is_wildcard(arg)]
+        name = atom.name._replace(text=f"{atom.name.text}#{len(self.by_name)}")
+        projected = self.add(name.text, tuple(source.columns[n] for n in kept), atom.span)
+        projected.qualifiers = source.qualifiers & {"inline"}
+        row = tuple(Var(f"X{n}", atom.span) for n in range(len(atom.args)))
+        self._define(Atom(name, tuple(row[n] for n in kept), atom.span), atom._replace(args=row))
+        return Atom(name, tuple(atom.args[n] for n in kept), atom.span)
 
     def _member(self, test: tree.Test) -> Atom:
         subject, *options = test.args

@@ -1,6 +1,11 @@
-"""Narrows root types to the declared subtypes, and refuses a variable that would have to be of two disjoint ones."""
+"""Narrows root types to the declared subtypes, and refuses a variable that would have to be of two disjoint ones.
 
-from collections.abc import Iterator, Mapping
+As in Soufflé, only the positive conditions of a body say what a variable holds. A negation may ask about a value of
+another subtype, and a constant or a computed value fits any column of a head.
+"""
+
+from collections.abc import Container, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from ..diagnostics import Report, Span
 from ..graphs import components
@@ -12,9 +17,22 @@ from .types import Extent, Types
 Typed = list[tuple[Clause, Variables]]
 
 
+class Place(NamedTuple):
+    """Somewhere that a variable stands, with the values that it takes and what a message calls it."""
+
+    variable: str
+    span: Span
+    extent: Extent
+    description: str
+
+
 class Subtypes:
-    def __init__(self, types: Types, relations: Mapping[str, Relation], functors: Mapping[str, Functor]) -> None:
-        self._types, self._relations, self._functors = types, relations, functors
+    """`shipped` has the library's types. Mixing those up is a mistake even in a negation, as their numbers overlap."""
+
+    def __init__(
+        self, types: Types, relations: Mapping[str, Relation], functors: Mapping[str, Functor], shipped: Container[str]
+    ) -> None:
+        self._types, self._relations, self._functors, self._shipped = types, relations, functors, shipped
         self._inferred: dict[tuple[str, int], Extent] = {}
 
     def complete_columns(self, typed: Typed, inference: Inference) -> None:
@@ -39,46 +57,71 @@ class Subtypes:
             )
 
     def of_variables(self, clause: Clause, variables: Variables, report: Report) -> dict[str, str]:
-        extents = self._extents([*walk(clause.body), clause.head], variables, report)
+        in_body = self._extents(clause.body, variables, report)
+        extents = self._in_negations(clause.body, in_body, variables, report) | in_body
+        equal = _equal_variables(_positive(clause.body))
+        for place in self._places(clause.head, variables):
+            if common := extents.get(place.variable, place.extent) & place.extent:
+                extents.update(dict.fromkeys(equal.get(place.variable, [place.variable]), common))
+            elif place.variable in in_body:
+                self._mismatch(place, extents[place.variable], report)
         named = {name: self._types.narrowest(extent) for name, extent in extents.items()}
         return {name: named.get(name, unknown.root) for name, unknown in variables.items()}
 
     def _widen(self, clause: Clause, variables: Variables) -> bool:
-        extents, grew = self._extents(list(walk(clause.body)), variables, Report()), False
+        extents, grew = self._extents(clause.body, variables, Report()), False
         for position, arg in enumerate(clause.head.args):
             old = self._inferred.get((clause.head.name, position), frozenset())
             if not extents.get(arg, old) <= old:
                 self._inferred[clause.head.name, position], grew = old | extents[arg], True
         return grew
 
-    def _extents(self, goals: list[Goal], variables: Variables, report: Report) -> dict[str, Extent]:
-        """What each variable can hold, given every place where it or a variable equal to it stands."""
-        equal: dict[str, set[str]] = {}
-        for goal in goals:
-            is_extreme = goal.op is Op.REDUCE and goal.name in ("min", "max")
-            if is_extreme or (goal.op is Op.TEST and goal.name == "="):
-                pair = (goal.args[0], goal.target) if is_extreme else goal.args
-                group = set(pair).union(*(equal.get(name, ()) for name in pair))
-                equal.update(dict.fromkeys(group, group))
+    def _extents(self, body: Iterable[Goal], variables: Variables, report: Report) -> dict[str, Extent]:
+        """What each variable can hold, given every positive place where it or a variable equal to it stands."""
+        goals = list(_positive(body))
+        equal = _equal_variables(goals)
         extents: dict[str, Extent] = {}
         for goal in goals:
-            for name, span, extent, column in self._places(goal, variables):
-                if common := extents.get(name, extent) & extent:
-                    extents.update(dict.fromkeys(equal.get(name, [name]), common))
+            for place in self._places(goal, variables):
+                if common := extents.get(place.variable, place.extent) & place.extent:
+                    extents.update(dict.fromkeys(equal.get(place.variable, [place.variable]), common))
                 else:
-                    has, wanted = (display(self._types.narrowest(side)) for side in (extents[name], extent))
-                    place = f"the column '{column}' of '{display(goal.name)}'" if column else "this place"
-                    report.error(span, f"{subject(name)} has the type {has}, but {place} has the type {wanted}")
+                    self._mismatch(place, extents[place.variable], report)
         return extents
 
-    def _places(self, goal: Goal, variables: Variables) -> Iterator[tuple[str, Span, Extent, str]]:
+    def _in_negations(
+        self, body: Iterable[Goal], outside: dict[str, Extent], variables: Variables, report: Report
+    ) -> dict[str, Extent]:
+        """Check each negation on its own, and return what the variables that are its own can hold."""
+        own: dict[str, Extent] = {}
+        for negation in (goal for goal in _positive(body) if goal.op is Op.NONE):
+            inside = self._extents(negation.body, variables, report)
+            for goal in _positive(negation.body):
+                for place in self._places(goal, variables):
+                    extent = outside.get(place.variable, place.extent)
+                    if not extent & place.extent and self._are_shipped(extent, place.extent):
+                        self._mismatch(place, extent, report)
+            own |= self._in_negations(negation.body, inside | outside, variables, report)
+            own |= {name: extent for name, extent in inside.items() if name not in negation.args}
+        return own
+
+    def _are_shipped(self, *extents: Extent) -> bool:
+        return all(self._types.narrowest(extent) in self._shipped for extent in extents)
+
+    def _mismatch(self, place: Place, extent: Extent, report: Report) -> None:
+        has, wanted = (display(self._types.narrowest(side)) for side in (extent, place.extent))
+        message = f"{subject(place.variable)} has the type {has}, but {place.description} has the type {wanted}"
+        report.error(place.span, message)
+
+    def _places(self, goal: Goal, variables: Variables) -> Iterator[Place]:
         declared: tuple[str, ...] = ()
         match goal.op, goal.name:
             case Op.SCAN, name:
                 for position, column in enumerate(self._relations[name].columns):
                     extent = self._types.extent(column.type) if column.type else self._inferred.get((name, position))
                     if extent:
-                        yield goal.args[position], goal.spans[position], extent, column.name
+                        description = f"the column '{column.name}' of '{display(name)}'"
+                        yield Place(goal.args[position], goal.spans[position], extent, description)
             case Op.PACK, "record":
                 record = self._types.by_name[variables[goal.args[0]].root]
                 declared = (record.name, *record.fields)
@@ -90,4 +133,23 @@ class Subtypes:
             case Op.APPLY, "user":
                 declared = (self._functors[str(goal.value)].result, *self._functors[str(goal.value)].parameters)
         for name, span, type_name in zip(goal.args, goal.spans, declared, strict=False):
-            yield name, span, self._types.extent(type_name), ""
+            yield Place(name, span, self._types.extent(type_name), "this place")
+
+
+def _positive(body: Iterable[Goal]) -> Iterator[Goal]:
+    """A body's goals, with those inside its aggregates but not those inside its negations."""
+    for goal in body:
+        yield goal
+        if goal.op is Op.REDUCE:
+            yield from _positive(goal.body)
+
+
+def _equal_variables(goals: Iterable[Goal]) -> dict[str, set[str]]:
+    equal: dict[str, set[str]] = {}
+    for goal in goals:
+        is_extreme = goal.op is Op.REDUCE and goal.name in ("min", "max")
+        if is_extreme or (goal.op is Op.TEST and goal.name == "="):
+            pair = (goal.args[0], goal.target) if is_extreme else goal.args
+            group = set(pair).union(*(equal.get(name, ()) for name in pair))
+            equal.update(dict.fromkeys(group, group))
+    return equal

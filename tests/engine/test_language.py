@@ -72,7 +72,7 @@ CASES = {
     "target hides": ("a(1). a(2). r(X, M) :- a(X), M = max X : a(X).", {(1, 2), (2, 2)}),
     "sum over one atom": ("a(1, 5). a(2, 5). r(sum Y : a(_, Y)).", {10}),
     "sum over a join": ("a(1, 5). a(2, 5). b(5). r(sum Y : { a(_, Y), b(Y) }).", {5}),
-    "count over a join": ("a(1, 5). a(2, 5). b(5). r(count : { a(_, Y), b(Y) }).", {2}),
+    "count over a join": ("a(1, 5). a(2, 5). b(5). r(count : { a(_, Y), b(Y) }).", {1}),
     "disjunction counts once": ("a(1). a(2). a(3). r(count : { a(X), (X < 3 ; X < 2) }).", {2}),
     "list": (
         ".type L = [h: number, t: L]\n.decl r(x: L)\nr([1, nil]). r([H + 1, [H, T]]) :- r([H, T]), H < 2.",
