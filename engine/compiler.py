@@ -20,6 +20,7 @@ from .syntax import tree
 from .syntax.preprocess import Source, unprocessed
 
 _RECURSION_LIMIT = 5000
+_KEPT_IN_QUERIES = ("input", "limitsize")
 
 
 class Compilation:
@@ -71,7 +72,7 @@ class Compilation:
         if request.text is not None:
             statements += reader.parse(request.text, Path(request.name))
         if request.query is not None:
-            statements = tuple(s for s in statements if not isinstance(s, tree.Directive) or s.kind == "input")
+            statements = tuple(s for s in statements if not isinstance(s, tree.Directive) or s.kind in _KEPT_IN_QUERIES)
             self.sources.append(source := unprocessed(request.query, QUERY))
             statements += _answer(source, request.dialect)
         return statements

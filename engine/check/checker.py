@@ -1,5 +1,6 @@
 """The front end, step by step. Each step reports all that it finds, and drops what the next could not make sense of."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from ..diagnostics import Error, Report, Span
@@ -47,6 +48,10 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
         report.add(warning)
     _disable({span for label in request.disabled for span in schema.rules_called(label)}, relations)
     _transfers(known, relations, schema)
+    for statement, _ in known:
+        if isinstance(statement, tree.Directive) and statement.kind == "limitsize":
+            with report:
+                _limit_size(statement, relations[statement.name.text])
     for relation in [relation for relation in relations.values() if "eqrel" in relation.qualifiers]:
         with report:
             link = close_equivalence(relation)
@@ -155,8 +160,18 @@ def _transfers(loaded: Loaded, relations: Mapping[str, Relation], schema: Schema
     for (kind, name, options), asked in ((s, asked) for s, asked in loaded if isinstance(s, tree.Directive)):
         if kind == "input":
             relations[name.text].source = display(name.text)
-        if asked or kind == "input":
+        if kind == "input" or (asked and kind != "limitsize"):
             schema.transfers.append(Transfer(kind, name.text, {key.text: value for key, value in options}, name.span))
+
+
+def _limit_size(directive: tree.Directive, relation: Relation) -> None:
+    span = directive.name.span
+    options = {key.text: value for key, value in directive.options}
+    if not re.fullmatch(r"[0-9]{1,18}", options.get("n", "")):
+        raise Error.at(span, f"give the number of rows, as in '.limitsize {display(relation.name)}(n=100)'")
+    if "eqrel" in relation.qualifiers or any(clause.head.target for clause in relation.clauses):
+        raise Error.at(span, ".limitsize is not supported on an eqrel, or on a relation with subsumption")
+    relation.size_limit = int(options["n"])
 
 
 def _ground(relation: Relation, report: Report) -> None:

@@ -127,6 +127,8 @@ class Relation:
     """The graph operator that computes the relation, and the relations that it reads."""
     source: str = ""
     """The name under which the caller supplies rows."""
+    size_limit: int | None = None
+    """From `.limitsize`: the recursion starts no further round once the relation has this many rows."""
     facts: list[tuple[Literal, ...]] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
     written: list[Clause] = field(default_factory=list)

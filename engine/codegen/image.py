@@ -34,6 +34,7 @@ class Origin(NamedTuple):
 
     facts: "array[int]"
     source: str
+    size_limit: int | None
 
 
 class Stratum(NamedTuple):

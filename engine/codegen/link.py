@@ -162,7 +162,7 @@ class Linker:
         for relation in stage.relations:
             self._table(TableOf(relation.name, self._layouts[relation.name]))
             facts = array("q", [self._word(value) for row in relation.facts for value in row or [0]])
-            origins[relation.name] = Origin(facts, relation.source)
+            origins[relation.name] = Origin(facts, relation.source, relation.size_limit)
             if any(work.recursive for work in stage.work):
                 advance.append(self._advance(relation.name, relation.span))
         for join in stage.mirrors:

@@ -52,6 +52,8 @@ class Planner:
         clauses = [simplify(clause) for relation in relations for clause in relation.clauses]
         clauses.sort(key=lambda clause: not clause.head.target)  # Subsumed rows go before the rules see them.
         options = {name: self._packable(relation) for name, relation in members.items()}
+        if any(relation.size_limit is not None for relation in relations):  # Rows are counted after each round.
+            options = {name: [] for name in members}
         self._packing.update(packing.choose(clauses, options, self._packing))
         for name, relation in members.items():
             self.plan.layouts[name] = self._layout(relation, self._packing[name])

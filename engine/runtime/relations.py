@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import islice
 from typing import Any, Self
 
 from ..codegen.image import Image, Origin, Stratum
@@ -168,12 +169,28 @@ class Relations:
             if origin.facts or origin.source:
                 with self.blaming(name):
                     self._fill(name, origin)
-        for steps, inventive in self._loaded.schedule(number, *live) if live else ():
-            self._run(steps, inventive)
+        if any(origin.size_limit is not None for origin in stratum.relations.values()):
+            self._run_to_size_limit(number, live)
+        else:
+            for steps, inventive in self._loaded.schedule(number, *live) if live else ():
+                self._run(steps, inventive)
         for name in self._loaded.reads[number]:
             self._readers[name] -= 1
             if not self._readers[name] and words[counts[name]] > _WORTH_RELEASING:
                 self._arena.release(name)
+
+    def _run_to_size_limit(self, number: int, live: list[int]) -> None:
+        """Evaluate a stratum a round at a time, and start no round once a relation has reached its `.limitsize`."""
+        stratum = self._image.strata[number]
+        limits = {name: o.size_limit for name, o in stratum.relations.items() if o.size_limit is not None}
+        for steps, _ in self._loaded.schedule(number, *(n for n in live if not stratum.tasks[n].recursive)):
+            self._run(steps)
+        for steps, inventive in self._loaded.schedule(number, *(n for n in live if stratum.tasks[n].recursive)):
+            with self.blaming(next(iter(limits))):
+                ran = self._arena.run_singly(steps, self._host, bool(inventive))
+                while all(self._arena.count(name) < limit for name, limit in limits.items()):
+                    if not list(islice(ran, len(steps))):
+                        break
 
     def _run(self, steps: list[int], inventive: Sequence[int] = ()) -> None:
         """The `inventive` steps compute new values, so they may go on for ever."""

@@ -26,7 +26,6 @@ _DESCRIPTIONS = {
     "$END": "the end of the file",
 }
 _UNSUPPORTED = {
-    ".limitsize": "the directive '.limitsize'",
     ".lattice": "the directive '.lattice'",
     "debug_delta": "debug_delta",
     "@@": "a user-defined aggregate",

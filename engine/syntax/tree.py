@@ -159,7 +159,7 @@ class TypeDecl(NamedTuple):
 
 
 class Directive(NamedTuple):
-    """`.input`, `.output` or `.printsize`."""
+    """`.input`, `.output`, `.printsize` or `.limitsize`."""
 
     kind: str
     name: Name

@@ -12,7 +12,7 @@ CASES = [  # The program, with « before the place that the message points at, a
     ("a(1)«", "found the end of the file"),
     ("a(«“x”).", "unexpected character"),
     ("«.lattice L<> {}", "the directive '.lattice' is not supported"),
-    (".decl a(x: number)\n.output a\n«.limitsize a(n=1)", "the directive '.limitsize' is not supported"),
+    (".decl a(x: number)\n.limitsize «a(m=1)", "give the number of rows"),
     (".decl b = «debug_delta(a)", "debug_delta is not supported"),
     ("a(X) :- X = «@@f Y : 0, { b(Y) }.", "a user-defined aggregate is not supported"),
     ('.pragma «"provenance" "explain"', 'the pragma "provenance" is not supported'),

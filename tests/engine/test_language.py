@@ -104,6 +104,14 @@ CASES = {
         ".decl some(a: number) inline\ne(1, 1). e(1, 2). some(X) :- e(X, _).\nr(count : some(_)). r(count : { e(X, 2), some(X) }).",
         {1},
     ),
+    "size limit": ("r(1). r(X + 1) :- r(X).\n.limitsize r(n=4)", {1, 2, 3, 4}),
+    "size limit ends a whole round": ("r(1). r(2 * X), r(2 * X + 1) :- r(X).\n.limitsize r(n=4)", set(range(1, 8))),
+    "size limit under a lookup": (
+        "e(X, X + 1) :- X = range(0, 5).\np(X, Y) :- e(X, Y).\np(X, Z) :- p(X, Y), e(Y, Z).\n"
+        ".limitsize p(n=6)\nr(Y) :- p(0, Y).",
+        {1, 2},
+    ),
+    "size limit leaves the first rows": ("r(1). r(2). r(X + 2) :- r(X).\n.limitsize r(n=1)", {1, 2}),
     "recursive inline": (".decl r(a: number) inline\nr(0). r(X + 1) :- r(X), X < 2.", {0, 1, 2}),
     "hints": (
         '.pragma "magic-transform" "*"\n.decl e, r(a: number) brie magic\ne(1). r(X) :- e(X), e(X).\n.plan 0:(2,1)',
