@@ -24,6 +24,7 @@ from .files import read_text as read_text
 from .files import recorded as recorded
 from .files import replacing as replacing
 from .files import supplied as supplied
+from .kernels.calling import kernel as kernel
 from .program import DEFAULT_LIMITS as DEFAULT_LIMITS
 from .program import NO_FUNCTORS as NO_FUNCTORS
 from .program import Facts as Facts
@@ -33,6 +34,8 @@ from .request import STAGES as STAGES
 from .request import Request as Request
 from .runtime.arena import Halt as Halt
 from .runtime.arena import Limits as Limits
+from .runtime.columns import Coded as Coded
+from .runtime.columns import gather as gather
 from .runtime.factfiles import FactFiles as FactFiles
 from .runtime.functors import Functor as Functor
 from .runtime.notation import compound as compound
@@ -54,12 +57,16 @@ from .syntax.tree import And as And
 from .syntax.tree import Atom as Atom
 from .syntax.tree import Call as Call
 from .syntax.tree import Const as Const
+from .syntax.tree import Decl as Decl
 from .syntax.tree import Expr as Expr
+from .syntax.tree import Field as Field
+from .syntax.tree import Label as Label
 from .syntax.tree import Literal as Literal
 from .syntax.tree import Match as Match
 from .syntax.tree import Name as Name
 from .syntax.tree import Not as Not
 from .syntax.tree import Or as Or
 from .syntax.tree import Quote as Quote
+from .syntax.tree import Statement as Statement
 from .syntax.tree import Test as Test
 from .syntax.tree import Var as Var

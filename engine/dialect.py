@@ -10,7 +10,7 @@ from .diagnostics import Diagnostic, Error
 
 if TYPE_CHECKING:
     from .check.core import Clause
-    from .syntax.tree import Expr, Literal, Match, Quote
+    from .syntax.tree import Expr, Literal, Match, Quote, Statement
 
 
 class Dialect:
@@ -21,6 +21,9 @@ class Dialect:
 
     implicit_imports = False
     """Whether an author's file may use the library's names without importing them. The library itself always may."""
+
+    private: tuple[str, ...] = ()
+    """The library's folders whose names are there only if imported."""
 
     actions = ""
     """The library file whose relations are actions. The engine reports each firing of a rule that derives one."""
@@ -34,6 +37,10 @@ class Dialect:
     def fingerprint(self) -> object:
         """Anything beyond the engine and the library that decides what rules mean."""
         return type(self).__qualname__, self.implicit_imports, self.actions
+
+    def adapt(self, module: str, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+        """What a file is taken to say. A shipped one is called by the name that imports it."""
+        return statements
 
     def review(self, clauses: list[Clause]) -> Iterable[Diagnostic]:
         """Warnings about the whole program."""

@@ -9,11 +9,12 @@ _KINDS = {"decl": "relation", "type": "type", "comp": "component", "init": "inst
 
 
 @functools.cache
-def index(library: Path) -> dict[tuple[str, str], Path]:
+def index(library: Path, private: tuple[str, ...]) -> dict[tuple[str, str], Path]:
     """The file of each kind and name. Shipped files start their top-level declarations in the first column."""
     return {
         (_KINDS[directive], name.strip()): path
-        for path in files(library).values()
+        for module, path in files(library).items()
+        if module.partition(".")[0] not in private
         for directive, names in _DECLARATION.findall(path.read_text(encoding="utf-8"))
         for name in names.split(",")
     }

@@ -37,7 +37,7 @@ class Loader:
         self.parameters: dict[str, int | float | str] = {}
         self.quotes: list[str] = []
         self._dialect, self._settings, self._report = dialect, settings, report
-        self._index = library.index(dialect.library) if dialect.library else {}
+        self._index = library.index(dialect.library, dialect.private) if dialect.library else {}
         self._by_path: dict[Path, Module] = {}
         self._by_name: dict[str, Module] = {}
 
@@ -66,7 +66,7 @@ class Loader:
         root = self._dialect.library
         shipped = root is not None and path.is_relative_to(root)
         name = library.module_name(root, path) if root and shipped else f"{path.stem}{len(self._by_name)}"
-        statements = self.reader.read(path, span)
+        statements = self._dialect.adapt(name, self.reader.read(path, span))
         module = self._by_name[name] = self._by_path[path.resolve()] = Module(name, shipped)
         self._fill(module, statements)
         return module

@@ -21,7 +21,10 @@ _C_FUNCTIONS = (
     "free",
     "madvise",
     "qsort",
+    "bcmp",
     "memcmp",
+    "memcpy",
+    "memset",
     "memchr",
     "memmove",
     "PyObject_CallFunction",
@@ -47,16 +50,16 @@ def _features() -> str:
     return str(llvm.get_host_cpu_features().flatten())
 
 
-def _machine() -> Any:
+def target_machine(optimization: int = 1) -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     _, triple, cpu, features = host()
-    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=1, jit=True)
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=optimization, jit=True)
 
 
 @functools.cache
 def _compiler() -> Any:
-    return _machine()
+    return target_machine()
 
 
 class Recipe:
@@ -97,7 +100,7 @@ class Loaded:
     def __init__(self, objects: Mapping[str, bytes]) -> None:
         for name in _C_FUNCTIONS:
             llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
         for code in objects.values():
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()

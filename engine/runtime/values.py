@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from ..codegen.operands import records_of
 from ..schema import Type, display
 from .arena import Arena, Halt
+from .columns import Coded, gather
 from .symbols import Lines, Symbols
 
 T = TypeVar("T")
@@ -67,6 +68,8 @@ class Values:
         """Records may be encoded only before any rule has run."""
         if isinstance(column, Lines):
             return self.symbols.of_lines(column)
+        if isinstance(column, Coded):
+            return gather(self.words(column.values, type), column.positions)
         if type.kind == "number" and isinstance(column, array) and column.typecode == "q":
             return column
         if type.kind in _CODES:

@@ -1,0 +1,167 @@
+"""Calls a kernel: as Python while it has had little to do, and from then on as native code."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+from array import array
+from collections.abc import Callable
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+
+from .. import cache
+from ..codegen import jit
+
+P = ParamSpec("P")
+R = TypeVar("R", int, bool, None)
+
+INTERPRETED_ITEMS = 40_000
+"""A kernel is interpreted until its arrays have had this many items in all. That is quicker than compiling it."""
+
+_FIRST_GROWTH = 1 << 10
+
+Place = tuple[int, str]
+"""An argument by its position, and a path of attributes from there."""
+
+
+class Frame:
+    """The words that native code is given. Each array then has three, and each integer one."""
+
+    GROW, RESULT, FIRST_ARRAY = range(3)
+    ADDRESS, LENGTH, CAPACITY, ARRAY_WORDS = range(4)
+
+
+class Status:
+    """What native code returns. From `RAISED` on, it is the position of an exception that the kernel raises."""
+
+    DONE, OUT_OF_RANGE, OUT_OF_MEMORY, DIVISION_BY_ZERO, RAISED = range(5)
+
+
+class Compiled(NamedTuple):
+    """Machine code, and what the frame holds for it. `resized` has the positions of the arrays that change length."""
+
+    code: bytes
+    arrays: list[Place]
+    resized: list[int]
+    integers: list[Place]
+    assigned: list[int]
+    exceptions: list[type[BaseException]]
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Its arguments are given by position. It is compiled for each combination of types of the arrays among them."""
+    natives: dict[str, _Native] = {}
+    interpreted = 0
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        nonlocal interpreted
+        if interpreted <= INTERPRETED_ITEMS:
+            interpreted += sum(map(_count_items, args))
+            if interpreted <= INTERPRETED_ITEMS:
+                return cast(Callable[..., R], function)(*args)
+        types = "".join([arg.typecode for arg in args if type(arg) is array])
+        if types not in natives:
+            natives[types] = _Native(function, args, types)
+        return natives[types](args)
+
+    return cast(Callable[P, R], call)
+
+
+def _count_items(value: object) -> int:
+    if isinstance(value, array):
+        return len(value)
+    if isinstance(value, int | str | list | dict):
+        return 0
+    return sum(map(_count_items, getattr(value, "__dict__", {}).values()))
+
+
+def _getter(place: Place) -> Callable[[tuple[Any, ...]], Any]:
+    position, path = place
+    if not path:
+        return lambda args: args[position]
+    follow = attrgetter(path)
+    return lambda args: follow(args[position])
+
+
+class _Call(NamedTuple):
+    frame: array[int]
+    arrays: list[array[int]]
+    first_lengths: list[int]
+
+
+_running: dict[int, _Call] = {}
+"""The calls that have not returned, by the address of their frame."""
+
+
+def _grow(frame_address: int, position: int, needed: int) -> int:
+    """Pad an array with zeros. It grows by as much as this call has added, so a call costs what it appends."""
+    frame, arrays, first_lengths = _running[frame_address]
+    items = arrays[position]
+    capacity = needed + max(_FIRST_GROWTH, len(items) - first_lengths[position])
+    try:
+        items.frombytes(bytes((capacity - len(items)) * items.itemsize))
+    except MemoryError:
+        return False
+    descriptor = Frame.FIRST_ARRAY + Frame.ARRAY_WORDS * position
+    frame[descriptor + Frame.ADDRESS], frame[descriptor + Frame.CAPACITY] = items.buffer_info()
+    return True
+
+
+_GROW = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 4)(_grow)
+_GROW_ADDRESS = cast(int, ctypes.cast(_GROW, ctypes.c_void_p).value)
+_FAILURES: list[type[BaseException]] = [AssertionError, IndexError, MemoryError, ZeroDivisionError]
+
+
+class _Native:
+    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...], types: str) -> None:
+        identity = function.__module__, function.__qualname__, types
+        name = "k" + cache.digest(identity, jit.host(), _sources(function))[:40]
+
+        def build() -> Compiled:
+            from .translation import compile_kernel
+
+            return compile_kernel(name, function, args)
+
+        self._compiled = compiled = cache.remember(name, build)
+        self._loaded = jit.Loaded({name: compiled.code})
+        self._entry = jit.Entry(self._loaded.addresses[name])
+        self._arrays = list(map(_getter, compiled.arrays))
+        self._integers = list(map(_getter, compiled.integers))
+        self._failures = _FAILURES + compiled.exceptions
+
+    def __call__(self, args: tuple[Any, ...]) -> int:
+        arrays = [get(args) for get in self._arrays]
+        words = [_GROW_ADDRESS, 0]
+        for items in arrays:
+            address, length = items.buffer_info()
+            words += address, length, length
+        first_integer = len(words)
+        words += [get(args) for get in self._integers]
+        frame = array("q", words)
+        frame_address = frame.buffer_info()[0]
+
+        _running[frame_address] = _Call(frame, arrays, list(map(len, arrays)))
+        try:
+            status = self._entry(frame_address, 0, 0, 0)
+        finally:
+            del _running[frame_address]
+
+        for position in self._compiled.resized:
+            del arrays[position][frame[Frame.FIRST_ARRAY + Frame.ARRAY_WORDS * position + Frame.LENGTH] :]
+        for position in self._compiled.assigned:
+            argument, path = self._compiled.integers[position]
+            owner, _, name = path.rpartition(".")
+            setattr(_getter((argument, owner))(args), name, frame[first_integer + position])
+        if status != Status.DONE:
+            raise self._failures[status]
+        return frame[Frame.RESULT]
+
+
+def _sources(function: Callable[..., Any]) -> tuple[str, str]:
+    """A kernel may call anything in the engine, and in the package that is beside the engine and holds it."""
+    depth = function.__module__.count(".") - 1
+    package = Path(os.path.abspath(function.__code__.co_filename)).parents[max(0, depth - 1)]
+    return cache.fingerprint(Path(__file__).parent.parent), cache.fingerprint(package)
