@@ -87,6 +87,8 @@ class Schema(NamedTuple):
     """The text of every pattern and template."""
     rules: dict[Span, str]
     """Where each rule starts, with its name if it has one."""
+    lookups: dict[tuple[str, int], set[int | float | str]]
+    """For a column of an input relation that rules only ever compare with constants, those constants."""
 
     def rules_called(self, label: str) -> list[Span]:
         """The rules with this name, or else at this `file:line`. The file's folders may be left out."""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 from ..engine import Error, Span
+from . import unknown_opcodes
 from .target import Opcode, Subtarget, Target
 
 CERTAIN = 1 << 31
@@ -254,13 +255,20 @@ class Function:
             return Span(self.file, self.line, 1)
         return place_in(self.file, block.lines[position], block.pieces[position].text, culprit)
 
-    def describe(self, opcode: str) -> Opcode:
-        """What the target's table says of an opcode that is used here. Nothing is guessed about one that it lacks."""
+    def describe(self, opcode: str, needed: Collection[str] | None = None) -> Opcode:
+        """What the target's table says of an opcode that is used here.
+
+        Nothing is guessed about one that it lacks. That is an error, unless all `needed` properties can be ruled out.
+        """
         if description := self.target.opcode(opcode):
             return description
+        blocks = ([each.opcode for each in block.instructions] for block in self.blocks)
+        undecided = set(needed or ()) - unknown_opcodes.ruled_out(opcode, blocks, self.target)
+        if needed and not undecided:
+            return unknown_opcodes.WITHOUT_PROPERTIES
         uses = ((b, p) for b in self.blocks for p in b.positions() if getattr(b.pieces[p], "opcode", "") == opcode)
         block, position = next(uses, (None, 0))
-        raise Error.at(self.place(block, position, opcode), self.unknown("opcode", opcode))
+        raise Error.at(self.place(block, position, opcode), unknown_opcodes.complaint(opcode, self.target, undecided))
 
     def unknown(self, what: str, name: str) -> str:
         if self.target.is_known:

@@ -6,6 +6,7 @@ over members by a hash of that name, so that reading a small file unpacks little
 
 import functools
 import io
+import os
 import re
 import zipfile
 import zlib
@@ -14,6 +15,8 @@ from typing import NamedTuple
 
 TABLES = Path(__file__).with_name("targets")
 DEFAULT_ARCHITECTURE = "amdgcn"
+STAND_INS = "MIRLOG_OPCODES"
+"""The environment variable that gives new opcodes the properties of known ones, as in `NEW=KNOWN,OTHER=KNOWN`."""
 
 _FROM_GFX10 = re.compile(r"gfx[1-9]\d(?:[0-9a-f]{2}|(?:-\d)?-generic)")
 _BUCKETS = {"opcode": 256, "register": 128}
@@ -110,13 +113,20 @@ class Target:
         return self._member("jump").strip()
 
     def _opcode(self, name: str) -> Opcode | None:
-        if not (record := self._record("opcode", name)):
+        if not (record := self._record("opcode", name) or self._stand_in(name)):
             return None
         defs, operands, properties, implicit_defs, implicit_uses, timings = map(str.split, record)
         pairs = (timing.partition(":") for timing in timings)
         known = tuple((int(latency), int(busy)) if busy else None for latency, _, busy in pairs)
         counts = int(defs[0]), int(operands[0])
         return Opcode(*counts, frozenset(properties), tuple(implicit_defs), tuple(implicit_uses), known)
+
+    def _stand_in(self, name: str) -> list[str] | None:
+        for entry in os.environ.get(STAND_INS, "").split(","):
+            new, _, known = map(str.strip, entry.partition("="))
+            if new == name and known:
+                return self._record("opcode", known)
+        return None
 
     def _register(self, name: str) -> Register | None:
         if not (record := self._record("register", name)):

@@ -1,7 +1,7 @@
 """The input relations that come from the target's table, for just the opcodes and registers that are in use."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ..engine import Error, Span
 from .facts import RELATIONS, Columns, Facts, Rows, by_rows
@@ -14,11 +14,20 @@ UNIT_SHIFT = 32
 
 
 class AllFacts(IRFacts):
-    """`mentioned` has the physical registers and opcodes that rules name. They are described even if unused."""
+    """`mentioned` has the physical registers and opcodes that rules name. They are described even if unused.
 
-    def __init__(self, functions: list[Function], vocabulary: Vocabulary, mentioned: Iterable[str]) -> None:
+    `properties` has those of opcodes that rules ask about, or is None if that may be any.
+    """
+
+    def __init__(
+        self,
+        functions: list[Function],
+        vocabulary: Vocabulary,
+        mentioned: Iterable[str],
+        properties: Collection[str] | None = None,
+    ) -> None:
         super().__init__(functions, vocabulary)
-        self._mentioned = mentioned
+        self._mentioned, self._properties = mentioned, properties
 
     def __call__(self, relation: str) -> Columns:
         return RELATIONS[relation](self)
@@ -38,8 +47,7 @@ class AllFacts(IRFacts):
 
     # Opcodes
 
-    @functools.cached_property
-    def _opcodes(self) -> dict[tuple[str, int, str], Opcode]:
+    def _opcodes(self, properties: Collection[str] | None) -> dict[tuple[str, int, str], Opcode]:
         """By CPU, scheduling model and name."""
         found: dict[tuple[Target, str, int], dict[str, Opcode]] = {}
         for number, function in enumerate(self.functions):
@@ -48,18 +56,19 @@ class AllFacts(IRFacts):
                 quoted = (name for name in self._mentioned if name[0] != "$" and target.opcode(name))
                 known = found[target, cpu, model] = {name: function.describe(name) for name in quoted}
             for name in [name for name in dict.fromkeys(self._opcodes_in(number)) if name not in known]:
-                known[name] = function.describe(name)
+                known[name] = function.describe(name, properties)
         return {(cpu, model, name): each for (_, cpu, model), known in found.items() for name, each in known.items()}
 
     @by_rows
     def opcode_property(self) -> Rows:
-        return ((name, flag) for (_, _, name), opcode in self._opcodes.items() for flag in sorted(opcode.properties))
+        described = self._opcodes(self._properties)
+        return ((name, flag) for (_, _, name), opcode in described.items() for flag in sorted(opcode.properties))
 
     @by_rows
     def opcode_timing(self) -> Rows:
         timed = (
             (cpu, name, opcode.timings[model])
-            for (cpu, model, name), opcode in self._opcodes.items()
+            for (cpu, model, name), opcode in self._opcodes(None).items()
             if 0 <= model < len(opcode.timings)
         )
         return ((cpu, name, *timing) for cpu, name, timing in timed if timing)

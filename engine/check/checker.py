@@ -15,6 +15,7 @@ from .flatten import flatten
 from .ground import ground
 from .infer import Inference
 from .inline import inline
+from .lookups import constant_columns
 from .modules import Loader
 from .relations import Relations
 from .strata import check_recursion, stratify
@@ -34,7 +35,7 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
     known = [(statement, asked) for statement, asked in loaded if clean or _is_resolved(statement)]
     table = _declare(loaded, report)
     functors = _functors(declarations, types, report)
-    schema = Schema(types.by_name, {}, [], functors, [], loader.parameters, loader.quotes, {})
+    schema = Schema(types.by_name, {}, [], functors, [], loader.parameters, loader.quotes, {}, {})
     rules = _rules(known, table, schema, request.dialect.actions, report)
     relations = table.by_name
     clauses: list[Clause] = []
@@ -69,7 +70,9 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
         for relation in stratum:
             _ground(relation, report)
     schema.columns.update({name: relation.columns for name, relation in relations.items()})
-    return Checked(schema, stratify(relations, goals), goals, relations, inlined)
+    strata = stratify(relations, goals)
+    schema.lookups.update(constant_columns((relation for stratum in strata for relation in stratum), goals))
+    return Checked(schema, strata, goals, relations, inlined)
 
 
 def _is_resolved(statement: Statement) -> bool:

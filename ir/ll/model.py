@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
@@ -110,7 +110,7 @@ class Procedure(Function):
         """What a new line has before its newline."""
         return "\r" * any(piece.text.endswith("\r") for piece in (*self.preamble[:1], self.former[-1].pieces[-1]))
 
-    def describe(self, opcode: str) -> Opcode:
+    def describe(self, opcode: str, needed: Collection[str] | None = None) -> Opcode:
         return OPCODES.get(opcode) or Function.describe(self, opcode)
 
     def label(self, block: Block) -> str:

@@ -103,7 +103,7 @@ def _listed_edges(block: Block) -> tuple[Edge, ...]:
 
 def branch_targets(function: Function, pieces: Sequence[Piece]) -> list[int]:
     naming = [piece for piece in pieces if type(piece) is Instruction and 0 in piece.shape.is_register]
-    branches = (piece for piece in naming if "phi" not in function.describe(piece.opcode).properties)
+    branches = (piece for piece in naming if "phi" not in function.describe(piece.opcode, ["phi"]).properties)
     return [number for branch in branches for number in named_blocks(branch)]
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..engine import Facts, Functor, Halt, Limits, Program, Type, Values
 from ..ir import AllFacts, Code, Firings, Function, Head, Key, Locator, New, Rule, Vocabulary
-from .facts import mentioned, supplier
+from .facts import asked_properties, mentioned, supplier
 from .names import Speller, ir_type
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Evaluation:
         profile: Profile | None = None,
     ) -> None:
         self.program, self.functors, self.limits = program, functors, limits
-        from_ir = AllFacts(functions, vocabulary or Vocabulary(), mentioned(program))
+        from_ir = AllFacts(functions, vocabulary or Vocabulary(), mentioned(program), asked_properties(program))
         self.locator = Locator(from_ir)
         self.names = Speller(self.locator)
         self.supply = supplier(program, from_ir, self.names, facts, edited=vocabulary is not None)

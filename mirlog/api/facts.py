@@ -19,6 +19,12 @@ def mentioned(program: Program) -> dict[str, None]:
     return dict.fromkeys(_NAMES.findall(" ".join(program.schema.quotes)))
 
 
+def asked_properties(program: Program) -> list[str] | None:
+    """The properties of opcodes that a program's rules look up, or None if a rule takes any."""
+    constants = program.schema.lookups.get(("opcode_property", 1))
+    return None if constants is None else list(map(str, constants))
+
+
 @functools.lru_cache(64)
 def _own_inputs(program: Program) -> dict[str, Transfer]:
     inputs = {display(each.relation): each for each in program.schema.transfers if each.kind == "input"}

@@ -64,7 +64,7 @@ def _check_definitions(function: Function, locator: Locator, content: MIRContent
     for instruction in users:
         for token, code in instruction.named():
             is_read = token.kind == "virtual" and code in lost and "undef" not in token.flags
-            if is_read and "debug" not in function.describe(instruction.opcode).properties:
+            if is_read and "debug" not in function.describe(instruction.opcode, ["debug"]).properties:
                 blame(*next(request for each, request in removed.items() if code in _defined([each])))
                 name = instruction.name(code)
                 raise Malformed(f"it takes away the only definition of {name}, which {instruction.opcode} reads")

@@ -153,7 +153,7 @@ class Graph(Layout):
             self._redirect_table(source.number, old, new)
 
     def _has(self, instruction: Instruction, property: str) -> bool:
-        return property in self._function.describe(instruction.opcode).properties
+        return property in self._function.describe(instruction.opcode, [property]).properties
 
     def _jumps_by_table(self, pieces: list[Piece]) -> bool:
         return any(isinstance(piece, Instruction) and self._has(piece, "indirect_branch") for piece in pieces)

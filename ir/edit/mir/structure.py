@@ -43,7 +43,7 @@ def _problems(function: Function, blocks: list[Block], edited_only: bool) -> Ite
 
 
 def _role(function: Function, opcode: str) -> str:
-    properties = function.describe(opcode).properties
+    properties = function.describe(opcode, ["terminator", "phi", "debug"]).properties
     return next((role[0] for role in ("terminator", "phi", "debug") if role in properties), ".")
 
 
@@ -75,7 +75,7 @@ def _successors(
         elif named and "conditional_branch" in function.describe(block.instructions[-1].opcode).properties:
             yield block, 0, "falls through to what is not among its successors"
     if successors - named and not any(
-        "indirect_branch" in function.describe(i.opcode).properties for i in block.instructions
+        "indirect_branch" in function.describe(i.opcode, ["indirect_branch"]).properties for i in block.instructions
     ):
         for target in sorted(successors - named):
             if target in blocks and "landing-pad" not in blocks[target].pieces[0].text:
@@ -84,7 +84,7 @@ def _successors(
 
 def _phis(function: Function, block: Block, predecessors: set[int]) -> Iterator[Problem]:
     for position, piece in enumerate(block.pieces):
-        if isinstance(piece, Instruction) and "phi" in function.describe(piece.opcode).properties:
+        if isinstance(piece, Instruction) and "phi" in function.describe(piece.opcode, ["phi"]).properties:
             for number in sorted(predecessors.symmetric_difference(named_blocks(piece))):
                 has = "no input from its predecessor" if number in predecessors else "an input from the stranger"
                 yield block, position, f"has a PHI with {has} bb.{number}"

@@ -1,0 +1,39 @@
+"""What can be said of an opcode that the target's table lacks, as when a newer LLVM has printed it."""
+
+import re
+from collections.abc import Iterable
+
+from .target import STAND_INS, Opcode, Target
+
+WITHOUT_PROPERTIES = Opcode(0, 0, frozenset(), (), (), ())
+
+_TOLD_BY_NAME = {"phi": re.compile("PHI"), "debug": re.compile("DBG|DEBUG"), "label": re.compile("LABEL|CFI")}
+_OF_BLOCK_ENDS = {"terminator", "barrier", "return", "branch"}
+_OF_BLOCK_ENDS |= {"conditional_branch", "unconditional_branch", "indirect_branch"}
+
+
+def ruled_out(opcode: str, blocks: Iterable[list[str]], target: Target) -> set[str]:
+    """The properties that an opcode cannot have, given the opcodes in each block of a function that uses it."""
+    if not target.is_known:
+        return set()
+    absent = {name for name, words in _TOLD_BY_NAME.items() if not words.search(opcode)}
+    followers = (name for opcodes in blocks if opcode in opcodes for name in opcodes[opcodes.index(opcode) + 1 :])
+    if any(_is_ordinary(target.opcode(name)) for name in followers):
+        absent |= _OF_BLOCK_ENDS
+    return absent
+
+
+def _is_ordinary(description: Opcode | None) -> bool:
+    """LLVM's verifier allows no such instruction behind a terminator."""
+    return description is not None and description.properties.isdisjoint({"terminator", "meta", "debug", "label"})
+
+
+def complaint(opcode: str, target: Target, needed: Iterable[str] = ()) -> str:
+    """`needed` has the properties in question, if they are known."""
+    if not target.is_known:
+        return f"the properties of the opcode '{opcode}' are needed here, but there is no table for {target.name}"
+    listed = ", ".join(sorted(needed))
+    return (
+        f"LLVM 22 has no opcode '{opcode}' on {target.name}, and its properties{listed and f' ({listed})'} are needed"
+        f" here; if a newer LLVM printed it, name an opcode that behaves like it, as in {STAND_INS}={opcode}=OPCODE"
+    )
