@@ -5,21 +5,22 @@ import re
 from ..definitions import unquote
 from ..errors import Malformed
 from ..holes import HOLE
+from .newer import NEWER_FLOAT
 from .opcodes import PROPERTIES, TAIL_MARKERS
 
 SPACE = r"(?>[\s\0]++|;[^\n]*+|/\*.*?\*/)*+"
 
-_WORDS = r"""(?:[-\w$.]++|"[^"]*+"): | [%@$!c]?"[^"]*+" | \d++(?=x\s)
+_WORDS = rf"""(?:[-\w$.]++|"[^"]*+"): | [%@$!c]?"[^"]*+" | \d++(?=x\s) | {NEWER_FLOAT}
     | [-+]?\d++\.\d*+(?:[eE][-+]?\d+)? | [%@$!\#]?[-\w$.\\]++ | .?"""
 _TOKEN, _TOKEN_OR_HOLE = (
     re.compile(f"{SPACE}({words})", re.ASCII | re.DOTALL | re.VERBOSE) for words in (_WORDS, f"{HOLE.pattern}|{_WORDS}")
 )
 _TYPE = re.compile(
-    r"(?:i\d+|ptr|void|half|bfloat|float|double|fp128|x86_fp80|ppc_fp128|x86_amx|x86_mmx|label|metadata|token|target"
+    r"(?:[ib]\d+|ptr|void|half|bfloat|float|double|fp128|x86_fp80|ppc_fp128|x86_amx|x86_mmx|label|metadata|token|target"
     r"|[<\[{]|%.*|\{.+\}|_)\Z",
     re.DOTALL,
 )
-_NUMBER = re.compile(r"[-+]?\d|[us]0x")
+_NUMBER = re.compile(rf"[-+]?\d|[us]0x|{NEWER_FLOAT}")
 _KEYWORD = re.compile(r'(?:[a-z][\w.]*|#\d+|".*")\Z', re.DOTALL)
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 

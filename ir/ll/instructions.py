@@ -6,7 +6,7 @@ from ..errors import Malformed
 from .cursor import Cursor
 from .opcodes import FLAGS, PREDICATES, PROPERTIES, TAIL_MARKERS
 
-_TYPE_FIRST = ("load", "alloca", "getelementptr", "landingpad")
+_TYPE_FIRST = ("load", "alloca", "getelementptr", "landingpad", "bitextract")
 
 
 class Role:

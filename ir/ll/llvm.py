@@ -49,7 +49,7 @@ def _on_text(task: bytes, text: str, file: str) -> bytes:
         raise Error.at(Span(file, int(found[1]), max(1, int(found[2])), line), found[3]) from None
 
 
-def _check_nesting(text: str, file: str) -> None:
+def check_nesting(text: str, file: str) -> None:
     """Types and constants are parsed by recursion, here and in LLVM."""
     brackets = re.sub(
         '"[^"]*"|;[^\n]*|[\n"]+?', "", text.encode(errors="replace").translate(None, _IRRELEVANT).decode()
@@ -62,8 +62,8 @@ def _check_nesting(text: str, file: str) -> None:
         raise Error.at(place, f"these brackets nest deeper than the limit of {NESTING}")
 
 
-def check_syntax(text: str, file: str) -> None:
-    _check_nesting(text, file)
+def parse(text: str, file: str) -> None:
+    """Raises `Error` for what the parser rejects."""
     _on_text(b"parse", text, file)
 
 

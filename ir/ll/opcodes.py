@@ -19,7 +19,8 @@ _WITH = {
     "pad": "landingpad catchpad cleanuppad catchswitch",
     "phi": "phi",
     "debug meta": "#dbg_value #dbg_declare #dbg_declare_value #dbg_assign #dbg_label",
-    "": "fneg freeze select alloca getelementptr extractelement insertelement shufflevector extractvalue insertvalue",
+    "": "fneg freeze select alloca getelementptr extractelement insertelement shufflevector extractvalue insertvalue"
+    " bitextract bitinsert",
 }
 
 PROPERTIES: dict[str, frozenset[str]] = {}
@@ -37,8 +38,8 @@ WITHOUT_RESULT -= {"invoke", "callbr", "catchswitch"}
 _SOURCES = {
     (0, 1): "ret alloca",
     (1,): f"{_WITH['cast']} fneg freeze load va_arg resume",
-    (2,): f"{_WITH['binary']} icmp fcmp store atomicrmw extractelement",
-    (3,): "select cmpxchg insertelement shufflevector",
+    (2,): f"{_WITH['binary']} icmp fcmp store atomicrmw extractelement bitextract",
+    (3,): "select cmpxchg insertelement shufflevector bitinsert",
     (1, 3): "br",
 }
 SOURCES = {name: counts for counts, names in _SOURCES.items() for name in names.split()}

@@ -1,4 +1,4 @@
-"""Reads a .ll file: finds its functions, and parses their headers. LLVM has checked the syntax by then."""
+"""Reads a .ll file: finds its functions, and parses their headers."""
 
 import itertools
 import re
@@ -10,8 +10,8 @@ from .. import definitions
 from ..errors import Malformed
 from ..model import NAMED, Definition, Module, Surroundings
 from ..options import Options
-from . import llvm, tokens
-from .body import read_body
+from . import tokens, verdicts
+from .body import check_function, read_body
 from .cursor import Cursor
 from .model import Parameter, Procedure, Scope
 
@@ -33,7 +33,7 @@ class _Header(NamedTuple):
 
 
 def read(text: str, file: str, options: Options) -> Module:
-    llvm.check_syntax(text, file)
+    is_checked = verdicts.check_syntax(text, file)
     found = list(_functions(text, file))
     ends = [0, *(end for _, _, end in found)]
     outside = [text[start : header.end] for start, (header, _, _) in zip(ends, found, strict=False)]
@@ -56,6 +56,8 @@ def read(text: str, file: str, options: Options) -> Module:
             annotations=header.annotations,
         )
         read_body(function, text[header.end : last], line + around.header.count("\n"))
+        if not is_checked:
+            check_function(function)
         functions.append(function)
     return Module(file, list(functions), text[ends[-1] :])
 
@@ -72,6 +74,8 @@ def _functions(text: str, file: str) -> Iterator[tuple[_Header, int, int]]:
         end, depth = header.end, 1
         while depth and (brace := _BRACE.match(text, end)):
             end, depth = brace.end(), depth + (1 if brace[1] == "{" else -1)
+        if depth:
+            raise Error.at(Span(file, text.count("\n", 0, header.start) + 1, 1), "this function's '{' is never closed")
         line = text.rfind("\n", header.end, end)
         yield header, line if line >= 0 and text[line : end - 1].isspace() else end - 1, end
 

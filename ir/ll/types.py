@@ -11,7 +11,15 @@ from .tokens import canonical
 
 _VECTOR = re.compile(r"<((?:vscale x )?\d+) x (.*)>")
 _DEFINITION = re.compile(rf'(%[-\w$.]+|%"[^"]*"){SPACE}={SPACE}type\b|"[^"]*"|;[^\n]*|/\*.*?\*/', re.DOTALL)
-_LIKE_OPERAND = {"fneg": 0, "freeze": 0, "insertelement": 0, "insertvalue": 0, "select": 1, "atomicrmw": 1}
+_LIKE_OPERAND = {
+    "fneg": 0,
+    "freeze": 0,
+    "insertelement": 0,
+    "insertvalue": 0,
+    "bitinsert": 0,
+    "select": 1,
+    "atomicrmw": 1,
+}
 
 
 def result_type(parsed: Parsed) -> str:

@@ -100,7 +100,7 @@ class Pipeline:
                     watch(round)
                 if errors := [report for report in reports if report.severity == "error"]:
                     raise Error(*errors)
-            module = finish(module, functions, f"the pass {name}")
+            module = finish(module, functions, f"the pass {name}", reports.append)
         pairs = zip(module.functions, original.functions, strict=True)
         changed = any(new is not old and new.parts() != old.parts() for new, old in pairs)
         firings: Counter[str] = Counter()

@@ -1,12 +1,13 @@
 """Completes a module of LLVM IR at the end of a pass, and has LLVM verify it."""
 
 import dataclasses
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from ....engine import Error, Span
+from ....engine import Diagnostic, Error, Span
 from ...definitions import unquote
-from ...ll import llvm, writer
+from ...ll import llvm, verdicts, writer
 from ...ll.model import Procedure, statements
 from ...ll.shapes import Mark
 from ...model import Module
@@ -14,14 +15,24 @@ from ...model import Module
 _NUMBERED = re.compile(r"[%!#]\d+")
 
 
-def finish(before: Module, after: Module, edited: list[Procedure], culprit: str) -> Module:
+def finish(
+    before: Module, after: Module, edited: list[Procedure], culprit: str, warn: Callable[[Diagnostic], None]
+) -> Module:
     after = dataclasses.replace(after, tail="".join(_declarations(after, edited)) + after.tail)
     for function in edited:
         for place, problem in _misplaced_terminators(function):
             raise Error.at(place, f"after {culprit}, {problem}")
-    if fault := _fault(after, edited):
-        if earlier := _fault(before, [function for function in before.functions if isinstance(function, Procedure)]):
+    embedded = functools.partial(llvm.verify, file=before.file)
+    fault = _fault(after, edited, embedded)
+    originals = [function for function in before.functions if isinstance(function, Procedure)]
+    if fault and (earlier := _fault(before, originals, embedded)):
+        if not (verifier := verdicts.verifier_for_newer(before.text(), before.file)):
             raise Error.at(earlier[0], f"this is not valid IR: {earlier[1]}")
+        undefined = (each for function in edited for each in _undefined(function))
+        fault = next(undefined, None) or _fault(after, edited, verifier.verify)
+        if verifier.unchecked:
+            warn(Diagnostic(Span(before.file), verifier.unchecked, "warning"))
+    if fault:
         raise Error.at(fault[0], f"after {culprit}, {fault[1]}")
     return after
 
@@ -47,10 +58,10 @@ def _misplaced_terminators(function: Procedure) -> Iterator[tuple[Span, str]]:
             yield function.place(block, block.positions()[behind]), f"{function.label(block)} {problem}"
 
 
-def _fault(module: Module, suspects: list[Procedure]) -> tuple[Span, str] | None:
+def _fault(module: Module, suspects: list[Procedure], verify: Callable[[str], None]) -> tuple[Span, str] | None:
     """What LLVM rejects, and where that comes from in the file as it was read."""
     try:
-        llvm.verify(module.text(), module.file)
+        verify(module.text())
     except llvm.Invalid as error:
         return _locate(error.lines[::-1], suspects), f"LLVM's verifier says: {error.complaint}"
     except Error as error:
