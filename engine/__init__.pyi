@@ -31,6 +31,7 @@ from .program import Facts as Facts
 from .program import Program as Program
 from .request import ANSWER as ANSWER
 from .request import STAGES as STAGES
+from .request import Preprocessing as Preprocessing
 from .request import Request as Request
 from .runtime.arena import Halt as Halt
 from .runtime.arena import Limits as Limits

@@ -26,8 +26,8 @@ _KEPT_IN_QUERIES = ("input", "limitsize")
 class Compilation:
     def __init__(self, request: Request) -> None:
         self._request, self._report = request, Report()
-        self._loader = Loader(request.dialect, request.settings, self._report)
-        self.files, self.sources = self._loader.reader.files, self._loader.reader.sources
+        self._loader = Loader(request, self._report)
+        self.files, self.sources = self._loader.reader.reads.files, self._loader.reader.sources
 
     def checked(self) -> Checked:
         with self._guarded():
@@ -36,6 +36,8 @@ class Compilation:
     def image(self) -> Image:
         with self._guarded():
             program, warnings = self._check()
+            if self._request.functors is not None:
+                checker.require_functors(program, self._request.functors)
             return Linker(program).image(warnings)
 
     def show(self, stage: str) -> str:
@@ -68,9 +70,9 @@ class Compilation:
         request, reader = self._request, self._loader.reader
         statements: tuple[tree.Statement, ...] = tuple(tree.Import(p, True, Span("<rules>")) for p in request.imports)
         for path in request.files:
-            statements += reader.read(path)
+            statements += reader.read_main(path)
         if request.text is not None:
-            statements += reader.parse(request.text, Path(request.name))
+            statements += reader.parse_main(request.text, Path(request.name))
         if request.query is not None:
             statements = tuple(s for s in statements if not isinstance(s, tree.Directive) or s.kind in _KEPT_IN_QUERIES)
             self.sources.append(source := unprocessed(request.query, QUERY))

@@ -81,10 +81,12 @@ def _image(request: Request) -> Image:
         request.imports,
         request.query,
         request.disabled,
+        request.preprocessing,
+        request.functors,
         sorted(request.settings.items()),
     )
     found: tuple[dict[Path, str], Image] | None = cache.load(key)
-    if found and all(is_readable(path) and cache.digest(read_text(path)) == seen for path, seen in found[0].items()):
+    if found and all(_is_unchanged(path, seen) for path, seen in found[0].items()):
         return found[1]
     from .compiler import Compilation
 
@@ -93,3 +95,8 @@ def _image(request: Request) -> Image:
     cache.store(key, ({path: cache.digest(text) for path, text in compilation.files.items()}, image))
     cache.trim_now_and_then()
     return image
+
+
+def _is_unchanged(path: Path, seen: str) -> bool:
+    """A file that was missing must still be, or it might hide one further along the include path."""
+    return cache.digest(read_text(path) if is_readable(path) else None) == seen

@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
-from .diagnostics import Span
+from .diagnostics import Diagnostic, Span
 
 PRIMITIVES = ("number", "unsigned", "float", "symbol")
+
+FOLDER_OPTIONS = {"input": "fact-dir", "output": "output-dir"}
+"""For each directive, the pragma and option that name the folder of its files."""
 
 
 def display(name: str) -> str:
@@ -58,6 +61,9 @@ class Functor(NamedTuple):
     parameters: tuple[str, ...]
     result: str
     span: Span
+
+    def undefined(self) -> Diagnostic:
+        return Diagnostic(self.span, f"the functor '{self.name}' has no definition; pass one through the Python API")
 
 
 class ActionRule(NamedTuple):

@@ -1,14 +1,14 @@
 """The front end, step by step. Each step reports all that it finds, and drops what the next could not make sense of."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from ..diagnostics import Error, Report, Span
 from ..request import Request
-from ..schema import PRIMITIVES, ActionRule, Functor, Phase, Schema, Transfer, display
+from ..schema import FOLDER_OPTIONS, PRIMITIVES, ActionRule, Functor, Phase, Schema, Transfer, display
 from ..syntax import tree
 from ..syntax.tree import Name, Rule, Statement
-from .core import Checked, Clause, Op, Relation
+from .core import Checked, Clause, Op, Relation, walk
 from .encode import encode
 from .eqrel import close_equivalence
 from .flatten import flatten
@@ -73,6 +73,18 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
     strata = stratify(relations, goals)
     schema.lookups.update(constant_columns((relation for stratum in strata for relation in stratum), goals))
     return Checked(schema, strata, goals, relations, inlined)
+
+
+def require_functors(program: Checked, defined: Container[str]) -> None:
+    """Refuse a program whose outputs need a functor that has no definition."""
+    report = Report()
+    clauses = (clause for stratum in program.strata for relation in stratum for clause in relation.clauses)
+    for goal in walk(goal for clause in clauses for goal in clause.body):
+        if goal.op is Op.APPLY and goal.name == "user":
+            functor = program.schema.functors[str(goal.value)]
+            if functor.name not in defined:
+                report.add(functor.undefined())
+    report.finish()
 
 
 def _is_resolved(statement: Statement) -> bool:
@@ -160,11 +172,16 @@ def _disable(rules: set[Span], relations: Mapping[str, Relation]) -> None:
 
 
 def _transfers(loaded: Loaded, relations: Mapping[str, Relation], schema: Schema) -> None:
+    """A pragma that names a folder becomes an option of each directive that it concerns."""
+    pragmas = {statement.key: statement.value for statement, _ in loaded if isinstance(statement, tree.Pragma)}
     for (kind, name, options), asked in ((s, asked) for s, asked in loaded if isinstance(s, tree.Directive)):
         if kind == "input":
             relations[name.text].source = display(name.text)
         if kind == "input" or (asked and kind != "limitsize"):
-            schema.transfers.append(Transfer(kind, name.text, {key.text: value for key, value in options}, name.span))
+            given = {key.text: value for key, value in options}
+            if FOLDER_OPTIONS.get(kind) in pragmas:
+                given[FOLDER_OPTIONS[kind]] = pragmas[FOLDER_OPTIONS[kind]]
+            schema.transfers.append(Transfer(kind, name.text, given, name.span))
 
 
 def _limit_size(directive: tree.Directive, relation: Relation) -> None:

@@ -4,12 +4,12 @@ A name means, in this order: what its file declares; what a file imported there 
 its file has rules for; what the library declares. So a relation without a `.decl` is private to its file.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..diagnostics import Error, Report, Span, suggestion
-from ..dialect import Dialect
+from ..request import Request
 from ..schema import PRIMITIVES
 from ..syntax import tree
 from ..syntax.tree import Name, Statement
@@ -32,8 +32,9 @@ class Module:
 
 
 class Loader:
-    def __init__(self, dialect: Dialect, settings: Mapping[str, str], report: Report) -> None:
-        self.reader = reading.Reader(report)
+    def __init__(self, request: Request, report: Report) -> None:
+        dialect, settings = request.dialect, request.settings
+        self.reader = reading.Reader(request.preprocessing, report)
         self.parameters: dict[str, int | float | str] = {}
         self.quotes: list[str] = []
         self._dialect, self._settings, self._report = dialect, settings, report
@@ -74,7 +75,7 @@ class Loader:
     def _import(self, statement: tree.Import) -> Module:
         target, quoted, span = statement
         if quoted:
-            return self._open(Path(span.file).parent / target, span)
+            return self._open(self.reader.find(target, span), span)
         root = self._dialect.library
         files = library.files(root) if root else {}
         if target not in files:

@@ -8,30 +8,43 @@ from pathlib import Path
 from .. import cache
 from ..diagnostics import Diagnostic, Error, Report, Span
 from ..dialect import Dialect
-from ..files import read_text
-from ..request import ANSWER
-from ..syntax import tree
-from ..syntax.preprocess import Source, preprocess
+from ..request import ANSWER, Preprocessing
+from ..syntax import preprocess, tree
+from ..syntax.preprocess import Source
 from ..syntax.tree import Const, Statement
 
 _MAX_INCLUDE_DEPTH = 50
 
 
 class Reader:
-    def __init__(self, report: Report) -> None:
-        self.files: dict[Path, str] = {}
-        """Every file read, with its text."""
+    def __init__(self, options: Preprocessing, report: Report) -> None:
+        self.reads = preprocess.Reads()
         self.sources: list[Source] = []
-        self._report = report
+        self._options, self._report = options, report
         self._once: set[Path] = set()
 
-    def read(self, path: Path, wanted_at: Span | None = None, depth: int = 0) -> tuple[Statement, ...]:
-        text = self.files[path.absolute()] = read_text(path, wanted_at)
-        return self.parse(text, path, depth)
+    def find(self, name: str, span: Span) -> Path:
+        """The file that a directive names: beside the file that holds it, or else in an include folder."""
+        beside = self.reads.folder_of(span) / name
+        candidates = [beside, *(folder / name for folder in self._options.include_folders)]
+        return next(filter(self.reads.exists, candidates), beside)
 
-    def parse(self, text: str, path: Path, depth: int = 0) -> tuple[Statement, ...]:
-        source = preprocess(text, str(path))
-        self.files.update(source.includes)
+    def read_main(self, path: Path) -> tuple[Statement, ...]:
+        return self.parse_main(self.reads.read(path), path)
+
+    def parse_main(self, text: str, path: Path) -> tuple[Statement, ...]:
+        """As in Soufflé, the caller's macros apply to the main file even if it has no directive."""
+        return self._statements(text, path, 0, bool(self._options.macros) or preprocess.is_needed(text))
+
+    def read(self, path: Path, wanted_at: Span, depth: int = 0) -> tuple[Statement, ...]:
+        text = self.reads.read(path, wanted_at)
+        return self._statements(text, path, depth, preprocess.is_needed(text))
+
+    def _statements(self, text: str, path: Path, depth: int, has_macros: bool) -> tuple[Statement, ...]:
+        if has_macros:
+            source = preprocess.preprocess(text, str(path), self._options, self.reads, self._report)
+        else:
+            source = preprocess.unprocessed(text, str(path))
         self.sources.append(source)
         key = cache.digest(cache.fingerprint(Path(tree.__file__).parent), source.text, source.origins)
         return tuple(self._splice(cache.remember(key, lambda: _parse(source)), path, depth))
@@ -46,7 +59,7 @@ class Reader:
                 case tree.Include(name, span):
                     if depth == _MAX_INCLUDE_DEPTH:
                         raise Error.at(span, f"includes nest more than {_MAX_INCLUDE_DEPTH} deep; add .once")
-                    yield from self.read(Path(span.file).parent / name, span, depth + 1)
+                    yield from self.read(self.find(name, span), span, depth + 1)
                 case tree.Component():
                     yield statement._replace(body=tuple(self._splice(statement.body, path, depth)))
                 case _:

@@ -1,91 +1,78 @@
 """`.input`, `.output` and `.printsize`: Soufflé's fact files."""
 
+import gzip
 import io
-import re
 import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import Error, Report, plural
+from ..diagnostics import Error, Report
 from ..files import replacing
 from ..schema import Schema, Transfer, display
 from . import factreader
 from .arena import Machine
-from .factreader import Format
+from .factformat import Format, format_of
 from .factwriter import Writer
 from .relations import Columns, Relations
 
-_OPTIONS = {
-    "input": {"IO", "filename", "delimiter", "headers", "columns", "rfc4180", "compress"},
-    "output": {"IO", "filename", "delimiter", "headers", "rfc4180", "compress"},
-    "printsize": set(),
-}
-_CHANNELS = {"input": ("file", "stdin"), "output": ("file", "stdout"), "printsize": ("file",)}
-
-
-def _format(transfer: Transfer, folder: Path | None, arity: int) -> Format:
-    kind, relation, options, span = transfer
-    for key in options.keys() - _OPTIONS[kind]:
-        raise Error.at(span, f"the option '{key}' of .{kind} is not supported")
-    if options.get("IO", "file") not in _CHANNELS[kind]:
-        raise Error.at(span, f"IO={options['IO']} is not supported; use {' or '.join(_CHANNELS[kind])}")
-    for key in ("headers", "rfc4180", "compress"):
-        if options.get(key, "true") not in ("true", "false"):
-            raise Error.at(span, f"the option '{key}' is true or false")
-    headers, quoted, compressed = (options.get(key) == "true" for key in ("headers", "rfc4180", "compress"))
-    headers = headers or (not folder and "headers" not in options)
-    name = display(relation) + (".facts" if kind == "input" else ".csv.gz" if compressed else ".csv")
-    path = folder / options.get("filename", name) if folder and options.get("IO", "file") == "file" else None
-    delimiter = options.get("delimiter", "," if quoted else "\t").replace("\\t", "\t")
-    if not delimiter or (quoted and (len(delimiter) > 1 or delimiter in '"\r\n')):
-        raise Error.at(span, "the delimiter must not be empty, and with rfc4180 is one character other than a quote")
-    columns = options["columns"].split(":") if "columns" in options else list(map(str, range(arity)))
-    if len(columns) != arity or not all(re.fullmatch(r"[0-9]{1,6}", column) for column in columns):
-        raise Error.at(span, f"the option 'columns' lists {plural(arity, 'position')}, from 0, with ':' between")
-    return Format(path, delimiter, headers, quoted, compressed, list(map(int, columns)))
+_GZIP_MAGIC = b"\x1f\x8b"
 
 
 class FactFiles:
-    """A program's files. Without an output folder, everything goes to standard output."""
+    """A program's files, given the folders for its inputs and its outputs.
 
-    def __init__(self, schema: Schema, machine: Machine, facts: Path, outputs: Path | None) -> None:
-        self._schema, self._machine = schema, machine
+    With `allow_missing`, a fact file that its folder lacks has no rows, as under souffle's `-w`.
+    """
+
+    def __init__(
+        self, schema: Schema, machine: Machine, facts: str | None, outputs: str | None, allow_missing: bool = False
+    ) -> None:
+        self._schema, self._machine, self._allow_missing = schema, machine, allow_missing
         self._transfers: list[tuple[Transfer, Format]] = []
         report = Report()
-        written: dict[Path, Transfer] = {}
         for transfer in schema.transfers:
             with report:
                 folder = facts if transfer.kind == "input" else outputs
-                form = _format(transfer, folder, len(schema.columns[transfer.relation]))
-                if transfer.kind == "output" and form.path:
-                    first = written.setdefault(form.path.resolve(), transfer)
-                    if first.relation != transfer.relation:
-                        raise Error.at(transfer.span, f"{form.path} is written twice", (first.span, "and here"))
+                form = format_of(transfer, folder, len(schema.columns[transfer.relation]))
                 if not any(t[:2] == transfer[:2] and f == form for t, f in self._transfers):
                     self._transfers.append((transfer, form))
+        self._refuse_overwriting(report)
         report.finish()
+
+    def _refuse_overwriting(self, report: Report) -> None:
+        """Relations may share a database, under different names, but no other file."""
+        written: dict[Path, list[tuple[Transfer, Format]]] = {}
+        for transfer, form in self._transfers:
+            if transfer.kind != "output" or not form.path:
+                continue
+            earlier = written.setdefault(form.path.resolve(), [])
+            for first, its_form in earlier:
+                can_share = form.channel == its_form.channel == "sqlite" and form.name.lower() != its_form.name.lower()
+                if first.relation != transfer.relation and not can_share:
+                    report.error(transfer.span, f"{form.path} is written twice", (first.span, "and here"))
+            earlier.append((transfer, form))
 
     def supply(self, source: str) -> Iterator[Columns]:
         for transfer, form in self._transfers:
             if transfer.kind == "input" and display(transfer.relation) == source:
-                yield from self._read(transfer, form)
+                with _blaming(transfer, f"cannot read {form.path or 'the standard input'}"):
+                    yield from self._read(transfer, form)
 
     def _read(self, transfer: Transfer, form: Format) -> Iterator[Columns]:
-        import gzip
-        import zlib
-
         types = [self._schema.types[column.type] for column in self._schema.columns[transfer.relation]]
-        try:
-            with form.path.open("rb") if form.path else io.BytesIO(sys.stdin.buffer.read()) as file:
-                is_gzip = form.compressed or (form.path and form.path.suffix == ".gz")
-                data: Any = gzip.GzipFile(fileobj=file) if is_gzip else file
-                yield from factreader.read(data, form, types, self._schema, self._machine)
-        except (OSError, EOFError, ValueError, zlib.error) as error:
-            raise Error.at(
-                transfer.span, f"cannot read {form.path}: {getattr(error, 'strerror', 0) or error}"
-            ) from None
+        if form.path and form.channel == "sqlite":
+            from . import factdatabase
+
+            yield from factdatabase.read(form.path, form.name, types, self._schema.types)
+            return
+        if self._allow_missing and form.path and form.path.parent.is_dir() and not form.path.exists():
+            return
+        with form.path.open("rb") if form.path else io.BufferedReader(io.BytesIO(sys.stdin.buffer.read())) as file:
+            data: Any = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MAGIC) else file
+            yield from factreader.read(data, form, types, self._schema, self._machine)
 
     def write(self, database: Relations) -> None:
         """Compute all the outputs, and only then write them."""
@@ -94,31 +81,37 @@ class FactFiles:
             database.compute(transfer.relation)
         writer = Writer(database, self._machine)
         for transfer, form in outputs:
-            name = display(transfer.relation)
-            if transfer.kind == "printsize":
-                sys.stdout.buffer.write(f"{name}\t{database.size(transfer.relation)}\n".encode())
+            if form.channel == "stdoutprintsize":
+                sys.stdout.buffer.write(f"{form.name}\t{database.size(transfer.relation)}\n".encode())
             elif form.path is None:
-                sys.stdout.buffer.write(
-                    f"---------------\n{name}\n{self._header(transfer, form)}===============\n".encode()
-                )
-                writer.write(transfer.relation, form, sys.stdout.buffer)
-                sys.stdout.buffer.write(b"===============\n")
+                self._print(writer, transfer, form)
             else:
-                self._write_file(writer, transfer, form, form.path)
+                with _blaming(transfer, f"cannot write {form.path}"):
+                    form.path.parent.mkdir(parents=True, exist_ok=True)
+                    if form.channel == "sqlite":
+                        self._write_table(database, transfer, form, form.path)
+                    else:
+                        self._write_file(writer, transfer, form, form.path)
+
+    def _print(self, writer: Writer, transfer: Transfer, form: Format) -> None:
+        heading = f"---------------\n{form.name}\n{self._header(transfer, form)}===============\n"
+        sys.stdout.buffer.write(heading.encode())
+        writer.write(transfer.relation, form, sys.stdout.buffer)
+        sys.stdout.buffer.write(b"===============\n")
+
+    def _write_table(self, database: Relations, transfer: Transfer, form: Format, path: Path) -> None:
+        from . import factdatabase
+
+        labels = [column.name for column in self._schema.columns[transfer.relation]]
+        factdatabase.write(path, form.name, labels, database, transfer.relation, self._sources())
 
     def _write_file(self, writer: Writer, transfer: Transfer, form: Format, path: Path) -> None:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with ExitStack() as stack:
-                stream: Any = stack.enter_context(replacing(path, self._sources()))
-                if form.compressed:
-                    import gzip
-
-                    stream = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
-                stream.write(self._header(transfer, form).encode())
-                writer.write(transfer.relation, form, stream)
-        except (OSError, ValueError) as error:
-            raise Error.at(transfer.span, f"cannot write {path}: {getattr(error, 'strerror', 0) or error}") from None
+        with ExitStack() as stack:
+            stream: Any = stack.enter_context(replacing(path, self._sources()))
+            if form.compressed:
+                stream = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
+            stream.write(self._header(transfer, form).encode())
+            writer.write(transfer.relation, form, stream)
 
     def _sources(self) -> set[str]:
         """The files that rows come from: the fact files, and the program's own."""
@@ -129,3 +122,12 @@ class FactFiles:
     def _header(self, transfer: Transfer, form: Format) -> str:
         names = (column.name for column in self._schema.columns[transfer.relation])
         return form.delimiter.join(names) + "\n" if form.headers else ""
+
+
+@contextmanager
+def _blaming(transfer: Transfer, failure: str) -> Iterator[None]:
+    """Report a fault of a file at its directive."""
+    try:
+        yield
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise Error.at(transfer.span, f"{failure}: {getattr(error, 'strerror', None) or error}") from None

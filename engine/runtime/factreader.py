@@ -1,20 +1,19 @@
 """Splits the text of a fact file into typed columns."""
 
-import csv
 import functools
 import itertools
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from ..codegen.text import SLACK, Sink
 from ..diagnostics import Error, Span, plural
 from ..files import decode_text
 from ..schema import Schema, Type, display
-from . import notation
+from . import cells, notation
 from .arena import Machine, address
+from .factformat import Format
 from .relations import Columns
 from .symbols import Lines
 from .values import Value
@@ -24,23 +23,19 @@ _BAD_CELL = ValueError, OverflowError, RecursionError
 _PIECE = 1 << 20
 
 
-class Format(NamedTuple):
-    path: Path | None
-    delimiter: str
-    headers: bool
-    quoted: bool
-    compressed: bool
-    columns: list[int]
-
-
 def read(stream: BinaryIO, form: Format, types: list[Type], schema: Schema, machine: Machine) -> Iterator[Columns]:
     """The rows of a file, a piece at a time. A quoted cell may span lines, so such a file is one piece."""
-    before = 0
+    name, before = str(form.path or "<stdin>"), 0
     while data := stream.read(-1 if form.quoted else _PIECE) + stream.readline():
-        text = decode_text(data, str(form.path or "<stdin>"), before).replace("\r", "\n")
+        if form.quoted:  # A quoted cell keeps its CRLF, of which decoding takes one CR.
+            data = data.replace(b"\r\n", b"\r\r\n")
+        text = decode_text(data, name, before)
         if not text:  # The file has only a byte-order mark.
             return
-        piece = _Piece(text.removesuffix("\n"), before, form, types, schema)
+        lines = text[:-1] if text.endswith(("\n", "\r")) else text
+        if not before and "\n" not in text and "\r" in lines:
+            raise Error.at(Span(name, 1, 1), "the lines of this file end in CR alone; save it with LF or CRLF")
+        piece = _Piece(lines, before, form, types, schema)
         yield piece.columns(machine)
         before += text.count("\n")
 
@@ -50,9 +45,8 @@ class _Piece:
         self._text, self._before, self._form, self._types, self._schema = text, lines_before, form, types, schema
         self._headers = form.headers and not lines_before
         self._width = max(form.columns, default=0) + 1
-        self._splits_plainly = not form.quoted and not (
-            "," in form.delimiter and any(type.kind in ("record", "sum") for type in types)
-        )
+        self._kinds = {position: type.kind for position, type in zip(form.columns, types, strict=True)}
+        self._nests = not form.quoted and cells.may_nest(text, form.delimiter, self._kinds)
 
     @functools.cached_property
     def _lines(self) -> list[str]:
@@ -63,8 +57,8 @@ class _Piece:
             return [[0] * (len(self._lines) - self._headers)]
         pairs = list(zip(self._form.columns, self._types, strict=True))
         with suppress(*_BAD_CELL):
-            if cells := self._plain_cells(machine, {n for n, type in pairs if type.kind != "number"}):
-                return [self._plain_column(cells[n], type) for n, type in pairs]
+            if plain := self._plain_cells(machine, {n for n, type in pairs if type.kind != "number"}):
+                return [self._plain_column(plain[n], type) for n, type in pairs]
         rows = list(self._rows())
         try:
             return [self._convert([row[n] for _, row in rows], type) for n, type in pairs]
@@ -76,7 +70,7 @@ class _Piece:
     def _plain_cells(self, machine: Machine, texts: set[int]) -> list[Any]:
         """If no line has anything unusual, each column of the file, as lines or as an array of numbers."""
         delimiter = self._form.delimiter.encode(errors="surrogateescape")
-        if not self._splits_plainly or len(delimiter) > 1 or delimiter in b"-0123456789\n":
+        if self._form.quoted or self._nests or len(delimiter) > 1 or delimiter in b"-0123456789\n":
             return []
         data = (self._text + "\n").encode("utf-8", "surrogateescape")
         data = data.partition(b"\n")[2] if self._headers else data
@@ -93,15 +87,15 @@ class _Piece:
             del out[len(out) if number else end - address(out) + SLACK :]
         return [out if number else Lines(out, lines) for out, number in zip(outs, numeric, strict=True)]
 
-    def _plain_column(self, cells: "array[int] | Lines", type: Type) -> Sequence[Value]:
-        if type.kind == "symbol" or not isinstance(cells, Lines):
-            return cells
-        return self._convert(cells.text.tobytes().decode("utf-8", "surrogateescape").split("\n")[:-1], type)
+    def _plain_column(self, column: "array[int] | Lines", type: Type) -> Sequence[Value]:
+        if type.kind == "symbol" or not isinstance(column, Lines):
+            return column
+        return self._convert(column.text.tobytes().decode("utf-8", "surrogateescape").split("\n")[:-1], type)
 
-    def _convert(self, cells: list[str], type: Type) -> Sequence[Value]:
+    def _convert(self, column: list[str], type: Type) -> Sequence[Value]:
         if type.kind == "symbol":
-            return cells
-        values = list(map(notation.parser(type, self._schema.types), cells))
+            return column
+        values = list(map(notation.parser(type, self._schema.types), column))
         return array(_CODES[type.kind], values) if type.kind in _CODES else values
 
     def _blame(self, line: int, row: list[str], position: int, type: Type) -> None:
@@ -120,7 +114,7 @@ class _Piece:
         """Each row with its line. As in Soufflé, further cells are ignored, and an empty line can be a symbol."""
         blank_is_row = self._width == 1 and self._types[0].kind == "symbol"
         for line, row in itertools.islice(self._split(), self._headers, None):
-            if len(row) >= self._width and (blank_is_row or self._lines[line - 1].strip(" ")):
+            if len(row) >= self._width and (blank_is_row or self._lines[line - 1].strip(" \r")):
                 yield line, row[: self._width]
             elif text := self._lines[line - 1].strip():
                 wanted = f"{plural(self._width, 'value')} separated by {self._form.delimiter!r}"
@@ -129,17 +123,12 @@ class _Piece:
     def _split(self) -> Iterator[tuple[int, list[str]]]:
         delimiter = self._form.delimiter
         if self._form.quoted:
-            reader = csv.reader((line + "\n" for line in self._lines), delimiter=delimiter, strict=True)
             try:
-                yield from ((reader.line_num, row) for row in reader)
-            except csv.Error as error:
-                raise Error.at(self._span(reader.line_num, 0), str(error)) from None
+                yield from cells.quoted_rows(self._text, delimiter)
+            except cells.BadQuoting as error:
+                raise Error.at(self._span(error.line, 0), str(error)) from None
             return
         for number, line in enumerate(self._lines, 1):
-            row: list[str] = []
-            for cell in line.split(delimiter):
-                if row and not self._splits_plainly and sum(map(row[-1].count, "[(")) > sum(map(row[-1].count, "])")):
-                    row[-1] += delimiter + cell
-                else:
-                    row.append(cell)
-            yield number, row
+            row = cells.nested(line, delimiter, self._kinds) if self._nests else []
+            # Where brackets would leave too few cells, they are only text.
+            yield number, row if len(row) >= self._width else line.split(delimiter)

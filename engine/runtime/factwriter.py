@@ -10,7 +10,7 @@ from ..codegen.text import LONGEST_NUMBER, SLACK, Writing
 from ..schema import Type
 from . import notation
 from .arena import Machine, address
-from .factreader import Format
+from .factformat import Format
 from .relations import Relations
 from .symbols import Symbols, packed
 

@@ -11,6 +11,7 @@ from ..codegen.operands import HostCall
 from ..diagnostics import Error
 from ..schema import Schema, Type
 from .arena import Arena, Halt
+from .notation import spell_float
 from .values import Value, Values, wrap
 
 Functor = Callable[..., Value]
@@ -92,7 +93,7 @@ _OPERATIONS: dict[str, tuple[Functor, str]] = {  # With the type of the result, 
     "to_number": (_to_integer, "number"),
     "to_unsigned": (_to_integer, "unsigned"),
     "to_float": (_to_float, "float"),
-    "to_string": (lambda value: f"{value:f}" if isinstance(value, float) else str(value), "symbol"),
+    "to_string": (lambda value: spell_float(value, "f") if isinstance(value, float) else str(value), "symbol"),
     "contains": (lambda part, text: part in text, "number"),
     "match": (lambda pattern, text: _regex(pattern).fullmatch(text) is not None, "number"),
     "<": (operator.lt, "number"),
@@ -135,10 +136,10 @@ class Host:
         self, call: HostCall, schema: Schema, functors: Mapping[str, Functor]
     ) -> Callable[[Sequence[int]], int]:
         if call.name == "user":
-            name, operands, result, span = schema.functors[call.functor]
-            if name not in functors:
-                raise Error.at(span, f"the functor '{name}' has no definition; pass one through the Python API")
-            function = functors[name]
+            declared = schema.functors[call.functor]
+            if declared.name not in functors:
+                raise Error(declared.undefined())
+            function, operands, result = functors[declared.name], declared.parameters, declared.result
         else:
             function, result = _OPERATIONS[call.name]
             operands = (call.kind,) * call.arity

@@ -1,5 +1,6 @@
 """Values as they are spelt in fact files: `3`, `text`, `[1, nil]`, `$Branch(2)`."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -8,7 +9,8 @@ from .values import Value, Values, Variant
 
 _SPACE = re.compile(r"\s*")
 _QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"')
-_BARE = re.compile(r"[^,\])]*")
+_BARE = {"]": re.compile(r"[^,\]]*"), ")": re.compile(r"[^,)]*")}
+"""A field without quotes, by the bracket that closes its record or branch."""
 _BRANCH = re.compile(r"\$\s*([\w?.]+)")
 
 
@@ -24,9 +26,16 @@ def spell(values: Values, words: Iterable[int], type: Type, quote: bool = False)
     def leaf(value: Value, _type: Type) -> str:
         if isinstance(value, str) and quote and type.kind != "symbol":
             return '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
-        return f"{value:.17g}" if isinstance(value, float) else str(value)
+        return spell_float(value, ".17g") if isinstance(value, float) else str(value)
 
     return values.fold_all(words, type, leaf, compound)
+
+
+def spell_float(value: float, form: str) -> str:
+    """As C's printf does, which shows the sign of a NaN."""
+    if math.isnan(value) and math.copysign(1, value) < 0:
+        return "-nan"
+    return format(value, form)
 
 
 def parser(type: Type, types: Mapping[str, Type]) -> Callable[[str], Value]:
@@ -67,7 +76,7 @@ class _Reader:
         self._at += len(token) * found
         return found
 
-    def value(self, type: Type) -> Value:
+    def value(self, type: Type, closing: str = "]") -> Value:
         self._match(_SPACE)
         if type.kind == "record":
             return None if self._take("nil", required=False) else self._fields("[", type.fields, "]")
@@ -80,7 +89,7 @@ class _Reader:
             return Variant(name[1], () if bare else self._fields("(", fields, ")"))
         if type.kind == "symbol" and (quoted := self._match(_QUOTED)):
             return re.sub(r"\\(.)", r"\1", quoted[1])
-        text = self._match(_BARE)
+        text = self._match(_BARE[closing])
         return parser(type, self._types)(text[0] if text else "")
 
     def _fields(self, opening: str, names: tuple[str, ...], closing: str) -> tuple[Value, ...]:
@@ -88,6 +97,6 @@ class _Reader:
         values = []
         for position, name in enumerate(names):
             self._take("," if position else "")
-            values.append(self.value(self._types[name]))
+            values.append(self.value(self._types[name], closing))
         self._take(closing)
         return tuple(values)

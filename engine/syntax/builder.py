@@ -18,7 +18,6 @@ MAX_DEPTH = 200
 _LOOSEST_FIRST = ["lor", "lxor", "land", "bor", "bxor", "band", "bshl bshr bshru", "+ -", "* / %", "prefix", "^"]
 _PRECEDENCE = {op: level for level, ops in enumerate(_LOOSEST_FIRST) for op in ops.split()}
 _ESCAPES = dict(zip("\"'\\abfnrtv", "\"'\\\a\b\f\n\r\t\v", strict=True))
-_HINTS = {"magic-transform", "magic-transform-exclude", "inline-exclude", "legacy", "jobs", "suppress-warnings"}
 
 
 class _Chain(NamedTuple):
@@ -156,10 +155,12 @@ class Builder:
     def named_parameter(self, _name: Token, type: Label) -> Label:
         return type
 
-    def pragma(self, key: Token, _value: Token | None) -> list[tree.Statement]:
-        if self._string(key) not in _HINTS:
+    def pragma(self, key: Token, value: Token | None) -> tree.Pragma:
+        """A pragma sets one of souffle's options. Most only tune its speed, and it too accepts any name."""
+        pragma = tree.Pragma(self._string(key), self._string(value) if value else "")
+        if pragma.key == "provenance" and pragma.value != "none":
             self._report.error(self._span(key), f"the pragma {key} is not supported")
-        return []
+        return pragma
 
     def include(self, path: Token) -> tree.Include:
         return tree.Include(self._string(path), self._span(path))

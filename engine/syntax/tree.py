@@ -192,6 +192,11 @@ class Override(NamedTuple):
     label: Label
 
 
+class Pragma(NamedTuple):
+    key: str
+    value: str
+
+
 class Include(NamedTuple):
     path: str
     span: Span
@@ -220,7 +225,20 @@ class Phase(NamedTuple):
 
 
 Statement = (
-    Rule | Decl | TypeDecl | Directive | Functor | Component | Init | Override | Include | Once | Import | Param | Phase
+    Rule
+    | Decl
+    | TypeDecl
+    | Directive
+    | Functor
+    | Component
+    | Init
+    | Override
+    | Pragma
+    | Include
+    | Once
+    | Import
+    | Param
+    | Phase
 )
 
 

@@ -21,7 +21,7 @@ class Checker:
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
         paths = [rule_file(name, "checks") for name in rules or shipped("checks")]
-        self._program = Program(request([], settings)._replace(imports=tuple(map(str, paths))))
+        self._program = Program(request([], settings)._replace(imports=tuple(map(str, paths))).defining(functors))
         self._functors, self._limits = dict(functors), limits
         self.warnings = list(self._program.warnings)
         check_settings(settings, [self._program])

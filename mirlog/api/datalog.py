@@ -1,17 +1,19 @@
 """Plain Datalog, with no IR."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-from ..engine import FactFiles, Facts, Functor, Limits, Program, Relations, Source
+from ..engine import FactFiles, Facts, Functor, Limits, Program, Relations, Source, StrPath
 from ..language import Settings, check_settings, plain_request
 
 
 class Datalog:
-    """A program, compiled. A string is its text, and a path its file. It runs on up to `jobs` threads."""
+    """A program, compiled. A string is its text, and a path its file. It runs on up to `jobs` threads.
+
+    `include_dirs` and `macros` are for its includes and its preprocessor.
+    """
 
     def __init__(
         self,
@@ -21,11 +23,14 @@ class Datalog:
         functors: Mapping[str, Functor] | None = None,
         limits: Limits | None = None,
         jobs: int = 1,
+        include_dirs: Iterable[StrPath] = (),
+        macros: Mapping[str, object] | None = None,
     ) -> None:
         if jobs < 1:
             raise ValueError(f"jobs is {jobs}, but must be at least 1")
-        self._program = Program(plain_request(program, settings))
         self._functors, self._limits = dict(functors or {}), limits or Limits()
+        request = plain_request(program, settings, include_dirs, macros)
+        self._program = Program(request.defining(self._functors))
         self._jobs = jobs
         self.warnings = list(self._program.warnings)
         check_settings(settings, [self._program])
@@ -36,10 +41,18 @@ class Datalog:
         with self._evaluate(facts or {}) as database:
             return {name.rpartition("::")[2]: set(database.rows(name)) for name in outputs}
 
-    def run_files(self, facts: str | os.PathLike[str] = ".", outputs: str | os.PathLike[str] = ".") -> None:
-        """Read and write fact files in two folders, as Soufflé does. `outputs` may be `-`, for standard output."""
-        folder = None if outputs == "-" else Path(outputs)
-        files = FactFiles(self._program.schema, self._program.loaded.machine, Path(facts), folder)
+    def run_files(
+        self, facts: StrPath | None = None, outputs: StrPath | None = None, *, allow_missing: bool = False
+    ) -> None:
+        """Read and write fact files in two folders, as Soufflé does. `outputs` may be `-`, for standard output.
+
+        A folder that is not given is the one that a `.pragma` names, or else the current one. With `allow_missing`, a
+        fact file that does not exist has no rows.
+        """
+        fact_folder = None if facts is None else os.fspath(facts)
+        output_folder = None if outputs is None else os.fspath(outputs)
+        machine = self._program.loaded.machine
+        files = FactFiles(self._program.schema, machine, fact_folder, output_folder, allow_missing)
         with self._evaluate(files.supply) as database:
             files.write(database)
 

@@ -56,7 +56,9 @@ class Pipeline:
     ) -> None:
         disabled = (disable,) if isinstance(disable, str) else tuple(sorted(disable))
         requests = [request([rule_file(name, "passes")], settings)._replace(disabled=disabled) for name in passes]
-        self._passes = [(os.fspath(name), Program(each)) for name, each in zip(passes, requests, strict=True)]
+        self._passes = [
+            (os.fspath(name), Program(each.defining(functors))) for name, each in zip(passes, requests, strict=True)
+        ]
         schemas = [program.schema for _, program in self._passes]
         acting = (rule for schema in schemas for phase in schema.phases for rule in phase.rules)
         self.rules = list(dict.fromkeys(rule_label(rule.name, rule.span) for rule in acting))

@@ -64,7 +64,7 @@ class Query:
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self._program = Program(request(rules, settings, body)._replace(text=text))
+        self._program = Program(request(rules, settings, body)._replace(text=text).defining(functors))
         self._functors, self._limits = dict(functors), limits
         self.warnings: list[Diagnostic] = list(self._program.warnings)
         check_settings(settings, [self._program])

@@ -1,13 +1,16 @@
 """Finds the shipped passes and checks, and says what to compile for a user's rules."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..engine import Misuse, Request, StrPath, suggestion
+from ..engine import Misuse, Preprocessing, Request, StrPath, suggestion
 from ..rules import LIBRARY
 from .dialect import IRDialect, PlainDialect
 from .settings import Settings, spelt
+
+_MACRO = re.compile(r"[A-Za-z_]\w*(\(( *[A-Za-z_]\w* *,)* *([A-Za-z_]\w*|\.\.\.)? *\))?")
 
 
 def shipped(folder: str) -> dict[str, Path]:
@@ -30,6 +33,17 @@ def request(files: Iterable[StrPath], settings: Settings | None, query: str | No
     return Request(tuple(map(Path, files)), query=query, settings=spelt(settings), dialect=IRDialect())
 
 
-def plain_request(program: str | os.PathLike[str], settings: Settings | None) -> Request:
+def plain_request(
+    program: StrPath,
+    settings: Settings | None,
+    include_dirs: Iterable[StrPath] = (),
+    macros: Mapping[str, object] | None = None,
+) -> Request:
     source = Request(text=program) if isinstance(program, str) else Request((Path(program),))
-    return source._replace(settings=spelt(settings), dialect=PlainDialect())
+    folders = [include_dirs] if isinstance(include_dirs, str) else include_dirs
+    definitions = tuple((name, str(value)) for name, value in (macros or {}).items())
+    for name, value in definitions:
+        if not _MACRO.fullmatch(name) or "\n" in value:
+            raise Misuse.of(name, "a macro is NAME, NAME=VALUE or NAME(A,B)=VALUE, on one line")
+    preprocessing = Preprocessing(tuple(map(Path, folders)), definitions)
+    return source._replace(settings=spelt(settings), dialect=PlainDialect(), preprocessing=preprocessing)

@@ -48,6 +48,7 @@ def test_one_column_that_is_not_utf8_is_refused(tmp_path, encoding):
     [
         ("1\ta\nx\tb\n", "a.facts:2:1: error: 'x' is not a value of the type number"),
         ("1\ta\n2 b\n", "a.facts:2:4: error: expected 2 values separated by '\\t', but found 1"),
+        ("1\ta\r2\tb\r", "a.facts:1:1: error: the lines of this file end in CR alone"),
         ("1\ta\tb\n2\n", "a.facts:2:2: error: expected 2 values"),
         (f"{1 << 63}\ta\n", "is out of range for the type number"),
         ("1\ta\n".encode("utf-16"), "a.facts:"),
@@ -78,6 +79,33 @@ def test_records_and_sums(tmp_path):
     assert rows == {"a.csv": [b"$A(0.5, [x, nil])\tnil", b"$B\t[p q, [r, nil]]"]}
 
 
+@pytest.mark.parametrize(
+    ("options", "data", "expected"),
+    [
+        ('delimiter=","', b"[a,b],c\n", b"[a,b]\tc"),
+        ('delimiter=", "', b"x[a, [b, c]]y, f(d, e)\n", b"x[a, [b, c]]y\tf(d"),
+        ('delimiter=","', b"a[,b\n", b"a[\tb"),
+        ('delimiter=";"', b"[a;b];c\n", b"[a\tb]"),
+        ("", b"a\rb\tc\r\n", b"a\rb\tc"),
+        ("", b"a\tb\r", b"a\tb"),
+        ("", gzip.compress(b"a\tb\n", mtime=0), b"a\tb"),
+        ("rfc4180=true", b'a\rb,"c\r\nd"\r\n\r\n', b"a\rb\tc\r\nd"),
+        ('rfc4180=true, delimiter="::"', b'"a::b"::c\n', b"a::b\tc"),
+        pytest.param("rfc4180=true", b"a," + b"b" * 200_000, b"a\t" + b"b" * 200_000, id="a long cell"),
+    ],
+)
+def test_where_a_line_is_split(tmp_path, options, data, expected):
+    run(tmp_path, f".decl a(x: symbol, y: symbol) output\n.input a({options})", a=data)
+    assert (tmp_path / "out/a.csv").read_bytes() == expected + b"\n"
+
+
+def test_a_symbol_in_a_record_may_hold_other_brackets(tmp_path):
+    program = '.type P = [s: symbol, n: number]\n.decl a(p: P, n: number) output\n.input a(delimiter=",")'
+    assert run(tmp_path, program, a='[f(x),1],2\n[(,3],4\n["],",5],6\n') == {
+        "a.csv": [b"[(, 3]\t4", b"[],, 5]\t6", b"[f(x), 1]\t2"]
+    }
+
+
 def test_a_long_list_is_written_without_recursion(tmp_path):
     program = ".type L = [h: number, t: L]\n.decl l, a(x: L)\nl([0, nil]). l([N + 1, [N, T]]) :- l([N, T]), N < 5000.\n"
     (row,) = run(tmp_path, program + "a([5000, T]) :- l([5000, T]).\n.output a")["a.csv"]
@@ -85,7 +113,7 @@ def test_a_long_list_is_written_without_recursion(tmp_path):
     assert row.endswith(b"[0, nil" + b"]" * 5001)
 
 
-@pytest.mark.parametrize("option", ["IO=sqlite", "IO=json", "dbname=x", "headers=maybe"])
+@pytest.mark.parametrize("option", ["delimeter=x", "IO=json", "dbname=x", "headers=maybe"])
 def test_other_options_are_refused_by_name(tmp_path, option):
     with pytest.raises(mirlog.Error, match=option.split("=")[0]):
         run(tmp_path, f".decl a(n: number)\n.output a({option})")

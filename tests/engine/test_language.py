@@ -10,6 +10,7 @@ from mirlog.engine import Compilation
 from mirlog.language import plain_request
 
 LEAST = -(1 << 63)
+PETS = ".type Cat <: symbol\n.type Dog <: symbol\n.type Pet = Cat | Dog\n.decl cat_(c: Cat)\n.decl dog(d: Dog)\n"
 
 
 def rows(text, **options):
@@ -73,6 +74,29 @@ CASES = {
     "sum over one atom": ("a(1, 5). a(2, 5). r(sum Y : a(_, Y)).", {10}),
     "sum over a join": ("a(1, 5). a(2, 5). b(5). r(sum Y : { a(_, Y), b(Y) }).", {5}),
     "count over a join": ("a(1, 5). a(2, 5). b(5). r(count : { a(_, Y), b(Y) }).", {1}),
+    "count by a named variable": ("a(1, 5). a(2, 5). b(5). r(count : { a(_X, Y), b(Y) }).", {2}),
+    "count over nothing but wildcards": ("a(1). a(2). r(count : { a(_), a(1) }).", {1}),
+    "count over a repeated variable": ("a(1, 1, 5). a(1, 1, 6). r(count : a(X, X, _)).", {1}),
+    "count over a repeated atom": ("a(1, 5). a(1, 6). r(count : { a(_X, _), a(_X, _) }).", {2}),
+    "count with a range": ("a(1). a(2). r(count : { a(_), _N = range(0, 3) }).", {3}),
+    "count with a list": ("a(1, 5). a(2, 5). r(count : { a(_, Y), Y in [5] }).", {2}),
+    "count by a record's field": (
+        ".type P = [x: number]\n.decl a(p: P)\na([1]). a([2]). b(1). r(count : { a([_]), b(_) }).",
+        {2},
+    ),
+    "count with an inline test": (
+        ".decl next(a: number, b: number) inline\nnext(X, X + 1) :- X < 2.\na(1). a(2). r(count : { a(X), next(X, _) }).",
+        {1},
+    ),
+    "negated subtype": (PETS + 'cat_("tom"). cat_("rex"). dog("rex"). r(X) :- cat_(X), !dog(X).', {"tom"}),
+    "negation does not narrow": (
+        PETS + '.decl pet(p: Pet)\npet("tom"). other(X) :- pet(X), !dog(X). cat_(X) :- other(X). r(X) :- cat_(X).',
+        {"tom"},
+    ),
+    "computed value fits any subtype": (
+        PETS + '.decl r(c: Cat, d: Dog)\nr(S, S) :- S = cat("k", "7") ; S = "k".',
+        {("k7", "k7"), ("k", "k")},
+    ),
     "disjunction counts once": ("a(1). a(2). a(3). r(count : { a(X), (X < 3 ; X < 2) }).", {2}),
     "list": (
         ".type L = [h: number, t: L]\n.decl r(x: L)\nr([1, nil]). r([H + 1, [H, T]]) :- r([H, T]), H < 2.",
@@ -138,6 +162,37 @@ CASES = {
 def test_case(name):
     text, expected = CASES[name]
     assert rows(text) == expected
+
+
+def test_the_two_zeros():
+    holds = [
+        "plus(V), plus(-V)",
+        "plus(V), plus(min(-V, V))",
+        "plus(V), plus(W), W = -V",
+        "W = -V, plus(W), plus(V)",
+        "minus(0.0)",
+        "minus(V), V = 0.0",
+        "plus(V), !minus(V)",
+        "!minus(0.0)",
+    ]
+    fails = ["plus(V), minus(V)", "plus(V), minus(W), V = W", "plus(V), V != -V"]
+    rules = "".join(f'r("{body}") :- {body}.\n' for body in holds + fails)
+    assert rows(f"plus(0.0). minus(-V) :- plus(V).\n{rules}") == set(holds)
+
+
+def test_a_negation_may_not_mix_up_the_shipped_types():
+    with pytest.raises(mirlog.Error, match=r"'I' has the type Instr, but the column .* has the type Block"):
+        mirlog.Query("opcode(I, _), !edge(I, _)")
+
+
+@pytest.mark.parametrize("make", [mirlog.Datalog, lambda text: mirlog.Query("r(X)", text=text)])
+def test_a_functor_without_a_definition_is_refused_before_the_run(make):
+    with pytest.raises(mirlog.Error, match="the functor 'f' has no definition"):
+        make(".functor f(): number\nr(@f()).\n.output r")
+
+
+def test_a_functor_that_no_output_needs_may_lack_a_definition():
+    assert rows(".functor f(): number\nunused(@f()). r(1).") == {1}
 
 
 def test_parameters_take_the_kind_of_their_default():

@@ -1,6 +1,7 @@
 """`mirlog run`."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +18,43 @@ def _threads(_context: click.Context, _option: click.Parameter, text: str) -> in
     return min(wanted or processors, processors)
 
 
+def _macros(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    """As in souffle, one option may hold several definitions, which are split and unquoted as a shell would."""
+    macros = {}
+    for text in given:
+        try:
+            definitions = shlex.split(text)
+        except ValueError as error:
+            raise click.BadParameter(f"{str(error).lower()} in {text}") from None
+        for definition in definitions:
+            name, equals, value = definition.partition("=")
+            macros[name] = value if equals else "1"
+    return macros
+
+
 @click.command()
 @click.argument("program", type=RULE_FILE)
-@click.option("-F", "--fact-dir", default=".", metavar="DIR", help="Where .input reads. [default: .]")
-@click.option(
-    "-D", "--output-dir", default=".", metavar="DIR", help="Where .output writes, or - for stdout. [default: .]"
-)
+@click.option("-F", "--fact-dir", metavar="DIR", help="Where .input reads. [default: .]")
+@click.option("-D", "--output-dir", metavar="DIR", help="Where .output writes, or - for stdout. [default: .]")
+@click.option("-I", "--include-dir", "include_dirs", multiple=True, metavar="DIR", help="Also look here for includes.")
+@click.option("-M", "--macro", "macros", multiple=True, metavar="NAME[=VALUE]", callback=_macros, help="Define macros.")
+@click.option("-w", "--no-warn", is_flag=True, help="Give no warnings, and take a missing fact file for an empty one.")
 @click.option("-j", "--jobs", default="1", metavar="N", callback=_threads, help="Threads, or auto. [default: 1]")
+@click.option("-c", "--compile", is_flag=True, expose_value=False, help="No effect, as rules are always compiled.")
+@click.option("-m", "--magic-transform", metavar="NAMES", expose_value=False, help="No effect; for souffle's users.")
 @click.option("--show", type=click.Choice(STAGES), help="Print a stage of the compilation instead of running.")
 @evaluates
-def run(program: Path, fact_dir: str, output_dir: str, jobs: int, show: str | None, rules: dict[str, Any]) -> None:
+def run(
+    program: Path,
+    fact_dir: str | None,
+    output_dir: str | None,
+    include_dirs: tuple[str, ...],
+    macros: dict[str, str],
+    no_warn: bool,
+    jobs: int,
+    show: str | None,
+    rules: dict[str, Any],
+) -> None:
     """Run plain Datalog on fact files, as souffle does."""
     from ...api import Datalog
     from ...language import plain_request
@@ -34,8 +62,9 @@ def run(program: Path, fact_dir: str, output_dir: str, jobs: int, show: str | No
     if show:
         from ...engine import Compilation
 
-        emit(Compilation(plain_request(program, rules["settings"])).show(show) + "\n")
+        emit(Compilation(plain_request(program, rules["settings"], include_dirs, macros)).show(show) + "\n")
         return
-    compiled = Datalog(program, jobs=jobs, **rules)
-    tell(compiled.warnings)
-    compiled.run_files(fact_dir, output_dir)
+    compiled = Datalog(program, jobs=jobs, include_dirs=include_dirs, macros=macros, **rules)
+    if not no_warn:
+        tell(compiled.warnings)
+    compiled.run_files(fact_dir, output_dir, allow_missing=no_warn)
