@@ -260,7 +260,7 @@ class Function:
 
         Nothing is guessed about one that it lacks. That is an error, unless all `needed` properties can be ruled out.
         """
-        if description := self.target.opcode(opcode):
+        if description := self.target.opcode(opcode) or unknown_opcodes.of_base(opcode, self.target):
             return description
         blocks = ([each.opcode for each in block.instructions] for block in self.blocks)
         undecided = set(needed or ()) - unknown_opcodes.ruled_out(opcode, blocks, self.target)

@@ -7,9 +7,19 @@ from .target import STAND_INS, Opcode, Target
 
 WITHOUT_PROPERTIES = Opcode(0, 0, frozenset(), (), (), ())
 
+_VARIANT = re.compile(r"(\w+)_gfx\d[0-9a-f]*")
 _TOLD_BY_NAME = {"phi": re.compile("PHI"), "debug": re.compile("DBG|DEBUG"), "label": re.compile("LABEL|CFI")}
 _OF_BLOCK_ENDS = {"terminator", "barrier", "return", "branch"}
 _OF_BLOCK_ENDS |= {"conditional_branch", "unconditional_branch", "indirect_branch"}
+
+
+def of_base(opcode: str, target: Target) -> Opcode | None:
+    """The description of `V_PK_ADD_F32`, for AMDGPU's variant `V_PK_ADD_F32_gfx1250`.
+
+    Every such pair of pseudo instructions in LLVM 22 has the same properties, explicit operands and latencies.
+    """
+    variant = _VARIANT.fullmatch(opcode)
+    return target.opcode(variant[1]) if variant else None
 
 
 def ruled_out(opcode: str, blocks: Iterable[list[str]], target: Target) -> set[str]:

@@ -58,26 +58,6 @@ def read_body(function: Procedure, body: str, first_line: int) -> None:
     function.value_names = check_codes(function.place(), lines.names, {})
 
 
-def check_function(function: Procedure) -> None:
-    """What LLVM's parser would have seen to: each block ends in a terminator, and each name is defined once."""
-    defined = {token.value: "virtual" for token in function.named_in_header()}
-    for block in function.blocks:
-        if not block.instructions or cast(Statement, block.instructions[-1]).shape.mark != Mark.TERMINATOR:
-            raise Error.at(function.place(block), f"{function.label(block)} has no terminator")
-        results = [each.operand(0) for each in block.instructions if each.defs]
-        for token in (cast(Label, block.pieces[0]).token, *results):
-            if token.value in defined:
-                raise Error.at(function.place(block), f"{token.name} is defined twice")
-            defined[token.value] = token.kind
-    for block in function.blocks:
-        for position, each in zip(block.positions(), block.instructions, strict=True):
-            for token in each.operands:
-                if token.kind in ("virtual", "block") and defined.get(token.value) != token.kind:
-                    raise Error.at(
-                        function.place(block, position, token.text), f"use of undefined value '{token.name}'"
-                    )
-
-
 def split(text: str) -> list[str]:
     """The statements of some text."""
     texts = text.split("\n")

@@ -11,9 +11,11 @@ from ..errors import Malformed
 from ..model import NAMED, Definition, Module, Surroundings
 from ..options import Options
 from . import tokens, verdicts
-from .body import check_function, read_body
+from .body import read_body
 from .cursor import Cursor
 from .model import Parameter, Procedure, Scope
+from .types import Members
+from .unchecked import check_function
 
 _OPAQUE = r'"[^"]*+"|;[^\n]*+|/\*.*?\*/'
 _DEFINE = re.compile(rf'(?>[^";/d]++|{_OPAQUE}|(?<=[-\w$.@%!])d|d(?!efine(?![-\w$.:]))|/)*+(?=define)', re.DOTALL)
@@ -41,6 +43,7 @@ def read(text: str, file: str, options: Options) -> Module:
     scope = Scope("\n".join(["", *outside, text[ends[-1] :]]).replace("\ufeff", "", 1), addressed)
     options = options.in_module(definitions.triple(scope.text))
     target = options.target()
+    members = Members(scope.text)
     functions: list[Procedure] = []
     line, counted = 1, 0
     for written, (header, last, end) in zip(ends, found, strict=False):
@@ -57,7 +60,7 @@ def read(text: str, file: str, options: Options) -> Module:
         )
         read_body(function, text[header.end : last], line + around.header.count("\n"))
         if not is_checked:
-            check_function(function)
+            check_function(function, members)
         functions.append(function)
     return Module(file, list(functions), text[ends[-1] :])
 

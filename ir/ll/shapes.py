@@ -19,6 +19,7 @@ from .types import result_type
 _NAME = re.compile(r'(%(?:"[^"\n]*"|[-\w$.]*))', re.ASCII)
 _LABEL = re.compile(r'[ \t]*([-\w$.]+|"[^"]*"):', re.ASCII)
 _LABEL_LINE = re.compile(rf"{BREAK}{_LABEL.pattern}[ \t\r]*(?:;[^\0\n]*)?\0?(?={BREAK})", re.ASCII)
+_A_LABEL = "label:"
 
 
 class Mark:
@@ -38,7 +39,7 @@ class Shape(model.Shape):
         self.text, self.mark, self.make, self.name_count = text, Kind.OTHER, _other, 0
         self.is_unnamed = False
         self.slots: set[int] = set()
-        if text == ":":
+        if text == _A_LABEL:
             self.mark, self.make = Kind.LABEL, _label
             return
         cursor = Cursor(text)
@@ -127,7 +128,7 @@ class Lines:
         self.names: list[str] = []
         self.shapes: list[Shape] = []
         for some in chunks(texts):
-            parts = _NAME.split(_LABEL_LINE.sub(f"{BREAK}:", BREAK.join(["", *some, ""])))
+            parts = _NAME.split(_LABEL_LINE.sub(BREAK + _A_LABEL, BREAK.join(["", *some, ""])))
             self.names += parts[1::2]
             self.shapes += map(_shape, "%".join(parts[::2]).split(BREAK)[1:-1])
         self.marks = "".join([shape.mark for shape in self.shapes])

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 
+from ..errors import Malformed
 from .cursor import SPACE, Cursor, pointer
 from .instructions import Parsed
 from .opcodes import PROPERTIES
@@ -66,7 +67,11 @@ class Members:
 
     def at(self, type: str, indices: tuple[int, ...]) -> str:
         for index in indices:
+            seen = set()
             while type.startswith("%"):
+                if canonical(type) not in self._definitions or type in seen:
+                    raise Malformed(f"use of undefined type '{type}'", type)
+                seen.add(type)
                 type = Cursor(self._text, self._definitions[canonical(type)]).type()
             cursor = Cursor(type)
             if is_array := cursor.accept("["):

@@ -48,3 +48,8 @@ def test_a_stand_in_gives_the_properties(like, keeps_branch):
     done = cli("rewrite", "-p", "si-pre-emit-peephole", "--mcpu", "gfx900", "-", input=LAST, env=environment)
     assert "FUTURE_MARK" in done.stdout
     assert ("S_CBRANCH_EXECZ" in done.stdout) == keeps_branch
+
+
+def test_a_variant_for_a_new_cpu_has_the_properties_of_its_base():
+    module = mirlog.parse(function("bb.0:\n  $vgpr0_vgpr1 = V_PK_ADD_F32_gfx1250 8, $vgpr2_vgpr3"))
+    assert ask(module, "is(_, Property)") >= {"valu", "vop3p"}
