@@ -4,6 +4,7 @@ from .cache import fingerprint as fingerprint
 from .cache import remember as remember
 from .check.core import Checked as Checked
 from .check.core import Clause as Clause
+from .check.core import Draft as Draft
 from .check.core import Goal as Goal
 from .check.core import Op as Op
 from .check.core import walk as walk

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .diagnostics import Diagnostic, Error
 
 if TYPE_CHECKING:
-    from .check.core import Clause
+    from .check.core import Draft
     from .syntax.tree import Expr, Literal, Match, Quote, Statement
 
 
@@ -42,9 +42,13 @@ class Dialect:
         """What a file is taken to say. A shipped one is called by the name that imports it."""
         return statements
 
-    def review(self, clauses: list[Clause]) -> Iterable[Diagnostic]:
-        """Warnings about the whole program."""
+    def review(self, draft: Draft) -> Iterable[Diagnostic]:
+        """Warnings and errors about the whole program."""
         return ()
+
+    def traits(self, draft: Draft) -> dict[str, object]:
+        """What the compiled program is to remember of its rules, as `Schema.traits`."""
+        return {}
 
     def pattern(self, match: Match) -> Literal:
         """The conditions that `Subject ~ pattern` stands for."""

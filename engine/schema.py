@@ -1,6 +1,6 @@
 """What a checked program says about its types, relations and rules. Compiled programs keep these."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .diagnostics import Diagnostic, Span
 
@@ -95,6 +95,8 @@ class Schema(NamedTuple):
     """Where each rule starts, with its name if it has one."""
     lookups: dict[tuple[str, int], set[int | float | str]]
     """For a column of an input relation that rules only ever compare with constants, those constants."""
+    traits: dict[str, Any]
+    """What the dialect has found out about the program."""
 
     def rules_called(self, label: str) -> list[Span]:
         """The rules with this name, or else at this `file:line`. The file's folders may be left out."""

@@ -8,7 +8,7 @@ from ..request import Request
 from ..schema import FOLDER_OPTIONS, PRIMITIVES, ActionRule, Functor, Phase, Schema, Transfer, display
 from ..syntax import tree
 from ..syntax.tree import Name, Rule, Statement
-from .core import Checked, Clause, Op, Relation, walk
+from .core import Checked, Clause, Draft, Op, Relation, walk
 from .encode import encode
 from .eqrel import close_equivalence
 from .flatten import flatten
@@ -35,7 +35,7 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
     known = [(statement, asked) for statement, asked in loaded if clean or _is_resolved(statement)]
     table = _declare(loaded, report)
     functors = _functors(declarations, types, report)
-    schema = Schema(types.by_name, {}, [], functors, [], loader.parameters, loader.quotes, {}, {})
+    schema = Schema(types.by_name, {}, [], functors, [], loader.parameters, loader.quotes, {}, {}, {})
     rules = _rules(known, table, schema, request.dialect.actions, report)
     relations = table.by_name
     clauses: list[Clause] = []
@@ -45,14 +45,17 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
     shipped = {name for name in types.by_name if loader.is_shipped(name)}
     inference, subtypes = Inference(types, relations, functors), Subtypes(types, relations, functors, shipped)
     _type(clauses, types, relations, inference, subtypes, report)
-    for warning in request.dialect.review(clauses):
-        report.add(warning)
     _disable({span for label in request.disabled for span in schema.rules_called(label)}, relations)
     _transfers(known, relations, schema)
     for statement, _ in known:
         if isinstance(statement, tree.Directive) and statement.kind == "limitsize":
             with report:
                 _limit_size(statement, relations[statement.name.text])
+    draft = Draft(clauses, relations, schema)
+    for diagnostic in request.dialect.review(draft):
+        report.add(diagnostic)
+    if not report.failed:
+        schema.traits.update(request.dialect.traits(draft))
     for relation in [relation for relation in relations.values() if "eqrel" in relation.qualifiers]:
         with report:
             link = close_equivalence(relation)

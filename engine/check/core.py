@@ -139,6 +139,14 @@ class Relation:
         return list(dict.fromkeys([*scanned, *(self.operator[1] if self.operator else ())]))
 
 
+class Draft(NamedTuple):
+    """A program whose columns have their types, with all its clauses as written. A dialect gets to see this."""
+
+    clauses: list[Clause]
+    relations: Mapping[str, Relation]
+    schema: Schema
+
+
 class Checked(NamedTuple):
     """`strata` holds the relations that the `goals` need, those that depend on each other together, in order.
 

@@ -1,17 +1,22 @@
 """Rules that report problems in IR."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ..engine import DEFAULT_LIMITS, NO_FUNCTORS, Diagnostic, Facts, Functor, Limits, Program, StrPath
 from ..ir import Module, apply
-from ..language import Settings, check_settings, request, rule_file, shipped
+from ..language import Settings, check_settings, request, rule_file
+from ..rules import LIBRARY
 from .evaluation import Evaluation
 from .facts import check_facts
-from .passes import diagnostic
+from .passes import diagnostic, require_form
+from .queries import Query
 
 
 class Checker:
-    """The `report` actions of some rule files, or without any of the shipped checks. Other actions are left undone."""
+    """The `report` actions of some rule files. Other actions are left undone.
+
+    Without any, each module gets the shipped checks that fit its target and its stage.
+    """
 
     def __init__(
         self,
@@ -20,16 +25,45 @@ class Checker:
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        paths = [rule_file(name, "checks") for name in rules or shipped("checks")]
-        self._program = Program(request([], settings)._replace(imports=tuple(map(str, paths))).defining(functors))
-        self._functors, self._limits = dict(functors), limits
-        self.warnings = list(self._program.warnings)
-        check_settings(settings, [self._program])
+        self._rules, self._settings, self._functors, self._limits = rules, settings, dict(functors), limits
+        self._programs: dict[tuple[StrPath, ...], Program] = {}
+        self._defaults: Query | None = None
+        self.warnings: list[Diagnostic] = []
+        self.spans_files = False
+        """Whether the findings in one file can depend on the other files that are checked with it."""
+        if rules:
+            program = self._program(rules)
+            check_settings(settings, [program])
+            self.warnings, self.spans_files = list(program.warnings), program.schema.traits["reach"].spans_files
+        else:
+            self._defaults = Query("default_check(Name)", LIBRARY / "default_checks.dl", settings=settings)
 
-    def run(self, module: Module, facts: Facts | None = None) -> list[Diagnostic]:
-        check_facts(facts, [self._program])
-        evaluation = Evaluation(self._program, module.functions, self._functors, self._limits, facts=facts)
+    def checks_for(self, module: Module) -> tuple[StrPath, ...]:
+        """The checks that `run` applies to a module."""
+        return tuple(name for (name,) in self._defaults.run(module).rows) if self._defaults else self._rules
+
+    def run(self, source: Module | Iterable[Module], facts: Facts | None = None) -> list[Diagnostic]:
+        """Several modules are evaluated together, as the files of one program."""
+        groups: dict[tuple[StrPath, ...], list[Module]] = {}
+        for module in [source] if isinstance(source, Module) else source:
+            groups.setdefault(self.checks_for(module), []).append(module)
+        programs = [(self._program(checks), modules) for checks, modules in groups.items() if checks]
+        check_facts(facts, [program for program, _ in programs])
+        return [finding for program, modules in programs for finding in self._findings(program, modules, facts)]
+
+    def _program(self, checks: tuple[StrPath, ...]) -> Program:
+        if checks not in self._programs:
+            paths = tuple(str(rule_file(name, "checks")) for name in checks)
+            wanted = request([], self._settings)._replace(imports=paths)
+            self._programs[checks] = Program(wanted.defining(self._functors))
+        return self._programs[checks]
+
+    def _findings(self, program: Program, modules: list[Module], facts: Facts | None) -> list[Diagnostic]:
+        for module in modules:
+            require_form(program, module, "this check")
+        functions = [function for module in modules for function in module.functions]
+        evaluation = Evaluation(program, functions, self._functors, self._limits, facts=facts)
         with evaluation.database:
-            firings = [f for phase in range(len(self._program.schema.phases)) for f in evaluation.firings(phase)]
+            firings = [f for phase in range(len(program.schema.phases)) for f in evaluation.firings(phase)]
             reports = (f._replace(heads=[h for h in f.heads if h.name.startswith("report")]) for f in firings)
             return list(map(diagnostic, apply(evaluation.locator, [each for each in reports if each.heads]).findings))

@@ -93,6 +93,7 @@ class Pipeline:
             return Evaluation(program, some, self._functors, self._limits, vocabulary, facts, profile)
 
         for name, program in self._passes:
+            require_form(program, module, f"the pass {name}")
             module = dataclasses.replace(module, functions=list(map(unmarked, module.functions)))
             functions = list(module.functions)
             for round in run_rounds(name, program, functions, evaluate):
@@ -115,6 +116,13 @@ class Pipeline:
         from .explain.edits import Edits
 
         return Edits(self.programs, module, lambda watch: self.run(module, facts, watch=watch))
+
+
+def require_form(program: Program, module: Module, subject: str) -> None:
+    """Rules that cannot fire in a module's form of IR would otherwise seem to have found nothing to do."""
+    if module.functions and (form := module.functions[0].form) not in program.schema.traits["reach"].forms:
+        own, other = ("Machine IR", "LLVM IR") if form == "mir" else ("LLVM IR", "Machine IR")
+        raise Error.at(Span(module.file), f"this is {own}, but {subject} matches only opcodes of {other}")
 
 
 def diagnostic(finding: Finding) -> Diagnostic:

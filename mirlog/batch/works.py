@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..api import Checker, Packing, Pipeline, decode_module, display_name, encode_module, uncompressed
-from ..engine import Diagnostic, Error, Span, content_digest
+from ..engine import Diagnostic, Error, Report, Span, content_digest
 from ..ir import Module
 from ..workbench import Watch
 from .jobs import Done, Job
@@ -19,10 +19,21 @@ if TYPE_CHECKING:
 class Checking:
     def __init__(self, checks: Sequence[str], rules: Mapping[str, Any], target: Mapping[str, str]) -> None:
         self._checker, self._target = Checker(*checks, **rules), target
-        self.warnings = self._checker.warnings
+        self.warnings, self.spans_files = self._checker.warnings, self._checker.spans_files
 
     def __call__(self, job: Job) -> Done:
-        findings = self._checker.run(decode_module(job.load(), job.source, **self._target))
+        return self.together([job])
+
+    def together(self, jobs: Sequence[Job]) -> Done:
+        """Check files as one program. The result is the number of findings, or None if no check fits."""
+        report, modules = Report(), []
+        for job in jobs:
+            with report:
+                modules.append(decode_module(job.load(), job.source, **self._target))
+        report.finish()
+        findings = self._checker.run(modules)
+        if not findings and not any(map(self._checker.checks_for, modules)):
+            return Done()
         lines = "".join(f"{span}: {severity}: {message}\n" for span, message, severity, _ in findings)
         return Done(lines.encode(errors="surrogateescape"), result=sum(each.severity != "note" for each in findings))
 

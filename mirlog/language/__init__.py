@@ -3,6 +3,7 @@
 dialect.py   hooks these additions into the engine
 quotes/      patterns and templates, which are written as MIR or LLVM IR
 lint.py      finds mistakes that the engine cannot know about
+reach.py     finds the forms of IR that rules act on, and whether they look across files
 library.py   finds the shipped passes and checks
 catalog.py   what the shipped rules declare, with their doc comments
 labels.py    what users call a rule

@@ -11,7 +11,7 @@ from ..engine import Dialect, fingerprint
 from ..rules import LIBRARY
 
 if TYPE_CHECKING:
-    from ..engine import Clause, Diagnostic, Expr, Literal, Match, Quote
+    from ..engine import Diagnostic, Draft, Expr, Literal, Match, Quote
 
 
 class PlainDialect(Dialect):
@@ -28,10 +28,15 @@ class IRDialect(PlainDialect):
     def fingerprint(self) -> object:
         return super().fingerprint(), [fingerprint(Path(path).parent) for path in (__file__, ir.__file__)]
 
-    def review(self, clauses: list[Clause]) -> Iterable[Diagnostic]:
-        from .lint import misspelt
+    def review(self, draft: Draft) -> Iterable[Diagnostic]:
+        from .lint import misspelt_actions, misspelt_strings
 
-        return misspelt(clauses)
+        return [*misspelt_strings(draft.clauses), *misspelt_actions(draft)]
+
+    def traits(self, draft: Draft) -> dict[str, object]:
+        from .reach import reach
+
+        return {"reach": reach(draft)}
 
     def pattern(self, match: Match) -> Literal:
         from .quotes import lower_pattern

@@ -1,15 +1,16 @@
-"""Warns of strings that can never match, such as a misspelt opcode. Patterns are checked, but strings are not."""
+"""Finds misspellings that are valid Datalog: a string that can never match, and a head that was meant as an action."""
 
 import difflib
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from ..engine import Clause, Diagnostic, Goal, Op, digest, fingerprint, remember, walk
+from ..engine import ANSWER, Clause, Diagnostic, Draft, Goal, Op, digest, display, fingerprint, remember, walk
 from ..ir import TABLES, known_targets
 from ..ir.ll import OPCODES
 from ..ir.mir import FLAGS
 from ..rules import LIBRARY
+from .catalog import ACTIONS, library_entries
 
 
 def _is_opcode(text: str) -> bool:
@@ -42,7 +43,7 @@ _COLUMNS: dict[tuple[str, int], _Vocabulary] = {
 }
 
 
-def misspelt(clauses: Iterable[Clause]) -> Iterator[Diagnostic]:
+def misspelt_strings(clauses: Iterable[Clause]) -> Iterator[Diagnostic]:
     """An opcode that is like no known one gets no warning, as it may belong to a target without a table."""
     own = [clause for clause in clauses if not clause.span.file.startswith(str(LIBRARY))]
     lists: dict[str, list[Goal]] = defaultdict(list)
@@ -74,3 +75,26 @@ def _unknown(
             if close or what != "opcode":
                 hint = f'; did you mean "{near[close[0]]}"?' if close else ""
                 yield Diagnostic(constant.span, f'"{text}" is no {what} that mirlog knows{hint}', "warning")
+
+
+def misspelt_actions(draft: Draft) -> Iterator[Diagnostic]:
+    """Any new name in a head starts a relation. If nothing reads that, the rule's other actions happen without it."""
+    if ANSWER in draft.relations:
+        return  # A query does no action, and reads only some of its rule files.
+    used = {goal.name for clause in draft.clauses for goal in walk(clause.body) if goal.op is Op.SCAN}
+    used |= {transfer.relation for transfer in draft.schema.transfers}
+    used |= {rule.firings for phase in draft.schema.phases for rule in phase.rules}
+    for head in (clause.head for clause in draft.clauses if clause.head.name not in used):
+        is_undeclared = draft.relations[head.name].span == head.span
+        if is_undeclared and not head.span.file.startswith(str(LIBRARY)):
+            name = display(head.name)
+            if action := _nearest_action(name):
+                message = f"'{name}' is no action, and nothing reads it; did you mean '{action}'?"
+                yield Diagnostic(head.span, f"{message} If it is a relation, give it a .decl")
+
+
+def _nearest_action(name: str) -> str | None:
+    """One that is spelt alike, or that has the same words but for some at the end, as `erase` does to `erase_instr`."""
+    actions, name = [entry.name for entry in library_entries() if entry.path == ACTIONS], name.lower()
+    related = [action for action in actions if name.startswith(f"{action}_") or action.startswith(f"{name}_")]
+    return next(iter(difflib.get_close_matches(name, actions, 1, 0.75) + related), None)

@@ -84,9 +84,9 @@ def test_registers_overlap_as_on_the_target(architecture, body, whole, apart):
 
 
 def test_an_amdgpu_pass_says_what_it_cannot_work_on():
-    with pytest.raises(mirlog.Error, match="this is an AMDGPU pass, but the function is for aarch64"):
+    with pytest.raises(mirlog.Error, match="these rules are for AMDGPU, but the function is for aarch64"):
         pipeline("si-pre-emit-peephole").run(mirlog.parse(stopped("aarch64", "-stop-after=finalize-isel")))
-    with pytest.raises(mirlog.Error, match="this pass is for Machine IR"):
+    with pytest.raises(mirlog.Error, match="these rules are for Machine IR"):
         pipeline("si-pre-emit-peephole").run(mirlog.parse("define void @f() {\n  ret void\n}\n", mcpu="gfx900"))
     text = function("bb.0:\n  S_ENDPGM 0") + function("bb.0:\n  S_ENDPGM 0", "g")
     (warning,) = pipeline("si-pre-emit-peephole").run(mirlog.parse(text)).reports

@@ -150,7 +150,7 @@ def test_a_failed_precondition_is_named_and_placed(blocks, line, cause):
         (cfg("e: a; a:").replace("br label %a", "indirectbr ptr null, [label %a]"), "structurize", "the edges of indirectbr cannot"),
         (cfg("e: a b x; a: b; b: a x; x:"), "fix-irreducible", "run lower-switch first"),
         (cfg("e: a b; a:; b:").replace("a: ", "a: musttail call void @f(i1 0, i8 0) "), "unify-exits", "must keep its own return"),
-        (function("bb.0:\n  S_ENDPGM 0"), "structurize", "this pass is for LLVM IR"),
+        (function("bb.0:\n  S_ENDPGM 0"), "structurize", "these rules are for LLVM IR"),
     ],
     ids=["indirectbr", "switch", "musttail", "mir"],
 )  # fmt: skip

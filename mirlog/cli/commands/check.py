@@ -8,23 +8,45 @@ import click
 from ...engine import plural
 from ..batch import Batch, Setup, batches
 from ..options import evaluates, input_paths, reads_ir
+from ..output import emit
 
 
 @click.command()
 @input_paths
 @click.option(
-    "-r", "--rules", "checks", multiple=True, metavar="CHECK", help="A shipped name or .dl file. [default: all shipped]"
+    "-r",
+    "--rules",
+    "checks",
+    multiple=True,
+    metavar="CHECK",
+    help="A shipped name or .dl file. [default: the shipped checks that fit each file]",
 )
+@click.option("--each-file", is_flag=True, help="Check each file alone, even if the rules look across files.")
 @batches
 @reads_ir
 @evaluates
 def check(
-    inputs: tuple[str, ...], checks: tuple[str, ...], setup: Setup, target: dict[str, str], rules: dict[str, Any]
+    inputs: tuple[str, ...],
+    checks: tuple[str, ...],
+    each_file: bool,
+    setup: Setup,
+    target: dict[str, str],
+    rules: dict[str, Any],
 ) -> None:
     """Report problems in MIR or LLVM IR."""
     from ...batch import Checking, plan
 
-    batch = Batch(functools.partial(Checking, checks, rules, target), inputs, plan(inputs), setup)
-    findings, summary = sum(batch.results()), batch.summary
+    jobs = plan(inputs)
+    batch = Batch(functools.partial(Checking, checks, rules, target), inputs, jobs, setup)
+    if batch.work.spans_files and len(jobs) > 1 and not each_file:
+        done = batch.work.together(jobs)
+        emit(done.output)
+        results = [done.result]
+    else:
+        results = list(batch.results())
+    findings, unchecked, summary = sum(filter(None, results)), results.count(None), batch.summary
     line = f"{plural(summary.files, 'file')}: {plural(findings, 'finding')}, {len(summary.failures)} failed"
-    batch.finish({"findings": findings}, line, findings=bool(findings))
+    if unchecked:
+        files = "this file" if len(jobs) == 1 else f"{unchecked} of these files"
+        click.echo(f"note: no default check fits the target and the stage of {files}", err=True)
+    batch.finish({"findings": findings, "unchecked": unchecked}, line, findings=bool(findings))

@@ -1,0 +1,98 @@
+"""What a program's rules can act on: which forms of IR, and whether they look from one file into another."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..engine import Clause, Draft, Goal, Op
+from ..rules import LIBRARY
+
+_BOTH = frozenset(("mir", "ll"))
+_PLACES = {"ir.types::Function", "ir.types::Block", "ir.types::Instr", "ir.types::Operand"}
+_REGISTER = "ir.types::Reg"
+
+
+class Reach(NamedTuple):
+    forms: frozenset[str]
+    """The forms of IR, as `function_form` has them, in which some rule with actions can fire."""
+    spans_files: bool
+    """Whether what the rules say of one file can depend on another."""
+
+
+def reach(draft: Draft) -> Reach:
+    own = [clause for clause in draft.clauses if not clause.span.file.startswith(str(LIBRARY))]
+    return Reach(_forms(draft) if own else _BOTH, not all(_is_local(clause, draft) for clause in own))
+
+
+def _forms(draft: Draft) -> frozenset[str]:
+    """A rule that asks for an opcode of one form has rows only in that form, and so have the rules that need those."""
+    clauses: dict[str, list[Clause]] = defaultdict(list)
+    for clause in draft.clauses:
+        clauses[clause.head.name].append(clause)
+    # Each derived relation starts with no form, and gains those in which one of its rules can fire.
+    forms = {name: frozenset[str]() for name in clauses if not draft.relations[name].source}
+    rules = [(clause, _opcode_forms(clause, clauses)) for clause in draft.clauses if clause.head.name in forms]
+    has_grown = True
+    while has_grown:
+        has_grown = False
+        for clause, own in rules:
+            found = own.intersection(*(forms.get(goal.name, _BOTH) for goal in clause.body if goal.op is Op.SCAN))
+            if not found <= forms[clause.head.name]:
+                forms[clause.head.name] |= found
+                has_grown = True
+    acting = [forms.get(rule.firings, _BOTH) for phase in draft.schema.phases for rule in phase.rules]
+    return frozenset[str]().union(*acting) or _BOTH
+
+
+def _opcode_forms(clause: Clause, clauses: Mapping[str, list[Clause]]) -> frozenset[str]:
+    """The opcodes of MIR start with a capital, and those of LLVM IR do not."""
+    forms = _BOTH
+    for goal in clause.body:
+        if goal.name == "ir.instructions::opcode" and (opcodes := _values(goal.args[1], clause.body, clauses)):
+            forms &= {"mir" if opcode[:1].isupper() else "ll" for opcode in opcodes}
+    return forms
+
+
+def _values(variable: str, goals: Sequence[Goal], clauses: Mapping[str, list[Clause]]) -> list[str]:
+    """The constants that a variable must be one of, if any."""
+    same = _closure({variable}, [set(goal.args) for goal in goals if (goal.op, goal.name) == (Op.TEST, "=")])
+    about = [goal for goal in goals if goal.args and goal.args[0] in same]
+    listed = [each for goal in about if goal.name.startswith("in#") for c in clauses[goal.name] for each in c.body]
+    if any(each.op is not Op.CONST for each in listed):
+        return []
+    return [str(goal.value) for goal in (*about, *listed) if goal.op is Op.CONST]
+
+
+def _is_local(clause: Clause, draft: Draft) -> bool:
+    """Whether all the IR that a rule speaks of hangs together with its head, through variables that stand for IR."""
+
+    def variables(atom: Goal, types: set[str]) -> set[str]:
+        lineages = (draft.schema.types.get(column.type) for column in draft.relations[atom.name].columns)
+        return {arg for arg, type in zip(atom.args, lineages, strict=True) if type and types & set(type.lineage)}
+
+    def hangs_together(goals: Sequence[Goal], anchors: set[str]) -> bool:
+        atoms = [goal for goal in goals if goal.op is Op.SCAN]
+        links = [variables(atom, {*_PLACES, _REGISTER}) for atom in atoms]
+        links += [set(goal.args) for goal in goals if _passes_on(goal)]
+        reached = _closure(anchors, links)
+        if not all(variables(atom, _PLACES) <= reached for atom in atoms):
+            return False
+        return all(hangs_together(goal.body, reached) for goal in goals if goal.body)
+
+    subjects = variables(clause.head, _PLACES) or variables(clause.head, {_REGISTER})
+    return hangs_together(clause.body, set(sorted(subjects)[:1]))
+
+
+def _passes_on(goal: Goal) -> bool:
+    """Whether a goal's result comes from the same function as its arguments, as with `J = I + 1`."""
+    if goal.op is Op.REDUCE:
+        return goal.name in ("min", "max")
+    return goal.op in (Op.APPLY, Op.PACK) or (goal.op, goal.name) == (Op.TEST, "=")
+
+
+def _closure(start: set[str], links: Iterable[set[str]]) -> set[str]:
+    """All that links with a variable in common lead to."""
+    reached, waiting = set(start), list(links)
+    while joined := [link for link in waiting if link & reached and link - reached]:
+        reached.update(*joined)
+    return reached
