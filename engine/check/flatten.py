@@ -50,6 +50,12 @@ def _literal(literal: tree.Literal, span: Span) -> Alternatives:
     match literal:
         case tree.Atom():
             return [_atom(literal)]
+        case tree.Test("=" | "!=" as op, (tree.Call("record", left), tree.Call("record", right))) if len(left) == len(
+            right
+        ):
+            # Comparing field by field needs no record type.
+            tests = tuple(tree.Test(op, pair, literal.span) for pair in zip(left, right, strict=True))
+            return _literal(tree.And(tests) if op == "=" else tree.Or(tests), span)
         case tree.Test(op, args):
             goals: list[Goal] = []
             goals.append(_goal(Op.TEST, op, (), args, literal.span, goals))

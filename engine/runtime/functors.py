@@ -20,7 +20,10 @@ _SYMBOL_OVERHEAD = 150
 _CHARGE_AT_ONCE = 1 << 16
 _INTEGER = re.compile(r"\s*([-+]?)(?:0x([0-9a-fA-F]+)|0b([01]+)|([0-9]+))")
 _FLOAT = re.compile(r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
-_REGEX_PARTS = re.compile(r"\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{(?!\d+(?:,\d*)?\})")
+_HEX_FLOAT = re.compile(r"\s*[-+]?0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(?:p[-+]?\d+)?", re.IGNORECASE)
+_REGEX_PARTS = re.compile(r"\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{(?!\d+(?:,\d*)?\})|[.$]")
+_IN_PYTHON = {".": r"[^\n\r]", "$": r"\Z", "[]": r"(?!)", "[^]": r"[\s\S]"}
+"""The parts of an ECMAScript expression that mean something else to Python."""
 _CLASSES = {
     "alnum": "0-9A-Za-z",
     "alpha": "A-Za-z",
@@ -51,6 +54,11 @@ def _to_integer(text: str) -> int:
 
 
 def _to_float(text: str) -> float:
+    if found := _HEX_FLOAT.match(text):
+        try:
+            return float.fromhex(found[0])
+        except OverflowError:
+            raise Halt(f'this rule converts "{text}", which does not fit in a float') from None
     if not (found := _FLOAT.match(text)):
         raise Halt(f'this rule converts "{text}", which is not a number')
     return float(found[0])
@@ -78,6 +86,8 @@ def _regex(pattern: str) -> re.Pattern[str]:
     def translate(part: re.Match[str]) -> str:
         if part[0] == "{":
             raise re.error("bad count")
+        if part[0] in _IN_PYTHON:
+            return _IN_PYTHON[part[0]]
         return re.sub(r"\[:(\w+):\]", lambda name: _CLASSES.get(name[1], name[0]), part[0])
 
     try:

@@ -308,7 +308,10 @@ class Builder:
         if len(token) > 80:
             raise Error.at(span, "this number does not fit in 64 bits")
         if token.type == "ADDRESS":
-            return Const("integer", sum(int(part) << 8 * (3 - i) for i, part in enumerate(token.split("."))), span)
+            parts = [int(part) for part in token.split(".")]
+            if max(parts) > 255:
+                raise Error.at(span, "each part of an IP address is at most 255")
+            return Const("integer", int.from_bytes(parts, signed=True), span)  # Soufflé makes it a 32-bit number.
         digits = token.removesuffix("u")
         value = int(digits, 0 if digits[:2] in ("0x", "0b") else 10)
         return Const("unsigned" if token.endswith("u") else "integer", value, span)

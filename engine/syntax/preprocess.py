@@ -97,6 +97,7 @@ class _Expansion:
     def run(self, options: Preprocessing, report: Report) -> str:
         preprocessor = self._preprocessor()
         preprocessor.rewrite_paths = []
+        preprocessor.expand_filemacro = False
         preprocessor.path += [str(folder) for folder in options.include_folders]
         for name, value in (("RAM_DOMAIN_SIZE", "64"), *options.macros):
             preprocessor.define(f"{name} {masking.mask(value)}")
@@ -143,6 +144,12 @@ class _Expansion:
 
             def on_file_open(self, _is_system: bool, path: str) -> TextIO:
                 return io.StringIO(expansion._include(masking.unmask(path), self.include_depth))
+
+            def parsegen(self, text: str, source: str, absolute: str) -> Any:
+                # As in Soufflé, this is the name that the #include gave. pcpp would make it absolute.
+                spelt = source.replace("\\", "\\\\").replace('"', '\\"')
+                self.define(f'__FILE__ "{spelt}"')
+                return super().parsegen(text, source, absolute)
 
             def expand_macros(self, tokens: list[Any], *others: Any) -> Any:
                 expansion._spend(len(tokens))

@@ -88,6 +88,13 @@ CASES = {
         ".decl next(a: number, b: number) inline\nnext(X, X + 1) :- X < 2.\na(1). a(2). r(count : { a(X), next(X, _) }).",
         {1},
     ),
+    "records without a type": ('r(X) :- [X, ["a"]] = [1, ["a"]], [X, 2] != [1, 3]. r(2) :- [1, 2] != [1, 2].', {1}),
+    "addresses": ("r(1.0.0.1). r(255.255.255.255).", {16777217, -1}),
+    "hexadecimal float": ('r(to_float("-0x1F")). r(to_float("0x1.8p1")).', {-31.0, 3.0}),
+    "line ends in a match": (
+        'a("a\\n"). a("a\\r"). a("ab"). r(X) :- a(X), match("a.|a$\\n|[]a", X), match("[^]*", X).',
+        {"ab"},
+    ),
     "negated subtype": (PETS + 'cat_("tom"). cat_("rex"). dog("rex"). r(X) :- cat_(X), !dog(X).', {"tom"}),
     "negation does not narrow": (
         PETS + '.decl pet(p: Pet)\npet("tom"). other(X) :- pet(X), !dog(X). cat_(X) :- other(X). r(X) :- cat_(X).',

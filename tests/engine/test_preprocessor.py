@@ -61,6 +61,14 @@ def test_messages_follow_a_line_directive_and_includes_do_not(tmp_path):
     assert [d.span[:3] for d in raised.value.diagnostics] == [("gone/other.dl", 11, 9)]
 
 
+def test_a_file_knows_the_name_that_it_was_included_by(tmp_path):
+    main = '#include "lib/outer.dl"\n.output r'
+    save(
+        tmp_path, {"main.dl": main, "lib/outer.dl": '#include "inner.dl"\nr(__FILE__).', "lib/inner.dl": "r(__FILE__)."}
+    )
+    assert rows(tmp_path / "main.dl") == {"lib/outer.dl", "inner.dl"}
+
+
 def test_a_warning_directive_warns():
     (warning,) = mirlog.Datalog("r(1).\n#warning mind this\n").warnings
     assert (warning.span.line, warning.message) == (2, "#warning mind this")

@@ -112,7 +112,8 @@ def _binary(rng, program):
 
 def _aggregation(rng, program, name):
     first, second = _binary(rng, program), _binary(rng, program)
-    inner = [Atom(first, ("G", "V")), *[Atom(second, ("V", "W"))] * rng.randint(0, 1)]
+    joined = Atom(second, ("V", "W" if len(program.strata) % 2 else "_"))
+    inner = [Atom(first, ("G", "V")), *[joined] * rng.randint(0, 1)]
     aggregate = Aggregate("N", rng.choice(list(AGGREGATES)), "V", tuple(inner))
     program.columns[name] = ["number"] * 2
     program.strata.append([Rule(Atom(name, ("G", "N")), (Atom(_binary(rng, program), ("G", "_")), aggregate))])
@@ -171,7 +172,10 @@ def _solve(body, known, rows):
         found = [new for row in rows[literal.name] if _unify(literal.args, row, new := dict(known))]
         found = [known] * (not found) if literal.negated else found
     elif isinstance(literal, Aggregate):
-        values = [solution[literal.target] for solution in _solve(literal.body, known, rows)]
+        solutions = list(_solve(literal.body, known, rows))
+        if len(literal.body) > 1:  # In a join, solutions that differ only in a wildcard count once.
+            solutions = [dict(distinct) for distinct in {frozenset(solution.items()) for solution in solutions}]
+        values = [solution[literal.target] for solution in solutions]
         defined = values or literal.op in ("count", "sum")
         found = [known | {literal.result: AGGREGATES[literal.op](values)}] if defined else []
     elif isinstance(literal.right, Sum):
