@@ -99,16 +99,19 @@ class Compiling(_Running):
         name = display_name(job.source)
         if names_mir(name):
             raise Error.at(Span(name), "compile starts from LLVM IR; for MIR, run `mirlog rewrite` and then llc")
-        module, route, log, command = self._splice.stop(uncompressed(job.load(), name), name)
+        stopped = self._splice.stop(uncompressed(job.load(), name), name)
         try:
-            result, done = self._run(module)
+            result, done = self._run(stopped.module)
             if self._passes.diff:
-                return done._replace(log=log)
-            code, later_log = self._splice.resume(result, route, self._filetype)
+                return done._replace(log=stopped.log)
+            code, later_log = self._splice.resume(stopped, result, self._filetype)
         except Error as error:
-            origin = Diagnostic(Span(module.file), f"this stands for what is printed by: {command}", "note")
-            raise Error(*error.diagnostics, origin) from None
-        return _delivered(done._replace(log=log + later_log), job, Packing.named(job.target or "").compressed(code))
+            if all(each.span.file != stopped.module.file for each in error.diagnostics):
+                raise
+            origin = f"this stands for what is printed by: {stopped.command}"
+            raise Error(*error.diagnostics, Diagnostic(Span(stopped.module.file), origin, "note")) from None
+        done = done._replace(log=stopped.log + later_log)
+        return _delivered(done, job, Packing.named(job.target or "").compressed(code))
 
 
 def _delivered(done: Done, job: Job, data: bytes) -> Done:

@@ -1,141 +1,152 @@
 """Stops llc at a point of its pipeline, and resumes it there."""
 
-import functools
 import re
 import shlex
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..api import parse
-from ..engine import Error, Misuse, Span, suggestion
+from ..engine import Diagnostic, Error, Span
 from ..ir import Module, is_bitcode
-from .tools import Tools, is_mir, triple_of
+from .control import Control, Run
+from .listing import Listing, Lost
+from .points import Locator, Place, Point, Route
+from .printed import mended
+from .source import function_attribute, target_abi, with_named_allocas
+from .tools import REPORT_FRAMES, Tools, is_mir, triple_of
 
-# llc runs each attached pass along with the host before it, and only if it runs the host. So it can stop at one, but
-# never start at one, and `-stop-after=HOST` and `-start-after=HOST` both take in the whole group.
-_HOSTS = {
-    "livevars",
-    "phi-node-elimination",
-    "twoaddressinstruction",
-    "rename-independent-subregs",
-    "machine-scheduler",
-}
-_ATTACHED = {"si-opt-vgpr-liverange", "si-lower-control-flow", "rewrite-partial-reg-uses", "si-wqm"}
-_ATTACHED |= {"amdgpu-pre-ra-optimizations", "si-optimize-exec-masking-pre-ra", "si-form-memory-clauses"}
-_HARMLESS_TWICE = "phi-node-elimination"
-_ALLOCATOR, _REWRITER = "greedy", "virtregrewriter"
+_ASSEMBLY = ("-filetype=asm", "-asm-verbose")
 
-
-class Point(NamedTuple):
-    """`side` is before, after or instead-of. `name` is as llc takes it, so `NAME,1` is a pass's second instance."""
-
-    side: str
-    name: str
-
-    def __str__(self) -> str:
-        return f"{'after' if self.side == 'after' else 'before'} {self.name}"
-
-
-class Route(NamedTuple):
-    """llc's arguments to stop and to start again, and the passes that it must be told to run in between."""
-
-    stop: str
-    between: Sequence[str]
-    start: str
+# From these passes on, llc knows things that are not in the text of LLVM IR.
+_BOTTOM_UP, _PROTECTOR = "DummyCGSCCPass", "stack-protector"
 
 
 class Stopped(NamedTuple):
+    """`data` is the input as llc got it, and `text` is that as text. `tools` have the options for this input."""
+
     module: Module
-    route: Route
     log: str
     command: str
-
-
-def route(point: Point, pipeline: Sequence[str]) -> Route:
-    name = point.name.partition(",")[0]
-    stop = f"-stop-{'after' if point.side == 'after' else 'before'}={point.name}"
-    groups: list[list[str]] = [[]]
-    for each in pipeline:
-        if each in _HOSTS:
-            groups.append([each])
-        elif each in _ATTACHED:
-            groups[-1].append(each)
-    group = next((group for group in groups[1:] if name in group and len(group) > 1), None)
-    if not group or (name == group[0] and point.side == "before"):
-        return Route(stop, (), f"-start-{'before' if point.side == 'before' else 'after'}={point.name}")
-    host, left = group[0], group[group.index(name) + (point.side != "before") :]
-    if name == host and point.side == "after":
-        stop = f"-stop-before={left[0]}"
-    if host == _HARMLESS_TWICE and left and (name, point.side) != (host, "instead-of"):
-        return Route(stop, (), f"-start-before={host}")
-    return Route(stop, left, f"-start-after={host}")
+    name: str
+    data: bytes
+    text: bytes
+    place: Place
+    tools: Tools
 
 
 class Splice:
     def __init__(self, tools: Tools, point: Point) -> None:
         self._tools, self._point = tools, point
-        self._route = functools.cache(self._find_route)
-        if not re.fullmatch(r"[-\w]+(,[0-9]{1,4})?", point.name, re.ASCII):
-            raise Misuse.of(point.name, "expected the name of one of llc's passes, or NAME,N for a later instance")
-        try:
-            self._pipeline("", f"-stop-before={point.name}")
-        except Error as error:
-            if "is not registered" in str(error):
-                hint = suggestion(point.name, self._pipeline(""))
-                raise Misuse.of(point.name, f"llc has no pass of this name{hint}") from None
-            raise Misuse(*error.diagnostics) from None
-
-    def _pipeline(self, triple: str, *arguments: str) -> list[str]:
-        """The passes that llc would run, with the analyses that they ask for."""
-        empty = f'target triple = "{triple}"\n'.encode() if triple else b""
-        _, said = self._tools.run("llc", empty, "--llc", "does not start", "-debug-pass=Arguments", *arguments)
-        return re.findall(r" -(\S+)", said.partition("Pass Arguments:")[2].partition("\n")[0])
-
-    def _find_route(self, triple: str) -> Route | str:
-        """Or else what is wrong. llc itself would pass over a point that it never comes to, and then crash."""
-        pipeline, (name, _, instance) = self._pipeline(triple), self._point.name.partition(",")
-        if name not in pipeline:
-            return f"llc does not run '{name}' for this target with these options{suggestion(name, pipeline)}"
-        places = [number for number, each in enumerate(pipeline) if each == name]
-        if int(instance or 0) >= len(places):
-            return f"the instances of '{name}' count from 0, and llc runs only {len(places)}"
-        earlier = pipeline[: places[int(instance or 0)] + (self._point.side != "before")]
-        if [each for each in earlier if each in (_ALLOCATOR, _REWRITER)][-1:] == [_ALLOCATOR]:
-            return f"llc cannot resume between {_ALLOCATOR} and {_REWRITER}, as MIR does not hold the allocation yet"
-        found = route(self._point, pipeline)
-        resumed = found.start.partition("=")[2]
-        never = f"{resumed.partition(',')[0]},{len(pipeline)}"
-        if self._pipeline(triple, f"-start-before={resumed}") == self._pipeline(triple, f"-start-before={never}"):
-            return f"llc cannot resume at '{self._point.name}', which it runs only for the sake of another pass"
-        return found
+        self._locator = Locator(tools, point)
 
     def stop(self, data: bytes, name: str) -> Stopped:
         """The module at the point: LLVM IR before instruction selection, and MIR from then on."""
         data = _named(data.removeprefix(b"\xef\xbb\xbf"), name)
-        found = self._route(self._triple(data, name))
-        if isinstance(found, str):
-            raise Error.at(Span(name), found)
-        printed, log = self._tools.run("llc", data, name, f"fails on its way to {self._point.name}", found.stop)
-        text = printed.decode(errors="surrogateescape")
-        if "\n  bb." not in text:  # The machine functions are still empty.
-            text = re.sub(r"(?m)^  ", "", text.removeprefix("--- |\n").partition("\n...\n")[0]) + "\n"
-        module = parse(text, f"{name} ({self._point})", **self._tools.target)
-        return Stopped(module, found, log, shlex.join(self._tools.command("llc", data, found.stop, name, "-o", "-")))
+        text = self._tools.run("opt", data, name, "cannot read this", "-S")[0] if is_bitcode(data) else data
+        place = self._locator.place(triple_of(text))
+        if isinstance(place, str):
+            raise Error.at(Span(name), place)
+        if "stack-coloring" in place.later and place.in_machine_code and b"llvm.lifetime" in text:
+            data = with_named_allocas(text)
+        tools = self._tools.with_options(_options(place, text), self._cpu(place, text, name))
 
-    def _triple(self, data: bytes, name: str) -> str:
-        if is_bitcode(data):
-            data, _ = self._tools.run("opt", data, name, "cannot read this", "-S")
-        return triple_of(data)
+        # Labels without names, such as those around a call that may throw, cannot be read back.
+        arguments = [place.route.stop, "-save-temp-labels"]
+        printed, log = tools.run("llc", data, name, f"fails on its way to {self._point.name}", *arguments)
+        stopped = printed.decode(errors="surrogateescape")
+        if re.search(r"(?m)^body: +\|\n  bb\.", stopped):
+            stopped = mended(stopped, "prologepilog" in place.earlier)
+        else:  # The machine functions are still empty.
+            stopped = re.sub(r"(?m)^  ", "", stopped.removeprefix("--- |\n").partition("\n...\n")[0]) + "\n"
+        module = parse(stopped, f"{name} ({self._point})", **tools.target)
+        command = shlex.join(tools.command("llc", data, *arguments, name, "-o", "-"))
+        return Stopped(module, log, command, name, data, text, place, tools)
 
-    def resume(self, module: Module, found: Route, filetype: str) -> tuple[bytes, str]:
-        if found.between:
-            module = self._tools.run_passes(module, found.between)
-        arguments = [
-            f"-x={'mir' if is_mir(module) else 'ir'}",
-            found.start,
-            f"-filetype={filetype}",
-        ]
-        return self._tools.run("llc", self._tools.readable(module), module.file, "fails when it resumes", *arguments)
+    def _cpu(self, place: Place, text: bytes, name: str) -> str:
+        """llc labels AMDGPU code with the CPU on its command line, whichever CPU its functions are compiled for."""
+        if "amdgpu-resource-usage" not in place.later or any("-mcpu" in each for each in self._tools.arguments):
+            return ""
+        given = self._tools.target.get("mcpu", "")
+        cpus = sorted({cpu or given for cpu in function_attribute(text, "target-cpu")} - {""})
+        if len(cpus) > 1 and not given:
+            raise Error.at(Span(name), f"its functions are for {' and '.join(cpus)}; give --mcpu to label the output")
+        return cpus[0] if len(cpus) == 1 else ""
+
+    def resume(self, stopped: Stopped, edited: Module, filetype: str) -> tuple[bytes, str]:
+        """The finished code and llc's messages. Raises `Error` if the stop has lost what cannot be put back."""
+        place = stopped.place
+        if not is_mir(stopped.module) and _PROTECTOR not in place.earlier:
+            return _resumed(stopped, edited, place.route, f"-filetype={filetype}")
+        try:
+            return self._resume_under_control(stopped, edited, filetype)
+        except Lost as lost:
+            raise Error.at(Span(stopped.name), f"llc cannot be resumed {self._point}: it loses {lost}") from None
+
+    def _resume_under_control(self, stopped: Stopped, edited: Module, filetype: str) -> tuple[bytes, str]:
+        place, tools = stopped.place, stopped.tools
+        doing = "fails on this file even without the passes"
+        straight = Run(*tools.run("llc", stopped.data, stopped.name, doing, *_ASSEMBLY, REPORT_FRAMES))
+        try:
+            resumed = Run(*_resumed(stopped, stopped.module, place.control, *_ASSEMBLY, REPORT_FRAMES))
+        except Error as error:
+            note = Diagnostic(Span(stopped.name), f"even with no edit, llc cannot be resumed {self._point}", "note")
+            raise Error(*error.diagnostics, note) from None
+        control = Control(straight, resumed, place)
+
+        warning = ""
+        if drift := control.drift():
+            warning = f"{stopped.name}: warning: being resumed {self._point} is enough to change {drift}\n"
+
+        if filetype == "obj" and not control.has_repairs:
+            code, log = _resumed(stopped, edited, place.route, "-filetype=obj")
+            return code, warning + log
+        same_run = place.route == place.control and not any("remarks" in each for each in tools.arguments)
+        if same_run and edited.text() == stopped.module.text():
+            result, log = resumed.listing, resumed.log
+        else:
+            printed, log = _resumed(stopped, edited, place.route, *_ASSEMBLY)
+            result = Listing(printed.decode(errors="surrogateescape"))
+        assembly = control.repaired(result).encode(errors="surrogateescape")
+        return _assembled(stopped, assembly) if filetype == "obj" else assembly, warning + log
+
+
+def _options(place: Place, text: bytes) -> list[str]:
+    """Turns off the optimisations that are wrong unless llc remembers something from before the point."""
+    options = []
+    # A callee may skip saving registers only if its callers are compiled after it, and are told.
+    if "RegUsageInfoCollector" in [*place.earlier, *place.later] and _BOTTOM_UP not in place.later:
+        options.append("-enable-ipra=0")
+    # The frame's layout has to know that arguments are pushed, and so do landing pads.
+    hides_pushes = "x86-cf-opt" in place.earlier and "prologepilog" in place.later
+    if hides_pushes or ("x86-isel" in place.earlier and b"landingpad" in text):
+        options.append("-no-x86-call-frame-opt")
+    return options
+
+
+def _resumed(stopped: Stopped, module: Module, route: Route, *arguments: str) -> tuple[bytes, str]:
+    tools = stopped.tools
+    if route.between:
+        module = tools.run_passes(module, route.between)
+    form = f"-x={'mir' if is_mir(module) else 'ir'}"
+    return tools.run("llc", tools.readable(module), module.file, "fails when it resumes", form, route.start, *arguments)
+
+
+def _assembled(stopped: Stopped, assembly: bytes) -> bytes:
+    """Repairs are made in assembly, so the assembler beside llc makes their object."""
+    given = stopped.tools.command("llc", stopped.data)[1:]
+    options = {"mtriple": triple_of(stopped.text), "target-abi": target_abi(stopped.text)}
+    options["mcpu"] = max(function_attribute(stopped.text, "target-cpu"), default="")
+    options |= dict(re.findall(r"(?:^| )--?(mtriple|mcpu|target-abi)[= ](\S+)", " ".join(given)))
+    options["triple"] = options.pop("mtriple")
+    if labelled := re.search(rb'\.(?:amdgcn_target|amd_amdgpu_isa) "(.*)-(gfx[^:"]*)', assembly):
+        options |= {"triple": labelled[1].decode(), "mcpu": labelled[2].decode()}
+
+    # The assembler has to know each instruction that some function may use.
+    listed = ",".join(function_attribute(stopped.text, "target-features")).split(",")
+    features = [each for each in dict.fromkeys(listed) if each.startswith("+")]
+    options["mattr"] = ",".join(features + re.findall(r"(?:^| )--?mattr[= ](\S+)", " ".join(given)))
+    flags = [f"-{option}={value}" for option, value in options.items() if value]
+    name = f"{stopped.name} (as assembly)"
+    return stopped.tools.run("llvm-mc", assembly, name, "cannot make the object", *flags, "-filetype=obj")[0]
 
 
 def _named(data: bytes, name: str) -> bytes:

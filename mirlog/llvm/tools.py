@@ -1,5 +1,6 @@
 """Runs llc and opt, and turns their failures into messages."""
 
+import copy
 import os
 import re
 import shlex
@@ -17,6 +18,10 @@ _DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
 _TRIPLE = re.compile(rb'^(?:source_filename = "[^"]*")?[ \t]*target\s+triple\s*=\s*"([^"]*)"', re.MULTILINE)
 _LOCATED = re.compile(r"<stdin>:(\d+):(\d+): (?:error: )?(.*)")
 _MOST_LINES = 30
+
+REPORT_FRAMES = "-pass-remarks-analysis=stack-frame-layout"
+FRAME_REPORT = re.compile(r"(?m)^remark: .*\nFunction: (.*)\n((?:(?:Offset: |    ).*\n)*)")
+"""What that option makes llc say of each function: its name, and the slots of its frame."""
 
 
 Choice = tuple[str, Sequence[str]]
@@ -41,9 +46,16 @@ class Tools:
         if not found:
             wanted = f"'{program}' is not a program" if program else "there is no llc-22 or llc on PATH"
             raise Misuse.of("--llc", f"{wanted}; this needs LLVM 22's llc")
-        self._llc, self._arguments = found, list(arguments)
+        self._llc, self.arguments = found, list(arguments)
         self.target = dict(target)
         self._readable = Pipeline("llc-readable")
+
+    def with_options(self, arguments: Sequence[str], mcpu: str) -> "Tools":
+        """The same tools, with further arguments for every run of llc, and for another CPU if one is given."""
+        tools = copy.copy(self)
+        tools.arguments = [*self.arguments, *arguments]
+        tools.target = self.target | {"mcpu": mcpu} if mcpu else self.target
+        return tools
 
     def readable(self, module: Module) -> bytes:
         """A module as LLVM can read it, line for line."""
@@ -55,16 +67,18 @@ class Tools:
         return text.removeprefix("\ufeff").encode(errors="surrogateescape")
 
     def command(self, tool: str, data: bytes, *arguments: str) -> list[str]:
-        """opt is the one beside llc. Where nothing names a target, it is AMDGPU, as it is to mirlog's readers."""
+        """A tool is the one beside llc. Where nothing names a target, it is AMDGPU, as it is to mirlog's readers."""
         folder, name = os.path.split(self._llc)
         options = {"mtriple": "" if is_bitcode(data) or triple_of(data) else _DEFAULT_TRIPLE}
         options |= {option: value for option, value in self.target.items() if value}
         flags = [f"-{option}={value}" for option, value in options.items() if value]
-        if tool == "opt":
-            return [os.path.join(folder, name.replace("llc", "opt", 1)), *flags, *arguments]
-        if any(re.match(r"--?(mtriple|march)\b", argument) for argument in self._arguments):
+        if tool == "llvm-mc":  # It spells the target's options differently, so the caller gives them.
+            flags = []
+        if tool != "llc":
+            return [os.path.join(folder, name.replace("llc", tool, 1)), *flags, *arguments]
+        if any(re.match(r"--?(mtriple|march)\b", argument) for argument in self.arguments):
             flags = [flag for flag in flags if not flag.startswith("-mtriple")]
-        return [self._llc, *flags, *self._arguments, *arguments]
+        return [self._llc, *flags, *self.arguments, *arguments]
 
     def run(self, tool: str, data: bytes, name: str, doing: str, *arguments: str) -> tuple[bytes, str]:
         """What a tool prints for some input, on standard output and on standard error."""
@@ -111,7 +125,9 @@ class Tools:
 
 def _failure(command: list[str], status: int, said: str, data: bytes, name: str, what: str) -> Diagnostic:
     """The verifier prints a whole function before its findings, and a crash ends with a backtrace."""
-    said = said.partition("PLEASE submit a bug report")[0]
+    said, _, backtrace = FRAME_REPORT.sub("", said).partition("PLEASE submit a bug report")
+    if running := re.search(r"Running pass ('.*' on function '.*')", backtrace):
+        what += f", in {running[1]}"
     said = said[max(0, said.find("*** Bad machine code")) :].strip()
     ran = (Span(name), f"the command was: {shlex.join(command)}")
     if status > 0 and (found := _LOCATED.search(said)):

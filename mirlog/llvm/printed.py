@@ -1,0 +1,76 @@
+"""Mends what a stopped llc prints but cannot read, in the parts of MIR that no action of `llc-readable` can edit."""
+
+import re
+
+_FUNCTION = re.compile(r"(?ms)^---\n.*?^\.\.\.$")
+_SHARED = re.compile(
+    r"  - \{ id: (?P<id>\d+),(?P<fields>[^{}]*?)"
+    r"debug-info-variable: '(?P<variables>!\d+(?:!\d+)+)',\s*"
+    r"debug-info-expression: '(?P<expressions>[^']*)',\s*"
+    r"debug-info-location: '(?P<locations>[^']*)' \}\n"
+)
+_RANGE = re.compile(r", !range (!\d+)")
+_NODE = re.compile(r"!\d+|!\w+\([^)]*\)")
+
+
+def mended(text: str, frame_is_laid_out: bool) -> str:
+    # Some targets make a label for a CFI instruction that nothing uses.
+    text = re.sub(r"(CFI_INSTRUCTION \w+ )<mcsymbol [^>]*>", r"\1", text)
+    return _FUNCTION.sub(
+        lambda function: _one_variable_to_a_slot(function[0], frame_is_laid_out), _without_unknown_ranges(text)
+    )
+
+
+def _without_unknown_ranges(text: str) -> str:
+    """A load may promise a range of values whose node llc never prints. A promise is safe to drop."""
+    defined = set(re.findall(r"(?m)^  (?:- ')?(!\d+) = ", text))
+    return _RANGE.sub(lambda found: found[0] if found[1] in defined else "", text)
+
+
+def _one_variable_to_a_slot(function: str, frame_is_laid_out: bool) -> str:
+    """Variables of the source whose lifetimes do not overlap share a stack slot.
+
+    llc runs their names together, as in `debug-info-variable: '!20!26'`, but reads only one. The slot keeps the first.
+    Once the frame is laid out, each other one gets an object of its own at the same offset. Before that, such an object
+    would get its own memory, so a `DBG_VALUE` says where the variable is, in each block that uses the slot.
+    """
+    if not re.search(r"debug-info-variable: '!\d+!", function):
+        return function
+    next_id = 1 + max(map(int, re.findall(r"\{ id: (\d+), (?:name|type):", function)), default=0)
+    while slot := _SHARED.search(function):
+        first, *others = zip(
+            *(_NODE.findall(slot[each]) for each in ("variables", "expressions", "locations")), strict=True
+        )
+        objects = _object(int(slot["id"]), slot["fields"], first)
+        rest = function[slot.end() :]
+        if frame_is_laid_out:
+            # They go last, so that no other object's position in its list changes.
+            copies = "".join(_object(next_id + n, slot["fields"], other) for n, other in enumerate(others))
+            end = re.search(r"(?m)^\w", rest)
+            assert end
+            rest = rest[: end.start()] + copies + rest[end.start() :]
+            next_id += len(others)
+        else:
+            kind = "stack" if " name:" in slot["fields"] else "fixed-stack"
+            rest = _with_debug_values(rest, f"%{kind}.{slot['id']}", others)
+        function = function[: slot.start()] + objects + rest
+    return function
+
+
+def _object(number: int, fields: str, variable: tuple[str, ...]) -> str:
+    described = "debug-info-variable: '{}', debug-info-expression: '{}', debug-info-location: '{}'".format(*variable)
+    return f"  - {{ id: {number},{fields}{described} }}\n"
+
+
+def _with_debug_values(text: str, slot: str, variables: list[tuple[str, ...]]) -> str:
+    values = [f"    DBG_VALUE {slot}, 0, {name}, {how}, debug-location {where}" for name, how, where in variables]
+    uses_slot = re.compile(rf"    (?! |DBG_).*{re.escape(slot)}\b")
+    lines, wanted = [], False
+    for line in text.split("\n"):
+        if line.startswith("  bb."):
+            wanted = True
+        elif wanted and uses_slot.match(line):
+            lines += values
+            wanted = False
+        lines.append(line)
+    return "\n".join(lines)

@@ -1,0 +1,107 @@
+"""Compiles a random sample of files with a pass that edits, and compares each object's interface with plain llc's.
+
+    python tests/corpus/sweep_compile.py SEED COUNT FILE...
+
+A file is one of LLVM's AMDGPU tests, which gets the target of its first RUN line, or is named NAME.CPU.ll. Each file is
+compiled at one of the points, in turn. A line is printed for each, and the totals at the end.
+"""
+
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+
+import interfaces
+from helpers import run
+
+POINTS = [
+    ("--after", "structurizecfg"),
+    ("--after", "finalize-isel"),
+    ("--before", "si-lower-control-flow"),
+    ("--after", "machine-scheduler"),
+    ("--after", "virtregrewriter,2"),
+    ("--after", "prologepilog"),
+    ("--before", "si-pre-emit-peephole"),
+]
+PASS = """
+insert_before(I, `S_NOP 7`) :- is(I, "return"), instr_function(I, F), function_form(F, "mir").
+"""
+IR_PASS = """
+insert_before(I, `call void @llvm.amdgcn.s.nop(i16 7)`) :- block(B, _, 0), block_span{block: B, first: I}.
+"""
+
+
+def target(path):
+    """The options that name the file's target, or None if it is no test of llc for GCN."""
+    if re.search(r"\.gfx\w+\.ll$", path.name) and "RUN:" not in path.read_text():
+        return {"mcpu": path.suffixes[-2][1:]}
+    line = re.search(r"RUN: *llc (.*-mtriple[= ]amdgcn[^|\n]*)", path.read_text(errors="replace"))
+    return line and dict(re.findall(r"-(mtriple|mcpu|mattr)[= ]([^\s'\"]+)", line[1]))
+
+
+def plain(path, options, output, *arguments):
+    flags = [f"-{name}={value}" for name, value in options.items()]
+    return not subprocess.run(
+        ["llc-22", *flags, *arguments, "-filetype=obj", path, "-o", output], capture_output=True
+    ).returncode
+
+
+def differences(ours, theirs):
+    return [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+
+
+def verdict(path, options, point, folder):
+    """A kind of outcome, and its details."""
+    rules = folder / ("ir.dl" if point[1] == "structurizecfg" else "mir.dl")
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    done = run("compile", "-p", str(rules), *point, *flags, str(path), "-o", str(folder / "ours.o"))
+    if done.exit_code:
+        return "refused", " ".join(done.stderr.split())[:400] or repr(done.exception)
+    warned = " (warned)" * ("warning: being resumed" in done.stderr)
+    ours, theirs = interfaces.interface(folder / "ours.o"), interfaces.interface(folder / "plain.o")
+    code = interfaces.code(folder / "ours.o", options.get("mcpu"))
+    if clobbered := interfaces.clobbered_across_calls(code):
+        clobbered -= interfaces.clobbered_across_calls(interfaces.code(folder / "plain.o", options.get("mcpu")))
+    if clobbered or interfaces.undeclared_registers(ours, code):
+        return "DIFFERENT", f"clobbered {clobbered}, undeclared in {interfaces.undeclared_registers(ours, code)}"
+    if not (names := differences(ours, theirs)):
+        return "equal", ""
+    if all(map(interfaces.COUNTS.search, names)):
+        return "equal but for register counts" + warned, ""
+    plain(path, options, folder / "plain.o", "-enable-ipra=0")
+    theirs = interfaces.interface(folder / "plain.o")
+    if not (names := [name for name in differences(ours, theirs) if not interfaces.COUNTS.search(name)]):
+        return "equal to llc -enable-ipra=0", ""
+    return "DIFFERENT" + warned, "; ".join(
+        f"{name}: {theirs.get(name)} -> {ours.get(name)}"[:200] for name in names[:4]
+    )
+
+
+def main(seed, count, *files):
+    paths = sorted(map(Path, files))
+    random.Random(int(seed)).shuffle(paths)
+    totals = Counter()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "mir.dl").write_text(PASS)
+        (folder / "ir.dl").write_text(IR_PASS)
+        for path in paths:
+            if totals.total() == int(count):
+                break
+            options = target(path)
+            if options is None or not plain(path, options, folder / "plain.o"):
+                continue
+            point = POINTS[totals.total() % len(POINTS)]
+            kind, details = verdict(path, options, point, folder)
+            totals[kind] += 1
+            print(kind, path, *point, *(f"--{name}={value}" for name, value in options.items()), details, flush=True)
+    print(dict(totals))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
