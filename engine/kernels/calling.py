@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from .. import cache
 from ..codegen import jit
+from .frame import Compiled, Frame, Place, Status
 
 P = ParamSpec("P")
 R = TypeVar("R", int, bool, None)
@@ -21,33 +22,6 @@ INTERPRETED_ITEMS = 40_000
 """A kernel is interpreted until its arrays have had this many items in all. That is quicker than compiling it."""
 
 _FIRST_GROWTH = 1 << 10
-
-Place = tuple[int, str]
-"""An argument by its position, and a path of attributes from there."""
-
-
-class Frame:
-    """The words that native code is given. Each array then has three, and each integer one."""
-
-    GROW, RESULT, FIRST_ARRAY = range(3)
-    ADDRESS, LENGTH, CAPACITY, ARRAY_WORDS = range(4)
-
-
-class Status:
-    """What native code returns. From `RAISED` on, it is the position of an exception that the kernel raises."""
-
-    DONE, OUT_OF_RANGE, OUT_OF_MEMORY, DIVISION_BY_ZERO, RAISED = range(5)
-
-
-class Compiled(NamedTuple):
-    """Machine code, and what the frame holds for it. `resized` has the positions of the arrays that change length."""
-
-    code: bytes
-    arrays: list[Place]
-    resized: list[int]
-    integers: list[Place]
-    assigned: list[int]
-    exceptions: list[type[BaseException]]
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

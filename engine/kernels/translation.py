@@ -24,7 +24,7 @@ import llvmlite.binding as llvm
 from llvmlite import ir
 
 from ..codegen import jit
-from .calling import Compiled, Frame, Place, Status
+from .frame import Compiled, Frame, Place, Status
 
 _WORD = ir.IntType(64)
 _POINTER = ir.PointerType()
