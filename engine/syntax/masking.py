@@ -5,10 +5,7 @@ Each becomes a lone surrogate, which no UTF-8 file holds, and is put back afterw
 
 import re
 
-_PARTS = re.compile(
-    r'(?P<string>"(?:\\.|[^"\\\n])*")|(?P<quote>`[^`]*`)|(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))',
-    re.DOTALL,
-)
+_PARTS = re.compile(r'"(?:\\.|[^"\\])*"|(?P<quote>`[^`]*`)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _DIRECTIVE = r"[ \t]*(?:include|define|undef|if|ifdef|ifndef|elif|else|endif|error|warning|line|pragma)\b"
 _QUOTED_DIRECTIVE = re.compile(rf"^[ \t]*#{_DIRECTIVE}.*", re.MULTILINE)
 

@@ -69,6 +69,10 @@ def test_a_file_knows_the_name_that_it_was_included_by(tmp_path):
     assert rows(tmp_path / "main.dl") == {"lib/outer.dl", "inner.dl"}
 
 
+def test_a_string_that_spans_lines_holds_no_directive():
+    assert rows('r("a #1\n#if").\n.output r') == {"a #1\n#if"}
+
+
 def test_a_warning_directive_warns():
     (warning,) = mirlog.Datalog("r(1).\n#warning mind this\n").warnings
     assert (warning.span.line, warning.message) == (2, "#warning mind this")
