@@ -123,6 +123,14 @@ def test_other_writes_of_exec_and_prologues_are_clean(option, stop):
     assert rules_of(llvm.llc(text, option, f"-stop-after={stop}", "-o", "-", mcpu="gfx900").stdout) == set()
 
 
+@pytest.mark.parametrize(
+    ("register", "mattr", "findings"), [("$x18", "", 0), ("$x20", "+reserve-x20", 0), ("$x20", "", 1)]
+)
+def test_a_reserved_register_needs_no_definition(register, mattr, findings):
+    text = function(f"bb.0:\n  $x0 = COPY {register}", fields="tracksRegLiveness: true\n")
+    assert len(checker().run(mirlog.parse(text, mtriple="aarch64", mattr=mattr))) == findings
+
+
 @pytest.mark.parametrize("triple", ["x86_64-pc-windows-msvc", "riscv64"])
 def test_other_targets_are_clean(triple):
     text = f"""target triple = "{triple}"
