@@ -11,10 +11,9 @@ from .check import checker
 from .check.core import Checked
 from .check.modules import Loader
 from .codegen.image import Image
-from .codegen.link import Linker
+from .codegen.strata import start_image
 from .diagnostics import Diagnostic, Error, Report, Span
 from .dialect import Dialect
-from .plan.stages import Planner
 from .request import ANSWER, QUERY, Request
 from .syntax import tree
 from .syntax.preprocess import Source, unprocessed
@@ -38,16 +37,24 @@ class Compilation:
             program, warnings = self._check()
             if self._request.functors is not None:
                 checker.require_functors(program, self._request.functors)
-            return Linker(program).image(warnings)
+            return start_image(program, warnings).image
 
     def show(self, stage: str) -> str:
         with self._guarded():
             if stage == "syntax":
                 return "\n".join(map(tree.show, self._statements()))
             program, _ = self._check()
-            if stage == "llvm":
-                return "\n".join(recipe.generate().text(recipe.name) for recipe in Linker(program).kernels)
-            return str(program if stage == "checked" else Planner(program).plan)
+            if stage == "checked":
+                return str(program)
+            linker = start_image(program)
+            tasks = linker.image.tasks
+            if stage == "plan":
+                joins = (version.plan(linker.layouts) for task in tasks for version in linker.versions(task))
+                return "\n\n".join(str(linker.copies.redirect(join)) for join in joins)
+            for task in tasks:
+                for version in range(task.versions):
+                    linker.plan(task, version, None, counting=False)
+            return "\n".join(recipe.generate().text(recipe.name) for recipe in linker.recipes)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

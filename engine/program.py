@@ -2,6 +2,7 @@
 
 import functools
 import os
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
@@ -15,7 +16,8 @@ from .files import is_readable, read_text
 from .request import Request
 from .runtime.arena import Limits
 from .runtime.functors import Functor
-from .runtime.relations import Columns, Loaded, Relations, Source, Supplier
+from .runtime.loaded import Loaded
+from .runtime.relations import Columns, Relations, Source, Supplier
 from .runtime.values import Value
 from .schema import display
 
@@ -33,7 +35,8 @@ class Program:
 
     def __init__(self, request: Request) -> None:
         self.request = request._replace(settings=dict(request.settings))
-        self._image = _image(request)
+        self._key = _key(request)
+        self._files, self._image = _compiled(request, self._key)
         self.schema, self.warnings = self._image.schema, self._image.warnings
 
     def __getstate__(self) -> dict[str, object]:
@@ -41,7 +44,10 @@ class Program:
 
     @functools.cached_property
     def loaded(self) -> Loaded:
-        return Loaded(self._image)
+        """The image grows as rules first run, and goes back to the cache now and then, and at the end."""
+        loaded = Loaded(self._image, functools.partial(cache.store, self._key, (self._files, self._image)))
+        weakref.finalize(self, loaded.save, 0)
+        return loaded
 
     def evaluate(
         self,
@@ -68,9 +74,9 @@ class Program:
         return supply
 
 
-def _image(request: Request) -> Image:
+def _key(request: Request) -> str:
     dialect = request.dialect
-    key = cache.digest(
+    return cache.digest(
         cache.fingerprint(Path(__file__).parent),
         dialect.library and (dialect.library, cache.fingerprint(dialect.library)),
         dialect.fingerprint(),
@@ -85,16 +91,21 @@ def _image(request: Request) -> Image:
         request.functors,
         sorted(request.settings.items()),
     )
+
+
+def _compiled(request: Request, key: str) -> tuple[dict[Path, str], Image]:
+    """A digest of each file that the program has read, and its image."""
     found: tuple[dict[Path, str], Image] | None = cache.load(key)
     if found and all(_is_unchanged(path, seen) for path, seen in found[0].items()):
-        return found[1]
+        return found
     from .compiler import Compilation
 
     compilation = Compilation(request)
     image = compilation.image()
-    cache.store(key, ({path: cache.digest(text) for path, text in compilation.files.items()}, image))
+    files = {path: cache.digest(text) for path, text in compilation.files.items()}
+    cache.store(key, (files, image))
     cache.trim_now_and_then()
-    return image
+    return files, image
 
 
 def _is_unchanged(path: Path, seen: str) -> bool:

@@ -1,4 +1,8 @@
-"""A compiled program: plain data that can be cached, or sent to another process on the same kind of machine."""
+"""A compiled program: plain data that can be cached, or sent to another process on the same kind of machine.
+
+An image starts with its tables and the definitions of its rules. The linker adds a rule's machine code when that rule
+first has something to do, and again for each better plan that the data calls for. Nothing in an image ever changes.
+"""
 
 from array import array
 from typing import NamedTuple
@@ -6,11 +10,12 @@ from typing import NamedTuple
 from ..diagnostics import Diagnostic, Span
 from ..plan.layout import Layout
 from ..schema import Schema
-from .operands import HostCall
+from .memory import Context
+from .operands import CATCH_UP, POLL, HostCall
 
 
 class Stored(NamedTuple):
-    """A table in the arena, with the offsets of the blocks that it and its indexes allocate."""
+    """A table in the arena, with the offsets of the blocks that it, its indexes and its copies allocate."""
 
     offset: int
     layout: Layout
@@ -18,15 +23,41 @@ class Stored(NamedTuple):
 
 
 class Task(NamedTuple):
-    """The steps of one clause or graph operator: those that prepare the indexes that it reads, and its joins."""
+    """A clause or an operator. `positive` has the earlier relations that, if empty, leave it nothing to do."""
 
-    head: str
-    indexes: list[int]
-    joins: list[int]
-    recursive: bool
-    invents_values: bool
+    number: int
     positive: list[str]
     others: list[str]
+    head: str
+    span: Span
+    stratum: int
+    versions: int
+    recursive: bool
+    invents_values: bool
+    may_replan: bool
+    definition: bytes
+    """The pickled clause or operator. Few runs need it."""
+
+
+class Linked(NamedTuple):
+    """The step that runs one plan of a task, and what must happen before it."""
+
+    step: int
+    preparations: list[int]
+    """Steps that build indexes and copies of finished tables. Each runs once in an evaluation."""
+    updates: list[int]
+    """Steps that bring the indexes of growing tables up to date, in each round."""
+    mirrors: list[str]
+    scratch: list[str]
+    counters: int
+    """In a plan that counts the solutions of its steps, their offset."""
+
+
+class Mirror(NamedTuple):
+    """A plain copy of a packed table that is growing. `seed` starts it in the middle of a recursion."""
+
+    update: list[int]
+    seed: list[int]
 
 
 class Origin(NamedTuple):
@@ -34,34 +65,49 @@ class Origin(NamedTuple):
 
     facts: "array[int]"
     source: str
-    size_limit: int | None
 
 
 class Stratum(NamedTuple):
-    relations: dict[str, Origin]
+    relations: list[str]
+    origins: dict[str, Origin]
     tasks: list[Task]
     advance: list[int]
-    scratch: list[str]
-    """The tables that only this stratum uses."""
+    """The steps that start a round."""
     span: Span
 
 
-class Image(NamedTuple):
-    schema: Schema
-    goals: list[str]
-    warnings: tuple[Diagnostic, ...]
-    objects: dict[str, bytes]
-    arena: "array[int]"
-    buffer_words: int
-    kernel_slots: dict[int, str]
-    """The offsets in the arena that hold a kernel's address."""
-    shared: dict[str, str]
-    """The kernels that every program has, by their job."""
-    symbols: list[str]
-    host_calls: list[HostCall]
-    tables: dict[str, Stored]
-    strata: list[Stratum]
-    exports: dict[str, tuple[int, str]]
-    """For each relation that Python reads, the step that copies a range of its rows to a table of plain words."""
-    spans: dict[int, Span]
-    """The rule that each step works for."""
+class Image:
+    def __init__(self, schema: Schema, goals: list[str], warnings: tuple[Diagnostic, ...]) -> None:
+        self.schema, self.goals, self.warnings = schema, goals, warnings
+        self.objects: dict[str, bytes] = {}
+        self.arena = array("q", bytes(Context.size))
+        self.buffer_columns = 0
+        self.kernel_slots: list[tuple[int, str]] = []
+        """The offsets in the arena that hold a kernel's address."""
+        self.blocks = array("q")
+        self.shared: dict[str, str] = {}
+        """The kernels that every program has, by their job."""
+        self.symbols: dict[str, int] = {}
+        self.functors: list[str] = []
+        """The users' functors that the rules call."""
+        self.host_calls = {HostCall("poll", "", 0, ""): POLL, HostCall("catch up", "", 0, ""): CATCH_UP}
+        self.tables: dict[str, Stored] = {}
+        self.writable: set[str] = set()
+        """The tables that have their kernel for insertion."""
+        self.strata: list[Stratum] = []
+        self.tasks: list[Task] = []
+        self.order_matters = False
+        """Whether a result can tell in which order rows were derived, as `autoinc` can."""
+        self.spans: dict[int, Span] = {}
+        """The rule that each step works for."""
+        self.plans: dict[tuple[int, int, str, bool], Linked] = {}
+        """By the task, its version, a digest of the plan unless it is the first, and whether it counts solutions."""
+        self.indexes: dict[tuple[str, tuple[int, ...], bool], tuple[int, list[int]]] = {}
+        """By the table, the columns and whether the table is finished: the offset, and the steps that prepare it."""
+        self.copies: dict[str, list[int]] = {}
+        """The steps that fill each copy of a finished table."""
+        self.sources: dict[str, str] = {}
+        """The table that each copy is of."""
+        self.mirrors: dict[str, Mirror] = {}
+        self.exports: dict[str, tuple[int, str]] = {}
+        """For a relation that Python reads, the step that copies a range of its rows to a table of plain words."""

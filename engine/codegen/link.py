@@ -1,214 +1,243 @@
-"""Lays out the arena for a plan, and collects the kernels that it needs."""
+"""Adds tables, indexes and steps to an image's arena, and collects the kernels that they need."""
 
+import importlib
+import pickle
 import struct
-from array import array
 from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
-from ..check.core import Checked, Literal, Relation
-from ..diagnostics import Diagnostic, Span
-from ..plan.copies import copy
+from ..check.core import Literal
+from ..diagnostics import Span
+from ..plan.copies import Copies, copy_join
 from ..plan.joins import Join
 from ..plan.layout import Layout
-from ..plan.stages import Planner, Stage, Work
-from . import graphs, insertion, jit, runtime, symbols, tables, text
+from ..plan.simplify import Simple
+from ..plan.versions import Version, versions
+from . import jit
 from .emit import Code
-from .image import Image, Origin, Stored, Stratum, Task
-from .memory import BATCH, Column, Context, Index, Table, index_size, key_offsets
-from .operands import CATCH_UP, POLL, SYMBOLS, Constant, HostCall, IndexOn, Operand, TableOf, records_of
-from .rules import join_kernel
+from .image import Image, Linked, Mirror, Stored, Task
+from .memory import BATCH, ONCE, Call, Column, Context, Index, Table, index_size, key_offsets
+from .operands import Constant, Counters, IndexOn, Operand, TableOf
 from .shapes import Shaped
 
-_SHARED = {
-    "adopt": symbols.adopt_kernel,
-    "advance": insertion.advance_kernel,
-    "cat": symbols.cat_kernel,
-    "cluster": tables.cluster_kernel,
-    "decimal": symbols.decimal_kernel,
-    "drive": runtime.drive,
-    "lines": symbols.lines_kernel,
-    "load": insertion.load_kernel,
-    "poll": runtime.poll,
-    "release": runtime.release,
-    "reshape": insertion.reshape_kernel,
-    "resize": runtime.resize,
-    "split": text.split_kernel,
-    "strlen": symbols.strlen_kernel,
-    "substr": symbols.substr_kernel,
-    "write": text.write_kernel,
-}
-_IN_CONTEXT = ("resize", "reshape", "poll", "cat", "substr", "strlen", "decimal")
+
+class OperatorCall(NamedTuple):
+    """The definition of a task that is not a clause. `kind` is the type of the nodes."""
+
+    operator: str
+    inputs: tuple[str, ...]
+    kind: str
 
 
 class Linker:
-    def __init__(self, program: Checked) -> None:
-        self.kernels: dict[jit.Recipe, str] = {}
-        self._names: dict[Hashable, str] = {}
-        self._compiled: dict[str, jit.Compiled] = {}
-        self._program = program
-        self._planner = Planner(program)
-        self._layouts = self._planner.plan.layouts
-        self._arena = array("q", bytes(Context.size))
-        self._shared = {job: self._kernel(generate) for job, generate in _SHARED.items()}
-        self._slots = {getattr(Context, job): self._shared[job] for job in _IN_CONTEXT}
-        self._symbols: dict[str, int] = {}
-        self._host_calls = {HostCall("poll", "", 0, ""): POLL, HostCall("catch up", "", 0, ""): CATCH_UP}
-        self._tables: dict[str, Stored] = {}
-        self._indexes: dict[IndexOn, tuple[int, list[int]]] = {}
-        self._spans: dict[int, Span] = {}
-        self._strata = [self._stratum(stage) for stage in self._planner.plan.stages]
-        relations = {relation.name: relation for stratum in program.strata for relation in stratum}
-        self._exports = {name: self._export(relations[name]) for name in program.goals}
-        self._record_tables(relations)
-        self._arena[Context.symbols // 8] = self._table(SYMBOLS).offset
-        self._table(SYMBOLS).blocks.append(Context.store)
+    """All that it knows is in the image, so a later process can go on where this one stops."""
 
-    def image(self, warnings: tuple[Diagnostic, ...]) -> Image:
-        self._arena[Context.buffer // 8] = 8 * len(self._arena)
-        return Image(
-            self._program.schema,
-            self._program.goals,
-            warnings,
-            {name: compiled.code for name, compiled in self._compiled.items()},
-            self._arena,
-            BATCH * max((stored.layout.inputs for stored in self._tables.values()), default=0),
-            self._slots,
-            self._shared,
-            list(self._symbols),
-            list(self._host_calls),
-            self._tables,
-            self._strata,
-            self._exports,
-            self._spans,
-        )
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        self.layouts = {name: stored.layout for name, stored in image.tables.items()}
+        self.recipes: list[jit.Recipe] = []
+        self.copies = Copies(self.layouts)
+        self._kernels: dict[Hashable, tuple[str, list[Operand]]] = {}
+        self._versions: dict[int, list[Version]] = {}
 
-    def _kernel(self, generate: Callable[..., Code], *args: Hashable) -> str:
-        if not (name := self._names.get((generate, args))):
-            recipe = jit.Recipe(generate, *args)
-            name = self._names[generate, args] = self.kernels[recipe] = recipe.name
-            self._compiled[name] = jit.compiled(recipe)
-        return name
+    # Tasks
 
-    def _allocate(self, size: int) -> int:
-        self._arena.frombytes(bytes(size))
-        return 8 * len(self._arena) - size
+    def definition(self, task: Task) -> Simple | OperatorCall:
+        definition: Simple | OperatorCall = pickle.loads(task.definition)
+        return definition
 
-    def _step(self, kernel: str, operands: list[int], span: Span) -> int:
-        offset = self._allocate(8)
-        self._arena.extend(operands)
-        self._slots[offset], self._spans[offset] = kernel, span
+    def versions(self, task: Task) -> list[Version]:
+        """An operator has none."""
+        if task.number not in self._versions:
+            clause, members = self.definition(task), self.image.strata[task.stratum].relations
+            found = versions(clause, members, self.layouts, self.copies) if isinstance(clause, Simple) else []
+            self._versions[task.number] = found
+        return self._versions[task.number]
+
+    def plan(self, task: Task, version: int, join: Join | None, counting: bool) -> Linked:
+        """Without a `join`, the task gets its first plan, which knows nothing of the data."""
+        if clauses := self.versions(task):
+            return self.join(join or clauses[version].plan(self.layouts), counting=counting)
+        call = self.definition(task)
+        assert isinstance(call, OperatorCall)
+        return self._graph_operator(task, call)
+
+    def join(self, join: Join, limited: bool = False, counting: bool = False) -> Linked:
+        """A `limited` join stops after one batch of rows."""
+        shaped = Shaped(self.copies.redirect(join), self.layouts, f"#{len(self.image.arena)}")
+        kernel, asked = self.kernel("rules.join_kernel", shaped.shape, limited, counting)
+        operands = list(map(shaped.operand, asked))
+        preparations: list[int] = []
+        updates: list[int] = []
+        mirrors: list[str] = []
+        for table in (operand for operand in operands if isinstance(operand, TableOf)):
+            copy = self.copies.by_name.get(table.name)
+            if table.name == join.head.name or not copy:
+                self.table(table, writable=table.name == join.head.name or table.name.startswith("#"))
+            elif copy.is_mirror:
+                mirrors.append(self._mirror(table, join.span))
+            else:
+                preparations += self._copy(table, join.span)
+        for index in (operand for operand in operands if isinstance(operand, IndexOn)):
+            (preparations if index.finished else updates).extend(self._index(index, join.span)[1])
+        words = [self._operand(operand, join.span) for operand in operands]
+        counters = [word for word, operand in zip(words, operands, strict=True) if isinstance(operand, Counters)]
+        return Linked(self.step(kernel, words, join.span), preparations, updates, mirrors, [], sum(counters))
+
+    def export(self, relation: str, span: Span) -> tuple[int, str]:
+        arity = len(self.layouts[relation].widths)
+        name = f"#export{arity}"
+        self.layouts[name] = Layout.of_words(arity)
+        return self.join(copy_join(relation, arity, name, span, "range")).step, name
+
+    def _graph_operator(self, task: Task, call: OperatorCall) -> Linked:
+        from .graphs import ARCS
+
+        name, span, edges, roots = task.head, task.span, call.inputs[0], call.inputs[-1]
+        kernel, asked = self.kernel("graphs.graph_kernel", call.operator, self.layouts[name], call.kind)
+        operands = [o._replace(name=name + o.name) if isinstance(o, TableOf) else o for o in asked]
+        tables = [operand for operand in operands if isinstance(operand, TableOf)]
+        for table in tables:
+            self.table(table, writable=True)
+        arcs, arity = name + ARCS.name, len(self.layouts[edges].widths)
+        blank = (0,) * (len(ARCS.layout.widths) - 4)
+        copies = [
+            copy_join(edges, arity, arcs, span, "all", ("X0", "X1", "X2" if arity == 3 else 0, 0, *blank)),
+            copy_join(roots, len(self.layouts[roots].widths), arcs, span, "all", ("X0", "X0", 0, 1, *blank)),
+        ]
+        preparations = [self.join(join).step for join in copies]
+        search = self.step(kernel, [self._operand(operand, span) for operand in operands], span)
+        return Linked(search, preparations, [], [], [table.name for table in tables if table.name != name], 0)
+
+    # Kernels and steps
+
+    def kernel(self, generator: str, *args: Hashable) -> tuple[str, list[Operand]]:
+        """The name and the operands of what `module.function` generates. A known kernel needs no import of that."""
+        if (generator, args) not in self._kernels:
+            recipe = jit.Recipe(_Generator(generator), *args)
+            compiled = jit.compiled(recipe)
+            self.recipes.append(recipe)
+            self.image.objects[recipe.name] = compiled.code
+            self._kernels[generator, args] = recipe.name, compiled.operands
+        return self._kernels[generator, args]
+
+    def allocate(self, size: int) -> int:
+        self.image.arena.frombytes(bytes(size))
+        return 8 * len(self.image.arena) - size
+
+    def step(self, kernel: str, operands: list[int], span: Span) -> int:
+        offset = self.allocate(Call.size)
+        self.image.arena.extend(operands)
+        self.image.kernel_slots.append((offset + Call.kernel, kernel))
+        self.image.spans[offset] = span
         return offset
 
-    def _table(self, table: TableOf) -> Stored:
-        if table.name not in self._tables:
-            *keys, size = key_offsets(table.layout)
-            offset, fields = self._allocate(size), table.layout.fields
-            blocks = [offset + block for block in (Table.rows, Table.dirty, Table.delta, Table.places)]
-            blocks += [offset + key + Index.slots for key in keys]
-            self._arena[(offset + Table.fields) // 8] = len(fields)
-            self._arena[(offset + Table.inputs) // 8] = table.layout.inputs
-            for field, width in enumerate(fields):
-                mask = offset + Table.size + field * Column.size + Column.mask
-                self._arena[mask // 8] = -1 if width == 8 else (1 << 8 * width) - 1
-            self._slots[offset + Table.insert] = self._kernel(insertion.insert_kernel, table.layout)
-            self._tables[table.name] = Stored(offset, table.layout, blocks)
-        return self._tables[table.name]
+    def advance(self, table: str, span: Span) -> int:
+        return self.step(self.image.shared["advance"], [self.image.tables[table].offset], span)
 
-    def _index(self, index: IndexOn, span: Span) -> tuple[int, list[int]]:
-        """The index's offset, and the steps that prepare it."""
-        if index not in self._indexes:
-            table = self._table(index.table)
-            if index.finished:
-                offset, steps = self._index(index._replace(finished=False), span)
-                kernel = self._shared["cluster"]
-            else:
-                offset, steps = self._allocate(index_size(index.columns)), []
-                table.blocks.extend(offset + block for block in (Index.slots, Index.chain, Index.copy))
-                kernel = self._kernel(tables.index_kernel, table.layout, index.columns)
-            self._indexes[index] = offset, [*steps, self._step(kernel, [table.offset, offset], span)]
-        return self._indexes[index]
+    def _once(self, step: int) -> int:
+        self.image.arena[(step + Call.state) // 8] = ONCE
+        return step
 
-    def _word(self, value: Literal) -> int:
+    def word(self, value: Literal) -> int:
         if isinstance(value, str):
-            return self._symbols.setdefault(value, len(self._symbols))
+            return self.image.symbols[value]
         return int(struct.unpack("q", struct.pack("d", value))[0]) if isinstance(value, float) else value
 
     def _operand(self, operand: Operand, span: Span) -> int:
         match operand:
             case TableOf():
-                return self._table(operand).offset
+                return self.table(operand).offset
             case IndexOn():
                 return self._index(operand, span)[0]
             case Constant(value):
-                return self._word(value)
-        return self._host_calls.setdefault(operand, len(self._host_calls))
+                return self.word(value)
+            case Counters(size):
+                return self.allocate(8 * size)
+        return self.image.host_calls.setdefault(operand, len(self.image.host_calls))
 
-    def _join(self, join: Join, indexes: list[int], limited: bool = False) -> int:
-        shaped = Shaped(join, self._layouts, f"#{len(self._arena)}")
-        kernel = self._kernel(join_kernel, shaped.shape, limited)
-        operands = list(map(shaped.operand, self._compiled[kernel].operands))
-        for operand in operands:
-            indexes += self._index(operand, join.span)[1] if isinstance(operand, IndexOn) else []
-        return self._step(kernel, [self._operand(operand, join.span) for operand in operands], join.span)
+    # Tables
 
-    def _task(self, work: Work) -> Task:
-        indexes: list[int] = []
-        joins = [self._join(join, indexes) for join in work.joins]
-        return Task(
-            work.joins[0].head.name, indexes, joins, work.recursive, work.invents_values, work.positive, work.others
-        )
+    def table(self, table: TableOf, writable: bool = False) -> Stored:
+        image = self.image
+        if table.name not in image.tables:
+            self._add_table(*table)
+        stored = image.tables[table.name]
+        if writable and table.name not in image.writable:
+            kernel, _ = self.kernel("insertion.insert_kernel", table.layout)
+            image.kernel_slots.append((stored.offset + Table.insert, kernel))
+            image.writable.add(table.name)
+        return stored
 
-    def _stratum(self, stage: Stage) -> Stratum:
-        origins, advance = {}, []
-        for relation in stage.relations:
-            self._table(TableOf(relation.name, self._layouts[relation.name]))
-            facts = array("q", [self._word(value) for row in relation.facts for value in row or [0]])
-            origins[relation.name] = Origin(facts, relation.source, relation.size_limit)
-            if any(work.recursive for work in stage.work):
-                advance.append(self._advance(relation.name, relation.span))
-        for join in stage.mirrors:
-            advance += [self._join(join, []), self._advance(join.head.name, join.span)]
-        first, tasks = stage.relations[0], list(map(self._task, stage.work))
-        scratch = [join.head.name for join in stage.mirrors]
-        if stage.is_sorted:
-            table = self._tables[first.name].offset
-            tasks[0].joins.append(self._step(self._kernel(tables.sort_kernel), [table], first.span))
-        if first.operator:
-            tasks.append(self._operator(first, *first.operator, scratch))
-        return Stratum(origins, tasks, advance, scratch, first.span)
+    def _add_table(self, name: str, layout: Layout) -> None:
+        image, (*keys, size) = self.image, key_offsets(layout)
+        offset = self.allocate(size)
+        image.arena[(offset + Table.fields) // 8] = len(layout.fields)
+        image.arena[(offset + Table.inputs) // 8] = layout.inputs
+        for field, width in enumerate(layout.fields):
+            mask = offset + Table.size + field * Column.size + Column.mask
+            image.arena[mask // 8] = -1 if width == 8 else (1 << 8 * width) - 1
+        image.tables[name], self.layouts[name] = Stored(offset, layout, []), layout
+        if name in self.copies.by_name:
+            image.sources[name] = self.copies.by_name[name].source
+        blocks = [Table.rows, Table.dirty, Table.delta, Table.places, *(key + Index.slots for key in keys)]
+        self.add_blocks(name, [offset + block for block in blocks])
+        if layout.inputs > image.buffer_columns:
+            image.buffer_columns = max(layout.inputs, 2 * image.buffer_columns, 8)
+            image.arena[Context.buffer // 8] = self.allocate(8 * BATCH * image.buffer_columns)
 
-    def _advance(self, table: str, span: Span) -> int:
-        return self._step(self._shared["advance"], [self._tables[table].offset], span)
+    def add_blocks(self, table: str, blocks: list[int]) -> None:
+        """They are freed with the table, and with the one that it is a copy of."""
+        self.image.blocks.extend(blocks)
+        self.image.tables[table].blocks.extend(blocks)
+        if table in self.image.sources:
+            self.image.tables[self.image.sources[table]].blocks.extend(blocks)
 
-    def _operator(self, relation: Relation, operator: str, inputs: tuple[str, ...], scratch: list[str]) -> Task:
-        name, span, edges = relation.name, relation.span, inputs[0]
-        kind = self._program.schema.types[relation.columns[0].type].kind
-        kernel = self._kernel(graphs.graph_kernel, operator, self._layouts[name], kind)
-        asked = self._compiled[kernel].operands
-        operands = [o._replace(name=name + o.name) if isinstance(o, TableOf) else o for o in asked]
-        scratch += [name + o.name for o in asked if isinstance(o, TableOf) and o.name]
-        arcs = graphs.ARCS._replace(name=name + graphs.ARCS.name)
-        self._layouts[arcs.name] = arcs.layout
-        ranked = len(self._layouts[edges].widths) == 3
-        blank = (0,) * (len(arcs.layout.widths) - 4)
-        copies = [
-            copy(edges, arcs.name, span, self._layouts, row=("X0", "X1", "X2" if ranked else 0, 0, *blank)),
-            copy(inputs[-1], arcs.name, span, self._layouts, row=("X0", "X0", 0, 1, *blank)),
-        ]
-        steps = [self._join(join, []) for join in copies]
-        search = self._step(kernel, [self._operand(operand, span) for operand in operands], span)
-        return Task(name, steps, [search], False, False, [inputs[-1]], [edges])
+    def _index(self, index: IndexOn, span: Span) -> tuple[int, list[int]]:
+        """The index's offset, and the steps that prepare it."""
+        key, indexes = (index.table.name, index.columns, index.finished), self.image.indexes
+        if key not in indexes:
+            table = self.table(index.table)
+            if index.finished:
+                offset, steps = self._index(index._replace(finished=False), span)
+                cluster = self.step(self.image.shared["cluster"], [table.offset, offset], span)
+                indexes[key] = offset, [*steps, self._once(cluster)]
+            else:
+                offset = self.allocate(index_size(index.columns))
+                self.add_blocks(index.table.name, [offset + block for block in (Index.slots, Index.chain, Index.copy)])
+                kernel, _ = self.kernel("tables.index_kernel", table.layout, index.columns)
+                indexes[key] = offset, [self.step(kernel, [table.offset, offset], span)]
+        return indexes[key]
 
-    def _export(self, relation: Relation) -> tuple[int, str]:
-        name = f"#export{len(relation.columns)}"
-        self._layouts[name] = Layout((8,) * len(relation.columns), keys=())
-        return self._join(copy(relation.name, name, relation.span, self._layouts, "range"), []), name
+    def _copy(self, table: TableOf, span: Span) -> list[int]:
+        if table.name not in self.image.copies:
+            copy = self.copies.by_name[table.name]
+            steps = [self._copy_step(table, "all", span)]
+            if copy.sorted_by:
+                kernel, _ = self.kernel("sorting.sort_kernel")
+                steps.append(self.step(kernel, [self.table(table).offset, copy.sorted_by], span))
+            self.image.copies[table.name] = list(map(self._once, steps))
+        return self.image.copies[table.name]
 
-    def _record_tables(self, relations: dict[str, Relation]) -> None:
-        """Make sure that there is a table for every record that an input can hold."""
-        pending = [column.type for relation in relations.values() if relation.source for column in relation.columns]
-        for name in pending:
-            type = self._program.schema.types[name]
-            shapes = [type.fields] if type.kind == "record" else [branch.fields for branch in type.branches]
-            for fields in [] if type.is_enum else shapes + [("number",) * 2] * (type.kind == "sum"):
-                self._table(records_of(len(fields)))
-                pending += [field for field in fields if field not in pending]
+    def _mirror(self, table: TableOf, span: Span) -> str:
+        if table.name not in self.image.mirrors:
+            update, seed = self._copy_step(table, "delta", span), self._copy_step(table, "seen", span)
+            advance = self.advance(table.name, span)
+            self.image.mirrors[table.name] = Mirror([update, advance], [seed, advance, advance])
+        return table.name
+
+    def _copy_step(self, table: TableOf, window: str, span: Span) -> int:
+        source, columns, _, _ = self.copies.by_name[table.name]
+        return self.join(copy_join(source, len(columns), table.name, span, window, [f"X{n}" for n in columns])).step
+
+
+class _Generator:
+    """A function of this package, which is imported only if it is called."""
+
+    def __init__(self, name: str) -> None:
+        self.__qualname__ = name
+
+    def __call__(self, *args: object) -> Code:
+        module, _, function = self.__qualname__.partition(".")
+        generate: Callable[..., Code] = getattr(importlib.import_module(f".{module}", __package__), function)
+        return generate(*args)

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 BATCH = 256
 """The rows that a rule collects before it inserts them, so that their cache misses overlap."""
 
-RAISED, TOO_MANY_ROUNDS, OVER_MEMORY_LIMIT, OUT_OF_MEMORY, DIVISION_BY_ZERO = range(1, 6)
+FUEL = 1 << 16
+"""The loop iterations from one poll to the next."""
+
+RAISED, TOO_MANY_ROUNDS, OVER_MEMORY_LIMIT, OUT_OF_MEMORY, DIVISION_BY_ZERO, AT_SIZE_LIMIT = range(1, 7)
+ALWAYS, ONCE, DONE = range(3)
 SIFT, PUT_ASIDE, CANCELLED = range(1, 4)
 ENDLESS = 1 << 62
 
@@ -69,6 +73,9 @@ class Context(Struct):
     memory_left = Field()
     counter = Field()
     derived = Field()  # The rows that rules have produced, new or not.
+    rounds_left = Field()
+    review = Field()  # The Python function that hears of each poll in a join, and may stop it for a better plan.
+    watch = Field()  # The one that hears of each step that has run, when profiling.
 
     # For symbols.py.
     cat = Field()
@@ -80,7 +87,7 @@ class Context(Struct):
     stored = Field()  # The bytes in use there.
     python_symbols = Field()  # How many there were when Python last numbered one.
 
-    # For run/threads.py. A join that can be shared pauses after `patience` polls, and the driver calls `share`.
+    # For runtime/threads.py. A join that can be shared pauses after `patience` polls, and the driver calls `share`.
     patience = Field()
     polls_left = Field()
     share = Field()
@@ -90,9 +97,35 @@ class Context(Struct):
     reached = Field()
     extent = Field()
     worker = Field()  # In a thread's copy of the arena: SIFT, PUT_ASIDE or CANCELLED.
+    polls = Field()
     offered = Field()
     aside = Field(2)
     aside_count = Field()
+
+
+class Call(Struct):
+    """A step of an evaluation. Its operands follow."""
+
+    kernel = Field()
+    state = Field()  # It runs ALWAYS, or ONCE and is then DONE.
+
+
+class Census(Struct):
+    """A job for census.py. A column and a value for each constant follow, and then the columns to compare."""
+
+    samples = Field()
+    at_random = Field()  # Otherwise the first rows are taken.
+    packed = Field()  # A column, or -1.
+    coarse = Field()  # A column whose values are compared by the word that they would be packed in, or -1.
+    mortal = Field()
+    constants = Field()
+    columns = Field()
+    slots = Field()
+    slot_mask = Field()
+    matches = Field()  # From here on, the results.
+    values = Field()
+    pairs = Field()
+    triples = Field()
 
 
 class Index(Struct):
@@ -151,6 +184,7 @@ class Table(Struct):
     delta_count = Field()
     insert = Field()
     inputs = Field()
+    magnitudes = Field()  # In a sorted copy, all the bits of the absolute values in the column of its order.
 
 
 def index_size(columns: tuple[int, ...]) -> int:

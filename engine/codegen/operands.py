@@ -33,7 +33,13 @@ class HostCall(NamedTuple):
     functor: str
 
 
-Operand = TableOf | IndexOn | Constant | HostCall
+class Counters(NamedTuple):
+    """Words in the arena, in which a join counts the solutions of each of its steps."""
+
+    size: int
+
+
+Operand = TableOf | IndexOn | Constant | HostCall | Counters
 
 
 @functools.cache

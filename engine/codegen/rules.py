@@ -8,33 +8,39 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..check.core import Goal, Op
-from ..plan.joins import Step
+from ..plan.joins import Bound, Order, Step, outline
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
 from .batch import Batch
 from .emit import Cell, Code, Label, Value, Word
-from .memory import Change
-from .operands import Constant, HostCall, IndexOn, TableOf, records_of
+from .memory import Change, Index
+from .operands import Constant, Counters, HostCall, IndexOn, TableOf, records_of
 from .shapes import Shape, restore
 from .steps import StepKernel
 from .tables import Rows
 
 _ONE = {"float": 0x3FF << 52}
 _MINUS_ONE = {"float": -(0x401 << 52)}
+_LEAST, _GREATEST = -(1 << 63), (1 << 63) - 1
 _ON_SYMBOLS = {(name, "symbol"): name for name in ("cat", "substr", "strlen")}
 _ON_SYMBOLS |= {("+", "symbol"): "cat", ("to_string", "number"): "decimal"}
 """The functors that have a kernel in symbols.py."""
 
 
-def join_kernel(shape: Shape, limited: bool) -> Code:
-    """A `limited` kernel stops after one batch of rows."""
-    return _Generator(shape, limited).code
+def join_kernel(shape: Shape, limited: bool, counting: bool) -> Code:
+    """A `limited` kernel stops after one batch of rows. A `counting` one counts the solutions of each step."""
+    return _Generator(shape, limited, counting).code
 
 
 class _Generator:
-    def __init__(self, shape: Shape, limited: bool) -> None:
+    def __init__(self, shape: Shape, limited: bool, counting: bool) -> None:
         (self._join, self._layouts), self._limited = restore(shape), limited
         self.code = StepKernel()
+        self._counters: dict[int, Value] = {}
+        if counting:
+            steps = [step for step, _ in outline(self._join.steps)]
+            start = self.code.arena + self.code.ask(Counters(len(steps)))
+            self._counters = {id(step): start + 8 * number for number, step in enumerate(steps)}
         self._values = {variable: self.code.ask(Constant(variable)) for variable in self._join.constants}
         self._bits = self.code.word(-1)  # Which of the 64 values of the wide variable are still solutions.
         self._done = self.code.label()
@@ -51,26 +57,62 @@ class _Generator:
         code, head, steps = self.code, self._join.head, list(self._join.steps)
         rows, done = code.rows(self._relation(head.name)), self._done
         if head.target:
-            again = self._steps(steps, done)
-            code.store(rows.field(rows.at(self._values[head.target]), -1), 1, 1)
-            code.jump(again)
+            for _ in self._solutions(steps):
+                code.store(rows.field(rows.at(self._values[head.target]), -1), 1, 1)
             code.place(done)
             return
-        records = [steps.pop().goal for _ in range(self._join.late_records)][::-1]
-        batch = Batch(code, rows, head.args, records)
-        again = self._steps(steps, done)
-        batch.add(self._values, self._bits if self._join.wide else None)
-        with code.when(batch.is_full(), rare=True):
-            batch.flush()
-            if self._limited:
-                code.jump(done)
-        code.jump(again)
+        records = [steps.pop() for _ in range(self._join.late_records)][::-1]
+        batch = Batch(code, rows, head.args, [record.goal for record in records])
+        for _ in self._solutions(steps):
+            for record in records:
+                self._count_solution(record)
+            batch.add(self._values, self._bits if self._join.wide else None)
+            with code.when(batch.is_full(), rare=True):
+                batch.flush()
+                if self._limited:
+                    code.jump(done)
         code.place(done)
         batch.flush()
         if self._divisible and not (self._writes or records or code.calls_python):
             with code.at_entry():
                 code.context.polls_left, code.context.head = code.context.patience, rows.table.address - code.arena
             code.context.polls_left = 0
+
+    def _solutions(self, steps: Sequence[Step]) -> Iterator[None]:
+        """Yields where the code for a solution belongs. With a rival there are two such places."""
+        code = self.code
+        fork = next((position for position, step in enumerate(steps) if step.rival), len(steps))
+        fail, rest = self._steps(steps[:fork], self._done), steps[fork:]
+        if rest:
+            shared, to_rival = dict(self._values), code.label()
+            self._race(rest[0], rest[0].rival[0], fail, to_rival)
+            again = self._steps(rest, fail)
+            yield
+            code.jump(again)
+            code.place(to_rival)
+            self._values = shared
+            fail = self._steps(rest[0].rival, fail)
+        yield
+        code.jump(fail)
+
+    def _race(self, one: Step, other: Step, fail: Label, other_is_shorter: Label) -> None:
+        """Walk the chains of two lookups side by side, until one ends. Go on if that is the first."""
+        code, chains, go_on = self.code, [], self.code.label()
+        for step in (one, other):
+            rows = code.rows(self._relation(step.goal.name))
+            index, newest = self._newest(step, rows, fail)
+            chains.append((rows, index, code.cell(newest)))
+        again = code.place()
+        for (rows, index, row), ended in zip(chains, (go_on, other_is_shorter), strict=True):
+            link = code.load(rows.older(index, row.get()), 4)
+            code.need(link.ne(0), ended)
+            row.set(link - 1)
+        code.jump(again)
+        code.place(go_on)
+
+    def _count_solution(self, step: Step) -> None:
+        if counter := self._counters.get(id(step)):
+            self.code.store(counter, self.code.load(counter) + 1)
 
     def _count(self, start: Word, end: Value, fail: Label) -> tuple[Value, Label]:
         """A loop over rows. The outermost one keeps to the range in the context, and leaves there how far it got."""
@@ -91,8 +133,9 @@ class _Generator:
             self.code.need(value.eq(self._values[variable]), fail)
 
     def _steps(self, steps: Sequence[Step], fail: Label) -> Label:
+        cut = None
         for step in steps:
-            goal = step.goal
+            goal, cut = step.goal, fail if step.cut else cut
             match goal.op:
                 case Op.SCAN:
                     fail = self._scan(step, fail)
@@ -117,7 +160,8 @@ class _Generator:
                     self.code.place(absent)
                 case Op.SOME:
                     self._nested(step, fail)
-        return fail
+            self._count_solution(step)
+        return cut or fail
 
     def _nested(self, step: Step, fail: Label) -> Label:
         outside, done, self._done = dict(self._values), self._done, ""
@@ -132,14 +176,10 @@ class _Generator:
         rows = self.code.rows(self._relation(atom.name))
         layout = rows.layout
         change = None
-        if step.key is not None:
+        if step.order:
+            row, fail = self._seek(step, step.order, rows, fail)
+        elif step.key is not None:
             row, fail = self._look_up(step, step.key, rows, fail)
-        elif step.between:
-            low, high = map(self._values.get, step.between)
-            first = rows.count_below(low, inclusive=False) if low else code.word(0)
-            end = rows.count_below(high, inclusive=True) if high else rows.table.count
-            row, fail = code.count(first, end, fail)
-            row = first + end - 1 - row if step.window == "descending" else row
         elif step.window == "delta" and layout.merge:
             table = rows.table
             number, fail = self._count(0, table.delta_count + table.end - table.start, fail)
@@ -153,7 +193,7 @@ class _Generator:
             start = rows.table.start if step.window in ("delta", "range") else 0
             row, fail = self._count(start, self._end(step, rows), fail)
         if step.key not in layout.keys:
-            code.tick()
+            code.tick(in_join=True)
         at = rows.at(row)
         if layout.mortal:
             code.need(rows.get(at, -1).eq(0), fail)
@@ -174,17 +214,58 @@ class _Generator:
             return rows.table.count
         return rows.table.start if step.window == "old" and not rows.layout.merge else rows.table.end
 
+    def _seek(self, step: Step, order: Order, rows: Rows, fail: Label) -> tuple[Value, Label]:
+        """Find one end of a range in a sorted copy by bisection, and walk until the key changes or the other end."""
+        code, key = self.code, [self._values[arg] for arg in step.goal.args[: order.column]]
+        low = apply(code, "max", "number", [code.word(_LEAST), *(self._bound(b, rows, _LEAST) for b in order.lows)])
+        highs = [self._bound(bound, rows, _GREATEST) for bound in order.highs]
+        high = apply(code, "min", "number", [code.word(_GREATEST), *highs])
+        if order.descending:
+            end = rows.count_below([*key, high], inclusive=True)
+            number, again = code.count(0, end, fail)
+            row = end - 1 - number
+        else:
+            row, again = code.count(rows.count_below([*key, low], inclusive=False), rows.table.count, fail)
+        at = rows.at(row)
+        for column, value in enumerate(key):
+            code.need(rows.get(at, column).eq(value), fail)
+        value = rows.get(at, order.column)
+        code.need(low <= value if order.descending else value <= high, fail)
+        return row, again
+
+    def _bound(self, bound: Bound, rows: Rows, unbounded: int) -> Value:
+        """Numbers wrap around, so a bound that comes from a sum holds only while all values are far from that."""
+        code, left = self.code, self._values[bound.left]
+        if not bound.operator:
+            return left
+        right = self._values[bound.right]
+        value = apply(code, bound.operator, "number", [left, right])
+        if bound.operator in ("min", "max"):
+            return value
+        magnitudes = rows.table.magnitudes | (left ^ (left >> 63)) | (right ^ (right >> 63))
+        return code.select((magnitudes >> 61).eq(0), value, unbounded)
+
+    def _key(self, step: Step, layout: Layout) -> list[Value]:
+        columns, args = step.key or (), step.goal.args
+        key = [self._values[args[column]] for column in columns]
+        if layout.packed in columns and args[layout.column] != self._join.wide:
+            key[columns.index(layout.column)] >>= 6
+        return key
+
+    def _newest(self, step: Step, rows: Rows, fail: Label) -> tuple[Index, Value]:
+        """An atom's index, and the first row of the chain for its key."""
+        columns, finished = step.key or (), step.window == "all"
+        index = self.code.index(IndexOn(self._relation(step.goal.name), columns, finished))
+        rows.order = index if finished else None
+        return index, rows.probe(index, columns, self._key(step, rows.layout), fail).row
+
     def _look_up(self, step: Step, columns: tuple[int, ...], rows: Rows, fail: Label) -> tuple[Value, Label]:
         code, atom, layout = self.code, step.goal, rows.layout
-        key = [self._values[atom.args[column]] for column in columns]
-        if layout.packed in columns and atom.args[layout.column] != self._join.wide:
-            key[columns.index(layout.column)] >>= 6
         if columns in layout.keys:
-            row = rows.probe(rows.key(columns), columns, key, fail).row
+            row = rows.probe(rows.key(columns), columns, self._key(step, layout), fail).row
         else:
-            index = code.index(IndexOn(self._relation(atom.name), columns, step.window == "all"))
-            rows.order = index if step.window == "all" else None
-            link = code.cell(rows.probe(index, columns, key, fail).row + 1)
+            index, newest = self._newest(step, rows, fail)
+            link = code.cell(newest + 1)
             again = code.place()
             code.need(link.get().ne(0), fail)
             row, fail = link.get() - 1, again
@@ -298,9 +379,13 @@ class _Generator:
         if given:
             moving, up = (compare(code, test, kind, step, code.word(0)) for test in ("!=", ">"))
             rising = code.value(f"select i1 {moving}, i1 {up}, i1 {rising}")
+        if kind != "float" and not given and (value := self._values.get(goal.args[0])):
+            code.need(code.value(f"xor i1 {before(value, start, rising)}, true"), fail)
+            code.need(before(value, end, rising), fail)
+            return fail
         cursor = code.cell(start)
         again = code.place()
-        code.tick()
+        code.tick(in_join=True)
         value = cursor.get()
         code.need(before(value, end, rising), fail)
         following = apply(code, "+", kind, [value, step])
@@ -335,8 +420,7 @@ class _Generator:
         self._bind(goal.args[0], result, fail)
 
     def _accumulate(self, step: Step, total: Cell, count: Cell) -> None:
-        code, goal, outermost = self.code, step.goal, next(iter(step.body), step)
-        in_order = goal.name in ("min", "max") and outermost.between and outermost.goal.args[0] == goal.target
+        code, goal = self.code, step.goal
         outside, done = dict(self._values), code.label()
         again = self._steps(step.body, done)
         if goal.name in ("min", "max"):
@@ -348,6 +432,6 @@ class _Generator:
         elif goal.name == "sum":
             total.set(apply(code, "+", goal.kind, [total.get(), self._values[goal.target]]))
         count.set(count.get() + 1)
-        code.jump(done if in_order and goal.kind == "number" else again)
+        code.jump(again)
         code.place(done)
         self._values = outside

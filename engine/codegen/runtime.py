@@ -3,10 +3,23 @@
 import mmap
 
 from .emit import Code, Value, Word
-from .memory import CANCELLED, OUT_OF_MEMORY, OVER_MEMORY_LIMIT, RAISED, TOO_MANY_ROUNDS, Block, Context
+from .memory import (
+    AT_SIZE_LIMIT,
+    CANCELLED,
+    DONE,
+    FUEL,
+    ONCE,
+    OUT_OF_MEMORY,
+    OVER_MEMORY_LIMIT,
+    RAISED,
+    TOO_MANY_ROUNDS,
+    Block,
+    Call,
+    Context,
+    Table,
+)
 from .operands import POLL
 
-_FUEL = 1 << 16
 _HUGE = 4 << 20
 
 
@@ -42,22 +55,30 @@ class Kernel(Code):
         self.call("void", "Py_DecRef", f"i64 {result}")
         return value
 
-    def tick(self) -> None:
-        """Count a loop iteration. Now and then, let Python handle signals and run its other threads."""
+    def tick(self, in_join: bool = False) -> None:
+        """Count a loop iteration. Now and then, let Python handle signals and run its other threads.
+
+        In the loops of a join, all tables are whole. So there Python may also stop the step, to run another plan.
+        """
         self.context.fuel = fuel = self.context.fuel - 1
         with self.when(fuel < 0, rare=True):
-            self.run(self.context.poll, self.arena)
+            self.run(self.context.poll, self.arena, int(in_join))
 
 
 def poll() -> Code:
+    """(in_join)"""
     code = Kernel()
     context = code.context
-    context.fuel = _FUEL
+    context.fuel = FUEL
     with code.when(context.worker.ne(0)):
+        context.polls += 1
         code.finish(code.select(context.worker.eq(CANCELLED), RAISED, 0))
     with code.when(context.polls_left.ne(0)):
         context.polls_left -= 1
         context.limit = code.select(context.polls_left.eq(0), 0, context.limit)
+    with code.when(code.select(code.parameters[1].eq(0), 0, context.review).ne(0)):
+        code.host(1, callee=context.review)
+        code.finish(0)
     code.host(POLL)
     return code
 
@@ -101,20 +122,34 @@ def release() -> Code:
     return code
 
 
-def drive() -> Code:
-    """(steps, count, rounds): run a list of steps, again and again while any of them reports progress."""
+def size_limit() -> Code:
+    """The step (table, rows) that ends a recursion once a table has so many rows."""
     code = Kernel()
-    _, steps, count, rounds = code.parameters
-    with code.each(0, rounds):
-        code.context.progress = 0
-        with code.each(0, count) as number:
-            code.context.step = offset = code.load(steps + number * 8)
-            step = code.arena + offset
-            code.run(code.load(step), code.arena, step + 8)
-            with code.when(code.context.limit.eq(0), rare=True):
-                code.host(offset, callee=code.context.share)
+    code.fail_if(code.operand(1) <= Table(code.arena + code.operand(0)).count, AT_SIZE_LIMIT)
+    return code
+
+
+def drive() -> Code:
+    """(steps, count, loop): run a list of steps, and those from `loop` on again while any of them reports progress."""
+    code = Kernel()
+    _, steps, count, loop = code.parameters
+    context, first = code.context, code.cell(0)
+    with code.loop() as done:
+        with code.each(first.get(), count) as number:
+            context.progress = code.select(number.eq(loop), 0, context.progress)
+            context.step = offset = code.load(steps + number * 8)
+            step = Call(code.arena + offset)
+            with code.when(step.state.ne(DONE)):
+                context.extent = 0
+                code.run(step.kernel, code.arena, step.address + Call.size)
+                with code.when(context.limit.eq(0), rare=True):
+                    code.host(offset, callee=context.share)
+                step.state = code.select(step.state.eq(ONCE), DONE, step.state)
+                with code.when(context.watch.ne(0), rare=True):
+                    code.host(offset, callee=context.watch)
             code.tick()
-        with code.when(code.context.progress.eq(0)):
-            code.finish(0)
-    code.finish(TOO_MANY_ROUNDS)
+        code.need(code.select(loop < count, context.progress, 0).ne(0), done)
+        context.rounds_left -= 1
+        code.fail_if(context.rounds_left < 0, TOO_MANY_ROUNDS)
+        first.set(loop)
     return code

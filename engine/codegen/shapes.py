@@ -5,7 +5,7 @@ from typing import Any
 
 from ..check.core import Goal, Literal, Op
 from ..diagnostics import Span
-from ..plan.joins import Join, Step
+from ..plan.joins import Bound, Join, Order, Step
 from ..plan.layout import Layout
 from .operands import Constant, IndexOn, Operand, TableOf
 
@@ -28,8 +28,13 @@ def restore(shape: Shape) -> tuple[Join, list[Layout]]:
     def goal(op: str, name: str, args: tuple[str, ...], kind: str, value: Literal, target: str) -> Goal:
         return Goal(Op[op], name, args, _NOWHERE, (), kind, value, (), target)
 
+    def step(
+        own: Shape, window: str, key: Any, body: Shape, remember: bool, order: Any, cut: bool, rival: Shape
+    ) -> Step:
+        return Step(goal(*own), window, key, steps(body), remember, order, cut, steps(rival))
+
     def steps(plain: Shape) -> tuple[Step, ...]:
-        return tuple(Step(goal(*own), window, key, steps(body), *rest) for own, window, key, body, *rest in plain)
+        return tuple(step(*each) for each in plain)
 
     head, body, constants, wide, layouts = shape
     return Join(goal(*head), steps(body), dict(constants), wide, _NOWHERE), [Layout(*layout) for layout in layouts]
@@ -57,9 +62,15 @@ class Shaped:
 
     def _steps(self, steps: tuple[Step, ...]) -> Shape:
         return tuple(
-            (self._goal(goal), window, key, self._steps(body), remember, between and self._renamed(between))
-            for goal, window, key, body, remember, between in steps
+            (self._goal(goal), window, key, self._steps(body), remember, self._order(order), cut, self._steps(rival))
+            for goal, window, key, body, remember, order, cut, rival in steps
         )
+
+    def _order(self, order: Order | None) -> Order | None:
+        def renamed(bounds: tuple[Bound, ...]) -> tuple[Bound, ...]:
+            return tuple(Bound(self._variables[left], op, self._variables[right]) for left, op, right in bounds)
+
+        return order and order._replace(lows=renamed(order.lows), highs=renamed(order.highs))
 
     def _renamed(self, variables: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(map(self._variables.__getitem__, variables))

@@ -111,17 +111,19 @@ class Rows:
         code.place(found)
         return Probe(slot, tag, row)
 
-    def count_below(self, value: Value, inclusive: bool) -> Value:
-        """In a table that is sorted by its first column."""
+    def count_below(self, values: Sequence[Value], inclusive: bool) -> Value:
+        """In a table that is sorted by its first columns, the rows that come before some values of those."""
         code = self.code
         low, high = code.cell(0), code.cell(self.table.count)
         with code.loop() as done:
             code.need(low.get() < high.get(), done)
             middle = (low.get() + high.get()) >> 1
-            found = self.get(self.at(middle), 0)
-            below = found <= value if inclusive else found < value
-            low.set(code.select(below, middle + 1, low.get()))
-            high.set(code.select(below, high.get(), middle))
+            at, below = self.at(middle), code.word(int(inclusive))
+            for column in reversed(range(len(values))):
+                found = self.get(at, column)
+                below = code.select(found.eq(values[column]), below, code.widen(found < values[column]))
+            low.set(code.select(below.ne(0), middle + 1, low.get()))
+            high.set(code.select(below.ne(0), high.get(), middle))
         return low.get()
 
     def older(self, index: Index, row: Value) -> Value:
@@ -228,22 +230,4 @@ def cluster_kernel() -> Code:
             code.store(new + word * 8, code.load(old + word * 8))
     code.resize(scratch.address, 8)
     index.rows = index.copy
-    return code
-
-
-def sort_kernel() -> Code:
-    """The step (table) that sorts rows of words by the first."""
-    code = Kernel()
-    table = Table(code.arena + code.operand(0))
-    code.declarations["order"] = """
-        define private i32 @order(ptr %left, ptr %right) {
-          %a = load i64, ptr %left
-          %b = load i64, ptr %right
-          %less = icmp slt i64 %a, %b
-          %more = icmp sgt i64 %a, %b
-          %sign = zext i1 %more to i32
-          %order = select i1 %less, i32 -1, i32 %sign
-          ret i32 %order
-        }"""
-    code.call("void", "qsort", f"i64 {table.rows}", f"i64 {table.count}", f"i64 {table.stride}", "ptr @order")
     return code

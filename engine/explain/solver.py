@@ -7,18 +7,18 @@ from typing import NamedTuple
 from ..check.core import Checked, Clause, Goal, Op, walk
 from ..check.ground import ground
 from ..check.inline import expand
-from ..codegen import jit
-from ..codegen.image import Image
 from ..codegen.link import Linker
-from ..codegen.memory import BATCH, Context, Table
+from ..codegen.memory import BATCH, Table
 from ..codegen.operands import TableOf
+from ..codegen.strata import add_symbols, start_image
 from ..diagnostics import Error
-from ..plan.joins import plan_join
 from ..plan.layout import Layout
+from ..plan.ordering import plan_join
 from ..plan.simplify import simplify
 from ..runtime.arena import Limits
 from ..runtime.functors import Functor
-from ..runtime.relations import Loaded, Relations, Supplier
+from ..runtime.loaded import Loaded
+from ..runtime.relations import Relations, Supplier
 
 Bindings = dict[str, int]
 """The machine word of each variable."""
@@ -36,24 +36,23 @@ class _Probe(NamedTuple):
     reads: list[str]
 
 
-class Prober(Linker):
-    """A linker that goes on adding steps to a program that has started to run.
+class Prober:
+    """Adds steps to a program that has started to run. That program is as it was written, with no transformation.
 
     The goals come from the program's own rules, so they need no symbol and no functor that it lacks.
     """
 
     def __init__(self, program: Checked) -> None:
-        super().__init__(program)
-        self.program = program
+        self.program, image = program, start_image(program).image
+        written = (goal for relation in program.relations.values() for c in relation.written for goal in c.body)
+        add_symbols(image, (goal.value for goal in walk(written) if goal.op is Op.CONST))
+        self._loaded = Loaded(image)
         self._probes: dict[object, _Probe] = {}
         self._ready: dict[object, bool] = {}
 
     def solver(self, supply: Supplier, functors: Mapping[str, Functor], limits: Limits) -> "Solver":
-        """Starts the program. There is one solver to a prober."""
-        image = self.image(())
-        solver = Solver(self, image, supply, functors, limits)
-        self._allocate(8 * image.buffer_words)
-        return solver
+        """Starts the program."""
+        return Solver(self, self._loaded, supply, functors, limits)
 
     def _clauses(self, goals: tuple[Goal, ...], known: tuple[str, ...], wanted: tuple[str, ...]) -> list[Clause]:
         span = goals[0].span
@@ -76,36 +75,32 @@ class Prober(Linker):
 
     def probe(self, goals: tuple[Goal, ...], known: tuple[str, ...], wanted: tuple[str, ...], limited: bool) -> _Probe:
         if (key := (goals, known, wanted, limited)) not in self._probes:
-            tables = {f"#given{len(known)}": len(known), f"#found{len(wanted)}": len(wanted)}
-            for name, arity in tables.items():
-                self._table(TableOf(name, self._layouts.setdefault(name, Layout((8,) * arity, keys=()))))
-            indexes: list[int] = []
-            clauses = [simplify(clause) for clause in self._clauses(goals, known, wanted)]
-            joins = [self._join(plan_join(c, {0: "delta"}, None, self._layouts), indexes, limited) for c in clauses]
-            reads = [goal.name for clause in clauses for goal in walk(clause.body[1:]) if goal.op is Op.SCAN]
-            given, found = tables
-            self._probes[key] = _Probe(given, found, indexes + joins, list(dict.fromkeys(reads)))
+            with self._loaded.linking() as linker:
+                self._probes[key] = self._link(linker, goals, known, wanted, limited)
         return self._probes[key]
 
-    def additions(self, start: int) -> tuple["array[int]", dict[int, str]]:
-        """The arena from an offset on, and the kernels whose addresses belong in that part."""
-        words = self._arena[start // 8 :]
-        return words, {offset: name for offset, name in self._slots.items() if offset >= start} if words else {}
-
-    def buffer(self, columns: int) -> int:
-        return self._allocate(8 * BATCH * columns)
+    def _link(
+        self, linker: Linker, goals: tuple[Goal, ...], known: tuple[str, ...], wanted: tuple[str, ...], limited: bool
+    ) -> _Probe:
+        tables = {f"#given{len(known)}": len(known), f"#found{len(wanted)}": len(wanted)}
+        for name, arity in tables.items():
+            linker.table(TableOf(name, Layout.of_words(arity)), writable=True)
+        clauses = [simplify(clause) for clause in self._clauses(goals, known, wanted)]
+        joins = [linker.join(plan_join(clause, {0: "delta"}, None, linker.layouts), limited) for clause in clauses]
+        reads = [goal.name for clause in clauses for goal in walk(clause.body[1:]) if goal.op is Op.SCAN]
+        steps = [step for join in joins for step in (*join.preparations, join.step)]
+        given, found = tables
+        return _Probe(given, found, steps, list(dict.fromkeys(reads)))
 
 
 class Solver(Relations):
     def __init__(
-        self, prober: Prober, image: Image, supply: Supplier, functors: Mapping[str, Functor], limits: Limits
+        self, prober: Prober, loaded: Loaded, supply: Supplier, functors: Mapping[str, Functor], limits: Limits
     ) -> None:
-        super().__init__(Loaded(image), supply, functors, limits)
-        self.program, self.is_ready = prober.program, prober.is_ready
-        self._prober, self._buffer_columns = prober, image.buffer_words // BATCH
+        super().__init__(loaded, supply, functors, limits)
+        self.program, self.is_ready, self._prober = prober.program, prober.is_ready, prober
         self._readers = dict.fromkeys(self._readers, -1)  # So no relation is freed after its last reader.
         self._given: dict[str, set[tuple[int, ...]]] = {}
-        self._code: dict[str, jit.Loaded] = {}
 
     def solutions(
         self, goals: Sequence[Goal], known: Bindings, every: bool = False, only: Sequence[str] | None = None
@@ -117,7 +112,7 @@ class Solver(Relations):
         given = tuple(name for name in names if name in known)
         wanted = tuple(name for name in (names if only is None else only) if name not in known)
         probe = self._prober.probe(tuple(goals), given, wanted, not every)
-        self._load(len(wanted))
+        self._runner.catch_up()
         for relation in probe.reads:
             self.compute(relation)
         arena = self._arena
@@ -125,7 +120,7 @@ class Solver(Relations):
             arena.set(table, Table.count, 0)
         arena.insert(probe.given, array("q", [known[name] for name in given]), 1, self._host)
         arena.set(probe.given, Table.end, 1)
-        self._run(probe.steps)
+        self._runner.run_steps(probe.steps)
         count = arena.count(probe.found)
         rows = (
             set(zip(*[iter(arena.read(probe.found, 0, count))] * len(wanted), strict=True)) if wanted else [()][:count]
@@ -138,17 +133,3 @@ class Solver(Relations):
             columns = self._encode(relation, self._supply(self.program.relations[relation].source))
             self._given[relation] = {row[: len(self.types(relation))] for row in zip(*columns, strict=True)}
         return self._given[relation]
-
-    def _load(self, columns: int) -> None:
-        """Catch up with the linker."""
-        if columns > self._buffer_columns:
-            self._arena[Context.buffer], self._buffer_columns = self._prober.buffer(columns), columns
-        words, slots = self._prober.additions(len(self._arena))
-        if not words:
-            return
-        self._arena.extend(words)
-        missing = set(slots.values()) - self._code.keys()
-        objects = {name: jit.compiled(recipe).code for recipe, name in self._prober.kernels.items() if name in missing}
-        self._code.update(dict.fromkeys(objects, jit.Loaded(objects)) if objects else {})
-        for offset, name in slots.items():
-            self._arena[offset] = self._code[name].addresses[name]

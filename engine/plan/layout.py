@@ -26,6 +26,10 @@ class Layout(NamedTuple):
     def of_words(cls, arity: int, key_columns: int | None = None, numbered: bool = False) -> "Layout":
         return cls((8,) * arity, () if key_columns is None else (tuple(range(key_columns)),), numbered=numbered)
 
+    @classmethod
+    def of_bits(cls, arity: int, packed: int) -> "Layout":
+        return cls((0,) * arity, (tuple(range(arity)),), "bits", packed)
+
     @property
     def packed(self) -> int | None:
         return self.column if self.merge == "bits" else None

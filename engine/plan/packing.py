@@ -6,10 +6,17 @@ in `live_in(B, R) :- live_out(B, R), !kills(B, R)`. Such a rule then handles a w
 
 from collections.abc import Container, Iterator, Mapping
 
-from ..check.core import Goal, Op
+from ..check.core import Goal, Op, walk
+from .layout import Layout
 from .simplify import Simple
 
 Packing = Mapping[str, int | None]
+
+
+def of_atoms(clauses: list[Simple], layouts: Mapping[str, Layout]) -> Packing:
+    """The packed column of each table that some clauses use, as far as those have a layout."""
+    goals = (goal for clause in clauses for goal in walk([clause.head, *clause.body]))
+    return {goal.name: layouts[goal.name].packed for goal in goals if goal.op is Op.SCAN and goal.name in layouts}
 
 
 def choose(clauses: list[Simple], options: Mapping[str, list[int]], earlier: Packing) -> dict[str, int | None]:

@@ -4,12 +4,12 @@ import ctypes
 import os
 import weakref
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..codegen import jit, memory
-from ..codegen.image import Image, Stored
-from ..codegen.memory import ENDLESS, Block, Context, Table
+from ..codegen.image import Image
+from ..codegen.memory import ENDLESS, Block, Call, Context, Table
 
 _ZEROS = array("q", [0])
 
@@ -32,15 +32,31 @@ class NoFixpoint(Halt):
 
 
 class Machine:
-    """An image's code, loaded, and the arena that every evaluation starts from."""
+    """An image's code, loaded, and the arena that every evaluation starts from. Both grow as the image does."""
 
     def __init__(self, image: Image) -> None:
-        self._loaded = jit.Loaded(image.objects)
-        self.kernels = {job: jit.Entry(self._loaded.addresses[name]) for job, name in image.shared.items()}
-        self.arena = image.arena + array("q", bytes(8 * image.buffer_words))
-        for offset, kernel in image.kernel_slots.items():
-            self.arena[offset // 8] = self._loaded.addresses[kernel]
-        self.blocks = _blocks(self.arena, image.tables.values())
+        self.arena, self.blocks = array("q"), array("q")
+        self.slots: list[tuple[int, int]] = []
+        """The offsets in the arena that hold a kernel's address, with that address."""
+        self._image, self._code = image, list[jit.Loaded]()
+        self._addresses: dict[str, int] = {}
+        self.catch_up()
+        self.kernels = {job: jit.Entry(self._addresses[name]) for job, name in image.shared.items()}
+
+    def catch_up(self) -> None:
+        image = self._image
+        if len(image.objects) > len(self._addresses):
+            self._code.append(jit.Loaded({k: code for k, code in image.objects.items() if k not in self._addresses}))
+            self._addresses.update(self._code[-1].addresses)
+        arena = self.arena + image.arena[len(self.arena) :]
+        arena[Context.buffer // 8] = image.arena[Context.buffer // 8]
+        slots = [(offset, self._addresses[kernel]) for offset, kernel in image.kernel_slots[len(self.slots) :]]
+        for offset, kernel in slots:
+            arena[offset // 8] = kernel
+        zeros = address(_ZEROS)
+        for block in image.blocks[len(self.blocks) :]:
+            arena[(block + Block.start) // 8] = zeros
+        self.arena, self.blocks, self.slots = arena, image.blocks[:], self.slots + slots
 
     def release(self, words: "array[int]", blocks: "array[int]") -> None:
         self.kernels["release"](address(words), address(blocks), len(blocks), 0)
@@ -50,19 +66,12 @@ def address(words: "array[int]") -> int:
     return words.buffer_info()[0]
 
 
-def _blocks(words: "array[int]", tables: Iterable[Stored]) -> "array[int]":
-    """The offsets of all blocks. The empty ones get their address."""
-    blocks = array("q", [block for table in tables for block in table.blocks])
-    for block in blocks:
-        if not words[(block + Block.bytes) // 8]:
-            words[(block + Block.start) // 8] = address(_ZEROS)
-    return blocks
-
-
 class Arena:
+    """It must be made, and catch up, while the machine is not growing."""
+
     def __init__(self, image: Image, machine: Machine, limits: Limits) -> None:
         self._tables, self.machine, self._limits = image.tables, machine, limits
-        self.words, self._blocks = machine.arena[:], machine.blocks[:]
+        self.words, self._blocks, self.slots = machine.arena[:], machine.blocks[:], machine.slots
         self._base = address(self.words)
         self[Context.memory_left], self[Context.limit] = min(limits.memory, ENDLESS), ENDLESS
         self.close = weakref.finalize(self, machine.release, self.words, self._blocks)
@@ -76,10 +85,15 @@ class Arena:
     def __setitem__(self, offset: int, value: int) -> None:
         self.words[offset // 8] = value
 
-    def extend(self, words: "array[int]") -> None:
-        """Add steps and tables."""
-        self.words.extend(words)
-        self._base, self._blocks[:] = address(self.words), _blocks(self.words, self._tables.values())
+    def catch_up(self) -> None:
+        """Add the machine's new steps and tables. The arena may move, so no kernel may be running on it."""
+        machine = self.machine
+        self.words.extend(machine.arena[len(self.words) :])
+        self._blocks.extend(machine.blocks[len(self._blocks) :])
+        for offset, kernel in machine.slots[len(self.slots) :]:
+            self[offset] = kernel
+        self._base, self.slots = address(self.words), machine.slots
+        self[Context.buffer] = machine.arena[Context.buffer // 8]
 
     def copy(self, changes: Mapping[int, int]) -> "array[int]":
         """The copy shares the blocks."""
@@ -88,8 +102,11 @@ class Arena:
             words[offset // 8] = value
         return words
 
+    def address(self, offset: int) -> int:
+        return self._base + offset
+
     def has(self, table: str) -> bool:
-        return table in self._tables
+        return table in self._tables and self._tables[table].offset < len(self)
 
     def count(self, table: str) -> int:
         return self[self._tables[table].offset + Table.count]
@@ -134,26 +151,14 @@ class Arena:
 
     def run_step(self, step: int, host: Callable[..., int]) -> None:
         self[Context.step] = step
-        self._call(jit.Entry(self[step]), host, self._base + step + 8, 0, 0)
+        self._call(jit.Entry(self[step + Call.kernel]), host, self._base + step + Call.size, 0, 0)
 
-    def run(self, steps: Sequence[int], host: Callable[..., int], bounded: bool = False) -> None:
-        """Run steps until a round makes no progress."""
-        offsets = array("q", steps)
-        self._call(self.machine.kernels["drive"], host, address(offsets), len(offsets), self._rounds(bounded))
+    def run(self, steps: "array[int]", loop: int, host: Callable[..., int]) -> None:
+        """Run steps, and then those from `loop` on until a round makes no progress."""
+        self._call(self.machine.kernels["drive"], host, address(steps), len(steps), loop)
 
-    def run_singly(self, steps: Sequence[int], host: Callable[..., int], bounded: bool) -> Iterator[int]:
-        """The same, but stopping to yield each step when it has run."""
-        for _ in range(self._rounds(bounded)):
-            self[Context.progress] = 0
-            for step in steps:
-                self.run_step(step, host)
-                yield step
-            if not self[Context.progress]:
-                return
-        raise self._failure(memory.TOO_MANY_ROUNDS)
-
-    def _rounds(self, bounded: bool) -> int:
-        return min(self._limits.rounds + 1, ENDLESS) if bounded else ENDLESS
+    def limit_rounds(self, bounded: bool) -> None:
+        self.words[Context.rounds_left // 8] = min(self._limits.rounds, ENDLESS) if bounded else ENDLESS
 
     def charge(self, size: int) -> None:
         """Count memory that Python has taken for the evaluation."""
@@ -162,12 +167,12 @@ class Arena:
             raise self._failure(memory.OVER_MEMORY_LIMIT)
 
     def release(self, table: str) -> None:
-        self.machine.release(self.words, array("q", self._tables[table].blocks))
+        self.machine.release(self.words, array("q", filter(len(self).__gt__, self._tables[table].blocks)))
         self.set(table, Table.count, 0)
 
     def _call(self, kernel: Callable[..., int], host: Callable[..., int], *args: int) -> None:
         self[Context.host] = id(host)
-        if status := kernel(self._base, *args):
+        if (status := kernel(self._base, *args)) and status != memory.AT_SIZE_LIMIT:
             raise self._failure(status)
 
     def _failure(self, status: int) -> Halt:

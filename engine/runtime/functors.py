@@ -4,12 +4,13 @@ import functools
 import math
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from ..codegen.operands import HostCall
+from ..codegen.image import Image
+from ..codegen.operands import CATCH_UP, POLL, HostCall
 from ..diagnostics import Error
-from ..schema import Schema, Type
+from ..schema import Type
 from .arena import Arena, Halt
 from .notation import spell_float
 from .values import Value, Values, wrap
@@ -116,16 +117,24 @@ _OPERATIONS: dict[str, tuple[Functor, str]] = {  # With the type of the result, 
 class Host:
     """What native code calls, with the number of a `HostCall` and its operands."""
 
-    def __init__(
-        self, calls: list[HostCall], schema: Schema, functors: Mapping[str, Functor], values: Values, arena: Arena
-    ) -> None:
-        self._values, self._arena = values, arena
+    def __init__(self, image: Image, functors: Mapping[str, Functor], values: Values, arena: Arena) -> None:
+        self._image, self._functors, self._values, self._arena = image, functors, values, arena
         self._uncharged = 0
-        self._calls: list[Callable[[Sequence[int]], int]] = [lambda _: 0, lambda words: values.symbols.catch_up(*words)]
-        self._calls += [self._prepare(call, schema, functors) for call in calls[len(self._calls) :]]
+        self._calls: dict[int, tuple[Functor, list[Callable[[int], Value]], Type]] = {}
+        for functor in image.functors:
+            declared = image.schema.functors[functor]
+            if declared.name not in functors:
+                raise Error(declared.undefined())
 
     def call(self, number: int, *words: int) -> int:
-        return self._calls[number](words)
+        if number == POLL:
+            return 0
+        if number == CATCH_UP:
+            return self._values.symbols.catch_up(*words)
+        if number not in self._calls:
+            self._calls[number] = self._prepare(list(self._image.host_calls)[number])
+        function, decoders, type = self._calls[number]
+        return self._word(function(*map(operator.call, decoders, words)), type)
 
     def _word(self, value: Value, type: Type) -> int:
         if type.kind == "symbol" and isinstance(value, str):
@@ -142,17 +151,14 @@ class Host:
             return self._values.words([value], type)[0]
         raise Halt(f"a functor in this rule returned {value!r}, which is not a {type.kind}")
 
-    def _prepare(
-        self, call: HostCall, schema: Schema, functors: Mapping[str, Functor]
-    ) -> Callable[[Sequence[int]], int]:
+    def _prepare(self, call: HostCall) -> tuple[Functor, list[Callable[[int], Value]], Type]:
+        """The function, a decoder for each operand, and the type of the result."""
+        schema = self._image.schema
         if call.name == "user":
             declared = schema.functors[call.functor]
-            if declared.name not in functors:
-                raise Error(declared.undefined())
-            function, operands, result = functors[declared.name], declared.parameters, declared.result
+            function, operands, result = self._functors[declared.name], declared.parameters, declared.result
         else:
             function, result = _OPERATIONS[call.name]
             operands = (call.kind,) * call.arity
         decoders = [self._values.decoder(schema.types[operand]) for operand in operands]
-        word, type = self._word, schema.types[result or call.kind]
-        return lambda words: word(function(*map(operator.call, decoders, words)), type)
+        return function, decoders, schema.types[result or call.kind]

@@ -1,18 +1,20 @@
-"""Measures what each rule costs, by running the same machine code one step at a time."""
+"""Measures what each rule costs, and how many solutions each step of its plan has."""
 
 import time
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..codegen.image import Origin
 from ..codegen.memory import Context
 from ..diagnostics import Span
 from ..schema import display
-from .arena import Limits
+from .arena import Arena, Limits
 from .functors import Functor
-from .relations import Loaded, Relations, Source
+from .loaded import Loaded, Schedule
+from .relations import Relations, Source
+from .running import Runner
 
 
 class Item(NamedTuple):
@@ -23,17 +25,31 @@ class Item(NamedTuple):
     span: Span | None = None
 
 
+PLANNING = Item("(planning and compiling)")
+
+
+class Run(NamedTuple):
+    """One run of a plan. Each step has the solutions that were estimated, those that it had, and its text."""
+
+    seconds: float
+    steps: list[tuple[int, int, str]]
+
+
 class Profile:
     """Adds up over any number of evaluations. A rule's rows are all that it produces, whether new or not."""
 
     def __init__(self) -> None:
         self.seconds: dict[Item, float] = defaultdict(float)
         self.rows: Counter[Item] = Counter()
+        self.longest: dict[Item, Run] = {}
+        """The longest run of each rule."""
 
     def add(self, other: "Profile") -> None:
         self.rows.update(other.rows)
         for item, seconds in other.seconds.items():
             self.seconds[item] += seconds
+        for item, run in other.longest.items():
+            self.longest[item] = max(run, self.longest.get(item, run))
 
     def database(self, loaded: Loaded, supply: Source, functors: Mapping[str, Functor], limits: Limits) -> Relations:
         return _Profiled(self, loaded, supply, functors, limits)
@@ -45,30 +61,67 @@ class _Profiled(Relations):
     ) -> None:
         super().__init__(loaded, supply, functors, limits)
         self._profile, self._filling = profile, Item("")
-        self._items: dict[int, Item] = {}
-        self._joins: set[int] = set()
-        names, spans = self._image.schema.rules, self._image.spans
-        for task in (task for stratum in self._image.strata for task in stratum.tasks):
-            span = spans[task.joins[0]]
-            self._joins.update(task.joins)
-            for step in task.indexes + task.joins:
-                self._items.setdefault(step, Item(display(task.head), names.get(span, ""), span))
-
-    def _drive(self, steps: list[int], bounded: bool) -> None:
-        arena = self._arena
-        start, derived = time.perf_counter(), arena[Context.derived]
-        for step in arena.run_singly(steps, self._host, bounded):
-            if item := self._items.get(step):
-                self._profile.seconds[item] += time.perf_counter() - start
-                self._profile.rows[item] += (arena[Context.derived] - derived) * (step in self._joins)
-            start, derived = time.perf_counter(), arena[Context.derived]
+        self._runner = _Timer(profile, loaded, self._arena, self._host)
 
     def _fill(self, name: str, origin: Origin) -> None:
         span = None if origin.source else self._image.strata[self._loaded.stratum_of[name]].span
-        self._filling, start = Item(display(name), span=span), time.perf_counter()
+        item, start, before = Item(display(name), span=span), time.perf_counter(), self._total()
+        outer, self._filling = self._filling, item
         super()._fill(name, origin)
-        self._profile.seconds[self._filling] += time.perf_counter() - start
+        self._filling = outer
+        self._profile.seconds[item] += time.perf_counter() - start - (self._total() - before)
+
+    def _total(self) -> float:
+        """A supplier may have other relations computed, whose time is not its own."""
+        return sum(self._profile.seconds.values())
 
     def _insert(self, name: str, columns: "list[array[int]]") -> None:
         self._profile.rows[self._filling] += len(columns[0]) if columns else 0
         super()._insert(name, columns)
+
+
+class _Timer(Runner):
+    counting = True
+
+    def __init__(self, profile: Profile, loaded: Loaded, arena: Arena, host: Callable[..., int]) -> None:
+        super().__init__(loaded, arena, host)
+        self._profile = profile
+
+    def run(self, tasks: list[int], are_large: bool) -> None:
+        start, before = time.perf_counter(), sum(self._profile.seconds.values())
+        try:
+            super().run(tasks, are_large)
+        finally:
+            in_rules = sum(self._profile.seconds.values()) - before
+            self._profile.seconds[PLANNING] += time.perf_counter() - start - in_rules
+
+    def _run(self, schedule: Schedule) -> None:
+        arena, profile, names = self._arena, self._profile, self._loaded.image.schema.rules
+        items: dict[int, Item] = {}
+        for task, _, linked, _ in schedule.plans.values():
+            for step in (*linked.preparations, *linked.updates, linked.step):
+                items.setdefault(step, Item(display(task.head), names.get(task.span, ""), task.span))
+        self.catch_up()
+        seconds: dict[int, float] = defaultdict(float)
+        start, derived = time.perf_counter(), arena[Context.derived]
+
+        def watch(step: int) -> int:
+            nonlocal start, derived
+            seconds[step] += time.perf_counter() - start
+            if step in schedule.plans:
+                profile.rows[items[step]] += arena[Context.derived] - derived
+            start, derived = time.perf_counter(), arena[Context.derived]
+            return 0
+
+        arena[Context.watch] = id(watch)
+        try:
+            super()._run(schedule)
+        finally:
+            arena[Context.watch] = 0
+            seconds[arena[Context.step]] += time.perf_counter() - start
+            for step in seconds.keys() & items.keys():
+                profile.seconds[items[step]] += seconds[step]
+        for step, plan in schedule.plans.items():
+            longest = profile.longest.get(items[step])
+            if step in seconds and (not longest or seconds[step] > longest.seconds):
+                profile.longest[items[step]] = Run(seconds[step], self._tuner.describe(plan))

@@ -1,19 +1,18 @@
 """Evaluates a program on some facts, and holds the result."""
 
-import functools
 from array import array
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
 from typing import Any, Self
 
-from ..codegen.image import Image, Origin, Stratum
-from ..codegen.memory import Context, Table
-from ..diagnostics import Error, Span
+from ..codegen.image import Origin
+from ..codegen.memory import Table
+from ..diagnostics import Error
 from ..schema import Type, display
-from .arena import Arena, Halt, Limits, Machine, NoFixpoint
+from .arena import Arena, Halt, Limits
 from .functors import Functor, Host
+from .loaded import Loaded
+from .running import LARGE, Runner, blame
 from .values import Value, Values
 
 Columns = Sequence[Iterable[Value]]
@@ -23,31 +22,6 @@ Source = Callable[[str], Columns | Iterator[Columns]]
 """The same, or piece by piece."""
 
 _EXPORT_AT_ONCE = 1 << 13
-_WORTH_RELEASING = 1 << 10
-
-
-class Loaded:
-    """What all evaluations of one image share."""
-
-    def __init__(self, image: Image) -> None:
-        self.image, self.machine = image, Machine(image)
-        self.stratum_of = {name: number for number, stratum in enumerate(image.strata) for name in stratum.relations}
-        self.reads = [_reads(stratum) for stratum in image.strata]
-        self.counts = {name: (table.offset + Table.count) // 8 for name, table in image.tables.items()}
-        self.schedule = functools.lru_cache(4096)(functools.partial(_schedule, image))
-        self.readers = Counter(name for names in self.reads for name in names) + Counter(image.goals)
-        schema = image.schema
-        self.types = {name: [schema.types[c.type] for c in columns] for name, columns in schema.columns.items()}
-        self.with_records = [
-            (name, origin.source)
-            for stratum in image.strata
-            for name, origin in stratum.relations.items()
-            if origin.source and any(type.kind in ("record", "sum") for type in self.types[name])
-        ]
-
-
-def _reads(stratum: Stratum) -> set[str]:
-    return {*stratum.scratch, *(name for task in stratum.tasks for name in task.positive + task.others)}
 
 
 class Relations:
@@ -57,9 +31,11 @@ class Relations:
         image = loaded.image
         self._loaded, self._image = loaded, image
         self._supply: Callable[[str], Any] = supply
-        self._arena = Arena(image, loaded.machine, limits)
+        with loaded.lock:
+            self._arena = Arena(image, loaded.machine, limits)
         self.values = Values(image.schema.types, image.symbols, self._arena)
-        self._host = Host(image.host_calls, image.schema, functors, self.values, self._arena).call
+        self._host = Host(image, functors, self.values, self._arena).call
+        self._runner = Runner(loaded, self._arena, self._host)
         self._started: set[str] = set()
         self._readers = dict(loaded.readers)
         self._failed = False
@@ -74,12 +50,12 @@ class Relations:
     @contextmanager
     def threads(self, count: int) -> Iterator[None]:
         """Meanwhile, long joins are shared among threads."""
-        if count == 1:
+        if count == 1 or self._image.order_matters:
             yield
             return
         from .threads import Team
 
-        with closing(Team(self._arena, self._host, count)):
+        with closing(Team(self._arena, self._host, self._runner.review, count)):
             yield
 
     def types(self, relation: str) -> list[Type]:
@@ -120,6 +96,7 @@ class Relations:
             elif name not in self._started:
                 stack.append(self._evaluate(self._loaded.stratum_of[name]))
         self._failed = False
+        self._loaded.save()
 
     @contextmanager
     def blaming(self, relation: str) -> Iterator[None]:
@@ -127,15 +104,18 @@ class Relations:
         try:
             yield
         except (Halt, MemoryError) as halt:
-            raise _error(self._image.strata[self._loaded.stratum_of[relation]].span, halt) from None
+            raise blame(self._image.strata[self._loaded.stratum_of[relation]].span, halt) from None
 
     def _require_usable(self) -> None:
         if self._failed or not self._arena.close.alive:
             raise ValueError("the database is closed, or its evaluation has failed")
 
     def _export(self, relation: str) -> Iterator[tuple[int, "array[int]"]]:
-        arena, (step, copy) = self._arena, self._image.exports[relation]
-        stored = arena.count(relation)
+        arena, stored = self._arena, self._arena.count(relation)
+        if not stored:
+            return
+        step, copy = self._loaded.export(relation)
+        self._runner.catch_up()
         stride = _EXPORT_AT_ONCE >> 4 if self._image.tables[relation].layout.merge == "bits" else _EXPORT_AT_ONCE
         for start in range(0, stored, stride):
             if not arena.close.alive:
@@ -143,67 +123,38 @@ class Relations:
             arena.set(relation, Table.start, start)
             arena.set(relation, Table.end, min(stored, start + stride))
             arena.set(copy, Table.count, 0)
-            self._run([step])
+            self._runner.run_steps([step])
             yield arena.count(copy), arena.read(copy, 0, arena.count(copy))
 
     def _evaluate(self, number: int) -> Iterator[str]:
         """Evaluate a stratum. This yields each relation that it needs, to have that computed first."""
-        stratum, started, words, counts = (
-            self._image.strata[number],
-            self._started,
-            self._arena.words,
-            self._loaded.counts,
-        )
+        loaded, started, words = self._loaded, self._started, self._arena.words
+        stratum, counts = self._image.strata[number], loaded.counts
         started.update(stratum.relations)
-        live = []
-        for position, task in enumerate(stratum.tasks):
+        live, most_rows = [], 0
+        for task in stratum.tasks:
+            rows = 0
             for name in task.positive:
                 if name not in started:
+                    if any(other in started and not words[counts[other]] for other in task.positive):
+                        break
                     yield name
-                if not words[counts[name]]:
+                if not (count := words[counts[name]]):
                     break
+                rows += count
             else:
                 yield from task.others
-                live.append(position)
-        for name, origin in stratum.relations.items():
-            if origin.facts or origin.source:
-                with self.blaming(name):
-                    self._fill(name, origin)
-        if any(origin.size_limit is not None for origin in stratum.relations.values()):
-            self._run_to_size_limit(number, live)
-        else:
-            for steps, inventive in self._loaded.schedule(number, *live) if live else ():
-                self._run(steps, inventive)
-        for name in self._loaded.reads[number]:
+                live.append(task.number)
+                most_rows = max(most_rows, rows)
+        for name, origin in stratum.origins.items():
+            with self.blaming(name):
+                self._fill(name, origin)
+        if live:
+            self._runner.run(live, most_rows >= LARGE)
+        for name in loaded.reads[number]:
             self._readers[name] -= 1
-            if not self._readers[name] and words[counts[name]] > _WORTH_RELEASING:
-                self._arena.release(name)
-
-    def _run_to_size_limit(self, number: int, live: list[int]) -> None:
-        """Evaluate a stratum a round at a time, and start no round once a relation has reached its `.limitsize`."""
-        stratum = self._image.strata[number]
-        limits = {name: o.size_limit for name, o in stratum.relations.items() if o.size_limit is not None}
-        for steps, _ in self._loaded.schedule(number, *(n for n in live if not stratum.tasks[n].recursive)):
-            self._run(steps)
-        for steps, inventive in self._loaded.schedule(number, *(n for n in live if stratum.tasks[n].recursive)):
-            with self.blaming(next(iter(limits))):
-                ran = self._arena.run_singly(steps, self._host, bool(inventive))
-                while all(self._arena.count(name) < limit for name, limit in limits.items()):
-                    if not list(islice(ran, len(steps))):
-                        break
-
-    def _run(self, steps: list[int], inventive: Sequence[int] = ()) -> None:
-        """The `inventive` steps compute new values, so they may go on for ever."""
-        try:
-            self._drive(steps, bounded=bool(inventive))
-        except NoFixpoint as halt:
-            last = self._arena[Context.last_growth]
-            raise _error(self._image.spans[last if last in inventive else inventive[0]], halt) from None
-        except (Halt, MemoryError) as halt:
-            raise _error(self._image.spans[self._arena[Context.step]], halt) from None
-
-    def _drive(self, steps: list[int], bounded: bool) -> None:
-        self._arena.run(steps, self._host, bounded)
+            if not self._readers[name]:
+                self._runner.release(name)
 
     def _fill(self, name: str, origin: Origin) -> None:
         width = len(self.types(name)) or 1
@@ -235,18 +186,3 @@ def _as_rows(batches: Iterable[tuple[int, "array[int]"]], width: int) -> list[tu
     for count, words in batches:
         rows += zip(*[iter(words)] * width, strict=True) if width else [()] * count
     return rows
-
-
-def _schedule(image: Image, number: int, *live: int) -> list[tuple[list[int], list[int]]]:
-    """The runs of a stratum, given which tasks have work. Each has its steps, and those that invent values."""
-    stratum, runs = image.strata[number], []
-    for recursive in (False, True):
-        if tasks := [stratum.tasks[n] for n in live if stratum.tasks[n].recursive == recursive]:
-            indexes = dict.fromkeys(step for task in tasks for step in task.indexes)
-            steps = [*stratum.advance * recursive, *indexes, *(step for task in tasks for step in task.joins)]
-            runs.append((steps, [step for task in tasks if recursive and task.invents_values for step in task.joins]))
-    return runs
-
-
-def _error(span: Span, halt: BaseException) -> Error:
-    return Error.at(span, str(halt) or "out of memory in this rule")

@@ -1,7 +1,7 @@
 """Python's side of the symbols. native/symbols.py has the other."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, count, pairwise
 from typing import NamedTuple
 
@@ -32,8 +32,8 @@ def packed(texts: Sequence[str]) -> "tuple[array[int], array[int]]":
 class Symbols(dict[str, int]):
     """Numbers each text on first sight. What native code has numbered is decoded only when it is asked for."""
 
-    def __init__(self, texts: Sequence[str], arena: Arena) -> None:
-        super().__init__(zip(texts, count(), strict=False))
+    def __init__(self, texts: Mapping[str, int], arena: Arena) -> None:
+        super().__init__(texts)
         self._texts, self._arena = list(texts), arena
         arena[Context.python_symbols] = len(texts)
 

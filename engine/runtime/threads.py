@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from ..codegen import jit
-from ..codegen.memory import CANCELLED, ENDLESS, PUT_ASIDE, SIFT, Block, Context, Table
+from ..codegen.memory import CANCELLED, ENDLESS, PUT_ASIDE, SIFT, Block, Call, Context, Table
 from .arena import Arena, address
 
 _PATIENCE = 4
@@ -22,7 +22,8 @@ _MOSTLY = 0.6
 
 
 class Team:
-    def __init__(self, arena: Arena, host: Callable[..., int], threads: int) -> None:
+    def __init__(self, arena: Arena, host: Callable[..., int], review: Callable[[int], int], threads: int) -> None:
+        self._review = review
         self._arena, self._host, self._pool = arena, host, ThreadPoolExecutor(threads)
         self._ranges, self._share = threads * _RANGES_TO_A_THREAD, self._finish_step
         arena[Context.patience], arena[Context.share] = _PATIENCE, id(self._share)
@@ -33,6 +34,14 @@ class Team:
 
     def _finish_step(self, step: int) -> int:
         """Native code calls this when a step has paused."""
+        arena = self._arena
+        try:
+            self._share_out(step)
+        finally:
+            arena[Context.first], arena[Context.limit], arena[Context.patience] = 0, ENDLESS, _PATIENCE
+        return 0
+
+    def _share_out(self, step: int) -> None:
         arena, mode = self._arena, SIFT
         first, end, table = arena[Context.reached], arena[Context.extent], arena[Context.head]
         size, arena[Context.patience] = max(first, 1), 0
@@ -48,8 +57,6 @@ class Team:
             if inserting > seconds * _MOSTLY and seconds > _SECONDS_TO_A_WAVE / 2:
                 self._alone(step, first, end)
                 break
-        arena[Context.first], arena[Context.limit], arena[Context.patience] = 0, ENDLESS, _PATIENCE
-        return 0
 
     def _alone(self, step: int, first: int, end: int) -> None:
         self._arena[Context.first], self._arena[Context.limit] = first, end
@@ -63,7 +70,7 @@ class Team:
         running: list[Future[int]] = []
 
         def work(copy: "array[int]") -> int:
-            return int(kernel(address(copy), address(copy) + step + 8, 0, 0))
+            return int(kernel(address(copy), address(copy) + step + Call.size, 0, 0))
 
         try:
             running += (self._pool.submit(work, copy) for copy in copies)
@@ -75,7 +82,9 @@ class Team:
                     aside = copy[(Context.aside + Block.start) // 8]
                     arena.insert_entries(table, aside, copy[Context.aside_count // 8], self._host)
                     arena[Context.derived] += copy[Context.derived // 8]
-            return sum(copy[Context.offered // 8] for copy in copies), time.perf_counter() - began
+            inserting, arena[Context.reached] = time.perf_counter() - began, starts[-1]
+            self._review(sum(copy[Context.polls // 8] for copy in copies))
+            return sum(copy[Context.offered // 8] for copy in copies), inserting
         finally:
             for copy in copies:
                 copy[Context.worker // 8] = CANCELLED

@@ -58,7 +58,7 @@ class _Level(Generic[T]):
 
 
 class Values:
-    def __init__(self, types: Mapping[str, Type], symbols: Sequence[str], arena: Arena) -> None:
+    def __init__(self, types: Mapping[str, Type], symbols: Mapping[str, int], arena: Arena) -> None:
         self.symbols = Symbols(symbols, arena)
         self._types, self._arena = types, arena
         self._records: dict[tuple[int, ...], int] = {}

@@ -170,7 +170,7 @@ def test_an_edit_recompiles_only_what_changed_and_another_cpu_everything(folder,
 
     before, host = kernels(), jit.host()
     monkeypatch.setattr(jit, "host", lambda: (*host[:2], "generic", ""))
-    mirlog.Datalog(main)
+    mirlog.Datalog(main).run()
     assert len(kernels() - before) >= len(first)
 
 

@@ -5,9 +5,10 @@ import operator
 from collections import defaultdict
 
 from mirlog.engine.check.core import Op
-from mirlog.engine.codegen.link import Linker
+from mirlog.engine.codegen.strata import start_image
 from mirlog.engine.compiler import Compilation
-from mirlog.engine.runtime.relations import Loaded, Relations
+from mirlog.engine.runtime.loaded import Loaded
+from mirlog.engine.runtime.relations import Relations
 
 TESTS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 FUNCTORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "neg": operator.neg, "bor": operator.or_}
@@ -23,7 +24,7 @@ AGGREGATES = {"count": len, "sum": sum, "min": min, "max": max}
 def _with_every_output(program):
     checked = Compilation(program.request).checked()
     names = [relation.name for stratum in checked.strata for relation in stratum]
-    return checked, Loaded(Linker(checked._replace(goals=names)).image(()))
+    return checked, Loaded(start_image(checked._replace(goals=names)).image)
 
 
 class Checker:

@@ -1,0 +1,52 @@
+"""What the planner knows about the rows of tables. runtime/sampling.py measures it, and this module guesses it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..check.core import Literal
+from .layout import Layout
+
+Fixed = tuple[tuple[int, Literal], ...]
+"""Columns, each with the constant that a row must have there."""
+
+
+class Census(NamedTuple):
+    """Describes the rows that have some constants, and how they spread over the values of some other columns."""
+
+    rows: float
+    distinct: float
+    """One over the chance that two rows agree. Where a few values have most rows, that is less than their number."""
+    skew: float = 1
+    """How much the number of rows varies from value to value. It is 1 if all values have as many."""
+
+
+class Statistics:
+    """Guesses, for a rule's first plan: all tables are of one size, and each known column leaves a part of the rows."""
+
+    measured = False
+
+    def __init__(self, layouts: Mapping[str, Layout]) -> None:
+        self._layouts = layouts
+
+    def census(self, table: str, fixed: Fixed, columns: tuple[int, ...]) -> Census:
+        constant = {column for column, _ in fixed}
+        rows = self._matches(table, constant)
+        return Census(rows, rows / self._matches(table, constant.union(columns), joined=len(columns)))
+
+    def _matches(self, table: str, known: set[int], joined: int = 0) -> float:
+        if any(known.issuperset(key) for key in self._layouts[table].keys):
+            return 1
+        if joined:
+            return 2 + 8 / joined
+        return 100 if known else 1000
+
+    def density(self, table: str) -> float:
+        """The values in an average word of a packed table."""
+        return 1
+
+    def is_built(self, table: str, columns: tuple[int, ...], ordered: bool) -> bool:
+        """Whether an index or a sorted copy costs nothing more.
+
+        Other rules are likely to share an index. Without a key, only a sorted copy keeps a join from being quadratic.
+        """
+        return not ordered or len(columns) == 1

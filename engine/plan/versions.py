@@ -1,0 +1,34 @@
+"""The semi-naive versions of a clause."""
+
+from collections.abc import Container, Mapping
+from typing import NamedTuple
+
+from ..check.core import Op
+from . import packing
+from .copies import Copies
+from .joins import Join
+from .layout import Layout
+from .ordering import plan_join
+from .simplify import Simple
+from .statistics import Statistics
+
+
+class Version(NamedTuple):
+    """A clause, with the window of each atom that reads its own stratum, by that atom's position in the body."""
+
+    clause: Simple
+    windows: dict[int, str]
+    wide: str | None
+
+    def plan(self, layouts: Mapping[str, Layout], statistics: Statistics | None = None) -> Join:
+        return plan_join(self.clause, self.windows, self.wide, layouts, statistics)
+
+
+def versions(clause: Simple, stratum: Container[str], layouts: Mapping[str, Layout], copies: Copies) -> list[Version]:
+    """Every new combination of rows has a first atom that is new. There is a version for each choice of it."""
+    wide = packing.wide_variable(clause, packing.of_atoms([clause], layouts), stratum)
+    if wide:
+        clause = clause._replace(body=tuple(copies.with_bits(goal, wide) for goal in clause.body))
+    growing = [n for n, goal in enumerate(clause.body) if goal.op is Op.SCAN and goal.name in stratum]
+    windows = [{n: "old" if n < first else "seen" for n in growing} | {first: "delta"} for first in growing]
+    return [Version(clause, each, wide) for each in windows or [{}]]

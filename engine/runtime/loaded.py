@@ -1,0 +1,144 @@
+"""What all evaluations of one image share: its loaded code, and the schedules of its strata."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import time
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..cache import digest
+from ..codegen.image import Image, Linked, Stratum, Task
+from ..codegen.memory import Table
+from .arena import Machine
+
+if TYPE_CHECKING:
+    from ..codegen.link import Linker
+    from ..plan.joins import Join
+
+_MOST_SCHEDULES = 4096
+_SECONDS_WORTH_SAVING = 0.25
+
+
+class Planned(NamedTuple):
+    """A version of a task, and the plan that it runs. `join` is None for the first plan, which knew no data."""
+
+    task: Task
+    version: int
+    linked: Linked
+    join: Join | None = None
+
+
+class Schedule(NamedTuple):
+    """The steps of a stratum. Those from `loop` on are a round of its recursion."""
+
+    steps: array[int]
+    loop: int
+    plans: dict[int, Planned]
+    """By their steps."""
+    inventive: list[int]
+    """The recursive steps that compute new values, and so may go on for ever."""
+    scratch: list[str]
+    """The tables that only this stratum uses."""
+
+
+class Loaded:
+    def __init__(self, image: Image, save: Callable[[], None] = lambda: None) -> None:
+        """`save` stores the image, so that the next process finds the rules linked."""
+        self.image, self.machine, self.lock = image, Machine(image), threading.RLock()
+        self.schedules: dict[tuple[int, ...], Schedule] = {}
+        self._save, self._unsaved_seconds = save, 0.0
+        self.stratum_of = {name: number for number, stratum in enumerate(image.strata) for name in stratum.relations}
+        self.reads = [_reads(stratum) for stratum in image.strata]
+        self.counts = {name: (table.offset + Table.count) // 8 for name, table in image.tables.items()}
+        self.readers = Counter(name for names in self.reads for name in names) + Counter(image.goals)
+        schema = image.schema
+        self.types = {name: [schema.types[c.type] for c in columns] for name, columns in schema.columns.items()}
+        self.with_records = [
+            (name, origin.source)
+            for stratum in image.strata
+            for name, origin in stratum.origins.items()
+            if origin.source and any(type.kind in ("record", "sum") for type in self.types[name])
+        ]
+
+    @functools.cached_property
+    def linker(self) -> Linker:
+        from ..codegen.link import Linker
+
+        return Linker(self.image)
+
+    @contextmanager
+    def linking(self) -> Iterator[Linker]:
+        """Let the image grow, and then load what is new."""
+        with self.lock:
+            start, save = time.perf_counter(), self._save
+            self._save = lambda: None  # After an interruption, the image may not be whole.
+            yield self.linker
+            self.machine.catch_up()
+            self._save = save
+            self._unsaved_seconds += time.perf_counter() - start
+
+    def save(self, least_seconds: float = _SECONDS_WORTH_SAVING) -> None:
+        """Store the image, if linking has taken so long since the last time."""
+        if self._unsaved_seconds > least_seconds:
+            with self.lock:
+                self._unsaved_seconds = 0
+                self._save()
+
+    def export(self, relation: str) -> tuple[int, str]:
+        if relation not in self.image.exports:
+            with self.linking() as linker:
+                span = self.image.strata[self.stratum_of[relation]].span
+                self.image.exports[relation] = linker.export(relation, span)
+        return self.image.exports[relation]
+
+    def first_schedule(self, key: tuple[int, ...]) -> Schedule:
+        """The key says whether to count solutions, and then has the numbers of the tasks that have work."""
+        counting, tasks = bool(key[0]), [self.image.tasks[number] for number in key[1:]]
+        versions = [(task, version) for task in tasks for version in range(task.versions)]
+        schedule = self.schedule(self.planned([(task, version, None) for task, version in versions], counting))
+        if len(self.schedules) < _MOST_SCHEDULES:
+            self.schedules[key] = schedule
+        return schedule
+
+    def planned(self, wanted: Sequence[tuple[Task, int, Join | None]], counting: bool) -> list[Planned]:
+        """Link the plans that the image lacks."""
+        plans = self.image.plans
+        keys = [(task.number, version, digest(join.steps) if join else "", counting) for task, version, join in wanted]
+        if not all(key in plans for key in keys):
+            with self.linking() as linker:
+                for key, (task, version, join) in zip(keys, wanted, strict=True):
+                    if key not in plans:
+                        plans[key] = linker.plan(task, version, join, counting)
+        return [Planned(task, n, plans[key], join) for key, (task, n, join) in zip(keys, wanted, strict=True)]
+
+    def schedule(self, plans: list[Planned], begun: Schedule | None = None, stopped: int = 0) -> Schedule:
+        """If a schedule has `begun`, this one takes over from it, at the plan with the position `stopped`."""
+        plans = sorted(plans, key=lambda plan: plan.task.recursive)
+        recursive = [plan.linked for plan in plans if plan.task.recursive]
+        mirrors = {name: self.image.mirrors[name] for linked in recursive for name in linked.mirrors}
+        updates = list(dict.fromkeys(step for linked in recursive for step in linked.updates))
+        steps: list[int] = []
+        for plan in plans[stopped:]:
+            if not plan.task.recursive:
+                steps += [*plan.linked.preparations, plan.linked.step]
+        steps += dict.fromkeys(step for linked in recursive for step in linked.preparations)
+        if begun and plans[stopped].task.recursive:  # The round must be finished.
+            steps += [step for name in mirrors if name not in begun.scratch for step in mirrors[name].seed]
+            steps += [*updates, *(plan.linked.step for plan in plans[stopped:])]
+        loop = len(steps)
+        if recursive:
+            steps += self.image.strata[plans[0].task.stratum].advance
+            steps += [step for mirror in mirrors.values() for step in mirror.update]
+            steps += [*updates, *(linked.step for linked in recursive)]
+        inventive = [plan.linked.step for plan in plans if plan.task.recursive and plan.task.invents_values]
+        scratch = [*mirrors, *(name for plan in plans for name in plan.linked.scratch)]
+        return Schedule(array("q", steps), loop, {plan.linked.step: plan for plan in plans}, inventive, scratch)
+
+
+def _reads(stratum: Stratum) -> set[str]:
+    return {name for task in stratum.tasks for name in task.positive + task.others}
