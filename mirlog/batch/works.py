@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..api import Checker, Packing, Pipeline, decode_module, display_name, encode_module, uncompressed
-from ..engine import Diagnostic, Error, Report, Span, content_digest
+from ..engine import Error, Report, Span, content_digest
 from ..ir import Module
 from ..workbench import Watch
 from .jobs import Done, Job
@@ -106,10 +106,7 @@ class Compiling(_Running):
                 return done._replace(log=stopped.log)
             code, later_log = self._splice.resume(stopped, result, self._filetype)
         except Error as error:
-            if all(each.span.file != stopped.module.file for each in error.diagnostics):
-                raise
-            origin = f"this stands for what is printed by: {stopped.command}"
-            raise Error(*error.diagnostics, Diagnostic(Span(stopped.module.file), origin, "note")) from None
+            raise stopped.explained(error) from None
         done = done._replace(log=stopped.log + later_log)
         return _delivered(done, job, Packing.named(job.target or "").compressed(code))
 

@@ -32,6 +32,7 @@ class _Table(NamedTuple):
     head: list[str]
     number: str
     sites: dict[str, _Site]
+    pads: set[str]
     tail: list[str]
 
 
@@ -92,8 +93,9 @@ def _table(owner: str, straight: list[str], resumed: list[str]) -> _Table:
     number = fields[0][0] if fields else ".uleb128"
     section = next(n for n in range(code_end, first) if ".gcc_except_table" in statements[n])
     head = [line for line in straight[section : first + 1] if not line.startswith("GCC_except_table")]
-    known = dict.fromkeys(new, _Site("", "", "")) | sites
-    return _Table(unwind, head, number, known, straight[last : table_end + 1])
+    # Any other label is that of a pad, to which no call may lead any more.
+    others = set(new) - set(sites) - {site.end for site in sites.values()}
+    return _Table(unwind, head, number, sites, others, straight[last : table_end + 1])
 
 
 def _restored(owner: str, lines: list[str], table: _Table, index: int) -> list[str]:
@@ -130,11 +132,12 @@ def _call_sites(owner: str, labels: list[str], table: _Table, begin: str, end: s
         return [*(f"\t{table.number}\t{each}" for each in (f"{start}-{begin}", f"{stop}-{start}", pad)), action]
 
     rows, covered, present = [], begin, set(labels)
-    for label, following in zip(labels, [*labels[1:], ""], strict=False):
-        site = table.sites.get(label)
-        if site and not site.pad:  # This label is a pad's, or stands behind a call.
+    remaining = iter(labels)
+    for label in remaining:
+        if label in table.pads:
             continue
-        if not site or site.end != following or site.pad not in present:
+        site = table.sites.get(label)
+        if not site or next(remaining, "") != site.end or site.pad not in present:
             raise Lost(f"the exception table of '{owner}', as the passes have changed its EH_LABELs")
         rows += row(covered, label) + row(label, site.end, f"{site.pad}-{begin}", site.action)
         covered = site.end

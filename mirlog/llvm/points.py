@@ -50,6 +50,10 @@ class Place(NamedTuple):
     later: Sequence[str]
 
     @property
+    def is_amdgpu(self) -> bool:
+        return "amdgpu-resource-usage" in [*self.earlier, *self.later]
+
+    @property
     def in_machine_code(self) -> bool:
         return any(each.endswith("-isel") or each == "irtranslator" for each in self.earlier)
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..api import parse
@@ -14,6 +15,7 @@ from .printed import mended
 from .source import function_attribute, target_abi, with_named_allocas
 from .tools import REPORT_FRAMES, Tools, is_mir, triple_of
 
+_FUNCTION_START = re.compile(r'define [^@]*(@"[^"]*"|@[^(]*)|name: +(.*)')
 _ASSEMBLY = ("-filetype=asm", "-asm-verbose")
 
 # From these passes on, llc knows things that are not in the text of LLVM IR.
@@ -32,6 +34,22 @@ class Stopped(NamedTuple):
     place: Place
     tools: Tools
 
+    def explained(self, error: Error) -> Error:
+        """An error about the module at the point, which the user has no file of, with its functions and its origin."""
+        lines = self.module.text().split("\n")
+        diagnostics = []
+        for each in error.diagnostics:
+            diagnostics.append(each)
+            if each.span.file == self.module.file and each.span.line:
+                starts = map(_FUNCTION_START.match, reversed(lines[: each.span.line]))
+                if start := next(filter(None, starts), None):
+                    where = f"this is in the function {start[1] or '@' + start[2]}"
+                    diagnostics.append(Diagnostic(Span(self.module.file), where, "note"))
+        if any(each.span.file == self.module.file for each in diagnostics):
+            origin = f"this stands for what is printed by: {self.command}"
+            diagnostics.append(Diagnostic(Span(self.module.file), origin, "note"))
+        return Error(*diagnostics)
+
 
 class Splice:
     def __init__(self, tools: Tools, point: Point) -> None:
@@ -40,13 +58,14 @@ class Splice:
 
     def stop(self, data: bytes, name: str) -> Stopped:
         """The module at the point: LLVM IR before instruction selection, and MIR from then on."""
-        data = _named(data.removeprefix(b"\xef\xbb\xbf"), name)
+        data = data.removeprefix(b"\xef\xbb\xbf")
         text = self._tools.run("opt", data, name, "cannot read this", "-S")[0] if is_bitcode(data) else data
         place = self._locator.place(triple_of(text))
         if isinstance(place, str):
             raise Error.at(Span(name), place)
         if "stack-coloring" in place.later and place.in_machine_code and b"llvm.lifetime" in text:
             data = with_named_allocas(text)
+        data = _named(data, name)
         tools = self._tools.with_options(_options(place, text), self._cpu(place, text, name))
 
         # Labels without names, such as those around a call that may throw, cannot be read back.
@@ -57,13 +76,13 @@ class Splice:
             stopped = mended(stopped, "prologepilog" in place.earlier)
         else:  # The machine functions are still empty.
             stopped = re.sub(r"(?m)^  ", "", stopped.removeprefix("--- |\n").partition("\n...\n")[0]) + "\n"
-        module = parse(stopped, f"{name} ({self._point})", **tools.target)
+        module = parse(stopped, f"{name} ({self._point})", **_target_for_rules(place, tools, text))
         command = shlex.join(tools.command("llc", data, *arguments, name, "-o", "-"))
         return Stopped(module, log, command, name, data, text, place, tools)
 
     def _cpu(self, place: Place, text: bytes, name: str) -> str:
         """llc labels AMDGPU code with the CPU on its command line, whichever CPU its functions are compiled for."""
-        if "amdgpu-resource-usage" not in place.later or any("-mcpu" in each for each in self._tools.arguments):
+        if not place.is_amdgpu or _target_options(self._tools.arguments, "mcpu"):
             return ""
         given = self._tools.target.get("mcpu", "")
         cpus = sorted({cpu or given for cpu in function_attribute(text, "target-cpu")} - {""})
@@ -109,6 +128,19 @@ class Splice:
         return _assembled(stopped, assembly) if filetype == "obj" else assembly, warning + log
 
 
+def _target_for_rules(place: Place, tools: Tools, text: bytes) -> dict[str, str]:
+    """The target as llc sees it. Where nothing names an AMDGPU's CPU or its wave size, llc takes 64 lanes."""
+    target = tools.target | _target_options(tools.arguments, "mtriple|mcpu|mattr")
+    features = target.get("mattr", "")
+    if place.is_amdgpu and not target.get("mcpu") and b"wavefrontsize32" not in text + features.encode():
+        target["mattr"] = f"{features},+wavefrontsize64".lstrip(",")
+    return target
+
+
+def _target_options(arguments: Sequence[str], names: str) -> dict[str, str]:
+    return dict(re.findall(rf"(?:^| )--?({names})[= ](\S+)", " ".join(arguments)))
+
+
 def _options(place: Place, text: bytes) -> list[str]:
     """Turns off the optimisations that are wrong unless llc remembers something from before the point."""
     options = []
@@ -135,15 +167,15 @@ def _assembled(stopped: Stopped, assembly: bytes) -> bytes:
     given = stopped.tools.command("llc", stopped.data)[1:]
     options = {"mtriple": triple_of(stopped.text), "target-abi": target_abi(stopped.text)}
     options["mcpu"] = max(function_attribute(stopped.text, "target-cpu"), default="")
-    options |= dict(re.findall(r"(?:^| )--?(mtriple|mcpu|target-abi)[= ](\S+)", " ".join(given)))
+    options |= _target_options(given, "mtriple|mcpu|target-abi")
     options["triple"] = options.pop("mtriple")
-    if labelled := re.search(rb'\.(?:amdgcn_target|amd_amdgpu_isa) "(.*)-(gfx[^:"]*)', assembly):
+    if labelled := re.search(rb'\.(?:amdgcn_target|amd_amdgpu_isa) "(.*?)--?(gfx[^:"]*)', assembly):
         options |= {"triple": labelled[1].decode(), "mcpu": labelled[2].decode()}
 
     # The assembler has to know each instruction that some function may use.
     listed = ",".join(function_attribute(stopped.text, "target-features")).split(",")
     features = [each for each in dict.fromkeys(listed) if each.startswith("+")]
-    options["mattr"] = ",".join(features + re.findall(r"(?:^| )--?mattr[= ](\S+)", " ".join(given)))
+    options["mattr"] = ",".join([*features, *_target_options(given, "mattr").values()])
     flags = [f"-{option}={value}" for option, value in options.items() if value]
     name = f"{stopped.name} (as assembly)"
     return stopped.tools.run("llvm-mc", assembly, name, "cannot make the object", *flags, "-filetype=obj")[0]

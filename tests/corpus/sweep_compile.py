@@ -1,9 +1,10 @@
 """Compiles a random sample of files with a pass that edits, and compares each object's interface with plain llc's.
 
-    python tests/corpus/sweep_compile.py SEED COUNT FILE...
+    python tests/corpus/sweep_compile.py edit|replace SEED COUNT FILE...
 
 A file is one of LLVM's AMDGPU tests, which gets the target of its first RUN line, or is named NAME.CPU.ll. Each file is
-compiled at one of the points, in turn. A line is printed for each, and the totals at the end.
+compiled at one of the points, in turn. With `replace`, the shipped passes take the place of LLVM's, and the code may
+differ, so only refusals are of interest. A line is printed for each, and the totals at the end.
 """
 
 import random
@@ -19,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 import interfaces
 from helpers import run
 
+REPLACED = [("--instead-of", "structurizecfg"), ("--instead-of", "si-annotate-control-flow")]
 POINTS = [
     ("--after", "structurizecfg"),
     ("--after", "finalize-isel"),
@@ -45,6 +47,9 @@ def target(path):
 
 
 def plain(path, options, output, *arguments):
+    """Plain llc, which is told the CPU that the file's functions name."""
+    cpus = set(re.findall(r'"target-cpu"="(\w+)"', path.read_text(errors="replace")))
+    options = ({"mcpu": cpus.pop()} if len(cpus) == 1 else {}) | options
     flags = [f"-{name}={value}" for name, value in options.items()]
     return not subprocess.run(
         ["llc-22", *flags, *arguments, "-filetype=obj", path, "-o", output], capture_output=True
@@ -58,6 +63,7 @@ def differences(ours, theirs):
 def verdict(path, options, point, folder):
     """A kind of outcome, and its details."""
     rules = folder / ("ir.dl" if point[1] == "structurizecfg" else "mir.dl")
+    rules = point[1] if point in REPLACED else rules
     flags = [f"--{name}={value}" for name, value in options.items()]
     done = run("compile", "-p", str(rules), *point, *flags, str(path), "-o", str(folder / "ours.o"))
     if done.exit_code:
@@ -82,9 +88,10 @@ def verdict(path, options, point, folder):
     )
 
 
-def main(seed, count, *files):
+def main(mode, seed, count, *files):
     paths = sorted(map(Path, files))
     random.Random(int(seed)).shuffle(paths)
+    points = REPLACED if mode == "replace" else POINTS
     totals = Counter()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -96,7 +103,7 @@ def main(seed, count, *files):
             options = target(path)
             if options is None or not plain(path, options, folder / "plain.o"):
                 continue
-            point = POINTS[totals.total() % len(POINTS)]
+            point = points[totals.total() % len(points)]
             kind, details = verdict(path, options, point, folder)
             totals[kind] += 1
             print(kind, path, *point, *(f"--{name}={value}" for name, value in options.items()), details, flush=True)

@@ -167,7 +167,7 @@ def test_what_cannot_be_done_is_refused(text, name, cause):
         ("e: a x; a: b x; b: x; x:", 3, "shares its join %x with that of %e"),
         ("e: a; a: a x; x:", 3, "repeats its loop if true"),
         ("e: a; a: b x; b: a; x:", 3, "what this branch guards does not all lead"),
-        ("e: a; a: b a; b: x a; x:", 3, "this latch does not leave its loop if true"),
+        ("e: a; a: b c; c: b a; b: x a; x:", 4, "this latch does not leave its loop if true"),
         ("e: x x; x:", 2, "both sides of this branch are the same"),
     ],
 )
@@ -217,3 +217,36 @@ def test_llvms_own_inputs_keep_every_block_reachable(name):
     assert before <= now == {block for pair in opt.dominators(after) for block in pair}
     assert findings(after) == []
     opt.run(after, "si-annotate-control-flow", opt.AMDGPU)
+
+
+@pytest.mark.parametrize("name", ["structurize", "unify-loop-exits"])
+def test_hubs_that_number_their_targets(original, name):
+    numbering = mirlog.Pipeline("lower-switch", name, settings={"most_flagged_targets": 1})
+    after = numbering.run(mirlog.parse(original[0])).module.text()
+    assert cfgs.results(after, SEEDS) == original[1]
+    assert name == "unify-loop-exits" or re.search(r"%selected\S* = select", after)
+    assert re.search(r"icmp eq i32 %target\S*, 1", after)
+
+
+def loop_with_exits(count):
+    """A loop that leaves for the block whose number is its argument less its rounds, and returns that number."""
+    tests = "".join(
+        f"b{n}:\n  %c{n} = icmp eq i32 %x, {n}\n  br i1 %c{n}, label %e{n}, label %b{n + 1}\n" for n in range(count)
+    )
+    exits = "".join(f"e{n}:\n  %r{n} = phi i32 [ %i, %b{n} ]\n  br label %out\n" for n in range(count))
+    results = ", ".join(f"[ {n}, %e{n} ]" for n in range(count))
+    return f"""define i32 @f(i32 %n) {{
+top:\n  br label %head
+head:\n  %i = phi i32 [ 0, %top ], [ %j, %b{count} ]\n  %x = sub i32 %n, %i\n  br label %b0
+{tests}b{count}:\n  %j = add i32 %i, 1\n  br label %head
+{exits}out:\n  %r = phi i32 {results}\n  ret i32 %r
+}}
+define i32 @main() {{\n  %r = call i32 @f(i32 {count + 5})\n  ret i32 %r\n}}
+"""
+
+
+@pytest.mark.parametrize("name", ["structurize", "unify-loop-exits"])
+def test_a_loop_with_many_exits_grows_in_proportion(name):
+    small, large = (rewritten(loop_with_exits(count), name) for count in (100, 200))
+    assert len(large) < 2.2 * len(small)
+    assert llvm.tool("lli-22", text=large, check=False).returncode == 199

@@ -79,7 +79,9 @@ def _update_fields(old: Function, blocks: list[Block], around: Surroundings, cla
     """Keep the YAML true: its list of registers, its claims about the function, and its positions of calls."""
     if classes:
         around = header.clear_property(header.add_registers(around, classes), "noVRegs")
-    if any(block.edited and block.instructions and block.instructions[0].opcode.endswith("PHI") for block in blocks):
+    if any(
+        block.edited and block.instructions and block.instructions[0].opcode in ("PHI", "G_PHI") for block in blocks
+    ):
         around = header.clear_property(around, "noPhis")
     if "true" in header.section(around, "isSSA") and not _is_ssa(blocks):
         around = header.clear_property(around, "isSSA")
