@@ -190,8 +190,8 @@ def test_instead_of_takes_what_llcs_pipeline_hands_it(name, ours, theirs):
 
 
 def test_the_function_that_cannot_be_handled_is_named(tmp_path):
-    divergent = """define void @hard(i32 %n) {
-      callbr void asm "", "v,!i"(i32 %n) to label %a [label %b]\na:\n  ret void\nb:\n  ret void\n}"""
+    divergent = """define void @hard(i1 %c) {
+      callbr void asm "", "!i"() to label %a [label %b]\na:\n  br i1 %c, label %b, label %end\nend:\n  ret void\nb:\n  ret void\n}"""
     fill(tmp_path, {"k.ll": f"define void @easy() {{\n  ret void\n}}\n{divergent}"})
     said = refusal("-p", "structurizecfg", "--instead-of=structurizecfg", "--mcpu=gfx900", "k.ll")
     assert "this is in the function @hard" in said

@@ -167,7 +167,7 @@ def test_what_cannot_be_done_is_refused(text, name, cause):
         ("e: a x; a: b x; b: x; x:", 3, "shares its join %x with that of %e"),
         ("e: a; a: a x; x:", 3, "repeats its loop if true"),
         ("e: a; a: b x; b: a; x:", 3, "what this branch guards does not all lead"),
-        ("e: a; a: b c; c: b a; b: x a; x:", 4, "this latch does not leave its loop if true"),
+        ("e: a; a: b d; d: b a; b: x a; x:", 4, "this latch does not leave its loop if true"),
         ("e: x x; x:", 2, "both sides of this branch are the same"),
     ],
 )
