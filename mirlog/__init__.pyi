@@ -6,13 +6,16 @@ from .api import Pipeline as Pipeline
 from .api import Query as Query
 from .api import Rewrite as Rewrite
 from .api import Step as Step
+from .api import Symptom as Symptom
 from .api import parse as parse
 from .api import read as read
 from .api import to_pydatalog as to_pydatalog
+from .bisect import Bisector as Bisector
 from .engine import Diagnostic as Diagnostic
 from .engine import Error as Error
 from .engine import Limits as Limits
 from .engine import Span as Span
 from .engine import Variant as Variant
 from .ir import Module as Module
+from .reduce import Reducer as Reducer
 from .store import Database as Database

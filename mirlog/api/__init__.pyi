@@ -40,3 +40,8 @@ from .reading import parse as parse
 from .reading import read as read
 from .reading import uncompressed as uncompressed
 from .rounds import Round as Round
+from .symptoms import Detector as Detector
+from .symptoms import Symptom as Symptom
+from .symptoms import find_symptoms as find_symptoms
+from .symptoms import proof_lines as proof_lines
+from .symptoms import symptom_noun as symptom_noun

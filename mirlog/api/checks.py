@@ -1,6 +1,9 @@
 """Rules that report problems in IR."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from ..engine import DEFAULT_LIMITS, NO_FUNCTORS, Diagnostic, Facts, Functor, Limits, Program, StrPath
 from ..ir import Module, apply
@@ -8,8 +11,11 @@ from ..language import Settings, check_settings, request, rule_file
 from ..rules import LIBRARY
 from .evaluation import Evaluation
 from .facts import check_facts
-from .passes import diagnostic, require_form
+from .passes import Pipeline, diagnostic, require_form
 from .queries import Query
+
+if TYPE_CHECKING:
+    from .explain.edits import Edits
 
 
 class Checker:
@@ -50,6 +56,17 @@ class Checker:
         programs = [(self._program(checks), modules) for checks, modules in groups.items() if checks]
         check_facts(facts, [program for program, _ in programs])
         return [finding for program, modules in programs for finding in self._findings(program, modules, facts)]
+
+    def fits(self, module: Module) -> bool:
+        """Whether the opcodes that the checks match are of the module's form of IR. If not, `run` raises `Error`."""
+        forms = self._program(self._rules).schema.traits["reach"].forms if self._rules else ("ll", "mir")
+        return all(function.form in forms for function in module.functions[:1])
+
+    def explain(self, module: Module, facts: Facts | None = None) -> Edits:
+        """Run the checks as passes, to ask `why` and `why_not` about their findings."""
+        paths = [rule_file(name, "checks") for name in self.checks_for(module)]
+        passes = Pipeline(*paths, settings=self._settings, functors=self._functors, limits=self._limits)
+        return passes.explain(module, facts)
 
     def _program(self, checks: tuple[StrPath, ...]) -> Program:
         if checks not in self._programs:

@@ -64,6 +64,7 @@ class Pipeline:
         self.rules = list(dict.fromkeys(rule_label(rule.name, rule.span) for rule in acting))
         for label in disabled:
             require_rule(label, schemas, "--disable")
+        self.names = [name for name, _ in self._passes]
         self.programs = [program for _, program in self._passes]
         self._functors, self._limits = dict(functors), limits
         self.warnings = [warning for _, program in self._passes for warning in program.warnings]

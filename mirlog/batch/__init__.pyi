@@ -3,6 +3,7 @@ from .jobs import Job as Job
 from .journal import Journal as Journal
 from .journal import Purpose as Purpose
 from .planning import mark_output as mark_output
+from .planning import names_mir as names_mir
 from .planning import plan as plan
 from .planning import protect as protect
 from .recipe import Prepared as Prepared

@@ -46,7 +46,7 @@ def _without_mir(files: list[Found], inputs: Sequence[str]) -> list[Found]:
     skipped = {file.source for file in files if file.source not in inputs and names_mir(file.source)}
     if len(skipped) in (0, len(files)):
         return files
-    note("compile", f"skipped {name_some(sorted(skipped))}, as it starts from LLVM IR and not from MIR")
+    note(inputs[0], f"skipped {name_some(sorted(skipped))}, as this starts from LLVM IR and not from MIR")
     return [file for file in files if file.source not in skipped]
 
 

@@ -1,11 +1,12 @@
 """The options of the commands that ask questions."""
 
 import os
+from collections.abc import Sequence
 
 import click
 
 
-def _files(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+def rule_paths(given: Sequence[str]) -> tuple[str, ...]:
     if not given:
         return ()
     from ..language import shipped
@@ -22,7 +23,7 @@ rule_files = click.option(
     "files",
     multiple=True,
     metavar="FILE",
-    callback=_files,
+    callback=lambda _context, _option, given: rule_paths(given),
     help="A rule file, or a shipped pass or check, whose relations may be used.",
 )
 

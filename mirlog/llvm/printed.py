@@ -13,6 +13,14 @@ _RANGE = re.compile(r", !range (!\d+)")
 _NODE = re.compile(r"!\d+|!\w+\([^)]*\)")
 
 
+def stopped_text(printed: bytes) -> str:
+    """MIR, or before instruction selection, where the machine functions are still empty, the LLVM IR in it."""
+    text = printed.decode(errors="surrogateescape")
+    if re.search(r"(?m)^body: +\|\n  bb\.", text):
+        return text
+    return re.sub(r"(?m)^  ", "", text.removeprefix("--- |\n").partition("\n...\n")[0]) + "\n"
+
+
 def mended(text: str, frame_is_laid_out: bool) -> str:
     # Some targets make a label for a CFI instruction that nothing uses.
     text = re.sub(r"(CFI_INSTRUCTION \w+ )<mcsymbol [^>]*>", r"\1", text)

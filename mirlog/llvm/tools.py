@@ -96,16 +96,16 @@ class Tools:
     def verify(self, result: Module, source: Module) -> None:
         """Raises `Error` unless LLVM reads the result and its verifier accepts it."""
         try:
-            self._verify(result, "rejects the result")
+            self.check(result, "rejects the result")
         except Error as error:
             try:
-                self._verify(source, "")
+                self.check(source, "")
             except Error:
                 note = Diagnostic(Span(source.file), "the input is rejected too", "note")
                 raise Error(*error.diagnostics, note) from None
             raise
 
-    def _verify(self, module: Module, doing: str) -> None:
+    def check(self, module: Module, doing: str) -> None:
         if is_mir(module):
             arguments = ["llc", "-x=mir", "-run-pass=none", "-verify-machineinstrs", "-simplify-mir"]
         else:

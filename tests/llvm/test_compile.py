@@ -102,7 +102,7 @@ def test_a_folder_becomes_objects(tmp_path):
         "compile", "-p", PEEPHOLE, "--instead-of", PEEPHOLE, "in", "-o", "out", "--filetype=obj", "--mcpu=gfx900"
     )
     skipped, failure = done.stderr.splitlines()[:2]
-    assert skipped.startswith("compile: note: skipped in/a.mir")
+    assert skipped.startswith("in: note: skipped in/a.mir")
     assert failure.startswith(f"in/bad.ll:2:3: error: llc fails on its way to {PEEPHOLE}: expected instruction")
     llvm.llc(LOOP, "-filetype=obj", "-o", "straight.o", mcpu="gfx900")
     objects = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}

@@ -15,6 +15,7 @@ import mirlog
 from mirlog.language.library import shipped
 from mirlog.rules import LIBRARY
 
+import llvm
 import sessions
 from helpers import cli, function, rewrite
 
@@ -24,6 +25,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def fenced(page, language):
     return re.findall(rf"```{language}\n(.*?)```\n", (ROOT / page).read_text(), re.DOTALL)
+
+
+def skip_without_llvm(page):
+    if page in ("evidence.md", "compare.md"):
+        llvm.tool("llc-22", "--version")
 
 
 @pytest.mark.parametrize("example", fenced("docs/language.md", "prolog"), ids=lambda text: text.split("\n")[-2])
@@ -37,6 +43,7 @@ def test_language_example(example):
 @pytest.mark.parametrize("page", sessions.PAGES)
 def test_a_page_can_be_followed(page, tmp_path):
     """The lines of the shipped rules may shift."""
+    skip_without_llvm(page)
     anywhere = functools.partial(re.sub, r"(/\w+\.dl):\d+", r"\1")
     steps = list(sessions.follow(page, tmp_path))
     assert len(steps) > 2
@@ -56,9 +63,11 @@ def test_command_example(command, expected):
     assert (done.stdout, done.stderr) == (expected, "")
 
 
-def test_python_examples(monkeypatch):
+@pytest.mark.parametrize("page", [page.name for page in PAGES if fenced(page, "pycon")])
+def test_python_examples(page, monkeypatch):
+    skip_without_llvm(page)
     monkeypatch.chdir(ROOT)
-    failed, attempted = doctest.testfile("docs/python.md", module_relative=False)
+    failed, attempted = doctest.testfile(f"docs/{page}", module_relative=False)
     assert attempted
     assert not failed
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PAGES = ("tutorial.md", "cookbook.md", "database.md", "workbench.md")
+PAGES = ("tutorial.md", "cookbook.md", "database.md", "workbench.md", "evidence.md")
 
 _NAMED = re.compile(r"(?:;|//|#) (\S+\.\w+)(, continued)?\n")
 

@@ -10,17 +10,17 @@ import click
 
 from ..batch import Batch, Setup, batches, pass_names, resumes, run_passes, runs_llc
 from ..options import evaluates, input_paths, pass_list, reads_ir
+from ..points import MISSING_POINT, at_point
 from ..watching import disabled_rules, watches
 
 if TYPE_CHECKING:
+    from ...llvm import Point
     from ...workbench import Watch
 
 
 @click.command()
 @pass_list
-@click.option("--before", metavar="NAME", help="Run the passes before this one of llc's.")
-@click.option("--after", metavar="NAME", help="Run them after it.")
-@click.option("--instead-of", metavar="NAME", help="Run them in its place.")
+@at_point
 @input_paths
 @click.option("-o", "--output", metavar="OUT", help="A file, or a folder that mirrors the inputs. [default: stdout]")
 @click.option("--filetype", type=click.Choice(["asm", "obj"]), help="[default: obj if OUT ends in .o, else asm]")
@@ -34,9 +34,7 @@ if TYPE_CHECKING:
 @watches
 def compile(
     passes: tuple[str, ...],
-    before: str | None,
-    after: str | None,
-    instead_of: str | None,
+    point: Point | None,
     inputs: tuple[str, ...],
     output: str | None,
     filetype: str | None,
@@ -51,11 +49,9 @@ def compile(
 ) -> None:
     """Compile LLVM IR with llc, with passes spliced in."""
     from ...batch import Compiling, Passes, plan
-    from ...llvm import Point
 
-    sides = {"before": before, "after": after, "instead-of": instead_of}
-    if len(points := [Point(side, name) for side, name in sides.items() if name is not None]) != 1:
-        raise click.UsageError("give one of --before, --after and --instead-of")
+    if not point:
+        raise click.UsageError(MISSING_POINT)
     if diff and output is not None:
         raise click.UsageError("give only one of -o and --diff")
     filetype = filetype or ("obj" if (output or "").endswith(".o") else "asm")
@@ -63,5 +59,5 @@ def compile(
     if not diff and not jobs[0].target and (len(jobs) > 1 or (filetype == "obj" and sys.stdout.isatty())):
         raise click.UsageError("with several files, give -o FOLDER" if len(jobs) > 1 else "for an object, give -o")
     chosen = Passes(pass_names(passes), rules | {"disable": disable}, target, watch, diff)
-    batch = Batch(functools.partial(Compiling, chosen, llc, points[0], filetype), inputs, jobs, setup)
-    run_passes(batch, chosen, (llc, points, filetype), resume)
+    batch = Batch(functools.partial(Compiling, chosen, llc, point, filetype), inputs, jobs, setup)
+    run_passes(batch, chosen, (llc, [point], filetype), resume)
