@@ -30,6 +30,7 @@ from .program import DEFAULT_LIMITS as DEFAULT_LIMITS
 from .program import NO_FUNCTORS as NO_FUNCTORS
 from .program import Facts as Facts
 from .program import Program as Program
+from .program import profiled as profiled
 from .request import ANSWER as ANSWER
 from .request import STAGES as STAGES
 from .request import Preprocessing as Preprocessing

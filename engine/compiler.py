@@ -17,6 +17,7 @@ from .dialect import Dialect
 from .request import ANSWER, QUERY, Request
 from .syntax import tree
 from .syntax.preprocess import Source, unprocessed
+from .transform.rewriting import rewrite
 
 _RECURSION_LIMIT = 5000
 _KEPT_IN_QUERIES = ("input", "limitsize")
@@ -37,7 +38,7 @@ class Compilation:
             program, warnings = self._check()
             if self._request.functors is not None:
                 checker.require_functors(program, self._request.functors)
-            return start_image(program, warnings).image
+            return start_image(rewrite(program), warnings).image
 
     def show(self, stage: str) -> str:
         with self._guarded():
@@ -46,7 +47,9 @@ class Compilation:
             program, _ = self._check()
             if stage == "checked":
                 return str(program)
-            linker = start_image(program)
+            if stage == "rewritten":
+                return str(rewrite(program))
+            linker = start_image(rewrite(program))
             tasks = linker.image.tasks
             if stage == "plan":
                 joins = (version.plan(linker.layouts) for task in tasks for version in linker.versions(task))

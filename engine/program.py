@@ -3,7 +3,9 @@
 import functools
 import os
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -28,6 +30,18 @@ Facts = Mapping[str, Iterable[Sequence[Value]]]
 
 NO_FUNCTORS: Mapping[str, Functor] = MappingProxyType({})
 DEFAULT_LIMITS = Limits()
+
+_PROFILE: "ContextVar[Profile | None]" = ContextVar("profile", default=None)
+
+
+@contextmanager
+def profiled(profile: "Profile") -> Iterator[None]:
+    """Meanwhile, the evaluations of all programs add to a profile."""
+    token = _PROFILE.set(profile)
+    try:
+        yield
+    finally:
+        _PROFILE.reset(token)
 
 
 class Program:
@@ -58,6 +72,7 @@ class Program:
     ) -> Relations:
         """`facts` has rows for the `.input` relations, or is a function that gives their columns when asked."""
         supply = facts if callable(facts) else self._supplier(facts)
+        profile = profile or _PROFILE.get()
         return (Relations if profile is None else profile.database)(self.loaded, supply, functors, limits)
 
     def _supplier(self, facts: Facts) -> Supplier:

@@ -13,7 +13,7 @@ ANSWER = "query#"
 QUERY = "<query>"
 """The file that messages place a query in."""
 
-STAGES = ("syntax", "checked", "plan", "llvm")
+STAGES = ("syntax", "checked", "rewritten", "plan", "llvm")
 
 
 class Preprocessing(NamedTuple):

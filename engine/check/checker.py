@@ -8,7 +8,7 @@ from ..request import Request
 from ..schema import FOLDER_OPTIONS, PRIMITIVES, ActionRule, Functor, Phase, Schema, Transfer, display
 from ..syntax import tree
 from ..syntax.tree import Name, Rule, Statement
-from .core import Checked, Clause, Draft, Op, Relation, walk
+from .core import KEYED, Checked, Clause, Draft, Op, Relation, walk
 from .encode import encode
 from .eqrel import close_equivalence
 from .flatten import flatten
@@ -42,6 +42,9 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
     for rule in [*table.extra_rules, *rules]:
         with report:
             clauses += flatten(rule)
+    for relation in relations.values():
+        if relation.choices and loader.is_shipped(relation.name):  # No result of ours may depend on a plan.
+            relation.qualifiers |= {KEYED}
     shipped = {name for name in types.by_name if loader.is_shipped(name)}
     inference, subtypes = Inference(types, relations, functors), Subtypes(types, relations, functors, shipped)
     _type(clauses, types, relations, inference, subtypes, report)

@@ -12,6 +12,12 @@ from ..schema import Column, Schema
 
 Literal = int | float | str
 
+UNPACKED = "#unpacked"
+"""The qualifier of a relation that a kernel reads or writes a row at a time."""
+
+KEYED = "#keyed"
+"""The qualifier of a relation whose choice domains are keys: its rules never give it a choice."""
+
 
 class Op(Enum):
     SCAN = "name(args) is a row; in a subsumption rule, `target` is that row's identity"
@@ -112,6 +118,14 @@ class Clause(NamedTuple):
         return f"{'drop ' * bool(self.head.target)}{self.head} :- {', '.join(map(str, self.body))}."
 
 
+class Criterion(NamedTuple):
+    """A column, whether its min or its max is preferred, and the primitive type of its values."""
+
+    column: int
+    order: str
+    kind: str
+
+
 @dataclass
 class Relation:
     """A column's type is empty until it has been inferred."""
@@ -123,6 +137,8 @@ class Relation:
     choices: tuple[tuple[int, ...], ...] = ()
     keep: tuple[str, int] | None = None
     """min or max, and the column: only the best value is kept for each value of the other columns."""
+    frontier: tuple[Criterion, Criterion] | None = None
+    """Stands for a subsumption: a row is dropped if another is as good in both ways, and equal in the other columns."""
     operator: tuple[str, tuple[str, ...]] | None = None
     """The graph operator that computes the relation, and the relations that it reads."""
     source: str = ""

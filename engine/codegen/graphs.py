@@ -10,9 +10,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from ..plan.layout import Layout
 from .arithmetic import compare, is_native
+from .comparing import text_order
 from .emit import Code, Value
 from .memory import Field, Struct
-from .operands import HostCall, TableOf
+from .operands import TableOf
 from .steps import StepKernel
 from .tables import Rows
 
@@ -86,7 +87,7 @@ class GraphKernel(StepKernel, Generic[N]):
     def _is_less(self, left: Value, right: Value) -> Value:
         if is_native("<", self._kind):
             return compare(self, "<", self._kind, left, right)
-        return self.host(self.ask(HostCall("<", self._kind, 2, "")), left, right).ne(0)
+        return text_order(self, left, right) < 0
 
     def _link(self, arcs: Rows) -> None:
         blank = [self.word(0)] * (self.node.size // 8 - 1)

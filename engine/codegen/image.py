@@ -74,6 +74,8 @@ class Stratum(NamedTuple):
     advance: list[int]
     """The steps that start a round."""
     span: Span
+    declarations: bytes
+    """If the stratum can be restricted to what its readers ask for, its relations, pickled."""
 
 
 class Image:
@@ -96,6 +98,10 @@ class Image:
         """The tables that have their kernel for insertion."""
         self.strata: list[Stratum] = []
         self.tasks: list[Task] = []
+        self.written_strata = 0
+        """The strata after these are restricted copies and their seeds."""
+        self.variants: dict[tuple[int, str], Task] = {}
+        """By a task and a seed or some repacked tables, the task that reads those instead."""
         self.order_matters = False
         """Whether a result can tell in which order rows were derived, as `autoinc` can."""
         self.spans: dict[int, Span] = {}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from ..plan.layout import Layout
 from .arithmetic import compare
 from .emit import Code, Label, Value, Word
-from .memory import BATCH, OUT_OF_MEMORY, PUT_ASIDE, Block, Change, Column, Context, Table
+from .memory import BATCH, KEY_TAKEN, OUT_OF_MEMORY, PUT_ASIDE, Block, Change, Column, Context, Table
 from .runtime import Kernel
 from .tables import CACHED_ROWS, Rows
 
@@ -80,6 +80,8 @@ def _insert_row(rows: Rows, values: list[Value], before_changing: Callable[[], N
         number.set(probes[-1].row)
         if layout.merge:
             _merge(rows, probes[0].row, values[layout.value], done, before_changing)
+        for column in range(len(layout.widths)) if layout.checked else ():
+            code.fail_if(rows.get(rows.at(probes[-1].row), column).ne(values[column]), KEY_TAKEN)
         code.jump(done)
         code.place(missing)
     before_changing()

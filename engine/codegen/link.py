@@ -6,18 +6,18 @@ import struct
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from ..check.core import Literal
+from ..check.core import Criterion, Literal
 from ..diagnostics import Span
 from ..plan.copies import Copies, copy_join
 from ..plan.joins import Join
-from ..plan.layout import Layout
+from ..plan.layout import Layout, first_name
 from ..plan.simplify import Simple
 from ..plan.versions import Version, versions
 from . import jit
 from .emit import Code
 from .image import Image, Linked, Mirror, Stored, Task
 from .memory import BATCH, ONCE, Call, Column, Context, Index, Table, index_size, key_offsets
-from .operands import Constant, Counters, IndexOn, Operand, TableOf
+from .operands import SEEN, Constant, Counters, IndexOn, Operand, TableOf
 from .shapes import Shaped
 
 
@@ -27,6 +27,7 @@ class OperatorCall(NamedTuple):
     operator: str
     inputs: tuple[str, ...]
     kind: str
+    criteria: tuple[Criterion, ...] = ()
 
 
 class Linker:
@@ -49,7 +50,9 @@ class Linker:
     def versions(self, task: Task) -> list[Version]:
         """An operator has none."""
         if task.number not in self._versions:
-            clause, members = self.definition(task), self.image.strata[task.stratum].relations
+            clause, own = self.definition(task), self.image.strata[task.stratum].relations
+            atoms = clause.body if isinstance(clause, Simple) else ()
+            members = {atom.name for atom in atoms if first_name(atom.name) in own}
             found = versions(clause, members, self.layouts, self.copies) if isinstance(clause, Simple) else []
             self._versions[task.number] = found
         return self._versions[task.number]
@@ -60,6 +63,12 @@ class Linker:
             return self.join(join or clauses[version].plan(self.layouts), counting=counting)
         call = self.definition(task)
         assert isinstance(call, OperatorCall)
+        if call.operator == "union_find":
+            layouts = self.layouts[call.inputs[0]], self.layouts[task.head]
+            return self._operator(task, "equivalence.union_find_kernel", *layouts, links=call.inputs[0])
+        if call.operator == "frontier":  # It ends each round, and so must also run before the first.
+            linked = self._operator(task, "frontier.frontier_kernel", self.layouts[task.head], *call.criteria)
+            return linked._replace(preparations=[linked.step])
         return self._graph_operator(task, call)
 
     def join(self, join: Join, limited: bool = False, counting: bool = False) -> Linked:
@@ -81,8 +90,9 @@ class Linker:
         for index in (operand for operand in operands if isinstance(operand, IndexOn)):
             (preparations if index.finished else updates).extend(self._index(index, join.span)[1])
         words = [self._operand(operand, join.span) for operand in operands]
+        seen = [operand.name for operand in operands if isinstance(operand, TableOf) and SEEN in operand.name]
         counters = [word for word, operand in zip(words, operands, strict=True) if isinstance(operand, Counters)]
-        return Linked(self.step(kernel, words, join.span), preparations, updates, mirrors, [], sum(counters))
+        return Linked(self.step(kernel, words, join.span), preparations, updates, mirrors, seen, sum(counters))
 
     def export(self, relation: str, span: Span) -> tuple[int, str]:
         arity = len(self.layouts[relation].widths)
@@ -90,24 +100,32 @@ class Linker:
         self.layouts[name] = Layout.of_words(arity)
         return self.join(copy_join(relation, arity, name, span, "range")).step, name
 
+    def _operator(self, task: Task, generator: str, *args: Hashable, links: str = "") -> Linked:
+        """The kernel's tables are named by what follows the name of its result, except for its `links`."""
+        kernel, asked = self.kernel(generator, *args)
+        words, scratch = [], []
+        for operand in asked:
+            if isinstance(operand, TableOf) and operand.name == "#links":
+                operand = operand._replace(name=links)
+            elif isinstance(operand, TableOf):
+                scratch += [task.head + operand.name] if operand.name else []
+                operand = operand._replace(name=task.head + operand.name)
+                self.table(operand, writable=True)
+            words.append(self._operand(operand, task.span))
+        return Linked(self.step(kernel, words, task.span), [], [], [], scratch, 0)
+
     def _graph_operator(self, task: Task, call: OperatorCall) -> Linked:
         from .graphs import ARCS
 
         name, span, edges, roots = task.head, task.span, call.inputs[0], call.inputs[-1]
-        kernel, asked = self.kernel("graphs.graph_kernel", call.operator, self.layouts[name], call.kind)
-        operands = [o._replace(name=name + o.name) if isinstance(o, TableOf) else o for o in asked]
-        tables = [operand for operand in operands if isinstance(operand, TableOf)]
-        for table in tables:
-            self.table(table, writable=True)
+        search = self._operator(task, "graphs.graph_kernel", call.operator, self.layouts[name], call.kind)
         arcs, arity = name + ARCS.name, len(self.layouts[edges].widths)
         blank = (0,) * (len(ARCS.layout.widths) - 4)
         copies = [
             copy_join(edges, arity, arcs, span, "all", ("X0", "X1", "X2" if arity == 3 else 0, 0, *blank)),
             copy_join(roots, len(self.layouts[roots].widths), arcs, span, "all", ("X0", "X0", 0, 1, *blank)),
         ]
-        preparations = [self.join(join).step for join in copies]
-        search = self.step(kernel, [self._operand(operand, span) for operand in operands], span)
-        return Linked(search, preparations, [], [], [table.name for table in tables if table.name != name], 0)
+        return search._replace(preparations=[self.join(join).step for join in copies])
 
     # Kernels and steps
 

@@ -19,7 +19,7 @@ BATCH = 256
 FUEL = 1 << 16
 """The loop iterations from one poll to the next."""
 
-RAISED, TOO_MANY_ROUNDS, OVER_MEMORY_LIMIT, OUT_OF_MEMORY, DIVISION_BY_ZERO, AT_SIZE_LIMIT = range(1, 7)
+RAISED, TOO_MANY_ROUNDS, OVER_MEMORY_LIMIT, OUT_OF_MEMORY, DIVISION_BY_ZERO, AT_SIZE_LIMIT, KEY_TAKEN = range(1, 8)
 ALWAYS, ONCE, DONE = range(3)
 SIFT, PUT_ASIDE, CANCELLED = range(1, 4)
 ENDLESS = 1 << 62
@@ -67,6 +67,7 @@ class Context(Struct):
     poll = Field()
     buffer = Field()
     fuel = Field()  # Loop iterations until Python next gets to handle signals.
+    full_fuel = Field()
     step = Field()
     last_growth = Field()  # The step that last changed a table.
     progress = Field()
@@ -184,6 +185,7 @@ class Table(Struct):
     delta_count = Field()
     insert = Field()
     inputs = Field()
+    indexed = Field()  # The rows that some index has, other than a key.
     magnitudes = Field()  # In a sorted copy, all the bits of the absolute values in the column of its order.
 
 

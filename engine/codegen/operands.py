@@ -34,7 +34,7 @@ class HostCall(NamedTuple):
 
 
 class Counters(NamedTuple):
-    """Words in the arena, in which a join counts the solutions of each of its steps."""
+    """Words in the arena that a step has to itself, such as those in which a join counts its solutions."""
 
     size: int
 
@@ -46,6 +46,9 @@ Operand = TableOf | IndexOn | Constant | HostCall | Counters
 def records_of(arity: int) -> TableOf:
     return TableOf(f"#records{arity}", Layout.of_words(arity, arity, numbered=True))
 
+
+SEEN = "#memo-seen"
+"""Starts the name of a table with the values for which a join has begun its remaining steps."""
 
 SYMBOLS = TableOf("#symbols", Layout.of_words(3, 1, numbered=True))
 """A hash, and the start and length of the text."""

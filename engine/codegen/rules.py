@@ -12,9 +12,10 @@ from ..plan.joins import Bound, Order, Step, outline
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
 from .batch import Batch
+from .comparing import need_contains, text_order
 from .emit import Cell, Code, Label, Value, Word
 from .memory import Change, Index
-from .operands import Constant, Counters, HostCall, IndexOn, TableOf, records_of
+from .operands import SEEN, Constant, Counters, HostCall, IndexOn, TableOf, records_of
 from .shapes import Shape, restore
 from .steps import StepKernel
 from .tables import Rows
@@ -136,6 +137,8 @@ class _Generator:
         cut = None
         for step in steps:
             goal, cut = step.goal, fail if step.cut else cut
+            if step.distinct is not None:
+                self._need_first_time(step.distinct, fail)
             match goal.op:
                 case Op.SCAN:
                     fail = self._scan(step, fail)
@@ -162,6 +165,14 @@ class _Generator:
                     self._nested(step, fail)
             self._count_solution(step)
         return cut or fail
+
+    def _need_first_time(self, variables: Sequence[str], fail: Label) -> None:
+        code, arity, self._writes = self.code, len(variables), True
+        layout = Layout((0,) * arity, (tuple(range(arity)),))
+        seen = code.rows(TableOf(f"{SEEN}{len(code.operands)}", layout))
+        before = seen.table.count
+        seen.add([self._values[variable] for variable in variables])
+        code.need(seen.table.count.ne(before), fail)
 
     def _nested(self, step: Step, fail: Label) -> Label:
         outside, done, self._done = dict(self._values), self._done, ""
@@ -322,6 +333,8 @@ class _Generator:
             code.context.counter = value + 1
             return value
         if kernel := _ON_SYMBOLS.get((goal.name, goal.kind)):
+            if kernel == "substr" and goal.args[0] in self._values:
+                args.append(self._values[goal.args[0]])
             self._writes, words = True, code.words(args)
             code.run(getattr(code.context, kernel), code.arena, words, len(args))
             return code.load(words)
@@ -337,6 +350,11 @@ class _Generator:
             self._values.update(dict.fromkeys(goal.args, left or right or self.code.word(0)))
         elif is_native(goal.name, goal.kind):
             self.code.need(compare(self.code, goal.name, goal.kind, left, right), fail)
+        elif goal.name == "contains":
+            need_contains(self.code, left, right, fail)
+        elif goal.name in ("<", "<=", ">", ">="):
+            order = text_order(self.code, left, right)
+            self.code.need(compare(self.code, goal.name, "number", order, self.code.word(0)), fail)
         else:
             self.code.need(self._ask_python(goal, goal.args).ne(0), fail)
 

@@ -7,7 +7,6 @@ from .memory import (
     AT_SIZE_LIMIT,
     CANCELLED,
     DONE,
-    FUEL,
     ONCE,
     OUT_OF_MEMORY,
     OVER_MEMORY_LIMIT,
@@ -69,7 +68,7 @@ def poll() -> Code:
     """(in_join)"""
     code = Kernel()
     context = code.context
-    context.fuel = FUEL
+    context.fuel = context.full_fuel
     with code.when(context.worker.ne(0)):
         context.polls += 1
         code.finish(code.select(context.worker.eq(CANCELLED), RAISED, 0))

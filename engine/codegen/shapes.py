@@ -28,10 +28,9 @@ def restore(shape: Shape) -> tuple[Join, list[Layout]]:
     def goal(op: str, name: str, args: tuple[str, ...], kind: str, value: Literal, target: str) -> Goal:
         return Goal(Op[op], name, args, _NOWHERE, (), kind, value, (), target)
 
-    def step(
-        own: Shape, window: str, key: Any, body: Shape, remember: bool, order: Any, cut: bool, rival: Shape
-    ) -> Step:
-        return Step(goal(*own), window, key, steps(body), remember, order, cut, steps(rival))
+    def step(own: Shape, body: Shape, rival: Shape, *others: Any) -> Step:
+        window, key, remember, order, cut, distinct = others
+        return Step(goal(*own), window, key, steps(body), remember, order, cut, steps(rival), distinct)
 
     def steps(plain: Shape) -> tuple[Step, ...]:
         return tuple(step(*each) for each in plain)
@@ -61,10 +60,12 @@ class Shaped:
         return op.name, name, args, kind, value, self._variables[target]
 
     def _steps(self, steps: tuple[Step, ...]) -> Shape:
-        return tuple(
-            (self._goal(goal), window, key, self._steps(body), remember, self._order(order), cut, self._steps(rival))
-            for goal, window, key, body, remember, order, cut, rival in steps
-        )
+        return tuple(map(self._step, steps))
+
+    def _step(self, step: Step) -> Shape:
+        parts = self._goal(step.goal), self._steps(step.body), self._steps(step.rival)
+        distinct = step.distinct and self._renamed(step.distinct)
+        return *parts, step.window, step.key, step.remember, self._order(step.order), step.cut, distinct
 
     def _order(self, order: Order | None) -> Order | None:
         def renamed(bounds: tuple[Bound, ...]) -> tuple[Bound, ...]:

@@ -1,10 +1,11 @@
 """Makes an image of a checked program: a table for each relation, and a task for each clause."""
 
+import dataclasses
 import pickle
 from array import array
 from collections.abc import Container, Iterable
 
-from ..check.core import Checked, Goal, Op, Relation, walk
+from ..check.core import KEYED, Checked, Goal, Op, Relation, walk
 from ..diagnostics import Diagnostic, Span
 from ..plan.ordering import counts_solutions
 from ..plan.simplify import Simple, simplify
@@ -50,9 +51,12 @@ def start_image(program: Checked, warnings: tuple[Diagnostic, ...] = ()) -> Link
         goals = list(walk(goal for clause in relation.clauses for goal in clause.body))
         add_symbols(image, (goal.value for goal in goals if goal.op is Op.CONST))
         image.functors += [str(goal.value) for goal in goals if goal.op is Op.APPLY and goal.name == "user"]
-        image.order_matters |= bool(relation.choices and relation.clauses) or any(map(_tells_order, goals))
+        has_choice = bool(relation.choices and relation.clauses) and KEYED not in relation.qualifiers
+        image.order_matters |= has_choice or any(map(_tells_order, goals))
     for stratum in program.strata:
-        add_stratum(linker, stratum)
+        clauses = [simplify(clause) for relation in stratum for clause in relation.clauses]
+        add_stratum(linker, stratum, clauses, _can_be_restricted(stratum, clauses, program.goals))
+    image.written_strata = len(image.strata)
     _add_record_tables(linker, relations)
     return linker
 
@@ -71,13 +75,24 @@ def _tells_order(goal: Goal) -> bool:
     return goal.op is Op.APPLY and goal.name in ("autoinc", "ord")
 
 
-def add_stratum(linker: Linker, relations: list[Relation]) -> int:
-    """Returns its number."""
+def _can_be_restricted(relations: list[Relation], clauses: list[Simple], goals: Container[str]) -> bool:
+    """Whether each row follows from the rules alone, whichever others are derived, and nothing needs them all."""
+    for relation in relations:
+        if relation.name in goals or relation.source or relation.operator or relation.size_limit is not None:
+            return False
+        if relation.frontier or (relation.choices and KEYED not in relation.qualifiers):
+            return False
+    return bool(clauses) and not any(clause.head.target or counts_solutions(clause) for clause in clauses)
+
+
+def add_stratum(linker: Linker, relations: list[Relation], clauses: list[Simple], restrictable: bool = False) -> None:
     image, first = linker.image, relations[0]
-    clauses = [simplify(clause) for relation in relations for clause in relation.clauses]
-    clauses.sort(key=lambda clause: not clause.head.target)  # Subsumed rows go before the rules see them.
+    clauses = sorted(clauses, key=lambda clause: not clause.head.target)  # Subsumed rows go before the rules see them.
+    declarations = b""
+    if restrictable:
+        declarations = pickle.dumps([dataclasses.replace(relation, clauses=[], written=[]) for relation in relations])
     layouts = choose_layouts(relations, clauses, image.schema.types, linker.layouts)
-    stratum, number = Stratum(list(layouts), {}, [], [], first.span), len(image.strata)
+    stratum, number = Stratum(list(layouts), {}, [], [], first.span, declarations), len(image.strata)
     image.strata.append(stratum)
     for relation in relations:
         is_given = bool(relation.facts or relation.source)
@@ -88,15 +103,18 @@ def add_stratum(linker: Linker, relations: list[Relation]) -> int:
 
     limits = {relation.name: relation.size_limit for relation in relations if relation.size_limit is not None}
     stratum.tasks.extend(add_task(image, number, clause, may_replan=not limits) for clause in clauses)
-    if first.operator:
-        kind = image.schema.types[first.columns[0].type].kind
-        stratum.tasks.append(_add_operator(image, number, first.name, first.span, OperatorCall(*first.operator, kind)))
+    for relation in relations:
+        if relation.operator:
+            call = OperatorCall(*relation.operator, image.schema.types[relation.columns[0].type].kind)
+            stratum.tasks.append(_add_operator(image, number, relation.name, relation.span, call))
+        if relation.frontier:
+            call = OperatorCall("frontier", (relation.name,), "", relation.frontier)
+            stratum.tasks.append(_add_operator(image, number, relation.name, relation.span, call))
     if any(task.recursive for task in stratum.tasks):
         for name, limit in limits.items():
             kernel, _ = linker.kernel("runtime.size_limit")
             stratum.advance.append(linker.step(kernel, [image.tables[name].offset, limit], first.span))
         stratum.advance.extend(linker.advance(relation.name, relation.span) for relation in relations)
-    return number
 
 
 def add_task(image: Image, stratum: int, clause: Simple, may_replan: bool) -> Task:
@@ -131,15 +149,16 @@ def _bare(goal: Goal) -> Goal:
 
 
 def _add_operator(image: Image, stratum: int, head: str, span: Span, call: OperatorCall) -> Task:
+    recursive = call.inputs[0] in image.strata[stratum].relations
     task = Task(
         number=len(image.tasks),
-        positive=[call.inputs[-1]],
-        others=[call.inputs[0]],
+        positive=[] if recursive else [call.inputs[-1]],
+        others=[] if recursive else [call.inputs[0]],
         head=head,
         span=span,
         stratum=stratum,
         versions=1,
-        recursive=False,
+        recursive=recursive,
         invents_values=False,
         may_replan=False,
         definition=pickle.dumps(call),

@@ -4,6 +4,7 @@ Their texts lie in the context's `store`, one after the other, and a symbol is t
 Python numbers symbols too, in run/symbols.py. Either side catches up with the other before it adds one.
 """
 
+from .comparing import byte_order, text_of
 from .emit import Cell, Code, Value
 from .memory import BATCH, Block, Context
 from .operands import CATCH_UP, SYMBOLS
@@ -12,6 +13,7 @@ from .tables import MULTIPLIER, Rows
 from .text import LONGEST_NUMBER, SLACK, copy_text, write_decimal
 
 _START, _LENGTH = 1, 2
+_HIGH_BITS = 0x8080808080808080 - (1 << 64)
 
 
 class _SymbolKernel(Kernel):
@@ -24,15 +26,18 @@ class _SymbolKernel(Kernel):
             self.host(CATCH_UP)
 
     def text_of(self, word: Value) -> tuple[Value, Value]:
-        """A symbol's start in the store, and its length."""
-        with self.when(self.value(f"icmp uge i64 {word}, {self.rows.table.count}"), rare=True):
-            self.host(CATCH_UP, word)  # This raises the error.
-        at = self.rows.at(word)
-        return self.rows.get(at, _START), self.rows.get(at, _LENGTH)
+        return text_of(self, word)
 
     def skip(self, cursor: Cell, end: Value, most: Value) -> Value:
         """Move over some characters of UTF-8, or over all if `most` is negative, and count them."""
         count = self.cell(0)
+        with self.loop() as not_ascii:  # ASCII goes by 8 characters at a time.
+            left, wanted = end - cursor.get(), most - count.get()
+            step = self.select(wanted.below(left), wanted, left)
+            self.need((step := self.select(step < 8, step, 8)) > 0, not_ascii)
+            self.need(((self.load(cursor.get()) & _HIGH_BITS) << (self.word(64) - step * 8)).eq(0), not_ascii)
+            cursor.set(cursor.get() + step)
+            count.set(count.get() + step)
         with self.loop() as done:
             self.need(cursor.get() < end, done)
             self.need(count.get().ne(most), done)
@@ -63,8 +68,7 @@ class _SymbolKernel(Kernel):
             if not is_new:
                 with self.when(rows.get(at := rows.at(found.get()), _LENGTH).eq(length)):
                     known = context.store + rows.get(at, _START)
-                    order = self.call("i32", "memcmp", f"i64 {known}", f"i64 {start}", f"i64 {length}")
-                    self.need(self.value(f"icmp ne i32 {order}, 0"), done)
+                    self.need(byte_order(self, known, start, length).ne(0), done)
             key.set(key.get() + 1)
         return found.get()
 
@@ -128,7 +132,10 @@ def cat_kernel() -> Code:
 
 
 def substr_kernel() -> Code:
-    """(words): replace a symbol by its part from some character on, of some length or else to its end."""
+    """(words, count): replace a symbol by its part from some character on, of some length or else to its end.
+
+    A fourth word is the symbol that the part must be. Any other part then gets no number, and gives -1.
+    """
     code = _SymbolKernel()
     word, first, most = (code.load(code.parameters[1] + 8 * n) for n in range(3))
     code.catch_up()
@@ -138,6 +145,17 @@ def substr_kernel() -> Code:
     code.skip(cursor, end, first)
     start = cursor.get()
     code.skip(cursor, end, most)
+    with code.when(code.parameters[2].eq(4)):
+        expected = code.load(code.parameters[1] + 24)
+        place, size = code.text_of(expected)
+        code.store(code.parameters[1], -1)
+        with code.when(size.eq(cursor.get() - start)):
+            known, differs = code.context.store + place, code.label()
+            with code.each(0, size) as byte:
+                code.need(code.load(known + byte, 1).eq(code.load(start + byte, 1)), differs)
+            code.store(code.parameters[1], expected)
+            code.place(differs)
+        code.finish(0)
     code.store(code.parameters[1], code.number(code.hash(start, cursor.get()), start, cursor.get() - start))
     return code
 

@@ -156,6 +156,8 @@ class Rows:
             code.place(free)
             code.store(found.slot, found.tag | (row + 1), 4)
         index.indexed = count
+        if chained:
+            self.table.indexed = count
 
     def _fit(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
         """Start an index again if the table has outgrown it."""

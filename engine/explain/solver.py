@@ -100,6 +100,7 @@ class Solver(Relations):
         super().__init__(loaded, supply, functors, limits)
         self.program, self.is_ready, self._prober = prober.program, prober.is_ready, prober
         self._readers = dict.fromkeys(self._readers, -1)  # So no relation is freed after its last reader.
+        self._runner.may_repack = False  # A probe is linked for the first layouts.
         self._given: dict[str, set[tuple[int, ...]]] = {}
 
     def solutions(

@@ -16,11 +16,13 @@ from .statistics import Census, Statistics
 Domains = dict[str, float]
 """The known variables, each with the number of values that it is drawn from."""
 
-INSERT = 4
+INSERT, DISTINCT = 4, 8
 _PROBE, _FAR_PROBE, _CACHED_ROWS = 2, 6, 1 << 16
 _INDEX_A_ROW, _COPY_A_ROW, _SORT_A_ROW = 4, 4, 14
 _ARITHMETIC, _RECORD, _TEXT, _PYTHON = 0.2, 8, 10, 300
-_VALUES_IN_A_RANGE = 30
+_SKEWED = 2
+_LEAST_PASSING, _MOST_PASSING = 0.6, 0.9
+"""For a negation. A rule's guards tend to agree, so that many of them drop few more rows than one."""
 _PASSING = {"=": 0.1, "!=": 0.95, "contains": 0.2, "match": 0.2}
 """The share of rows that pass a test. For the others it is a half."""
 
@@ -48,8 +50,11 @@ class Estimator:
 
     def chain(self, steps: Sequence[Step], domains: Domains, rows: float, cut: bool = False) -> Effect:
         """The effect of steps that `rows` rows reach. With `cut`, they stop at their first solution."""
-        fanout, cost, setup = 1.0, 0.0, 0.0
+        fanout, cost, setup, most_rows = 1.0, 0.0, 0.0, rows
         for position, step in enumerate(steps):
+            if step.distinct is not None:  # Some rows are taken to repeat, even if they need not.
+                values = math.prod(domains[variable] for variable in step.distinct)
+                cost, fanout = cost + fanout * DISTINCT, min(fanout / 3, values / rows)
             is_rest = step.cut and not (cut and position == 0)
             if is_rest:
                 effect = self.chain(steps[position:], domains, rows * fanout, cut=True)
@@ -58,8 +63,9 @@ class Estimator:
             if step.rival and not is_rest:  # The shorter of two lists is mostly one of the many short ones.
                 skew = self.census(step.goal, domains).skew
                 fanout, setup = fanout / skew, setup + self.chain(step.rival, domains, rows * fanout).setup
-            cost, setup = cost + fanout * effect.cost, setup + effect.setup
+            cost, setup = cost + likely(rows * fanout, most_rows) / rows * effect.cost, setup + effect.setup
             fanout *= effect.fanout
+            most_rows = max(most_rows, rows * fanout)
             if is_rest:
                 break
             self.solutions[id(step)] = rows * fanout
@@ -84,9 +90,10 @@ class Estimator:
         if goal.op is Op.PACK:
             return Effect(0.5 if is_test and any(arg in domains for arg in goal.args[1:]) else 1, _RECORD)
         if goal.name == "range":
+            values = self._statistics.values_in_a_range
             if not is_test:
-                return Effect(_VALUES_IN_A_RANGE, _VALUES_IN_A_RANGE)
-            return Effect(0.3, _VALUES_IN_A_RANGE if len(goal.args) > 3 or goal.kind == "float" else _ARITHMETIC)
+                return Effect(values, values)
+            return Effect(0.3, values if len(goal.args) > 3 or goal.kind == "float" else _ARITHMETIC)
         cost = _TEXT if goal.kind == "symbol" or goal.name == "to_string" else _ARITHMETIC
         return Effect(_PASSING["="] if is_test else 1, _PYTHON if goal.name in ("user", "^") else cost)
 
@@ -115,6 +122,10 @@ class Estimator:
         atom, layout = step.goal, self._layouts[step.goal.name]
         census, size = self.census(atom, domains), self._size(atom)
         matches = census.rows / max(census.distinct, _combinations([domains[a] for a in atom.args if a in domains]))
+        if census.skew >= _SKEWED:  # The values that are common in one table tend to be common in others.
+            matches = math.sqrt(matches * census.rows / census.distinct)
+        if all(arg in domains for arg in atom.args):
+            matches = min(matches, _MOST_PASSING)
         if self._wide in atom.args:
             words = self._statistics.density(atom.name)
             matches = max(matches, min(1, matches * words)) if self._wide in domains else matches / words
@@ -149,15 +160,24 @@ class Estimator:
     def _nested(self, step: Step, domains: Domains, rows: float) -> Effect:
         goal = step.goal
         if goal.op is Op.REDUCE:
-            keys = math.prod(domains[arg] for arg in goal.args[1:])
-            share = min(1, keys / rows) if step.remember else 1
+            share = aggregated(goal, domains, rows) / rows if step.remember else 1
             body = self.chain(step.body, domains, rows * share)
             passing = _PASSING["="] if goal.args[0] in domains else 1
             return Effect(passing, body.cost * share + _RECORD * step.remember, body.setup)
         body = self.chain(step.body, domains, rows, cut=True)
         if goal.op is Op.SOME:
             return body
-        return Effect(min(0.9, max(0.3, 1 - body.fanout)), body.cost, body.setup)
+        return Effect(min(_MOST_PASSING, max(_LEAST_PASSING, 1 - body.fanout)), body.cost, body.setup)
+
+
+def aggregated(aggregate: Goal, domains: Domains, rows: float) -> float:
+    """How often an aggregate runs if its results are remembered."""
+    return min(rows, math.prod(domains[arg] for arg in aggregate.args[1:]))
+
+
+def likely(rows: float, most_rows: float) -> float:
+    """The rows to reckon with. The product of many filters is mostly too small, and a plan for none takes any risk."""
+    return max(rows, min(most_rows, math.sqrt(most_rows)))
 
 
 def share_until_first(solutions: float, first: Step) -> float:

@@ -61,6 +61,8 @@ class Step(NamedTuple):
     """Whether the first solution of this step and those after it is enough."""
     rival: tuple[Step, ...] = ()
     """Steps that run in place of this one and those after it, whenever their first lookup has fewer rows."""
+    distinct: tuple[str, ...] | None = None
+    """If given, this step and those after it run only once for each value of these variables."""
 
     def text(self, names: Mapping[str, str]) -> str:
         """`names` has the spelling of some variables."""
@@ -73,6 +75,8 @@ class Step(NamedTuple):
                 text += f", {goal.args[self.order.column]} {self.order.text(names)}"
         else:
             text = str(goal._replace(body=())).removesuffix(" {  }")
+        if self.distinct is not None:
+            text += f", once for each ({', '.join(names.get(name, name) for name in self.distinct)})"
         return f"{text}, until the first solution" if self.cut else text
 
 

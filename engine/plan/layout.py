@@ -2,6 +2,17 @@
 
 from typing import NamedTuple
 
+_REPACKED = "#packed"
+
+
+def repacked_name(table: str, column: int) -> str:
+    """The name of a table once it is packed in another column."""
+    return f"{table}{_REPACKED}{column}"
+
+
+def first_name(table: str) -> str:
+    return table.partition(_REPACKED)[0]
+
 
 class Layout(NamedTuple):
     """Rows lie in one array, in the order of arrival, so that the new rows of a round are a range.
@@ -21,6 +32,8 @@ class Layout(NamedTuple):
     column: int = -1
     mortal: bool = False
     numbered: bool = False
+    checked: bool = False
+    """Whether a different row with the same key is an error."""
 
     @classmethod
     def of_words(cls, arity: int, key_columns: int | None = None, numbered: bool = False) -> "Layout":

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from ..check.core import Goal, Literal, Op, walk
 from .bounds import Bounds
-from .costs import INSERT, Domains, Estimator, share_until_first
+from .costs import INSERT, Domains, Estimator, aggregated, likely, share_until_first
 from .joins import Join, Step
 from .layout import Layout
+from .repeats import without_repeats
 from .simplify import Simple
 from .statistics import Statistics
 
@@ -52,7 +53,8 @@ def plan_join(
     planner = _Planner(layouts, statistics or Statistics(layouts), clause.constants, wide)
     wanted, domains = _wanted_by_head(clause, layouts[clause.head.name]), dict.fromkeys(clause.constants, 1.0)
     ordered = planner.with_rival(planner.order(steps, domains, 1, wanted), domains, wanted)
-    return Join(clause.head, ordered, clause.constants, wide, clause.span)
+    join = Join(clause.head, ordered, clause.constants, wide, clause.span)
+    return without_repeats(join, planner.estimator, layouts) if planner.measured else join
 
 
 def counts_solutions(clause: Simple) -> bool:
@@ -134,6 +136,8 @@ class _Planner:
             wanted = Wanted(frozenset([goal.target]), goal.target if goal.kind == "number" else "", goal.name == "max")
         elif goal.op is Op.REDUCE:
             wanted = Wanted(None)
+        if goal.op is Op.REDUCE:
+            rows = aggregated(goal, domains, rows)
         key = id(goal), int(math.log(rows + 1, 8))
         if key not in self._bodies:
             self._bodies[key] = self.order([Step(inner) for inner in goal.body], domains, rows, wanted)
@@ -156,9 +160,11 @@ class _Planner:
 
         That keeps a cyclic rule, such as one for triangles, from walking a hub's neighbours for each of its edges.
         """
-        if not self.measured or self.wide or any(step.cut or step.goal.op is Op.SOME for step in steps):
+        if not self.measured or self.wide or any(step.goal.op is Op.SOME for step in steps):
             return steps
         for position, step in enumerate(steps):
+            if step.cut:
+                break
             if position and self._lists(step) and self._is_skewed(step.goal, domains):
                 new = set(step.goal.args) - domains.keys()
                 for other in steps[position + 1 :]:
@@ -205,8 +211,13 @@ class _Partial(NamedTuple):
     rows: float
     cost: float
     setup: float
+    most_rows: float
     at_cut: tuple[Step, float, float] | None = None
     """The step from which one solution is enough, with the rows and the cost before it."""
+
+    @property
+    def likely_rows(self) -> float:
+        return likely(self.rows, self.most_rows)
 
     @property
     def total(self) -> float:
@@ -229,7 +240,7 @@ class _Search:
         self._width = _BEAM if planner.measured and len(steps) <= _MOST_GOALS_FOR_A_BEAM else 1
 
     def best(self, domains: Domains, rows: float) -> tuple[Step, ...]:
-        beam = [self._with_free_goals(_Partial((), tuple(range(len(self._steps))), domains, rows, 0, 0))]
+        beam = [self._with_free_goals(_Partial((), tuple(range(len(self._steps))), domains, rows, 0, 0, rows))]
         finished = []
         while beam:
             finished += [partial for partial in beam if not partial.waiting]
@@ -247,8 +258,9 @@ class _Search:
         if not at_cut and self._is_settled(partial, step):
             step, at_cut = step._replace(cut=True), (step, rows, partial.cost + rows * min(cost, INSERT))
         waiting = tuple(other for other in partial.waiting if other != position)
-        cost, setup = partial.cost + rows * cost, partial.setup + setup
-        return _Partial((*partial.steps, step), waiting, partial.domains, rows * fanout, cost, setup, at_cut)
+        cost, setup = partial.cost + partial.likely_rows * cost, partial.setup + setup
+        steps, most_rows = (*partial.steps, step), max(partial.most_rows, rows * fanout)
+        return _Partial(steps, waiting, partial.domains, rows * fanout, cost, setup, most_rows, at_cut)
 
     def _learnt(self, partial: _Partial) -> _Partial:
         return partial._replace(domains=self._estimator.after(partial.steps[-1].goal, partial.domains))
@@ -280,7 +292,7 @@ class _Search:
                 yield from ((position, way) for way in self._ways_to_read(step, partial))
             elif step.goal.op in (Op.NONE, Op.REDUCE, Op.SOME):
                 in_loop = _scans(partial.steps) > 0
-                yield position, self._planner.nested(step, partial.domains, partial.rows, in_loop)
+                yield position, self._planner.nested(step, partial.domains, partial.likely_rows, in_loop)
             else:
                 yield position, step
 

@@ -2,6 +2,7 @@
 
 That pays where rules carry a column from body to head without looking at it, as dataflow rules do with the register
 in `live_in(B, R) :- live_out(B, R), !kills(B, R)`. Such a rule then handles a whole word in each step.
+Where the column turns out to be sparse, runtime/repacking.py changes to another.
 """
 
 from collections.abc import Container, Iterator, Mapping
@@ -23,8 +24,6 @@ def choose(clauses: list[Simple], options: Mapping[str, list[int]], earlier: Pac
     """The packed column, if any, of each relation in a stratum. `options` has the columns that could be."""
     if not clauses:
         return dict.fromkeys(options)
-    if len(options) == 1 and (moving := _path_of_tuples(clauses, *options.values())):
-        return dict.fromkeys(options, moving[0])
     involved: dict[str, list[Simple]] = {name: [] for name in options}
     for clause in clauses:
         for name in {goal.name for goal in (clause.head, *clause.body) if goal.op is Op.SCAN} & options.keys():
@@ -49,23 +48,6 @@ def choose(clauses: list[Simple], options: Mapping[str, list[int]], earlier: Pac
             improve(name, [None, packing[name]])
         results.append((gain(clauses), {name: packing[name] for name in options}))
     return max(results, key=lambda result: result[0])[1]
-
-
-def _path_of_tuples(clauses: list[Simple], columns: list[int]) -> list[int]:
-    """If a recursion carries several columns that all stem from one atom, the other columns.
-
-    Such values belong together, as a definition and its register do, so few rows differ in just one of them. The places
-    that they reach tend to be neighbours, and that keeps the table small, though the rules take a value at a time.
-    """
-    carried, seeds = set(columns), []
-    for clause in clauses:
-        head, atoms = clause.head, [goal for goal in clause.body if goal.op is Op.SCAN]
-        if own := [atom for atom in atoms if atom.name == head.name]:
-            carried = {n for n in carried if all(atom.args[n] == head.args[n] for atom in own)}
-        else:
-            seeds.append((head, atoms))
-    together = (any({head.args[n] for n in carried} <= set(atom.args) for atom in atoms) for head, atoms in seeds)
-    return [n for n in columns if n not in carried] if len(carried) > 1 and seeds and all(together) else []
 
 
 def _gain(clause: Simple, packing: Packing, stratum: Container[str]) -> int:

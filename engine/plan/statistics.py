@@ -24,6 +24,7 @@ class Statistics:
     """Guesses, for a rule's first plan: all tables are of one size, and each known column leaves a part of the rows."""
 
     measured = False
+    values_in_a_range = 5
 
     def __init__(self, layouts: Mapping[str, Layout]) -> None:
         self._layouts = layouts

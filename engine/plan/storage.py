@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..check.core import Relation
+from ..check.core import KEYED, UNPACKED, Relation
 from ..schema import Type
 from . import packing
 from .layout import Layout
@@ -21,13 +21,13 @@ def choose_layouts(
 
 def packable(relation: Relation, types: Mapping[str, Type]) -> list[int]:
     """The columns that could be stored as bits."""
-    if relation.choices or relation.keep or _is_subsumed(relation):
+    if relation.choices or relation.keep or _is_subsumed(relation) or UNPACKED in relation.qualifiers:
         return []
     return [n for n, column in enumerate(relation.columns) if types[column.type].kind != "float"]
 
 
 def _is_subsumed(relation: Relation) -> bool:
-    return any(clause.head.target for clause in relation.clauses)
+    return bool(relation.frontier) or any(clause.head.target for clause in relation.clauses)
 
 
 def _layout(relation: Relation, packed: int | None, types: Mapping[str, Type]) -> Layout:
@@ -39,5 +39,7 @@ def _layout(relation: Relation, packed: int | None, types: Mapping[str, Type]) -
         widths = tuple(8 if n == column else 0 for n in columns)
         kind = types[relation.columns[column].type].kind
         return Layout(widths, (columns[:column] + columns[column + 1 :],), f"{order} {kind}", column)
+    if relation.frontier:  # A row that is there already is dropped like a worse one.
+        return Layout((0,) * len(columns), (), mortal=True)
     keys = tuple(dict.fromkeys(relation.choices)) or (columns,)
-    return Layout((0,) * len(columns), keys, mortal=_is_subsumed(relation))
+    return Layout((0,) * len(columns), keys, mortal=_is_subsumed(relation), checked=KEYED in relation.qualifiers)

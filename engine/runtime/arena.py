@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..codegen import jit, memory
 from ..codegen.image import Image
-from ..codegen.memory import ENDLESS, Block, Call, Context, Table
+from ..codegen.memory import ENDLESS, FUEL, Block, Call, Context, Table, key_offsets
 
 _ZEROS = array("q", [0])
 
@@ -74,6 +74,7 @@ class Arena:
         self.words, self._blocks, self.slots = machine.arena[:], machine.blocks[:], machine.slots
         self._base = address(self.words)
         self[Context.memory_left], self[Context.limit] = min(limits.memory, ENDLESS), ENDLESS
+        self[Context.fuel] = self[Context.full_fuel] = FUEL
         self.close = weakref.finalize(self, machine.release, self.words, self._blocks)
 
     def __getitem__(self, offset: int) -> int:
@@ -170,6 +171,16 @@ class Arena:
         self.machine.release(self.words, array("q", filter(len(self).__gt__, self._tables[table].blocks)))
         self.set(table, Table.count, 0)
 
+    def reset(self, table: str, contents: str | None = None) -> None:
+        """Empty a table. If another one has `contents` for it, that hands them over and is left empty instead."""
+        offset, layout, _ = self._tables[table]
+        start, size = offset // 8, key_offsets(layout)[-1] // 8
+        self.release(table)
+        if contents:
+            source = self._tables[contents].offset // 8
+            self.words[start : start + size], start = self.words[source : source + size], source
+        self.words[start : start + size] = self.machine.arena[start : start + size]
+
     def _call(self, kernel: Callable[..., int], host: Callable[..., int], *args: int) -> None:
         self[Context.host] = id(host)
         if (status := kernel(self._base, *args)) and status != memory.AT_SIZE_LIMIT:
@@ -185,5 +196,6 @@ class Arena:
                 f"this rule takes the evaluation past {megabytes:,} MB; if it does end, raise --max-memory"
             ),
             memory.OUT_OF_MEMORY: Halt("out of memory in this rule"),
+            memory.KEY_TAKEN: Halt("two different rows agree on a choice domain, which in a shipped relation is a key"),
             memory.DIVISION_BY_ZERO: Halt("division by zero in this rule"),
         }[status]

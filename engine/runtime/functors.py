@@ -105,12 +105,7 @@ _OPERATIONS: dict[str, tuple[Functor, str]] = {  # With the type of the result, 
     "to_unsigned": (_to_integer, "unsigned"),
     "to_float": (_to_float, "float"),
     "to_string": (lambda value: spell_float(value, "f") if isinstance(value, float) else str(value), "symbol"),
-    "contains": (lambda part, text: part in text, "number"),
     "match": (lambda pattern, text: _regex(pattern).fullmatch(text) is not None, "number"),
-    "<": (operator.lt, "number"),
-    "<=": (operator.le, "number"),
-    ">": (operator.gt, "number"),
-    ">=": (operator.ge, "number"),
 }
 
 

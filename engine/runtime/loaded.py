@@ -52,9 +52,11 @@ class Loaded:
         self.image, self.machine, self.lock = image, Machine(image), threading.RLock()
         self.schedules: dict[tuple[int, ...], Schedule] = {}
         self._save, self._unsaved_seconds = save, 0.0
-        self.stratum_of = {name: number for number, stratum in enumerate(image.strata) for name in stratum.relations}
-        self.reads = [_reads(stratum) for stratum in image.strata]
-        self.counts = {name: (table.offset + Table.count) // 8 for name, table in image.tables.items()}
+        self.stratum_of: dict[str, int] = {}
+        self.counts: dict[str, int] = {}
+        """For each relation, the word in the arena that has its number of rows."""
+        self.reads: list[set[str]] = []
+        self._add_strata()
         self.readers = Counter(name for names in self.reads for name in names) + Counter(image.goals)
         schema = image.schema
         self.types = {name: [schema.types[c.type] for c in columns] for name, columns in schema.columns.items()}
@@ -64,6 +66,14 @@ class Loaded:
             for name, origin in stratum.origins.items()
             if origin.source and any(type.kind in ("record", "sum") for type in self.types[name])
         ]
+
+    def _add_strata(self) -> None:
+        """Restricted copies are no readers of their own, as the strata that they stand for hold on to their inputs."""
+        image = self.image
+        for number, stratum in enumerate(image.strata[len(self.reads) :], len(self.reads)):
+            self.reads.append(_reads(stratum) if number < image.written_strata else set())
+            for name in stratum.relations:
+                self.stratum_of[name], self.counts[name] = number, (image.tables[name].offset + Table.count) // 8
 
     @functools.cached_property
     def linker(self) -> Linker:
@@ -79,6 +89,7 @@ class Loaded:
             self._save = lambda: None  # After an interruption, the image may not be whole.
             yield self.linker
             self.machine.catch_up()
+            self._add_strata()
             self._save = save
             self._unsaved_seconds += time.perf_counter() - start
 
@@ -89,12 +100,13 @@ class Loaded:
                 self._unsaved_seconds = 0
                 self._save()
 
-    def export(self, relation: str) -> tuple[int, str]:
-        if relation not in self.image.exports:
+    def export(self, relation: str, table: str) -> tuple[int, str]:
+        """`table` is the relation's name, or its second one if it has been packed anew."""
+        if table not in self.image.exports:
             with self.linking() as linker:
                 span = self.image.strata[self.stratum_of[relation]].span
-                self.image.exports[relation] = linker.export(relation, span)
-        return self.image.exports[relation]
+                self.image.exports[table] = linker.export(table, span)
+        return self.image.exports[table]
 
     def first_schedule(self, key: tuple[int, ...]) -> Schedule:
         """The key says whether to count solutions, and then has the numbers of the tasks that have work."""
@@ -126,8 +138,11 @@ class Loaded:
         for plan in plans[stopped:]:
             if not plan.task.recursive:
                 steps += [*plan.linked.preparations, plan.linked.step]
-        steps += dict.fromkeys(step for linked in recursive for step in linked.preparations)
-        if begun and plans[stopped].task.recursive:  # The round must be finished.
+        preparations = dict.fromkeys(step for linked in recursive for step in linked.preparations)
+        if not begun or not plans[stopped].task.recursive:
+            steps += preparations
+        else:  # The round must be finished.
+            steps += [step for step in preparations if step not in begun.plans]
             steps += [step for name in mirrors if name not in begun.scratch for step in mirrors[name].seed]
             steps += [*updates, *(plan.linked.step for plan in plans[stopped:])]
         loop = len(steps)

@@ -14,7 +14,7 @@ from .arena import Arena, Limits
 from .functors import Functor
 from .loaded import Loaded, Schedule
 from .relations import Relations, Source
-from .running import Runner
+from .running import Paused, Runner
 
 
 class Item(NamedTuple):
@@ -25,7 +25,7 @@ class Item(NamedTuple):
     span: Span | None = None
 
 
-PLANNING = Item("(planning and compiling)")
+_PLANNING = Item("(planning and compiling)")
 
 
 class Run(NamedTuple):
@@ -87,13 +87,13 @@ class _Timer(Runner):
         super().__init__(loaded, arena, host)
         self._profile = profile
 
-    def run(self, tasks: list[int], are_large: bool) -> None:
+    def run(self, tasks: list[int], most_rows: int, may_pause: bool) -> Paused | None:
         start, before = time.perf_counter(), sum(self._profile.seconds.values())
         try:
-            super().run(tasks, are_large)
+            return super().run(tasks, most_rows, may_pause)
         finally:
             in_rules = sum(self._profile.seconds.values()) - before
-            self._profile.seconds[PLANNING] += time.perf_counter() - start - in_rules
+            self._profile.seconds[_PLANNING] += time.perf_counter() - start - in_rules
 
     def _run(self, schedule: Schedule) -> None:
         arena, profile, names = self._arena, self._profile, self._loaded.image.schema.rules

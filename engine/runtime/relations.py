@@ -1,18 +1,18 @@
 """Evaluates a program on some facts, and holds the result."""
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, Self
 
-from ..codegen.image import Origin
+from ..codegen.image import Origin, Task
 from ..codegen.memory import Table
 from ..diagnostics import Error
 from ..schema import Type, display
 from .arena import Arena, Halt, Limits
 from .functors import Functor, Host
 from .loaded import Loaded
-from .running import LARGE, Runner, blame
+from .running import Paused, Runner, blame
 from .values import Value, Values
 
 Columns = Sequence[Iterable[Value]]
@@ -37,6 +37,8 @@ class Relations:
         self._host = Host(image, functors, self.values, self._arena).call
         self._runner = Runner(loaded, self._arena, self._host)
         self._started: set[str] = set()
+        self._deferred: dict[str, Paused | None] = {}
+        """The relations that have started, but wait until a reader needs all of their rows."""
         self._readers = dict(loaded.readers)
         self._failed = False
         self._supplied = {name: list(self._pieces(name, source)) for name, source in loaded.with_records}
@@ -88,13 +90,13 @@ class Relations:
     def compute(self, relation: str) -> None:
         self._require_usable()
         self._failed = True  # Half a stratum is of no use to later calls.
-        stack = [iter([relation])]
+        stack = [self._whole(relation)]
         while stack:
             name = next(stack[-1], None)
             if name is None:
                 stack.pop()
             elif name not in self._started:
-                stack.append(self._evaluate(self._loaded.stratum_of[name]))
+                stack.append(self._evaluate(self._loaded.stratum_of[name], may_defer=True))
         self._failed = False
         self._loaded.save()
 
@@ -114,7 +116,7 @@ class Relations:
         arena, stored = self._arena, self._arena.count(relation)
         if not stored:
             return
-        step, copy = self._loaded.export(relation)
+        step, copy = self._loaded.export(relation, self._runner.repacked.get(relation, relation))
         self._runner.catch_up()
         stride = _EXPORT_AT_ONCE >> 4 if self._image.tables[relation].layout.merge == "bits" else _EXPORT_AT_ONCE
         for start in range(0, stored, stride):
@@ -126,38 +128,79 @@ class Relations:
             self._runner.run_steps([step])
             yield arena.count(copy), arena.read(copy, 0, arena.count(copy))
 
-    def _evaluate(self, number: int) -> Iterator[str]:
+    def _whole(self, relation: str) -> Iterator[str]:
+        """Compute all rows of a relation, even if it has been deferred."""
+        number = self._loaded.stratum_of[relation]
+        if relation in self._deferred:
+            paused, *_ = [self._deferred.pop(name) for name in self._image.strata[number].relations]
+            if paused:
+                self._runner.resume(paused)
+                self._release_inputs(number)
+                return
+        elif relation in self._started:
+            return
+        yield from self._evaluate(number, may_defer=False)
+
+    def _evaluate(self, number: int, may_defer: bool) -> Iterator[str]:
         """Evaluate a stratum. This yields each relation that it needs, to have that computed first."""
         loaded, started, words = self._loaded, self._started, self._arena.words
         stratum, counts = self._image.strata[number], loaded.counts
+        deferred, may_defer = self._deferred, may_defer and bool(stratum.declarations)
         started.update(stratum.relations)
         live, most_rows = [], 0
         for task in stratum.tasks:
             rows = 0
             for name in task.positive:
                 if name not in started:
-                    if any(other in started and not words[counts[other]] for other in task.positive):
+                    if any(n in started and not words[counts[n]] and n not in deferred for n in task.positive):
                         break
                     yield name
-                if not (count := words[counts[name]]):
+                if not (count := words[counts[name]]) and name not in deferred:
                     break
                 rows += count
             else:
-                yield from task.others
-                live.append(task.number)
+                for name in task.others:
+                    yield name
+                    rows += words[counts[name]]
+                served = (yield from self._served(task, may_defer)) if deferred else task
+                if not served:
+                    deferred.update(dict.fromkeys(stratum.relations))
+                    return
+                live.append(served.number)
                 most_rows = max(most_rows, rows)
         for name, origin in stratum.origins.items():
             with self.blaming(name):
                 self._fill(name, origin)
-        if live:
-            self._runner.run(live, most_rows >= LARGE)
-        for name in loaded.reads[number]:
+        if live and (paused := self._runner.run(live, most_rows, may_defer)):
+            deferred.update(dict.fromkeys(stratum.relations, paused))
+        else:
+            self._release_inputs(number)
+
+    def _served(self, task: Task, may_defer: bool) -> Generator[str, None, Task | None]:
+        """The task, reading no deferred relation. None if its stratum is better deferred too."""
+        while waiting := [name for name in task.positive + task.others if name in self._deferred]:
+            from .deferring import Demand
+
+            demand = Demand(self._loaded, self._arena, self._deferred)
+            for name in waiting:
+                if restricted := (yield from demand.restricted(task, name)):
+                    task = restricted
+                    yield from task.positive + task.others
+                    break
+            else:
+                if may_defer:
+                    return None
+                yield from self._whole(waiting[0])
+        return task
+
+    def _release_inputs(self, number: int) -> None:
+        for name in self._loaded.reads[number]:
             self._readers[name] -= 1
             if not self._readers[name]:
                 self._runner.release(name)
 
     def _fill(self, name: str, origin: Origin) -> None:
-        width = len(self.types(name)) or 1
+        width = len(self._image.tables[name].layout.widths) or 1
         if origin.facts:
             self._insert(name, [origin.facts[n::width] for n in range(width)])
         if origin.source:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 from array import array
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..codegen.memory import Context
+from ..codegen.memory import FUEL, Context
 from ..diagnostics import Error, Span
 from .arena import Arena, Halt, NoFixpoint
 from .loaded import Loaded, Planned, Schedule
@@ -23,15 +23,25 @@ LARGE = 1 << 19
 _FIRST_REVIEW = 2
 """The polls after which a join's plan is reviewed, with one more for each relation that it reads."""
 _REVIEW_GROWTH = 4
+_POLLS_BEFORE_A_PAUSE = 8
+_WORK_TO_AN_INPUT_ROW = 8
+"""A stratum that takes more loop iterations than this for each row of its inputs may be worth restricting."""
 _WORTH_RELEASING = 1 << 10
 _REVIEW = Context.review // 8
 
 
-class _Replan(Exception):
-    """Unwinds a running join."""
+class _Stop(Exception):
+    """Unwinds a running join: for a better plan, to pack another column of its head, or else to pause its stratum."""
 
-    def __init__(self, step: int, join: Join) -> None:
-        self.step, self.join = step, join
+    def __init__(self, step: int, join: Join | None = None, column: int | None = None) -> None:
+        self.step, self.join, self.column = step, join, column
+
+
+class Paused(NamedTuple):
+    """A stratum's schedule, and the position of the plan that was running."""
+
+    schedule: Schedule
+    position: int
 
 
 class Runner:
@@ -43,6 +53,12 @@ class Runner:
         self._plans: dict[int, Planned] = {}
         self._polls: dict[int, tuple[int, int]] = {}
         """For each step, its polls so far, and those at which it is next reviewed."""
+        self._polls_to_pause = 0
+        """If the running stratum may be paused, the polls after which that is considered."""
+        self._stratum_polls = 0
+        self.may_repack = True
+        self.repacked: dict[str, str] = {}
+        """The second name of each table that has been packed anew."""
 
     @functools.cached_property
     def _tuner(self) -> Tuner:
@@ -50,23 +66,43 @@ class Runner:
 
         return Tuner(self._loaded, self._arena)
 
-    def run(self, tasks: list[int], are_large: bool) -> None:
-        """Evaluate a stratum, given the numbers of its tasks that have work."""
+    def run(self, tasks: list[int], most_rows: int, may_pause: bool) -> Paused | None:
+        """Evaluate a stratum, given the numbers of its tasks that have work, and the most rows that one reads."""
         loaded = self._loaded
-        if are_large:
+        if self.repacked:
+            tasks = [self._renamed(loaded.image.tasks[number]).number for number in tasks]
+        if most_rows >= LARGE:
             schedule = self._from_data([loaded.image.tasks[number] for number in tasks])
         else:
             key = (self.counting, *tasks)
             schedule = loaded.schedules.get(key) or loaded.first_schedule(key)
+        self._stratum_polls = 0
+        self._polls_to_pause = may_pause and _POLLS_BEFORE_A_PAUSE + most_rows * _WORK_TO_AN_INPUT_ROW // FUEL
+        return self._finish(schedule)
+
+    def resume(self, paused: Paused) -> None:
+        self._polls_to_pause = 0
+        self._finish(self._loaded.schedule(list(paused.schedule.plans.values()), *paused))
+
+    def _finish(self, schedule: Schedule) -> Paused | None:
         self._arena.limit_rounds(bool(schedule.inventive))
         while True:
             try:
                 self._run(schedule)
                 break
-            except _Replan as change:
-                schedule = self._changed(schedule, change)
+            except _Stop as stop:
+                paused = Paused(schedule, list(schedule.plans).index(stop.step))
+                for table in schedule.plans[stop.step].linked.scratch:  # The join has not finished what it has seen.
+                    self._arena.reset(table)
+                if stop.join:
+                    schedule = self._changed(paused, stop.join)
+                elif stop.column is not None:
+                    schedule = self._repacked(paused, stop.column)
+                else:
+                    return paused
         for table in schedule.scratch:
             self.release(table)
+        return None
 
     def release(self, table: str) -> None:
         if self._arena.count(table) > _WORTH_RELEASING:
@@ -98,7 +134,7 @@ class Runner:
     def _from_data(self, tasks: list[Task]) -> Schedule:
         wanted = []
         for task in tasks:
-            is_large = not task.recursive and sum(map(self._arena.count, task.positive)) >= LARGE
+            is_large = not task.recursive and sum(map(self._arena.count, task.positive + task.others)) >= LARGE
             join = self._tuner.better(task, 0, None, 0) if task.may_replan and is_large else None
             wanted += [(task, version, join) for version in range(task.versions)]
         return self._loaded.schedule(self._loaded.planned(wanted, self.counting))
@@ -107,22 +143,61 @@ class Runner:
         """Native code calls this as a join runs."""
         step = self._arena[Context.step]
         plan = self._plans.get(step)
-        if not plan or not plan.task.may_replan:
+        if not plan:
             return 0
         task = plan.task
         before, due = self._polls.get(step, (0, _FIRST_REVIEW + len(task.positive) + len(task.others)))
-        polls += before
-        self._polls[step] = polls, due if polls < due else polls * _REVIEW_GROWTH
-        if polls >= due and (join := self._tuner.better(task, plan.version, plan.join, polls)):
-            raise _Replan(step, join)
+        total = before + polls
+        self._polls[step] = total, due if total < due else total * _REVIEW_GROWTH
+        if total >= due and task.may_replan:
+            self._improve(plan, total)
+        self._stratum_polls += polls
+        if self._polls_to_pause and total >= _FIRST_REVIEW and self._is_worth_pausing(task, total):
+            raise _Stop(step)
         return 0
 
-    def _changed(self, schedule: Schedule, change: _Replan) -> Schedule:
+    def _improve(self, plan: Planned, polls: int) -> None:
+        """Stop a join if there is a better way to go on."""
+        task, step = plan.task, plan.linked.step
+        if task.recursive and self.may_repack and task.head not in self.repacked:
+            from .repacking import denser_column
+
+            if (column := denser_column(self._loaded, self._arena, task.head)) is not None:
+                raise _Stop(step, column=column)
+        if join := self._tuner.better(task, plan.version, plan.join, polls):
+            raise _Stop(step, join)
+
+    def _is_worth_pausing(self, task: Task, polls: int) -> bool:
+        """A recursion loses little by a pause. Another join starts again, so it pauses only if most is left."""
+        reached, extent = self._arena[Context.reached], self._arena[Context.extent]
+        if task.recursive or not extent:
+            return self._stratum_polls >= self._polls_to_pause
+        is_early = reached * _POLLS_BEFORE_A_PAUSE < extent
+        return is_early and polls >= _POLLS_BEFORE_A_PAUSE and polls * extent >= self._polls_to_pause * reached
+
+    def _changed(self, paused: Paused, join: Join) -> Schedule:
         """The new plan does the stopped one's step again. What that has inserted stays, and is right."""
-        plans, position = list(schedule.plans.values()), list(schedule.plans).index(change.step)
-        task, version, _, _ = plans[position]
-        (plans[position],) = self._loaded.planned([(task, version, change.join)], self.counting)
-        return self._loaded.schedule(plans, schedule, position)
+        plans = list(paused.schedule.plans.values())
+        task, version, _, _ = plans[paused.position]
+        (plans[paused.position],) = self._loaded.planned([(task, version, join)], self.counting)
+        return self._loaded.schedule(plans, *paused)
+
+    def _repacked(self, paused: Paused, column: int) -> Schedule:
+        from .repacking import link_repacking
+
+        plans = list(paused.schedule.plans.values())
+        task = plans[paused.position].task
+        name, steps = link_repacking(self._loaded, task, column)
+        self.run_steps(steps)
+        self._arena.reset(name, contents=f"{name}#new")  # Its rows are now all new in the next round.
+        self.repacked[task.head] = name
+        wanted = [(self._renamed(plan.task), plan.version, None) for plan in plans]
+        return self._loaded.schedule(self._loaded.planned(wanted, self.counting), *paused)
+
+    def _renamed(self, task: Task) -> Task:
+        from .repacking import renamed
+
+        return renamed(self._loaded, task, self.repacked)
 
 
 def blame(span: Span, halt: BaseException) -> Error:

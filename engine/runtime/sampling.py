@@ -18,6 +18,7 @@ class Measured(Statistics):
     """It remembers what it has measured, so it serves only until the tables next change."""
 
     measured = True
+    values_in_a_range = 20
 
     def __init__(self, linker: Linker, arena: Arena) -> None:
         self._linker, self._image, self._arena = linker, linker.image, arena

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from ..engine import DEFAULT_LIMITS, NO_FUNCTORS, Diagnostic, Facts, Functor, Limits, Program, StrPath
+from ..engine import DEFAULT_LIMITS, NO_FUNCTORS, Diagnostic, Facts, Functor, Limits, Program, Request, StrPath
 from ..ir import Module, apply
 from ..language import Settings, check_settings, request, rule_file
 from ..rules import LIBRARY
@@ -43,6 +43,11 @@ class Checker:
             self.warnings, self.spans_files = list(program.warnings), program.schema.traits["reach"].spans_files
         else:
             self._defaults = Query("default_check(Name)", LIBRARY / "default_checks.dl", settings=settings)
+
+    @property
+    def requests(self) -> list[Request]:
+        """What has been compiled so far."""
+        return [program.request for program in self._programs.values()]
 
     def checks_for(self, module: Module) -> tuple[StrPath, ...]:
         """The checks that `run` applies to a module."""

@@ -65,7 +65,7 @@ class Query:
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
         self._program = Program(request(rules, settings, body)._replace(text=text).defining(functors))
-        self._functors, self._limits = dict(functors), limits
+        self._functors, self._limits, self.requests = dict(functors), limits, [self._program.request]
         self.warnings: list[Diagnostic] = list(self._program.warnings)
         check_settings(settings, [self._program])
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .inspecting import profiles
 from .options import Command
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def watches(command: Command) -> Command:
 
     @click.option("--trace", is_flag=True, help="Show each round's edits, with their rules, and a diff.")
     @click.option("--stats", is_flag=True, help="Count each rule's firings.")
-    @click.option("--profile", is_flag=True, help="Measure each rule's time and rows.")
+    @profiles
     @functools.wraps(command)
     def wrapper(trace: bool, stats: bool, profile: bool, **others: Any) -> Any:
         from ..workbench import Watch

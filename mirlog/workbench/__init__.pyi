@@ -6,3 +6,4 @@ from .session import Session as Session
 from .session import is_complete as is_complete
 from .watching import Tally as Tally
 from .watching import Watch as Watch
+from .watching import describe_costs as describe_costs

@@ -14,6 +14,7 @@ from ..ir import Module
 from ..language import rule_place
 
 _REST = Item("(applying the actions, and the rest)")
+_PLANS_SHOWN = 3
 
 
 @dataclass
@@ -59,14 +60,24 @@ class Watch(NamedTuple):
             rows = [(rule, total.firings[rule], total.files[rule]) for rule in rules]
             tables.append(render_rows(["Rule", "Firings", "Files"], rows))
         if self.profile:
-            tables.append(_costs(total.profile))
+            tables.append(describe_costs(total.profile))
         return "\n".join(tables)
 
 
-def _costs(profile: Profile) -> str:
-    """The rules that have run, the slowest first."""
-    rows = []
-    for item, seconds in sorted(profile.seconds.items(), key=lambda entry: -entry[1]):
-        rule = f"{item.name} {rule_place(item.span)}".strip() if item.span else "(from the IR)" * (item != _REST)
-        rows.append((round(1000 * seconds, 1), profile.rows[item], item.relation, rule))
-    return render_rows(["ms", "Rows", "Relation", "Rule"], rows)
+def describe_costs(profile: Profile, inputs: str = "from the IR") -> str:
+    """The rules that have run, the slowest first, and then the plans of the first few."""
+
+    def label(item: Item) -> str:
+        if item.span:
+            return f"{item.name} {rule_place(item.span)}".strip()
+        return "" if item.relation.startswith("(") else f"({inputs})"
+
+    items = sorted(profile.seconds, key=lambda item: -profile.seconds[item])
+    rows = [(round(1000 * profile.seconds[item], 1), profile.rows[item], item.relation, label(item)) for item in items]
+    parts = [render_rows(["ms", "Rows", "Relation", "Rule"], rows)]
+    planned = [item for item in items if item in profile.longest and profile.longest[item].steps]
+    for item in planned[:_PLANS_SHOWN]:
+        lines = [f"The plan of {item.relation}, {label(item)}, in its longest run:", f"{'Estimated':>13}{'Actual':>13}"]
+        lines += [f"{estimate:>13,}{actual:>13,}  {step}" for estimate, actual, step in profile.longest[item].steps]
+        parts.append("\n".join(lines) + "\n")
+    return "\n".join(parts)

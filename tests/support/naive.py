@@ -106,21 +106,21 @@ def _recursion(rng, program, prefix):
     program.strata.append(rules)
 
 
-def _binary(rng, program):
+def binary(rng, program):
     return rng.choice([name for name in _plain(program) if len(program.columns[name]) == 2])
 
 
 def _aggregation(rng, program, name):
-    first, second = _binary(rng, program), _binary(rng, program)
+    first, second = binary(rng, program), binary(rng, program)
     joined = Atom(second, ("V", "W" if len(program.strata) % 2 else "_"))
     inner = [Atom(first, ("G", "V")), *[joined] * rng.randint(0, 1)]
     aggregate = Aggregate("N", rng.choice(list(AGGREGATES)), "V", tuple(inner))
     program.columns[name] = ["number"] * 2
-    program.strata.append([Rule(Atom(name, ("G", "N")), (Atom(_binary(rng, program), ("G", "_")), aggregate))])
+    program.strata.append([Rule(Atom(name, ("G", "N")), (Atom(binary(rng, program), ("G", "_")), aggregate))])
 
 
 def _records(rng, program, name):
-    edge, other, pairs = _binary(rng, program), _binary(rng, program), f"{name}p"
+    edge, other, pairs = binary(rng, program), binary(rng, program), f"{name}p"
     program.columns.update({pairs: ["Pair"], name: ["number"] * 2})
     step = Rule(Atom(pairs, (("A", "C"),)), (Atom(pairs, (("A", "B"),)), Atom(other, ("B", "C"))))
     program.strata.append([Rule(Atom(pairs, (("A", "B"),)), (Atom(edge, ("A", "B")),)), step])
@@ -129,12 +129,12 @@ def _records(rng, program, name):
 
 
 def _shortest(rng, program, name):
-    start = Rule(Atom(name, ("A", 0)), (Atom(_binary(rng, program), ("A", rng.choice(program.values))),))
+    start = Rule(Atom(name, ("A", 0)), (Atom(binary(rng, program), ("A", rng.choice(program.values))),))
     steps = [
         Rule(
             Atom(name, ("B", "M")), (Atom(name, ("A", "N")), Atom(edge, ("A", "B")), Compare("=", "M", Sum("N", cost)))
         )
-        for edge, cost in [(_binary(rng, program), 1), (_binary(rng, program), 3)]
+        for edge, cost in [(binary(rng, program), 1), (binary(rng, program), 3)]
     ]
     program.columns[name] = ["number"] * 2
     program.least.add(name)

@@ -68,7 +68,7 @@ def test_the_profile_counts_the_rows_of_each_rule():
     Path("p.dl").write_text(closure + "erase(I) :- I ~ `S_NOP`, path(0, 199).")
     done = run("rewrite", "-p", "p.dl", "in", "--diff", "--profile", "-j1")
     assert done.stdout.count("-    S_NOP") == 3
-    table = [line.split(maxsplit=2) for line in done.stderr.split("\n")[2:-2]]
+    table = [line.split(maxsplit=2) for line in done.stderr.split("\n\n")[0].split("\n")[2:]]
     rows = {" ".join(what.split()): int(count) for _, count, what in table}
     assert (rows["path p.dl:2"], rows["path step p.dl:3"], rows["opcode (from the IR)"]) == (
         3 * 199,

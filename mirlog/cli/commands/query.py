@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ..asking import output_format, rule_files, snapshot
+from ..inspecting import profiles, profiling, show_stage, shows
 from ..options import evaluates, input_paths, reads_ir
 from ..output import emit, tell
 
@@ -15,6 +16,8 @@ from ..output import emit, tell
 @rule_files
 @output_format
 @snapshot
+@shows
+@profiles
 @reads_ir
 @evaluates
 def query(
@@ -23,6 +26,8 @@ def query(
     files: tuple[str, ...],
     format: str,
     as_stored: bool,
+    show: str | None,
+    profile: bool,
     target: dict[str, str],
     rules: dict[str, Any],
 ) -> None:
@@ -31,5 +36,9 @@ def query(
     from ...workbench import Corpus
 
     compiled, corpus = Query(body, *files, **rules), Corpus(inputs, target, as_stored)
+    if show:
+        show_stage(show, compiled.requests)
+        return
     tell(compiled.warnings + corpus.notes())
-    emit(render_rows(*corpus.answers(compiled), format))
+    with profiling(profile):
+        emit(render_rows(*corpus.answers(compiled), format))

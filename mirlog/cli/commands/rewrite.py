@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..batch import Batch, Setup, batches, pass_names, resumes, run_passes, runs_llc
+from ..inspecting import show_stage, shows
 from ..options import evaluates, input_paths, pass_list, reads_ir
 from ..watching import disabled_rules, watches
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("-i", "--in-place", is_flag=True, help="Replace the inputs.")
 @click.option("--diff", is_flag=True, help="Print what would change, and write nothing.")
 @click.option("--verify", is_flag=True, help="Write only what LLVM's verifier accepts.")
+@shows
 @runs_llc
 @batches
 @resumes
@@ -36,6 +38,7 @@ def rewrite(
     in_place: bool,
     diff: bool,
     verify: bool,
+    show: str | None,
     llc: tuple[str, list[str]],
     setup: Setup,
     resume: bool | None,
@@ -45,8 +48,13 @@ def rewrite(
     watch: Watch,
 ) -> None:
     """Apply passes to MIR or LLVM IR."""
+    from ...api import Pipeline
     from ...batch import Passes, Rewriting, mark_output, plan
 
+    if show:
+        pipeline = Pipeline(*pass_names(passes), disable=disable, **rules)
+        show_stage(show, [program.request for program in pipeline.programs])
+        return
     if (output is not None) + in_place + diff > 1:
         raise click.UsageError("give only one of -o, -i and --diff")
     jobs = plan(inputs, output or None, in_place)

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from ...engine import STAGES
+from ..inspecting import profiles, profiling, show_stage, shows
 from ..options import RULE_FILE, evaluates
-from ..output import emit, tell
+from ..output import tell
 
 
 def _threads(_context: click.Context, _option: click.Parameter, text: str) -> int:
@@ -42,7 +42,8 @@ def _macros(_context: click.Context, _option: click.Parameter, given: tuple[str,
 @click.option("-j", "--jobs", default="1", metavar="N", callback=_threads, help="Threads, or auto. [default: 1]")
 @click.option("-c", "--compile", is_flag=True, expose_value=False, help="No effect, as rules are always compiled.")
 @click.option("-m", "--magic-transform", metavar="NAMES", expose_value=False, help="No effect; for souffle's users.")
-@click.option("--show", type=click.Choice(STAGES), help="Print a stage of the compilation instead of running.")
+@shows
+@profiles
 @evaluates
 def run(
     program: Path,
@@ -53,6 +54,7 @@ def run(
     no_warn: bool,
     jobs: int,
     show: str | None,
+    profile: bool,
     rules: dict[str, Any],
 ) -> None:
     """Run plain Datalog on fact files, as souffle does."""
@@ -60,11 +62,10 @@ def run(
     from ...language import plain_request
 
     if show:
-        from ...engine import Compilation
-
-        emit(Compilation(plain_request(program, rules["settings"], include_dirs, macros)).show(show) + "\n")
+        show_stage(show, [plain_request(program, rules["settings"], include_dirs, macros)])
         return
     compiled = Datalog(program, jobs=jobs, include_dirs=include_dirs, macros=macros, **rules)
     if not no_warn:
         tell(compiled.warnings)
-    compiled.run_files(fact_dir, output_dir, allow_missing=no_warn)
+    with profiling(profile, "input"):
+        compiled.run_files(fact_dir, output_dir, allow_missing=no_warn)

@@ -1,0 +1,8 @@
+"""Rewrites of a checked program that keep its results.
+
+rewriting.py    applies the next three before a program runs
+equivalence.py  an eqrel becomes a union-find structure
+subsumption.py  a subsumption that only compares one or two columns becomes a minimum or a Pareto front
+closure.py      a relation that is joined with itself to close it becomes a linear recursion
+demand.py       a relation is computed only for the values that a rule asks for; runtime/deferring.py decides when
+"""

@@ -1,0 +1,30 @@
+"""Applies the rewrites that need no data."""
+
+import dataclasses
+
+from ..check.core import Checked
+from ..check.strata import stratify
+from .closure import linearize
+from .equivalence import use_union_find
+from .subsumption import replace_subsumption
+
+
+def rewrite(program: Checked) -> Checked:
+    """The program that is given stays as it is."""
+    relations = {relation.name: dataclasses.replace(relation) for stratum in program.strata for relation in stratum}
+    for stratum in program.strata:
+        members = [relations[relation.name] for relation in stratum]
+        if any(relation.size_limit is not None for relation in members):  # Its result depends on its rounds.
+            continue
+        for relation in members:
+            replace_subsumption(relation, members)
+            if "eqrel" in relation.qualifiers:
+                use_union_find(relation, {member.name for member in members} | {f"{relation.name}#link"}, relations)
+            elif steps := linearize(relation):
+                relations[steps.name] = steps
+    columns = program.schema.columns | {name: relation.columns for name, relation in relations.items()}
+    return program._replace(
+        schema=program.schema._replace(columns=columns),
+        strata=stratify(relations, program.goals),
+        relations={**program.relations, **relations},
+    )

@@ -1,0 +1,87 @@
+"""No plan, change of plan or restriction to what is asked changes a result."""
+
+import os
+import random
+from collections import Counter
+
+import pytest
+
+import mirlog
+from mirlog.engine.codegen.link import Linker
+from mirlog.engine.plan import ordering, repeats
+from mirlog.engine.plan.statistics import Census
+from mirlog.engine.runtime import arena, deferring, repacking, running, sampling, tuning
+
+import naive
+import questions
+
+SEEDS = range(int(os.environ.get("MIRLOG_SEEDS", "60")) // 6)
+FEATURES = {"#for", "#route", "#leader", "#packed", " between ", " fewer rows ", " once for "}
+
+
+def plan_at_once(monkeypatch, seed):
+    monkeypatch.setattr(running, "LARGE", 0)
+    monkeypatch.setattr(tuning, "_COST_OF_A_CHANGE", -1e30)
+
+
+def change_plans_at_random(monkeypatch, seed):
+    rng = random.Random(seed)
+
+    def census(*_):
+        rows = 10 ** rng.uniform(0, 6)
+        return Census(rows, rows ** rng.random(), rng.choice([1, 50]))
+
+    monkeypatch.setattr(arena, "FUEL", 1)
+    monkeypatch.setattr(running, "_FIRST_REVIEW", -9)
+    monkeypatch.setattr(tuning, "_COST_OF_A_CHANGE", -1e30)
+    monkeypatch.setattr(ordering, "_LONG_LIST", 0)
+    monkeypatch.setattr(ordering, "_SKEWED", 0)
+    monkeypatch.setattr(repeats, "_WORTH_A_TEST", 0)
+    monkeypatch.setattr(sampling.Measured, "_sample", census)
+
+
+def restrict_everything(monkeypatch, seed):
+    monkeypatch.setattr(arena, "FUEL", 0)
+    monkeypatch.setattr(running.Runner, "_is_worth_pausing", lambda *_: True)
+    monkeypatch.setattr(deferring, "_FEW", 1e30)
+
+
+def repack_at_random(monkeypatch, seed):
+    rng = random.Random(seed)
+
+    def any_other_column(loaded, _arena, table):
+        layout = loaded.image.tables[table].layout
+        others = [column for column in range(len(layout.widths)) if layout.packed not in (None, column)]
+        return rng.choice([*others, None])
+
+    change_plans_at_random(monkeypatch, seed)
+    monkeypatch.setattr(repacking, "denser_column", any_other_column)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("strategy", [None, plan_at_once, repack_at_random, restrict_everything])
+def test_rows_equal_the_naive_evaluators(strategy, seed, monkeypatch):
+    program, outputs = questions.generate(seed)
+    expected = naive.evaluate(program)
+    if strategy:
+        strategy(monkeypatch, seed)
+    text = questions.text(program, outputs, random.Random(seed))
+    assert mirlog.Datalog(text).run() == {name: expected[name] for name in outputs}
+
+
+def test_the_strategies_reach_what_they_are_for(monkeypatch):
+    """The programs have a new comment, so that their plans are linked and not found in the cache."""
+    seen, join = Counter(), Linker.join
+
+    def noting(linker, plan, *args, **options):
+        seen.update(word for word in FEATURES if word in str(plan))
+        return join(linker, plan, *args, **options)
+
+    monkeypatch.setattr(Linker, "join", noting)
+    for strategy in (repack_at_random, restrict_everything):
+        for seed in range(10):
+            with monkeypatch.context() as patch:
+                strategy(patch, seed)
+                text = questions.text(*questions.generate(seed), random.Random(seed))
+                mirlog.Datalog(f"// {os.urandom(8).hex()}\n{text}").run()
+    assert set(seen) == FEATURES
