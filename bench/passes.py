@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import mirlog
+from mirlog.ir import Facts
 
 from measure import MIRLOG, Command, once, show
 
@@ -92,8 +93,8 @@ def _cost(job: Job, module: mirlog.Module) -> tuple[float, int, int]:
     job(module)
     seconds = time.perf_counter() - start
     gc.enable()
-    blocks = [block for function in module.functions for block in function.blocks]
-    return seconds, sum(len(block.instructions) for block in blocks), len(blocks)
+    facts = Facts(module.functions)
+    return seconds, facts.count("Instr"), facts.count("Block")
 
 
 def scaling(corpus: Path, only: list[str]) -> None:
@@ -103,7 +104,7 @@ def scaling(corpus: Path, only: list[str]) -> None:
     rows: list[list[object]] = []
     for name, job, stage in (row for row in jobs if not only or row[0] in only):
         modules = map(mirlog.read, sorted((corpus / stage).iterdir()))
-        costs = [(max(len(f.blocks) for f in module.functions), *_cost(job, module)) for module in modules]
+        costs = [(max(len(f.labels()) for f in module.functions), *_cost(job, module)) for module in modules]
         (most, seconds, *sizes), (_, total, *totals) = max(costs), map(sum, zip(*costs, strict=True))
         ratios = [seconds / size / (total / whole) for size, whole in zip(sizes, totals, strict=True)]
         rows.append([name, f"{stage}/", most, 1e6 * total / totals[0], *ratios])

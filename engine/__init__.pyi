@@ -61,6 +61,7 @@ from .syntax.tree import Atom as Atom
 from .syntax.tree import Call as Call
 from .syntax.tree import Const as Const
 from .syntax.tree import Decl as Decl
+from .syntax.tree import Directive as Directive
 from .syntax.tree import Expr as Expr
 from .syntax.tree import Field as Field
 from .syntax.tree import Label as Label

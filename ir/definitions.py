@@ -2,7 +2,7 @@
 
 import re
 
-from .model import Definition
+from .module import Definition
 
 _TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]*)')
 _SIGNATURE = r'\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\s*\((.*)'

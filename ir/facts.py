@@ -1,357 +1,338 @@
-"""The input relations that rules/ir declares, each as a list of columns. A relation is built only when asked for.
+"""The blocks, instructions and operands of some functions, by the numbers that rules know them by.
 
-Functions, blocks, instructions and operands are numbered from 0 in layout order, across all the functions given.
+The methods that take such a number raise LookupError if it stands for nothing, as arithmetic in a rule can make one.
 """
 
+from __future__ import annotations
+
+import bisect
 import functools
 import itertools
-import re
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import NamedTuple
 
-from ..engine import Error
-from .errors import Malformed
-from .ll.model import Statement
-from .mir import header, lines
-from .model import NAMED, Block, Function, Instruction, Kind, Shape, Token, codes_in, instructions_in
-from .vocabulary import Columns as Columns
-from .vocabulary import Vocabulary
+from ..engine import Error, Span, gather
+from . import index as kernels
+from . import unknown_opcodes
+from .edges import Edges, find_edges, normalize
+from .hashing import Map
+from .index import FUNCTION_SHIFT, Index, Part, Selection, counting, parents
+from .lines import NAMED, Lines
+from .module import Function
+from .target import Opcode, known_targets
+from .tokens import Head, Token, TokenTrait
 
-Rows = Iterable[tuple[Any, ...]]
+CODE_MASK = (1 << FUNCTION_SHIFT) - 1
 
-FUNCTION_SHIFT = 40
-"""A virtual register is its code, with one more than its function's number shifted up by this."""
-
-_flatten = itertools.chain.from_iterable
-T = TypeVar("T")
-
-RELATIONS: dict[str, Callable[[Any], Columns]] = {}
-"""What builds each relation, from an object of the class that defines it."""
+PLACES = ("Function", "Block", "Instr", "Operand")
+"""The kinds of things that stand at a line of a file, each made up of the next."""
 
 
-def by_columns(build: Callable[[T], Columns]) -> Callable[[T], Columns]:
-    RELATIONS[build.__name__] = build
-    return build
+class Gone(NamedTuple):
+    """A block that a pass has erased."""
 
-
-def by_rows(build: Callable[[T], Rows]) -> Callable[[T], Rows]:
-    RELATIONS[build.__name__] = lambda facts: list(zip(*build(facts), strict=True))
-    return build
-
-
-_NUMBERS = array("q")
-
-
-def _numbers(count: int) -> "array[int]":
-    """0, 1, 2 and so on. A slice of an array is much quicker to hand to the engine than a range."""
-    _NUMBERS.extend(range(len(_NUMBERS), count))
-    return _NUMBERS[:count]
-
-
-def _column(items: Iterable[Any], attribute: str) -> list[Any]:
-    return list(map(attrgetter(attribute), items))
-
-
-def _spread(owners: Iterable[int], groups: Sequence[Collection[Any]]) -> Columns:
-    """A row for each member of each group, with the group's owner."""
-    return list(_flatten(map(itertools.repeat, owners, map(len, groups)))), list(_flatten(groups))
-
-
-def virtual(function: int, code: int) -> int:
-    return (function + 1) << FUNCTION_SHIFT | code
+    function: int
+    label: int
 
 
 class Facts:
-    """Each method that is marked as a relation builds the one of its name."""
+    def __init__(self, functions: list[Function]) -> None:
+        self.functions = functions
+        self.index = index = Index()
+        for function in functions:
+            index.line_at += function.order
+            index.first_position.append(len(index.line_at))
 
-    def __init__(self, functions: list[Function], vocabulary: Vocabulary) -> None:
-        self.functions, self._vocabulary = functions, vocabulary
-        self.blocks = list(_flatten(function.blocks for function in functions))
-        self.first_block = [0, *itertools.accumulate(len(function.blocks) for function in functions)]
-        self.first_instruction = [0, *itertools.accumulate([len(block.instructions) for block in self.blocks])]
-        self.function_starts = [self.first_instruction[block] for block in self.first_block]
+        self.parts: list[Part] = []
+        first = head_count = token_count = 0
+        for lines, members in itertools.groupby(functions, attrgetter("lines")):
+            self.parts.append(part := Part(lines, first, first + len(list(members)), head_count, token_count))
+            kernels.add_part(index, part)
+            first, head_count, token_count = part.end, head_count + len(lines.heads), token_count + len(lines.tokens)
+        self._counts = [(len(part.lines.heads), len(part.lines.tokens)) for part in self.parts]
+        index.first_instruction.append(len(index.position))
+        self._selections: dict[int, Selection] = {}
 
-    @functools.cached_property
-    def instructions(self) -> list[Instruction]:
-        return instructions_in(self.blocks)
+    def count(self, kind: str) -> int:
+        """How many there are of one of the `PLACES`."""
+        return len(self.functions) if kind == "Function" else self.firsts(kind)[-1]
 
-    @functools.cached_property
-    def shapes(self) -> list[Shape]:
-        return [each.shape for each in self.instructions]
+    def firsts(self, kind: str) -> array[int]:
+        """The first thing of a kind in each thing of the kind before it, and then their count."""
+        index = self.index
+        return {"Block": index.first_block, "Instr": index.first_instruction, "Operand": index.first_operand}[kind]
 
-    @functools.cached_property
-    def opcodes(self) -> list[str]:
-        return [shape.opcode for shape in self.shapes]
+    def members(self, kind: str, parent: int) -> range:
+        """The things of a kind that make up a thing of the kind before it, or else all the functions."""
+        if kind == "Function":
+            return range(len(self.functions))
+        return range(*self.firsts(kind)[parent : parent + 2])
 
-    @functools.cached_property
-    def first_operand(self) -> list[int]:
-        return [0, *itertools.accumulate([shape.count for shape in self.shapes])]
+    def parent(self, kind: str, value: int) -> tuple[int, int]:
+        """What a block, an instruction or an operand is in, and its position there."""
+        firsts = self.firsts(kind)
+        if not 0 <= value < firsts[-1]:
+            raise LookupError(value)
+        parent = bisect.bisect(firsts, value) - 1
+        return parent, value - firsts[parent]
 
-    @functools.cached_property
-    def _known_tokens(self) -> Vocabulary:
-        self._vocabulary.add(self.shapes)
-        return self._vocabulary
+    def function_of(self, kind: str, value: int) -> int:
+        if kind == "Block" and value >= self.count("Block"):
+            return self._gone(value).function
+        for level in reversed(PLACES[1 : PLACES.index(kind) + 1]):
+            value = self.parent(level, value)[0]
+        if not 0 <= value < len(self.functions):
+            raise LookupError(value)
+        return value
 
-    def _of_tokens(self, name: str, build: Callable[[list[Token]], Columns]) -> Columns:
-        return self._known_tokens.columns(name, build)
-
-    @functools.cached_property
-    def register_names(self) -> dict[int, str]:
-        """The physical registers and the named virtual ones, by their codes."""
-        early = (token for function in self.functions for token in function.named_in_header())
-        named = (each for each in self.instructions if each.codes and max(each.codes) >= NAMED)
-        names = {code: name for each in named for code, name in zip(each.codes, each.names(), strict=True)}
-        return names | {token.value: token.name for token in (*self.tokens("physical"), *early)}
-
-    def tokens(self, kind: str) -> Sequence[Token]:
-        return self._of_tokens(kind, lambda tokens: [[token for token in tokens if token.kind == kind]])[0]
-
-    @functools.cached_property
-    def gone(self) -> list[tuple[int, Block]]:
-        """The blocks that passes have erased, with their function. They are numbered after all the others."""
-        erased = []
-        for number, function in enumerate(self.functions):
-            if function.former is not function.blocks:
-                kept = {block.number for block in function.blocks}
-                erased += [(number, block) for block in function.former if block.number not in kept]
-        return erased
-
-    def numbered_blocks(self) -> Iterator[tuple[int, Function, Block]]:
-        pairs = ((function, block) for function in self.functions for block in function.blocks)
-        return ((number, function, block) for number, (function, block) in enumerate(pairs))
-
-    def _block_numbers(self, function: int) -> dict[int, int]:
-        self.functions[function].require_edges()
-        return {block.number: n for n, block in enumerate(self.functions[function].blocks, self.first_block[function])}
-
-    def _machine(self) -> list[tuple[int, Function]]:
-        return [(number, function) for number, function in enumerate(self.functions) if function.form == "mir"]
-
-    # Functions
-
-    @by_rows
-    def function_form(self) -> Rows:
-        return ((number, function.form) for number, function in enumerate(self.functions))
-
-    @by_rows
-    def function(self) -> Rows:
-        return ((number, function.name) for number, function in enumerate(self.functions))
-
-    @by_rows
-    def function_target(self) -> Rows:
-        return ((n, function.target.name, function.subtarget.cpu) for n, function in enumerate(self.functions))
-
-    @by_columns
-    def function_feature(self) -> Columns:
-        return _spread(itertools.count(), [function.subtarget.features for function in self.functions])
-
-    @by_rows
-    def calling_convention(self) -> Rows:
-        return ((n, function.definition.calling_convention or "ccc") for n, function in enumerate(self.functions))
-
-    @by_rows
-    def function_attribute(self) -> Rows:
-        return (
-            (n, *pair) for n, function in enumerate(self.functions) for pair in function.definition.attributes.items()
-        )
-
-    @by_rows
-    def function_field(self) -> Rows:
-        return ((number, *pair) for number, function in self._machine() for pair in header.fields(function))
-
-    # Blocks
-
-    @by_rows
-    def block_range(self) -> Rows:
-        return ((function, *ends) for function, ends in enumerate(itertools.pairwise(self.first_block)))
-
-    @by_columns
-    def block_number(self) -> Columns:
-        return range(len(self.blocks)), [block.number for block in self.blocks]
-
-    @by_rows
-    def block_label(self) -> Rows:
-        return ((number, function.label(block)) for number, function, block in self.numbered_blocks())
-
-    @by_rows
-    def label_name(self) -> Rows:
-        labels = ((n, block.pieces[0]) for n, function, block in self.numbered_blocks() if function.form == "mir")
-        return ((n, name) for n, label in labels if (name := lines.label_name(label)))
-
-    @by_rows
-    def label_attribute(self) -> Rows:
-        labels = ((n, block.pieces[0]) for n, function, block in self.numbered_blocks() if function.form == "mir")
-        return ((n, name) for n, label in labels if "(" in label.text for name in lines.label_attributes(label))
-
-    @by_columns
-    def successor(self) -> Columns:
-        cells: list[int] = []
-        for number, function in enumerate(self.functions):
-            ids = self._block_numbers(number)
-            for source, block in enumerate(function.blocks, self.first_block[number]):
-                for index, edge in enumerate(block.edges):
-                    cells += source, ids[edge[0]], index, edge[1]
-        return [cells[column::4] for column in range(4)]
-
-    @by_rows
-    def former_edge(self) -> Rows:
-        for number, function in enumerate(self.functions):
-            ids = self._block_numbers(number)
-            ids |= {block.number: n for n, (owner, block) in enumerate(self.gone, len(self.blocks)) if owner == number}
-            yield from ((ids[block.number], ids[to]) for block in function.former for to, _ in block.edges)
+    def functions_of(self, kind: str, values: array[int]) -> array[int]:
+        """The same for many things, which must not have been erased."""
+        for extreme in (min(values), max(values)) if values else ():
+            if not 0 <= extreme < self.count(kind):
+                raise LookupError(extreme)
+        if len(self.functions) == 1:
+            return array("q", [0]) * len(values)
+        return values if kind == "Function" else parents(self._function_starts[kind], values)
 
     @functools.cached_property
-    def live_ins(self) -> tuple[list[int], list[lines.LiveIn]]:
-        """The entries of all `liveins:` lines, and before them the block of each."""
-        blocks: list[int] = []
-        entries: list[lines.LiveIn] = []
-        for number, function, block in self.numbered_blocks():
-            for found in re.finditer(Kind.LIVE_INS, block.kinds) if Kind.LIVE_INS in block.kinds else ():
-                try:
-                    entries += lines.live_ins(block.pieces[found.start()])
-                except Malformed as error:
-                    raise Error.at(function.place(block, found.start(), error.culprit), error.message) from None
-            blocks += [number] * (len(entries) - len(blocks))
-        return blocks, entries
+    def _function_starts(self) -> dict[str, array[int]]:
+        blocks = self.index.first_block
+        instructions = gather(self.index.first_instruction, blocks)
+        return {"Block": blocks, "Instr": instructions, "Operand": gather(self.index.first_operand, instructions)}
 
-    @by_columns
-    def listed_live_in(self) -> Columns:
-        blocks, entries = self.live_ins
-        return blocks, _column(entries, "code"), _column(entries, "lanes")
+    def within(self, function: int, kind: str) -> range:
+        """A function's blocks, instructions or operands."""
+        return range(*self._function_starts[kind][function : function + 2])
 
-    # Instructions
+    def function(self, kind: str, value: int) -> Function:
+        return self.functions[self.function_of(kind, value)]
 
-    @by_columns
-    def opcode(self) -> Columns:
-        return _numbers(len(self.instructions)), self.opcodes
+    # Heads and tokens
 
-    @by_rows
-    def instr_flag(self) -> Rows:
-        return ((n, flag) for n, each in enumerate(self.instructions) if each.flags for flag in each.flags.split())
+    @functools.cached_property
+    def heads(self) -> list[Head]:
+        counted = zip(self.parts, self._counts, strict=True)
+        return [head for part, (count, _) in counted for head in part.lines.heads[:count]]
 
-    @by_columns
-    def instr_flags(self) -> Columns:
-        return _numbers(len(self.instructions)), _column(self.instructions, "flags")
+    def head(self, instruction: int) -> Head:
+        return self.heads[self.index.head[instruction]]
 
-    @by_rows
-    def annotation(self) -> Rows:
-        for number, function, block in self.numbered_blocks():
-            for index, each in enumerate(block.instructions):
-                try:
-                    pairs = each.shape.annotations.items() if isinstance(each, Statement) else lines.annotations(each)
-                except Malformed as error:
-                    place = function.place(block, block.positions()[index], error.culprit)
-                    raise Error.at(place, error.message) from None
-                yield from ((self.first_instruction[number] + index, *pair) for pair in pairs)
+    def with_head(self, is_wanted: Sequence[int]) -> array[int]:
+        """The instructions whose head is wanted. There is a truth value for each of the `heads`."""
+        instructions = array("q")
+        if any(is_wanted):
+            kernels.find_with_traits(self.index, array("B", is_wanted), 1, instructions)
+        return instructions
 
-    @by_columns
-    def block_span(self) -> Columns:
-        firsts, filled = self.first_instruction, [n for n, block in enumerate(self.blocks) if block.instructions]
-        return filled, [firsts[n] for n in filled], [firsts[n + 1] - 1 for n in filled]
+    def describe(self, function: int, opcode: str, needed: Collection[str] | None = None) -> Opcode:
+        """What is known of an opcode that a function uses.
 
-    @by_columns
-    def marked(self) -> Columns:
-        marks = [each.marks for each in self.instructions] if any(f.body is None for f in self.functions) else []
-        return _spread(itertools.compress(itertools.count(), marks), list(filter(None, marks)))
-
-    @by_rows
-    def bundled(self) -> Rows:
-        for block, first in zip(self.blocks, self.first_instruction, strict=False):
-            if Kind.BUNDLE_START in block.kinds:
-                for bundle in re.finditer(r"H(I*)\}", kinds := re.sub("[^IH}]", "", block.kinds)):
-                    head = first + bundle.start() - kinds.count("}", 0, bundle.start())
-                    yield from ((head + 1 + member, head) for member in range(len(bundle[1])))
+        Nothing is guessed about an unknown one. That is an error, unless all `needed` properties can be ruled out.
+        """
+        owner = self.functions[function]
+        if description := owner.lines.describe(opcode):
+            return description
+        blocks = (self.members("Instr", block) for block in self.within(function, "Block"))
+        opcodes = ([self.head(instruction).opcode for instruction in block] for block in blocks)
+        undecided = set(needed or ()) - unknown_opcodes.ruled_out(opcode, opcodes, owner.target)
+        if needed and not undecided:
+            return unknown_opcodes.WITHOUT_PROPERTIES
+        uses = (each for each in self.within(function, "Instr") if self.head(each).opcode == opcode)
+        place = next((owner.place_of(self.index.line(each), opcode) for each in uses), owner.place())
+        raise Error.at(place, unknown_opcodes.complaint(opcode, owner.target, undecided))
 
     # Operands
 
-    @by_columns
-    def operand_range(self) -> Columns:
-        firsts = array("q", self.first_operand)
-        return _numbers(len(self.instructions)), firsts[:-1], firsts[1:]
+    def select(self, traits: int, among: array[int] | None = None) -> Selection:
+        """The operands whose token has all of some traits, and that name one of some virtual registers."""
+        if among is None and traits in self._selections:
+            return self._selections[traits]
+        selection, wanted = Selection(), Map(0) if among is None else Map.of(among, among)
+        for part in self.parts if among is None or among else ():
+            kernels.select_operands(self.index, part, traits, wanted, selection)
+        return selection if among is not None else self._selections.setdefault(traits, selection)
 
-    @by_columns
-    def operand_token(self) -> Columns:
-        tokens = array("q", b"".join([shape.ids for shape in self.shapes]))
-        return _numbers(len(tokens)), tokens
+    def _row(self, operand: int) -> tuple[Lines, int, int]:
+        """An operand's table, and its line and its row there."""
+        instruction, index = self.parent("Operand", operand)
+        lines, line = self.function("Instr", instruction).lines, self.index.line(instruction)
+        return lines, line, lines.first_operand[line] + index
+
+    def token(self, operand: int) -> Token:
+        lines, _, row = self._row(operand)
+        return lines.tokens[lines.token[row]]
+
+    def operand_name(self, operand: int) -> str:
+        """Its text without flags, sub-register or class."""
+        lines, _, row = self._row(operand)
+        return lines.operand_name(row)
+
+    # Blocks
 
     @functools.cached_property
-    def _is_named(self) -> bytes:
-        return b"".join([shape.is_named for shape in self.shapes])
+    def blocks_by_key(self) -> Map:
+        return Map.of(self.index.block_key, counting(0, self.count("Block"), "q"))
 
-    def _named_operands(self) -> tuple[int, ...]:
-        return tuple(itertools.compress(itertools.count(), self._is_named))
+    @functools.cached_property
+    def named_blocks(self) -> array[int]:
+        """The block of each operand that names one, or -1 if its function has no such block."""
+        return self.blocks_by_key.look_up(self.select(TokenTrait.BLOCK).key)
 
-    @by_columns
-    def operand_code(self) -> Columns:
-        ends = map(self.first_operand.__getitem__, self.function_starts)
-        counts = (self._is_named.count(1, *span) for span in itertools.pairwise(ends))
-        owners = (array("q", [number]) * count for number, count in enumerate(counts))
-        return self._named_operands(), array("q", b"".join(owners)), codes_in(self.instructions)
+    def repeated_blocks(self) -> Iterator[tuple[int, int]]:
+        """Each block whose label an earlier one has, with that one."""
+        firsts = self.blocks_by_key.look_up(self.index.block_key)
+        if firsts != counting(0, len(firsts), "q"):
+            yield from ((block, first) for block, first in enumerate(firsts) if first != block)
 
-    @by_columns
-    def operand_name(self) -> Columns:
-        operands = (zip(each.shape.named, each.names(), itertools.repeat(each.shape)) for each in self.instructions)
-        return self._named_operands(), [shape.token(index, name).name for index, name, shape in _flatten(operands)]
+    def missing_blocks(self) -> list[tuple[int, int]]:
+        """The positions of the lines that name a block which their function lacks, each with the block's code."""
+        missing = list(zip(self.edges.dangling, self.edges.dangling_code, strict=True))
+        if Map.ABSENT in self.named_blocks:
+            named = self.select(TokenTrait.BLOCK)
+            for instruction, key, block in zip(named.instruction, named.key, self.named_blocks, strict=True):
+                if block == Map.ABSENT:
+                    missing.append((self.index.position[instruction], key & CODE_MASK))
+        return sorted(missing)
 
-    def _token_values(self, kind: str) -> Columns:
-        def build(tokens: list[Token]) -> Columns:
-            some = [token for token in tokens if token.kind == kind]
-            return _column(some, "id"), _column(some, "value")
+    @functools.cached_property
+    def edges(self) -> Edges:
+        """They may rest on a guess, unless `require_edges` passes."""
+        edges = Edges(self.count("Block"))
+        for part in self.parts:
+            find_edges(self.index, part, self.blocks_by_key, part.lines.form == "mir", edges)
+        for block in edges.weighted:
+            self._apply_profile(edges, block)
+        return edges
 
-        return self._of_tokens(f"{kind} values", build)
+    def _apply_profile(self, edges: Edges, block: int) -> None:
+        terminator = self.index.line(self.members("Instr", block)[-1])
+        totals = Counter[int]()
+        for code, weight in self.function("Block", block).branch_weights(terminator):
+            totals[code] += weight
+        if totals:
+            first, end = bisect.bisect_left(edges.source, block), bisect.bisect_right(edges.source, block)
+            chances = array("q", [totals[self.index.block_code[target]] for target in edges.target[first:end]])
+            normalize(chances, 0)
+            edges.probability[first:end] = chances
 
-    def _token_texts(self, attribute: str) -> Columns:
-        def build(tokens: list[Token]) -> Columns:
-            some = list(filter(attrgetter(attribute), tokens))
-            return _column(some, "id"), _column(some, attribute)
+    def require_edges(self, functions: Collection[int] | None = None) -> Edges:
+        """Raises an error where the successors of a block hang on an opcode that is not known."""
+        edges = self.edges
+        for positions, needed in ((edges.unknown_branches, ["phi"]), (edges.unknown_ends, None)):
+            for position in positions:
+                function = self.function_at(position)
+                lines = self.functions[function].lines
+                if functions is None or function in functions:
+                    self.describe(function, lines.heads[lines.head[self.index.line_at[position]]].opcode, needed)
+        return edges
 
-        return self._of_tokens(attribute, build)
+    def label_line(self, block: int) -> int:
+        if block >= self.count("Block"):
+            return self._gone(block).label
+        return self.index.line_at[self.index.block_start[block]]
 
-    @by_columns
-    def token_physical(self) -> Columns:
-        return self._token_values("physical")
+    def label(self, block: int) -> str:
+        """`bb.3` or `%exit`."""
+        lines = self.function("Block", block).lines
+        return lines.label(lines.code[lines.first_operand[self.label_line(block)]])
 
-    @by_columns
-    def token_virtual(self) -> Columns:
-        return self._token_values("virtual")[:1]
+    def lines_of_kind(self, part: Part, kind: int) -> tuple[array[int], array[int]]:
+        """The blocks and the lines of a part's lists of successors or live-ins."""
+        blocks, found = array("q"), array("q")
+        kernels.find_lines(self.index, part, kind, blocks, found)
+        return blocks, found
 
-    @by_columns
-    def token_imm(self) -> Columns:
-        return self._token_values("imm")
+    # Before any pass
 
-    @by_columns
-    def token_block(self) -> Columns:
-        return self._token_values("block")[:1]
+    @functools.cached_property
+    def former(self) -> Facts:
+        """Those of the functions as they were read."""
+        if all(function.order is function.former for function in self.functions):
+            return self
+        return Facts([function.with_order(function.former) for function in self.functions])
 
-    @by_columns
-    def token_text(self) -> Columns:
-        def build(tokens: list[Token]) -> Columns:
-            some = [token for token in tokens if token.kind not in ("virtual", "block")]
-            return _column(some, "id"), _column(some, "name")
+    @functools.cached_property
+    def former_blocks(self) -> tuple[array[int], list[Gone]]:
+        """The number that each of those blocks has now. The erased ones are numbered after all the others."""
+        former = self.former
+        gone: list[Gone] = []
+        numbers = self.blocks_by_key.look_up(former.index.block_key)
+        if Map.ABSENT in numbers:
+            for block in [block for block, number in enumerate(numbers) if number == Map.ABSENT]:
+                numbers[block] = self.count("Block") + len(gone)
+                gone.append(Gone(former.index.block_function[block], former.label_line(block)))
+        return numbers, gone
 
-        return self._of_tokens("texts", build)
+    def _gone(self, block: int) -> Gone:
+        return self.former_blocks[1][block - self.count("Block")]
 
-    @by_columns
-    def token_sub_register(self) -> Columns:
-        return self._token_texts("sub_register")
+    # Places and names
 
-    @by_columns
-    def token_class(self) -> Columns:
-        return self._token_texts("register_class")
+    def function_at(self, position: int) -> int:
+        return bisect.bisect(self.index.first_position, position) - 1
 
-    @by_columns
-    def token_flag(self) -> Columns:
-        return self._of_tokens("flags", lambda tokens: _spread(_column(tokens, "id"), _column(tokens, "flags")))
+    def place_at(self, position: int, culprit: str = "") -> Span:
+        return self.functions[self.function_at(position)].place_of(self.index.line_at[position], culprit)
 
-    @by_columns
-    def listed_class(self) -> Columns:
-        classes = {number: header.register_classes(function) for number, function in self._machine()}
-        registers = (map(virtual(number, 0).__or__, listed) for number, listed in classes.items())
-        return list(_flatten(registers)), list(_flatten(map(dict.values, classes.values())))
+    def block_place(self, block: int) -> Span:
+        return self.function("Block", block).place_of(self.label_line(block))
 
-    @by_rows
-    def register_flag(self) -> Rows:
-        listed = ((number, header.register_flags(function)) for number, function in self._machine())
-        return ((virtual(number, code), flag) for number, flags in listed for code, flag in flags)
+    def operand_place(self, operand: int) -> Span:
+        lines, line, row = self._row(operand)
+        return self.function("Operand", operand).place_of(line, lines.operand_text(line, row))
+
+    def place(self, kind: str, value: int) -> Span:
+        if kind == "Block":
+            return self.block_place(value)
+        if kind == "Operand":
+            return self.operand_place(value)
+        function = self.function(kind, value)
+        return function.place() if kind == "Function" else function.place_of(self.index.line(value))
+
+    def text(self, instruction: int) -> str:
+        """An instruction's line, without the blanks around it."""
+        return self.function("Instr", instruction).lines.part(self.index.line(instruction)).strip(" \t\r\n")
+
+    def register(self, register: int) -> str:
+        owner, code = register >> FUNCTION_SHIFT, register & CODE_MASK
+        if owner:
+            return self.function("Function", owner - 1).lines.name(code)
+        return physical_name(code) or self.physical_names[code]
+
+    @functools.cached_property
+    def physical_names(self) -> dict[int, str]:
+        """Those of the registers that operands name, which no table of a target need have."""
+        tokens = (token for part in self.parts for token in part.lines.tokens)
+        return {token.value: token.name for token in tokens if token.kind == "physical"}
+
+    def registers_named(self, name: str) -> Iterator[int]:
+        """The virtual registers that a name may stand for, in any function."""
+        for number, function in enumerate(self.functions):
+            for code in codes_named(name, function.lines.names()):
+                yield kernels.virtual(number, code)
+
+    def spell(self, kind: str, value: int) -> str:
+        """`@f`, `@f:bb.3`, `@f:bb.3:0` and `@f:bb.3:0:1` are a function, a block, an instruction and an operand."""
+        if kind == "Reg":
+            return self.register(value)
+        if kind == "Function":
+            return f"@{self.function(kind, value).name}"
+        if kind == "Block":
+            return f"@{self.function(kind, value).name}:{self.label(value)}"
+        parent, index = self.parent(kind, value)
+        return f"{self.spell(PLACES[PLACES.index(kind) - 1], parent)}:{index}"
+
+
+def codes_named(name: str, names: Sequence[str]) -> list[int]:
+    """The codes that a virtual register's name has in a module with these names."""
+    if name[1:].isdecimal() and len(name) < 12:
+        return [int(name[1:])]
+    return [code for code, each in enumerate(names, NAMED) if each == name]
+
+
+@functools.lru_cache(1 << 16)
+def physical_name(code: int) -> str | None:
+    return next(filter(None, (target.register_name(code) for target in known_targets())), None)

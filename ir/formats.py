@@ -4,7 +4,7 @@ import re
 
 from ..engine import Error, Span
 from . import limits
-from .model import Module
+from .module import Module
 from .options import Options
 
 SUFFIXES = (".mir", ".ll", ".bc")

@@ -4,9 +4,7 @@ from ..engine import Error, Span
 
 FILE_BYTES = 1 << 30
 LINE_LENGTH = 1 << 24
-"""A table of constants is one line of LLVM IR."""
-MIR_LINE_LENGTH = 1 << 20
-"""In a function's body."""
+"""A table of constants is one line of LLVM IR, and a register mask of AMDGPU can take over a million characters."""
 NESTING = 200
 """Of brackets in an instruction, a type or a constant, and of YAML."""
 
@@ -16,11 +14,11 @@ def check_size(size: int, file: str) -> None:
         raise Error.at(Span(file), f"this file holds more than the limit of {FILE_BYTES >> 20:,} MB")
 
 
-def check_lines(text: str, file: str, limit: int = LINE_LENGTH, first_line: int = 1) -> None:
-    """This takes one step for each `limit` characters, however many lines they hold."""
-    start = 0
+def check_lines(text: str, file: str) -> None:
+    """This takes one step for each `LINE_LENGTH` characters, however many lines they hold."""
+    start, limit = 0, LINE_LENGTH
     while len(text) - start > limit:
         if (end := text.rfind("\n", start, start + limit + 1)) < 0:
-            place = Span(file, first_line + text.count("\n", 0, start), 1)
+            place = Span(file, 1 + text.count("\n", 0, start), 1)
             raise Error.at(place, f"this line is longer than the limit of {limit:,} characters")
         start = end + 1

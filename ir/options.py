@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..engine import Error, Span, suggestion
-from .model import Definition
+from .module import Definition
 from .target import DEFAULT_ARCHITECTURE, Subtarget, Target, feature_switches, target_named
 from .triples import architecture_of, cpu_of
 

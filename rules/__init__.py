@@ -3,3 +3,6 @@
 from pathlib import Path
 
 LIBRARY = Path(__file__).parent
+
+PRIVATE = ("edit",)
+"""The folders whose relations users' rules do not see without an import."""

@@ -1,71 +1,84 @@
-"""The registers and blocks that the actions on one function name, be they existing or new."""
+"""The names of the registers and blocks that a round's actions use, be they existing or new."""
 
-import itertools
-from collections.abc import Iterable
+from __future__ import annotations
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..errors import Malformed
-from ..facts import FUNCTION_SHIFT
-from ..locate import Locator
-from ..model import Token
-from .actions import Batch, Code, New
+from ..facts import CODE_MASK
+from ..index import FUNCTION_SHIFT, find_rows
+from ..tokens import Cache
+from .keys import Keys, Signature
+from .requests import Requests
 
-BIRTHS = {"create_block": 0, "split_block": 1, "split_edge": 2}
-"""The actions that make a block, and the argument that names it."""
 
-_NAME_A_REGISTER = ("set_register", "create_phi")
+class Group:
+    """The rows of a column of templates that have one signature, with a column for each hole."""
+
+    def __init__(self, rows: list[int], keys: list[tuple[Any, ...]], functions: Sequence[int]) -> None:
+        self.rows = rows
+        self.signature: Signature = keys[rows[0]][0]
+        self.functions = list(map(functions.__getitem__, rows))
+        self.holes = list(zip(*map(keys.__getitem__, rows), strict=True))[1:]
+
+
+def grouped(keys: Keys, codes: Sequence[int], functions: Sequence[int]) -> list[Group]:
+    if codes and max(codes) >= 0:
+        raise LookupError(max(codes))
+    decoded = list(map(keys.rows.__getitem__, codes))
+    rows: dict[Signature, list[int]] = defaultdict(list)
+    for row, key in enumerate(decoded):
+        rows[key[0]].append(row)
+    return [Group(some, decoded, functions) for some in rows.values()]
+
+
+def new_registers(keys: Keys, kind: str, values: Sequence[int], functions: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Those in a column, and in the templates there, each behind its function."""
+    if kind == "Reg" and min(values) < 0:
+        yield from [(function, value) for function, value in zip(functions, values, strict=True) if value < 0]
+    elif kind == "Code" and keys.made["Reg"]:
+        for group in grouped(keys, values, functions):
+            for hole_kind, hole in zip(group.signature.kinds, group.holes, strict=True):
+                yield from new_registers(keys, hole_kind, hole, group.functions)
 
 
 class Names:
-    def __init__(self, locator: Locator, function: int) -> None:
-        self._locator, self._number = locator, function
-        self._function = locator.facts.functions[function]
-        self._blocks: dict[int | New, int] = {}
-        self.born: list[int] = []
-        """The new blocks, in the order of their names."""
-        starts = {"Block": locator.facts.first_block, "Instr": locator.facts.function_starts}
-        self._members = {kind: range(*firsts[function : function + 2]) for kind, firsts in starts.items()}
+    """Each method spells a column. It raises `Malformed` for something that is not in the function of its row."""
 
-    def _name_blocks(self, keys: list[New], numbers: Iterable[int]) -> None:
-        self.born = list(itertools.islice(numbers, len(keys)))
-        self._blocks.update(zip(keys, self.born, strict=True))
+    def __init__(self, requests: Requests, keys: Keys, new: dict[tuple[int, int], str]) -> None:
+        """`new` has the name of each new thing, by its function and its key."""
+        self.requests, self.keys, self.facts = requests, keys, requests.facts
+        self.lines = self.facts.parts[0].lines
+        self.new = new
+        self._registers = Cache(self._register, limit=1 << 62)
+        self._registers.update(new)
 
-    def block(self, block: int | New) -> int:
-        """A block's `number`."""
-        if (number := self._blocks.get(block)) is None:
-            if isinstance(block, New):
-                raise Malformed("no action in this round makes the new block that this one uses")
-            self.own("Block", block)
-            number = self._blocks[block] = self._locator.facts.blocks[block].number
-        return number
+    def registers(self, registers: Sequence[int], functions: Sequence[int]) -> list[str]:
+        return list(map(self._registers.__getitem__, zip(functions, registers, strict=True)))
 
-    def own(self, kind: str, value: int) -> None:
-        """Make sure that a block or an instruction is in this function."""
-        if value not in self._members[kind] and self._locator.function_of(kind, value) != self._number:
-            raise Malformed(f"{self._locator.spell(kind, value)} belongs to another function")
+    def _register(self, use: tuple[int, int]) -> str:
+        function, register = use
+        owner = register >> FUNCTION_SHIFT
+        if owner == function + 1:
+            return self.lines.name(register & CODE_MASK)
+        if register < 0:
+            raise Malformed("no action in this round makes the new value that this one uses")
+        if owner:
+            raise Malformed(f"the register {self.facts.register(register)} belongs to another function")
+        return self.facts.register(register)
 
-    def token(self, operand: int) -> Token:
-        instruction, index = self._locator.operand(operand)
-        self.own("Instr", instruction)
-        return self._locator.facts.instructions[instruction].operand(index)
+    def blocks(self, blocks: Sequence[int], functions: Sequence[int]) -> list[str]:
+        self.requests.require_within("Block", blocks, functions)
+        codes, name = self.facts.index.block_code, self.lines.block_name
+        pairs = zip(functions, blocks, strict=True)
+        return [name(codes[block]) if block >= 0 else self.new[function, block] for function, block in pairs]
 
-    def _existing(self, register: int) -> str:
-        name = self._locator.register(register)
-        if register >> FUNCTION_SHIFT not in (0, self._number + 1):
-            raise Malformed(f"the register {name} belongs to another function")
-        return name
-
-
-def new_blocks(batches: list[Batch]) -> list[New]:
-    born = {row[BIRTHS[name]] for _, name, _, rows in batches if name in BIRTHS for row in rows}
-    if any(type(key) is not New for key in born):
-        raise Malformed("a block that an action makes must be named by 'new Block(...)'")
-    return sorted(born, key=New.order)
-
-
-def new_registers(batches: list[Batch]) -> set[New]:
-    named = [row[1] for _, name, _, rows in batches if name in _NAME_A_REGISTER for row in rows]
-    codes = {row[-1] for batch in batches for row in batch.rows}
-    while values := [pair for code in codes if type(code) is Code for pair in code.values]:
-        named += [value for kind, value in values if kind == "Reg"]
-        codes = {value for kind, value in values if kind == "Code"}
-    return {key for key in named if type(key) is New}
+    def operand_rows(self, operands: Sequence[int], functions: Sequence[int]) -> array[int]:
+        """Where some operands are in the table of lines."""
+        numbers, rows = array("q", operands), array("q")
+        self.requests.require_within("Operand", numbers, functions)
+        find_rows(self.facts.index, self.facts.parts[0], numbers, rows)
+        return rows

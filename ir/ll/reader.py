@@ -2,25 +2,29 @@
 
 import itertools
 import re
+from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...engine import Error, Span
 from .. import definitions
 from ..errors import Malformed
-from ..model import NAMED, Definition, Module, Surroundings
+from ..facts import Facts
+from ..lines import NAMED, Kind, Texts, Unreadable
+from ..module import Definition, Module, Surroundings
 from ..options import Options
-from . import tokens, verdicts
-from .body import read_body
+from . import verdicts
 from .cursor import Cursor
-from .model import Parameter, Procedure, Scope
-from .types import Members
-from .unchecked import check_function
+from .lines import IRLines
+from .procedure import Parameter, Procedure
+from .scope import Scope
+from .wellformed import check_names
 
 _OPAQUE = r'"[^"]*+"|;[^\n]*+|/\*.*?\*/'
 _DEFINE = re.compile(rf'(?>[^";/d]++|{_OPAQUE}|(?<=[-\w$.@%!])d|d(?!efine(?![-\w$.:]))|/)*+(?=define)', re.DOTALL)
 _BRACE = re.compile(rf'(?>[^{{}}";/]++|{_OPAQUE}|/)*+([{{}}])', re.DOTALL)
 _BLOCK_ADDRESS = re.compile(r'blockaddress\s*\(\s*@("[^"]*"|[-\w$.]+)\s*,\s*%\d')
+_LONGEST_NUMBER = 12
 
 
 class _Header(NamedTuple):
@@ -43,7 +47,7 @@ def read(text: str, file: str, options: Options) -> Module:
     scope = Scope("\n".join(["", *outside, text[ends[-1] :]]).replace("\ufeff", "", 1), addressed)
     options = options.in_module(definitions.triple(scope.text))
     target = options.target()
-    members = Members(scope.text)
+    lines = IRLines(target, len(found))
     functions: list[Procedure] = []
     line, counted = 1, 0
     for written, (header, last, end) in zip(ends, found, strict=False):
@@ -51,18 +55,34 @@ def read(text: str, file: str, options: Options) -> Module:
         definition = Definition(header.convention, scope.expanded(header.attributes))
         around = Surroundings(text[written : header.start], text[header.start : header.end], text[last:end])
         subtarget = options.subtarget(target, definition, Span(file, line, 1))
+        no_lines = array("i")
         function = Procedure(
-            *(file, header.name, line, around, text[header.end : last], [], [], target, subtarget, definition),
-            scope=scope,
+            *(file, header.name, line, around, subtarget, definition, lines, len(functions), no_lines, no_lines),
+            outside=scope,
             parameters=header.parameters,
             return_type=header.return_type,
             annotations=header.annotations,
         )
-        read_body(function, text[header.end : last], line + around.header.count("\n"))
-        if not is_checked:
-            check_function(function, members)
         functions.append(function)
+    _read_bodies(lines, functions, [text[header.end : last] + "\n" for header, last, _ in found])
+    if not is_checked:
+        check_names(Facts(list(functions)))
     return Module(file, list(functions), text[ends[-1] :])
+
+
+def _read_bodies(lines: IRLines, functions: list[Procedure], bodies: list[str]) -> None:
+    names = [parameter.name for function in functions for parameter in function.parameters]
+    codes = iter(lines.codes(names, [function.scope for function in functions for _ in function.parameters]))
+    origins = [function.line + function.around.header.count("\n") for function in functions]
+    try:
+        added = lines.add(Texts(bodies, range(len(bodies)), origins, are_from_file=True))
+    except Unreadable as error:
+        raise Error.at(error.place(functions[0].file), f"mirlog cannot read this: {error.message}") from None
+    for function, first, end in zip(functions, *added, strict=True):
+        function.parameters = [parameter._replace(code=next(codes)) for parameter in function.parameters]
+        function.order = function.former = lines.numbered(first, end, function.first_number())
+        if not any(lines.kind[line] == Kind.LABEL for line in function.order):
+            raise Error.at(function.place(), "this function has no blocks")
 
 
 def _functions(text: str, file: str) -> Iterator[tuple[_Header, int, int]]:
@@ -113,7 +133,8 @@ def _parameters(cursor: Cursor) -> Iterator[Parameter]:
     while not cursor.accept(")"):
         if not cursor.accept("..."):
             type, attributes = cursor.type(), cursor.attributes(before_value=True)
-            token = tokens.results[cursor.take() if cursor.word.startswith("%") else f"%{number}"]
-            number = token.value + 1 if token.value < NAMED else number
-            yield Parameter(token, type, attributes)
+            name = cursor.take() if cursor.word.startswith("%") else f"%{number}"
+            if name[1:].isdecimal() and len(name) < _LONGEST_NUMBER:
+                number = int(name[1:]) + 1
+            yield Parameter(name, NAMED, type, attributes)
         cursor.accept(",")

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 
 from ..definitions import unquote
-from ..model import Token, signed
-from ..shapes import Cache, code_of
+from ..tokens import Cache, Token, signed
 from .instructions import Role
 
 PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-\w$.]*", re.ASCII)
@@ -37,8 +36,7 @@ def _maker(role: int) -> Callable[[str], Token]:
 
     def make(text: str) -> Token:
         if text[:1] == "%":
-            name = canonical(text)
-            return Token(text, flags, kind, name, code_of(name))
+            return Token(text, flags, kind, canonical(text))
         if text in ("true", "false"):
             return Token(text, flags, "imm", text, int(text == "true"))
         if (value := _integer(text)) is not None and -(1 << 63) <= value < 1 << 64:
@@ -49,7 +47,3 @@ def _maker(role: int) -> Callable[[str], Token]:
 
 
 BY_ROLE = {role: Cache(_maker(role)) for role in (Role.RESULT, Role.VALUE, Role.BLOCK, Role.DEBUG)}
-results, blocks = BY_ROLE[Role.RESULT], BY_ROLE[Role.BLOCK]
-
-UNNUMBERED = f"%{10**10 - 1}"
-"""The result of a new instruction that names none. It takes up a number, which is found when it is written."""

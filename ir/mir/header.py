@@ -7,7 +7,7 @@ from typing import Any
 from ...engine import Error, Span
 from ..errors import Malformed
 from ..limits import NESTING
-from ..model import Function, Surroundings
+from ..module import Function, Surroundings
 
 _PLAIN_NAME = re.compile(r" *name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
 _CALL = re.compile(r"(\bbb\s*:\s*)([0-9]{1,9})(\s*+,?\s*+offset\s*:\s*)([0-9]{1,9})")
@@ -18,7 +18,7 @@ _CLASS = re.compile(rf"{_ENTRY}class\s*:\s*['\"]?(\w+)")
 _FLAGS = re.compile(rf"{_ENTRY}flags\s*:\s*\[\s*(\w[^\]]*)")
 _INDENTATION_WITH_TAB = re.compile(r"^[- ]*\t[- \t]*", re.MULTILINE)
 _ITEM = r"-\s*(\{[^{}]*\})\s*"
-_ITEMS_IN_BRACES = re.compile(rf"(?<=:)\s+(?:{_ITEM})++(?=[,}}])")
+_ITEMS_IN_BRACES = re.compile(rf"(?<=:)\s+(?>{_ITEM})++(?=[,}}])")
 
 
 def _as_standard_yaml(text: str) -> str:
@@ -119,8 +119,13 @@ def register_flags(function: Function) -> list[tuple[int, str]]:
     return [(int(number), flag) for number, flags in listed for flag in re.findall(r"\w+", flags)]
 
 
-def register_numbers(function: Function) -> list[int]:
-    return list(map(int, _REGISTER_ID.findall(section(function.around, "registers"))))
+def highest_register(function: Function) -> int:
+    """The highest number under `registers:`, or -1."""
+    return max(map(int, _REGISTER_ID.findall(section(function.around, "registers"))), default=-1)
+
+
+def is_true(around: Surroundings, key: str) -> bool:
+    return "true" in section(around, key).partition("#")[0]
 
 
 def named_blocks(around: Surroundings) -> set[int]:
@@ -137,7 +142,7 @@ def add_registers(around: Surroundings, classes: dict[int, str]) -> Surroundings
         end = "\r" * text.endswith("\r")
         return text + "".join(f"{item[0]}{{ id: {number}, class: {name} }}{end}" for number, name in classes.items())
 
-    return edit(around, "registers", extend)
+    return edit(around, "registers", extend) if classes else around
 
 
 def clear_property(around: Surroundings, key: str) -> Surroundings:
@@ -155,8 +160,14 @@ def set_field(around: Surroundings, path: str, value: str) -> Surroundings:
 
 
 def move_restore_point(around: Surroundings, old: int, new: int) -> Surroundings:
+    if "%" not in around.header + around.footer:  # Few functions name a block in their fields.
+        return around
     pattern = re.compile(rf"(restorePoint\s*:[^%]*?%bb\.){old}\b")
     return edit(around, "frameInfo", lambda text: pattern.sub(rf"\g<1>{new}", text))
+
+
+def redirect_jump_table(around: Surroundings, old: int, new: int) -> Surroundings:
+    return edit(around, "jumpTable", lambda text: re.sub(rf"%bb\.{old}\b[-\w$.]*", f"%bb.{new}", text))
 
 
 def move_calls(around: Surroundings, moved: Callable[[int, int], tuple[int, int]]) -> Surroundings:

@@ -1,281 +1,86 @@
-"""Parses the lines of a function's body."""
+"""The lines of MIR: runs the scanner, and parses the words that it has not met before."""
 
-import functools
+from __future__ import annotations
+
+import bisect
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
 
+from .. import unknown_opcodes
 from ..errors import Malformed
-from ..limits import NESTING
-from ..model import CERTAIN, Edge, Instruction, Kind, Piece, Token, signed
-from ..target import name_code
+from ..hashing import Interner
+from ..lines import Added, Lines, Texts, Unreadable
+from ..target import Opcode, Target
+from ..tokens import Cache, Head, HeadTrait
 from . import operands
-from .operands import HIDE, REVEAL
+from .scanner import Fault, Scan, Stopped, scan_texts
 
-_OPCODE = re.compile(r"\s*((?:[a-z][-a-z]*\s+(?=[A-Za-z]))*)([A-Za-z_]\w*+)(?:\s++|\Z)(?!:)(.*)", re.ASCII | re.DOTALL)
-_FLAT = re.compile(r"(?>[^()]++|\([^(),=:]*+\))*+")
-_BRACE = re.compile(r"[{}]")
-_NESTING = re.compile(r'"[^"\n]*"|`[^`\n]*`|/\*.*?\*/|[();"`]|/\*', re.DOTALL)
-_LABEL = re.compile(r"\s*bb\.(\d{1,9})(?![\w])[^:]*:\s*", re.ASCII)
-_ATTRIBUTES = r"%ir-block|align|[-a-z]*(?:address-taken|entry|target)|landing-pad|bbsections|bb_id|call-frame-size"
-_NAMED_LABEL = re.compile(
-    rf"(?P<start>\s*bb\.(?P<number>[0-9]{{1,9}}))\.(?P<name>[-\w$.]*+(?=\s*[(:])|.{{0,1024}}?)"
-    rf"(?:\s*+\((?P<attributes>(?:{_ATTRIBUTES})\b[^()]*+)\))?\s*+:(?P<rest>\s*+(?:;.*|/\*.*\*/\s*|\0)?)",
-    re.ASCII,
-)
-"""llc prints a block's name without quotes, whatever it holds. LLVM keeps 1,024 characters of it."""
-_LABEL_AND_MORE = re.compile(
-    r'(\s*bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*(?:\((?:"[^"]*"|[^()"])*\))?\s*:\s*+)(?!;|/\*).', re.ASCII
-)
-_LIST = re.compile(r"\s*(successors|liveins)\s*:")
-_SUCCESSOR = re.compile(
-    r"\s*%bb\.(\d{1,9})(?:\.[-\w$.]*)?\s*+(?:\(\s*(0[xX][0-9a-fA-F]{1,8}|\d{1,10})\s*\))?\s*", re.ASCII
-)
-_LIVE_IN = re.compile(r"\s*(\$\w+)\s*+(?::\s*(0[xX][0-9a-fA-F]{1,16}|\d{1,19}))?\s*", re.ASCII)
-_BLOCK_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+_ANNOTATION = re.compile(r'([a-z][-a-z]*)\s+((?:"[^"]*"|\([^()]*\)|[^,:"(){]|:(?!:))*)')
 
 
-class Unfinished(Malformed):
-    """A comment goes on in the next line."""
+def _head(word: str) -> Head:
+    opcode = word.split()[-1]
+    return Head(opcode, word.removesuffix(opcode))
 
 
-class Crowded(Malformed):
-    """A label or a bundle's brace has more behind it. The first `length` characters are a piece of their own."""
-
-    def __init__(self, length: int) -> None:
-        super().__init__("expected the end of the line")
-        self.length = length
+_heads = Cache(_head)
 
 
-class Label(Piece):
-    __slots__ = ("number",)
-    number: int
+class MachineLines(Lines):
+    form = "mir"
 
+    def __init__(self, target: Target, function_count: int) -> None:
+        super().__init__(target, function_count)
+        self.token_words = Interner()
 
-class Parsed(Piece):
-    """An instruction, of which shapes.py makes a shape."""
+    def add(self, texts: Texts) -> Added:
+        scan = Scan(self, texts)
+        try:
+            scan_texts(self, scan)
+        except Stopped:
+            self._parse_words(scan)  # An earlier fault comes first.
+            raise self._unreadable(scan, scan.fault_position, Fault.MESSAGES[scan.fault]) from None
+        self._parse_words(scan)
+        return Added(scan.firsts[:-1], scan.firsts[1:])
 
-    __slots__ = ("defs", "flags", "opcode", "operands")
+    def describe(self, opcode: str) -> Opcode | None:
+        return self.target.opcode(opcode) or unknown_opcodes.of_base(opcode, self.target)
 
-    def __init__(self, text: str, kind: str, opcode: str, operands: list[Token], defs: int, flags: str) -> None:
-        self.text, self.kind, self.opcode = text, kind, opcode
-        self.operands, self.defs, self.flags = operands, defs, flags
+    def annotations(self, line: int) -> dict[str, str]:
+        text, found = self.part(line, self.operands_end[line], self.code_end[line]), {}
+        while annotation := _ANNOTATION.match(text := text.lstrip(", \t")):
+            found[annotation[1]] = annotation[2].strip()
+            text = text[annotation.end() :]
+        return found
 
+    def block_name(self, code: int) -> str:
+        return f"%bb.{code}"
 
-class Successors(Piece):
-    __slots__ = ("edges", "weights")
-    edges: tuple[Edge, ...]
-    weights: Sequence[Edge]
+    def label(self, code: int) -> str:
+        return f"bb.{code}"
 
+    def _parse_words(self, scan: Scan) -> None:
+        for head in map(_heads.__getitem__, self.head_words.texts(len(self.heads))):
+            opcode = self.describe(head.opcode)
+            self.heads.append(head)
+            self.head_traits.append(HeadTrait.of(opcode.properties) if opcode else HeadTrait.UNKNOWN)
+        known = len(self.tokens)
+        try:
+            self.tokens.extend(map(operands.scanned, self.token_words.texts(known)))
+        except Malformed as error:
+            raise self._bad_operand(scan, self.token.index(len(self.tokens)), error) from None
+        self.token_traits.extend([token.traits for token in self.tokens[known:]])
 
-def hide(text: str) -> tuple[str, str]:
-    """A line's code, with the separators in strings, brackets and comments hidden, and its `;` comment."""
-    parts, start = [], 0
-    opened: list[int] = []
-    for token in _NESTING.finditer(text):
-        between, found = text[start : token.start()], token[0]
-        parts.append(between.translate(HIDE) if opened else between)
-        start = token.end()
-        if found == ";":
-            start = token.start()
-            break
-        if found == "/*":
-            raise Unfinished("this comment is never closed", text[token.start() :])
-        if found in ('"', "`"):
-            raise Malformed("this string is never closed", text[token.start() :])
-        if found == ")" and not opened:
-            raise Malformed("this bracket was never opened", text[token.start() :])
-        opened += [token.start()] * (found == "(")
-        if len(opened) > NESTING:
-            raise Malformed(f"brackets nest deeper than the limit of {NESTING}", text[token.start() :])
-        del opened[len(opened) - (found == ")") :]
-        parts.append(found.translate(HIDE))
-    else:
-        parts.append(text[start:])
-        start = len(text)
-    if opened:
-        raise Malformed("this bracket is never closed", text[opened[-1] :])
-    return "".join(parts), text[start:]
+    def _bad_operand(self, scan: Scan, operand: int, error: Malformed) -> Unreadable:
+        line = bisect.bisect(self.first_operand, operand) - 1
+        start, end = (self.start[line] + bounds[operand] for bounds in (self.operand_start, self.operand_end))
+        offset = self.text[start:end].tobytes().rfind(error.culprit.encode(errors="surrogateescape"))
+        return self._unreadable(scan, start + max(0, offset), error.message)
 
-
-def _bare(text: str) -> str:
-    """A line's code without any comments, at the same columns."""
-    code = hide(text.rstrip("\0"))[0]
-    return _BLOCK_COMMENT.sub(lambda comment: " " * len(comment[0]), code) if "/*" in code else code
-
-
-class Parts(NamedTuple):
-    """An instruction's line, taken apart so that it can be put together differently."""
-
-    indent: str
-    flags: str
-    opcode: str
-    results: list[Token]
-    arguments: list[Token]
-    trailers: list[Token]
-    memory: str = ""
-    comment: str = ""
-    opens_bundle: bool = False
-
-    def text(self) -> str:
-        results = ", ".join(token.text for token in self.results)
-        arguments = ", ".join(token.text for token in self.arguments + self.trailers)
-        words = [results and f"{results} =", *self.flags.split(), self.opcode, arguments]
-        words += [self.memory and f":: {self.memory}", "{" * self.opens_bundle, self.comment]
-        return self.indent + " ".join(filter(None, words))
-
-
-def parts(instruction: Instruction) -> Parts:
-    text = instruction.text.rstrip("\0\r")
-    code, comment = hide(text)
-    code, _, memory = code.partition("{")[0].partition("::")
-    results, _, rest = code.partition("=") if instruction.defs else ("", "", code)
-    listed = rest.replace(instruction.flags, "", 1).partition(instruction.opcode)[2].rstrip().removesuffix(",")
-    written = list(map(operands.read_operand, listed.split(","))) if listed.strip() else []
-    count, indent = instruction.shape.count - instruction.defs, text[: len(text) - len(text.lstrip())]
-    tokens = list(map(operands.result, results.split(","))) if instruction.defs else []
-    memory, opens = memory.strip().translate(REVEAL), instruction.kind == Kind.BUNDLE_START
-    flags, opcode = instruction.flags, instruction.opcode
-    return Parts(indent, flags, opcode, tokens, written[:count], written[count:], memory, comment, opens)
-
-
-def parse(text: str) -> Piece:
-    """A trailing NUL says that the next piece follows on the same line."""
-    if text.startswith("  bb.") and (named := _NAMED_LABEL.fullmatch(text)):
-        return _label(text, named["number"])
-    if "bb." in text and (crowded := _LABEL_AND_MORE.match(text)):
-        if text[crowded.end(1) :] != "\0":
-            raise Crowded(crowded.end(1))
-        return _label(text, crowded[2])
-    code, _, memory = text.partition("::")
-    kind = Kind.INSTRUCTION
-    # Nearly all lines can be split as they are. These tests are much faster than one regular expression.
-    special = ";" in text or '"' in text or "{" in text or "}" in text or "*" in text or "`" in text
-    if (
-        special
-        or (("(" in code or ")" in code) and not _FLAT.fullmatch(code))
-        or (memory and not memory.endswith((")", ")\r")))
-    ):
-        bare = _bare(text)
-        if brace := _BRACE.search(bare):
-            if bare.count("{") + bare.count("}") > NESTING:
-                raise Malformed(f"this line has more braces than the limit of {NESTING}", brace[0])
-            if bare[brace.end() :].strip():
-                raise Crowded(brace.end())
-            if bare.strip() == "}":
-                return Piece(text, Kind.BUNDLE_END)
-            if brace[0] == "}":
-                raise Malformed("a bundle's '}' goes on a line of its own", "}")
-            kind = Kind.BUNDLE_START
-        code, _, memory = bare.partition("{")[0].partition("::")
-    results, equals, rest = code.partition("=")
-    if not (found := _OPCODE.match(rest if equals else code)):
-        if kind == Kind.BUNDLE_START or memory or equals:
-            raise Malformed("expected an opcode", rest or "=")
-        return _other(text, code)
-    flags, opcode, arguments = found.groups()
-    tokens = list(map(operands.result, results.split(","))) if equals else []
-    defs = len(tokens)
-    if arguments:
-        tokens += map(operands.read_operand, arguments.rstrip().removesuffix(",").split(","))
-        while tokens and tokens[-1].kind == "trailer":
-            del tokens[-1]
-    return Parsed(text, kind, opcode, tokens, defs, flags)
-
-
-def _other(text: str, code: str) -> Piece:
-    if listed := _LIST.match(code):
-        if listed[1] == "liveins":
-            return Piece(text, Kind.LIVE_INS)
-        successors = Successors(text, Kind.SUCCESSORS)
-        successors.weights = list(map(_successor, _entries(code)))
-        successors.edges = normalized(successors.weights)
-        return successors
-    if found := _LABEL.fullmatch(code):
-        return _label(text, found[1])
-    if not code.strip():
-        return Piece(text, Kind.OTHER)
-    if code.lstrip().startswith("bb."):
-        raise Malformed("a block starts with a line such as 'bb.1:'")
-    if code.lstrip().startswith("#"):
-        raise Malformed("a comment inside a function's body starts with ';'")
-    if re.match(r"\s*(?:[a-z-]+\s+)*[$%]", code):
-        raise Malformed("expected '=' after the results, and then an opcode")
-    raise Malformed("expected an opcode", code)
-
-
-def _label(text: str, number: str) -> Label:
-    label = Label(text, Kind.LABEL)
-    label.number = int(number)
-    return label
-
-
-def label_name(label: Piece) -> str:
-    """The `name` of `bb.1.name:`."""
-    found = _NAMED_LABEL.fullmatch(label.text)
-    return found["name"] if found else ""
-
-
-def label_attributes(label: Piece) -> list[str]:
-    """The first word of each, such as "landing-pad" or "align"."""
-    found = _NAMED_LABEL.fullmatch(label.text)
-    listed = found["attributes"] or "" if found else re.sub(r'"[^"]*"|;.*', "", label.text).partition("(")[2]
-    return re.findall(r"(?:^|,)\s*([a-z][-\w]*)", listed)
-
-
-def with_quoted_name(label: Piece) -> Piece:
-    """`bb.1.a b:` as `bb.1 (%ir-block."a b"):`."""
-    if not (found := _NAMED_LABEL.fullmatch(label.text)):
-        return label
-    name = re.sub(r'["\\]', lambda special: f"\\{ord(special[0]):02X}", found["name"])
-    attributes = ", ".join(filter(None, [f'%ir-block."{name}"', found["attributes"]]))
-    return _label(f"{found['start']} ({attributes}):{found['rest']}", found["number"])
-
-
-def annotations(instruction: Instruction) -> list[tuple[str, str]]:
-    """What follows the operands, such as `debug-location !7`, as names and values."""
-    trailers = parts(instruction).trailers if operands.TRAILER.search(instruction.text) else []
-    return [(name, value) for name, _, value in (token.text.partition(" ") for token in trailers)]
-
-
-def _integer(text: str) -> int:
-    return int(text, 16 if text[:2].lower() == "0x" else 10)
-
-
-def _entries(code: str) -> list[str]:
-    listed = code.partition(":")[2]
-    return listed.split(",") if listed.strip() else []
-
-
-@functools.lru_cache(1 << 16)
-def _successor(entry: str) -> Edge:
-    if not (found := _SUCCESSOR.fullmatch(entry)):
-        raise Malformed("expected a block, as in %bb.1 or %bb.1(0x40000000)", entry or ",")
-    return Edge(int(found[1]), _integer(found[2] or "0"))
-
-
-class LiveIn(NamedTuple):
-    """The lanes are a signed 64-bit mask, and -1 if there is none."""
-
-    name: str
-    code: int
-    lanes: int
-
-
-@functools.lru_cache(1 << 16)
-def live_in(entry: str) -> LiveIn:
-    if not (found := _LIVE_IN.fullmatch(entry)):
-        raise Malformed("expected a physical register", entry or ",")
-    return LiveIn(found[1], name_code(found[1]), signed(_integer(found[2])) if found[2] else -1)
-
-
-def live_ins(piece: Piece) -> list[LiveIn]:
-    return list(map(live_in, _entries(_bare(piece.text) if ";" in piece.text or "*" in piece.text else piece.text)))
-
-
-def normalized(weights: Sequence[Edge]) -> tuple[Edge, ...]:
-    """Weights as probabilities, rounded as llc does on loading."""
-    total = sum(weight for _, weight in weights)
-    if not total:
-        return tuple(Edge(target, (CERTAIN + len(weights) // 2) // len(weights)) for target, _ in weights)
-    return tuple(Edge(target, (weight * CERTAIN + total // 2) // total) for target, weight in weights)
+    def _unreadable(self, scan: Scan, position: int, message: str) -> Unreadable:
+        number = bisect.bisect(scan.starts, position) - 1
+        text = self.text[scan.starts[number] : scan.starts[number + 1]].tobytes()
+        before, after = text[: position - scan.starts[number]], text[position - scan.starts[number] :]
+        start, rest = (
+            part.decode(errors="surrogateescape") for part in (before.rpartition(b"\n")[2], after.partition(b"\n")[0])
+        )
+        return Unreadable(message, number, scan.origins[number] + before.count(b"\n"), 1 + len(start), start + rest)

@@ -5,23 +5,17 @@ import re
 from collections.abc import Collection
 
 from ..errors import Malformed
-from ..model import Token, signed
-from ..shapes import Cache, virtual_code
 from ..target import name_code
+from ..tokens import Cache, Token, signed
 from .mnemonics import delay_value
 
 FLAGS = ("implicit", "def", "internal", "dead", "killed", "undef", "early-clobber", "renamable", "debug-use")
 """In the order that llc prints them. `implicit-def` is the first two."""
 
-SEPARATORS = ",;=:{}"
-HIDE = str.maketrans(SEPARATORS, "\1\2\3\4\5\6")
-REVEAL = {hidden: chr(shown) for shown, hidden in HIDE.items()}
-"""Separators inside strings, brackets and comments are hidden while a line is split."""
-
 _OPERAND = re.compile(
     rf"""((?:(?:implicit-def|{"|".join(FLAGS)})\s+)*)
     (?: target-flags\s*\([^()]*\)\s* (?=%bb\.|-?\d) )?
-    (?: (?P<block> %bb\.(\d{{1,9}})) (?:\.[-\w$.]*)?
+    (?: (?P<block> %bb\.\d{{1,9}}) (?:\.[-\w$.]*)?
       | (?!%(?:bb|stack|fixed-stack|const|jump-table|subreg|ir-block|ir)\.)
         (?P<register> [$%][-\w$]+ | _\b) (?:\.(\w+))? (?:\s*:\s*(\w+))? ((?:\s*\([^()]*\))*)
       | (?P<imm> -?\d+) (?![\w.])
@@ -29,10 +23,6 @@ _OPERAND = re.compile(
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _COMMENT = re.compile(r'"[^"]*"|/\*.*?\*/', re.DOTALL)
-TRAILER = re.compile(
-    r"(?:debug-location|debug-instr-number|p(?:re|ost)-instr-symbol|heap-alloc-marker|pcsections|mmra|cfi-type"
-    r"|deactivation-symbol)\s"
-)
 _OPAQUE = re.compile(r"[-\w@&!<%]|\.[A-Za-z]\w*\Z")
 """This includes the mnemonic of an immediate whose number depends on the CPU, such as `.Vmcnt_0`."""
 _MASK = re.compile(r"(?i)csr_\w+|\w+_all\w+|CustomRegMask\(.*", re.DOTALL)
@@ -45,26 +35,23 @@ def _flags(words: str, is_result: bool) -> tuple[str, ...]:
 
 def _parse(raw: str, is_result: bool) -> Token:
     text = code = raw.strip()
-    if not text.isprintable():
-        text = code = text.translate(REVEAL)
     if "/*" in text:
         code = _COMMENT.sub(lambda part: part[0] if part[0][0] == '"' else " ", text).strip()
     found = _OPERAND.match(code)
     assert found
-    words, block, number, register, sub_register, register_class, suffix, imm, rest = found.groups("")
+    words, block, register, sub_register, register_class, suffix, imm, rest = found.groups("")
     flags = _flags(words, is_result)
     if rest and (block or register or imm):
         raise Malformed("expected a comma or the end of the instruction", rest)
     if register:
         physical = register[0] != "%"
         kind = "other" if register in ("$noreg", "_") else "physical" if physical else "virtual"
-        token = Token(text, flags, kind, register, name_code(register) if physical else virtual_code(register))
-        token.sub_register, token.register_class, token.suffix = sub_register, register_class, suffix
-        return token
-    if flags or rest in FLAGS:
+        value = name_code(register) if physical else 0
+        return Token(text, flags, kind, register, value, sub_register, register_class, suffix)
+    if flags or rest in FLAGS or is_result:
         raise Malformed("expected a register", code[len(words) :] or code)
     if block:
-        return Token(text, (), "block", block, int(number))
+        return Token(text, (), "block", block)
     if imm:
         if len(imm) > 20 or not -(1 << 63) <= int(imm) < 1 << 64:
             raise Malformed("this number does not fit in 64 bits", imm)
@@ -73,7 +60,7 @@ def _parse(raw: str, is_result: bool) -> Token:
         return Token(text, (), "imm", rest, delay)
     if not _OPAQUE.match(rest) or rest == "%" or rest.startswith("%bb."):
         raise Malformed("expected an operand", rest or ",")
-    return Token(text, (), "trailer" if TRAILER.match(rest) else "mask" if _MASK.fullmatch(rest) else "other", rest)
+    return Token(text, (), "mask" if _MASK.fullmatch(rest) else "other", rest)
 
 
 result = Cache(functools.partial(_parse, is_result=True)).__getitem__
@@ -82,9 +69,8 @@ result = Cache(functools.partial(_parse, is_result=True)).__getitem__
 read_operand = Cache(functools.partial(_parse, is_result=False)).__getitem__
 
 
-def retargeted(block: Token, number: int) -> Token:
-    """A block operand that names another block. It keeps its `target-flags(...)`."""
-    return read_operand(f"{block.text.partition('%bb.')[0]}%bb.{number}")
+scanned = Cache[str, Token](lambda word: _parse(word.removesuffix("="), is_result=word.endswith("="))).__getitem__
+"""An operand as the scanner interns it."""
 
 
 def register(name: str, sub_register: str, register_class: str, suffix: str) -> str:

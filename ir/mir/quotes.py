@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 from ..errors import Malformed
 from ..holes import HOLE
-from . import lines, operands
+from ..limits import NESTING
+from . import operands
 
 _WORD = r"(?:\w|\{\s*\w+\s*\})+"
 _HEAD = re.compile(
     rf"\s*((?:(?:[a-z][-a-z]*\s+(?=[A-Za-z_{{])|\{{\w+\}}\s+(?=[A-Z]|\{{\w+\}}\s)))*)({_WORD}(?:\s*\|\s*{_WORD})*)(?=\s|\Z)"
 )
 _FLAGS = re.compile(rf"\s*((?:(?:implicit-def|{'|'.join(operands.FLAGS)})\s+)*)(.*?)\s*", re.DOTALL)
+_NESTING = re.compile(r'"[^"\n]*"|`[^`\n]*`|/\*.*?\*/|[();"`]|/\*', re.DOTALL)
+_HIDE = str.maketrans(",;=:{}", "\1\2\3\4\5\6")
+_REVEAL = {hidden: chr(shown) for shown, hidden in _HIDE.items()}
+"""Separators inside strings, brackets and comments are hidden while a line is split."""
 
 
 class QuotedOperand(NamedTuple):
@@ -37,20 +42,20 @@ class QuotedInstruction(NamedTuple):
 
 
 def parse_quoted_operand(text: str) -> QuotedOperand:
-    found = _FLAGS.fullmatch(text.translate(operands.REVEAL))
+    found = _FLAGS.fullmatch(text.translate(_REVEAL))
     assert found
     flags, body = tuple(found[1].replace("implicit-def", "implicit def").split()), found[2]
     if hole := HOLE.fullmatch(body):
         return QuotedOperand(flags, body, hole[1], hole[2] or "")
     if body != "_" and not HOLE.search(body):
-        operands.read_operand(text)
+        operands.read_operand(text.translate(_REVEAL))
     return QuotedOperand(flags, body, "", "")
 
 
 @functools.lru_cache(4096)
 def parse_quoted(text: str) -> list[QuotedInstruction]:
     """One instruction to a line. A comma at the end of a line, or a `|` at the start of the next, joins the two."""
-    codes = (lines.hide(line)[0] for line in re.split(r"(?<![,\s])[ \t]*\n(?!\s*\|)", text))
+    codes = (_without_inner_separators(line) for line in re.split(r"(?<![,\s])[ \t]*\n(?!\s*\|)", text))
     return [_instruction(code) for code in codes if code.strip()]
 
 
@@ -68,6 +73,36 @@ def _instruction(code: str) -> QuotedInstruction:
         [opcode.strip() for opcode in head[2].split("|")],
         [operand for operand in given if "implicit" not in operand.flags],
         [operand for operand in given if "implicit" in operand.flags],
-        memory.strip().translate(operands.REVEAL),
+        memory.strip().translate(_REVEAL),
         is_open,
     )
+
+
+def _without_inner_separators(line: str) -> str:
+    """A line up to its `;` comment, with the separators in strings, brackets and comments hidden."""
+    parts, start = [], 0
+    opened: list[int] = []
+    for token in _NESTING.finditer(line):
+        between, found, rest = line[start : token.start()], token[0], line[token.start() :]
+        parts.append(between.translate(_HIDE) if opened else between)
+        start = token.end()
+        if found == ";":
+            break
+        if found == "/*":
+            raise Malformed("this comment is never closed", rest)
+        if found in ('"', "`"):
+            raise Malformed("this string is never closed", rest)
+        if found == "(":
+            opened.append(token.start())
+            if len(opened) > NESTING:
+                raise Malformed(f"brackets nest deeper than the limit of {NESTING}", rest)
+        elif found == ")":
+            if not opened:
+                raise Malformed("this bracket was never opened", rest)
+            opened.pop()
+        parts.append(found.translate(_HIDE))
+    else:
+        parts.append(line[start:])
+    if opened:
+        raise Malformed("this bracket is never closed", line[opened[-1] :])
+    return "".join(parts)

@@ -1,14 +1,19 @@
 """Reads a .mir file: a YAML stream of an optional LLVM IR module, and then a document for each function."""
 
 import re
+from array import array
 from collections.abc import Iterator
 
 from ...engine import Error, Span
-from .. import definitions, limits
-from ..model import Definition, Function, Module, Surroundings, place_in
+from .. import definitions
+from ..facts import Facts
+from ..index import counting
+from ..lines import Texts, Unreadable
+from ..module import Definition, Function, Module, Surroundings, place_in
 from ..options import Options
+from ..target import Subtarget, Target
 from . import header
-from .body import read_body
+from .lines import MachineLines
 
 _MARKER = re.compile(r"\n(---|\.\.\.)(?=\s|\Z)([^\n]*)")
 _CONTENT = re.compile(r"\n[ \t]*[^\s#%][^\n]*")
@@ -21,6 +26,12 @@ def read(text: str, file: str, options: Options) -> Module:
     mir = without_graph(text)
     module = _Reader(mir, file, options).module()
     return Module(file, module.functions, module.tail + text[len(mir) :])
+
+
+def empty_function(target: Target, subtarget: Subtarget) -> Function:
+    """With this, the relations of a target can be had without any code."""
+    around, no_lines = Surroundings("", "", ""), array("i")
+    return Function("", "", 0, around, subtarget, Definition(), MachineLines(target, 1), 0, no_lines, no_lines)
 
 
 def without_graph(text: str) -> str:
@@ -74,7 +85,10 @@ class _Reader:
         embedded = text[slice(*documents.pop(0)[:2])] if documents and documents[0][2] else ""
         options, defined = self._options.in_module(definitions.triple(embedded)), definitions.definitions(embedded)
         target = options.target()
+        lines = MachineLines(target, len(documents))
         functions: list[Function] = []
+        bodies: list[str] = []
+        origins: list[int] = []
         written = 1
         for start, end, _ in documents:
             content = _CONTENT.search(text, start, end)
@@ -94,12 +108,21 @@ class _Reader:
             around = Surroundings(
                 self._mark * (written == 1) + text[written : start + 1], text[start + 1 : first], text[last:end]
             )
-            body = text[first:last]
-            function = Function(self._file, name, place.line, around, body, [], [], target, subtarget, definition)
-            limits.check_lines(body, self._file, limits.MIR_LINE_LENGTH, self._line(first))
-            read_body(function, body, self._line(first))
-            functions.append(function)
+            no_lines = array("i")
+            scope = len(functions)
+            functions.append(
+                Function(self._file, name, place.line, around, subtarget, definition, lines, scope, no_lines, no_lines)
+            )
+            bodies.append(text[first:last] + "\n")
+            origins.append(self._line(first))
             written = end
+        try:
+            added = lines.add(Texts(bodies, range(len(bodies)), origins, are_from_file=True))
+        except Unreadable as error:
+            raise Error.at(error.place(self._file), error.message) from None
+        for function, first, last in zip(functions, *added, strict=True):
+            function.order = function.former = counting(first, last)
+        _check_blocks(Facts(functions))
         return Module(self._file, functions, self._mark * (written == 1) + text[written:])
 
     def _body(self, start: int, end: int, margin: str) -> tuple[int, int]:
@@ -119,3 +142,12 @@ class _Reader:
         ):
             raise Error.at(self._place(after.end()), "this line is not indented, so it cuts the function's body short")
         return key.end(), max(key.end(), after.start() if after else end)
+
+
+def _check_blocks(facts: Facts) -> None:
+    """Each block has a number of its own, and each one that is named exists."""
+    for block, first in facts.repeated_blocks():
+        label = facts.label(block)
+        raise Error.at(facts.block_place(block), f"{label} is defined twice", (facts.block_place(first), "first"))
+    for position, code in facts.missing_blocks():
+        raise Error.at(facts.place_at(position, f"%bb.{code}"), f"there is no block bb.{code}")

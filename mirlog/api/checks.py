@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from ..engine import DEFAULT_LIMITS, NO_FUNCTORS, Diagnostic, Facts, Functor, Limits, Program, Request, StrPath
-from ..ir import Module, apply
+from ..ir import Module, findings
 from ..language import Settings, check_settings, request, rule_file
 from ..rules import LIBRARY
 from .evaluation import Evaluation
@@ -87,5 +87,4 @@ class Checker:
         evaluation = Evaluation(program, functions, self._functors, self._limits, facts=facts)
         with evaluation.database:
             firings = [f for phase in range(len(program.schema.phases)) for f in evaluation.firings(phase)]
-            reports = (f._replace(heads=[h for h in f.heads if h.name.startswith("report")]) for f in firings)
-            return list(map(diagnostic, apply(evaluation.locator, [each for each in reports if each.heads]).findings))
+            return list(map(diagnostic, findings(evaluation.inputs, firings)))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from ..engine import Columns, Error, Facts, Program, Span, Supplier, Transfer, display, suggestion
-from ..ir import RELATIONS, name_code, virtual, virtual_code
+from ..ir import RELATIONS, name_code
 from .names import PLACES, Entity, Names, ir_type
 
 _NAMES = re.compile(r"\$\w+|(?<![\w{])[A-Z]\w*")
@@ -19,6 +19,7 @@ def mentioned(program: Program) -> dict[str, None]:
     return dict.fromkeys(_NAMES.findall(" ".join(program.schema.quotes)))
 
 
+@functools.lru_cache(64)
 def asked_properties(program: Program) -> list[str] | None:
     """The properties of opcodes that a program's rules look up, or None if a rule takes any."""
     constants = program.schema.lookups.get(("opcode_property", 1))
@@ -87,5 +88,5 @@ def _numbers(names: Names, kind: str, value: Entity | str) -> list[int]:
     elif str(value).startswith("$"):
         return [name_code(str(value))]
     else:
-        found = [virtual(function, virtual_code(str(value))) for function in names.members("Function", 0)]
+        found = names.registers_named(str(value))
     return [number for number in found if isinstance(value, str) or names.entity(kind, number) == value]

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..engine import Span, Type, Values, compound, display
-from ..ir import FUNCTION_SHIFT, Code, Locator, New
-
-PLACES = ("Function", "Block", "Instr", "Operand")
-"""The kinds of things that stand at a line of a file, each made up of the next."""
+from ..ir import FUNCTION_SHIFT, Code, Facts, New
+from ..ir import PLACES as PLACES
 
 _TYPES = "ir.types::"
 _HOLE = re.compile(r"\{\s*(\w+)\s*\}")
@@ -43,6 +41,10 @@ class Names(ABC):
     def members(self, kind: str, parent: int) -> range:
         """The things of a kind that make up a thing of the kind before it, or else all the functions."""
 
+    @abstractmethod
+    def registers_named(self, name: str) -> list[int]:
+        """The virtual registers that a name may stand for, in any function."""
+
     def entity(self, kind: str, value: Any) -> Any:
         """The value itself, unless it stands for something in the IR."""
         try:
@@ -67,27 +69,25 @@ class Names(ABC):
 class Speller(Names):
     """The names in functions that have been read."""
 
-    def __init__(self, locator: Locator) -> None:
-        self.locator = locator
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
 
     def spell(self, kind: str, value: int) -> str:
-        return self.locator.spell(kind, value)
+        return self.facts.spell(kind, value)
 
     def locate(self, kind: str, value: int) -> Span:
-        return self.locator.place(kind, value)
+        return self.facts.place(kind, value)
 
     def members(self, kind: str, parent: int) -> range:
-        facts = self.locator.facts
-        if kind == "Function":
-            return range(len(facts.functions))
-        if kind == "Operand":
-            return range(*facts.first_operand[parent : parent + 2])
-        return range(*(facts.first_block if kind == "Block" else facts.first_instruction)[parent : parent + 2])
+        return self.facts.members(kind, parent)
+
+    def registers_named(self, name: str) -> list[int]:
+        return list(self.facts.registers_named(name))
 
     def parent(self, kind: str, value: int) -> tuple[str, int]:
         """What a block, an instruction or an operand is in."""
-        find = {"Block": self.locator.block, "Instr": self.locator.instruction, "Operand": self.locator.operand}[kind]
-        return PLACES[PLACES.index(kind) - 1], find(value)[0]
+        above = self.facts.function_of(kind, value) if kind == "Block" else self.facts.parent(kind, value)[0]
+        return PLACES[PLACES.index(kind) - 1], above
 
     def place(self, kind: str, value: Any) -> Span | None:
         try:
@@ -112,7 +112,7 @@ class Speller(Names):
 
     def _filling(self, kind: str, value: Any) -> str:
         if kind == "Operand" and self.place(kind, value):
-            return self.locator.token(value).name
+            return self.facts.operand_name(value)
         return value if isinstance(value, str) else self.text(kind, value).strip("`")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -20,11 +19,11 @@ from ..engine import (
     Span,
     StrPath,
 )
-from ..ir import Finding, Function, Module, Rule, Vocabulary, finish, unmarked
+from ..ir import Finding, Function, Module, Rule
 from ..language import Settings, check_settings, request, require_rule, rule_file, rule_label
 from .evaluation import Evaluation
 from .facts import check_facts
-from .rounds import Round, run_rounds
+from .rounds import PassRun, Round
 
 if TYPE_CHECKING:
     from ..engine import Profile
@@ -84,29 +83,28 @@ class Pipeline:
 
         `watch` is called after each round.
         """
-        original, vocabulary = module, Vocabulary()
+        original = module
         reports: list[Diagnostic] = []
         fired: Counter[Rule] = Counter()
         facts = {name: list(rows) for name, rows in (facts or {}).items()}
         check_facts(facts, self.programs)
 
         def evaluate(program: Program, some: list[Function]) -> Evaluation:
-            return Evaluation(program, some, self._functors, self._limits, vocabulary, facts, profile)
+            return Evaluation(program, some, self._functors, self._limits, facts, profile, is_editing=True)
 
         for name, program in self._passes:
             require_form(program, module, f"the pass {name}")
-            module = dataclasses.replace(module, functions=list(map(unmarked, module.functions)))
-            functions = list(module.functions)
-            for round in run_rounds(name, program, functions, evaluate):
+            run = PassRun(name, program, module, evaluate, self._limits)
+            for round in run.rounds():
                 reports += map(diagnostic, round.findings)
                 fired.update({each.rule: each.size() for each in round.applied})
                 if watch:
                     watch(round)
                 if errors := [report for report in reports if report.severity == "error"]:
                     raise Error(*errors)
-            module = finish(module, functions, f"the pass {name}", reports.append)
+            module = run.finish(reports.append)
         pairs = zip(module.functions, original.functions, strict=True)
-        changed = any(new is not old and new.parts() != old.parts() for new, old in pairs)
+        changed = any(_differ(old, new) for new, old in pairs)
         firings: Counter[str] = Counter()
         for rule, count in fired.items():
             firings[rule_label(rule.name, rule.place)] += count
@@ -117,6 +115,10 @@ class Pipeline:
         from .explain.edits import Edits
 
         return Edits(self.programs, module, lambda watch: self.run(module, facts, watch=watch))
+
+
+def _differ(old: Function, new: Function) -> bool:
+    return (new.order is not old.order or new.around is not old.around) and new.parts() != old.parts()
 
 
 def require_form(program: Program, module: Module, subject: str) -> None:

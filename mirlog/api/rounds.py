@@ -1,26 +1,38 @@
 """Runs one pass: its phases in turn, and each of those in rounds."""
 
+from __future__ import annotations
+
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..engine import Error, Program
-from ..ir import Action, Finding, Firings, Function, Rule, apply
+from ..engine import Diagnostic, Error, Limits, Program
+from ..ir import Action, Finding, Firings, Function, Module, Rule, findings
+from ..language import edit_request
 from .evaluation import Evaluation
+from .facts import asked_properties
+
+if TYPE_CHECKING:
+    from ..ir import EditEvaluation, Editor
 
 MAX_REPEATS = 1000
 
 
 class Round(NamedTuple):
-    """One evaluation of a phase. `changed` has the new functions, by their number in that evaluation."""
+    """One evaluation of a phase. `changed` has the new functions, by their number in that evaluation.
+
+    `upkeep` is the evaluation of the edit rules that has kept them consistent, if the round has edited anything.
+    """
 
     title: str
     evaluation: Evaluation
     phase: int
     firings: list[Firings]
-    applied: list[Firings]
     changed: dict[int, Function]
     findings: list[Finding]
+    applied: list[Firings]
+    upkeep: EditEvaluation | None = None
 
     def each_firing(self) -> Iterator[tuple[Rule, tuple[Action, ...], bool]]:
         """With whether it was applied."""
@@ -31,35 +43,74 @@ class Round(NamedTuple):
 Watcher = Callable[[Round], None]
 
 
-def run_rounds(
-    title: str, program: Program, functions: list[Function], evaluate: Callable[[Program, list[Function]], Evaluation]
-) -> Iterator[Round]:
-    """Run a pass in place. When a phase repeats, only the functions that have just changed are looked at again.
+@functools.cache
+def _edit_program() -> Program:
+    return Program(edit_request())
 
-    A round that asks for no edit leaves its relations to the next phase.
-    """
-    phases, kept = program.schema.phases, None
-    with ExitStack() as databases:
-        for phase, (name, repeat, _) in enumerate(phases):
-            heading = title + f", phase {name}" * (len(phases) > 1 or name != "main")
-            active = list(range(len(functions)))
-            for number in range(1, MAX_REPEATS + 1):
-                evaluation = kept or evaluate(program, [functions[number] for number in active])
-                databases.push(evaluation.database)
-                firings = evaluation.firings(phase)
-                only_reports = all(head.name.startswith("report") for each in firings for head in each.heads)
-                if not (kept := evaluation if only_reports and len(active) == len(functions) else None):
-                    databases.close()
-                changed, findings, applied = apply(evaluation.locator, firings)
-                yield Round(
-                    heading + f", round {number}" * repeat, evaluation, phase, firings, applied, changed, findings
-                )
-                for position, function in changed.items():
-                    functions[active[position]] = function
-                active = [active[position] for position in sorted(changed)]
-                if not repeat or not active:
-                    break
-            else:
-                message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
-                notes = dict.fromkeys((each.rule.place, "still fires") for each in firings)
-                raise Error.at(functions[active[0]].place(), message, *notes)
+
+class PassRun:
+    """One pass on one module."""
+
+    def __init__(
+        self,
+        name: str,
+        program: Program,
+        module: Module,
+        evaluate: Callable[[Program, list[Function]], Evaluation],
+        limits: Limits,
+    ) -> None:
+        self._name, self._program, self._module, self._evaluate, self._limits = name, program, module, evaluate, limits
+        self._functions = list(module.functions)
+        self._editor: Editor | None = None
+
+    def rounds(self) -> Iterator[Round]:
+        """When a phase repeats, only the functions that have just changed are looked at again.
+
+        A round that asks for no edit leaves its relations to the next phase.
+        """
+        phases, kept = self._program.schema.phases, None
+        with ExitStack() as databases:
+            for phase, (name, repeats, _) in enumerate(phases):
+                heading = self._name if len(phases) == 1 and name == "main" else f"{self._name}, phase {name}"
+                active = list(range(len(self._functions)))
+                for number in range(1, MAX_REPEATS + 1):
+                    evaluation = kept or self._evaluate(self._program, [self._functions[each] for each in active])
+                    databases.push(evaluation.database)
+                    firings = evaluation.firings(phase)
+                    is_editing = any(each.edits_anything() for each in firings)
+                    kept = evaluation if not is_editing and len(active) == len(self._functions) else None
+                    if not kept:
+                        databases.close()
+                    title = f"{heading}, round {number}" if repeats else heading
+                    if is_editing:
+                        round = Round(
+                            title, evaluation, phase, firings, *self._edit().apply(evaluation.inputs, firings)
+                        )
+                    else:
+                        round = Round(
+                            title, evaluation, phase, firings, {}, findings(evaluation.inputs, firings), firings
+                        )
+                    yield round
+                    for position, function in round.changed.items():
+                        self._functions[active[position]] = function
+                    active = [active[position] for position in sorted(round.changed)]
+                    if not repeats or not active:
+                        break
+                else:
+                    message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
+                    notes = dict.fromkeys((each.rule.place, "still fires") for each in firings)
+                    raise Error.at(self._functions[active[0]].place(), message, *notes)
+
+    def _edit(self) -> Editor:
+        """A pass that edits nothing never loads the editor."""
+        if not self._editor:
+            from ..ir import Editor, EditRules
+
+            rules = EditRules(_edit_program(), asked_properties(_edit_program()), self._limits)
+            self._editor = Editor(rules, self._module)
+            self._functions = list(map(self._editor.adopt, self._functions))
+        return self._editor
+
+    def finish(self, warn: Callable[[Diagnostic], None]) -> Module:
+        """Raises `Error` if the pass has broken a function."""
+        return self._editor.finish(self._functions, f"the pass {self._name}", warn) if self._editor else self._module

@@ -136,7 +136,7 @@ class Comparing:
         if not function:
             return ""
         if self._tools and function.form == "mir":
-            return _LIVE_INS.sub(lambda line: line[1] + ", ".join(sorted(line[2].split(", "))), function.body or "")
+            return _LIVE_INS.sub(lambda line: line[1] + ", ".join(sorted(line[2].split(", "))), function.body())
         return function.text()[len(function.around.lead) :]
 
     def _differing(self, a: Module, b: Module) -> list[tuple[Function | None, Function | None]]:
@@ -154,7 +154,7 @@ class Comparing:
         self, file: str, old: Function | None, new: Function | None, a: dict[str, Measures], b: dict[str, Measures]
     ) -> Change:
         name = next(function.name for function in (old, new) if function)
-        labels = {block.pieces[0].text for block in old.blocks} if old else ()
+        labels = set(old.labels()) if old else ()
         lines = list(diff_hunks(self._text(old), self._text(new), labels))
         shown = [_shortened(line.rstrip("\r")) for line in lines[:_DIFF_LINES]]
         changed = sum(line[0] in "+-" for line in lines)

@@ -8,6 +8,7 @@ from .dialect import PlainDialect as PlainDialect
 from .labels import require_rule as require_rule
 from .labels import rule_label as rule_label
 from .labels import rule_place as rule_place
+from .library import edit_request as edit_request
 from .library import plain_request as plain_request
 from .library import request as request
 from .library import rule_file as rule_file

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ..rules import LIBRARY
+from ..rules import LIBRARY, PRIVATE
 
 ACTIONS = LIBRARY / "ir" / "actions.dl"
 
@@ -37,6 +37,8 @@ def _prose(comment: str) -> str:
 def library_entries() -> list[Entry]:
     found = []
     for path in sorted(LIBRARY.rglob("*.dl")):
+        if path.relative_to(LIBRARY).parts[0] in PRIVATE:
+            continue
         for comment, kind, name, rest in _DECLARATION.findall(path.read_text(encoding="utf-8")):
             signature = f".{kind} " * (kind != "decl") + name + " ".join(rest.split()) * (kind == "decl")
             found.append(Entry(kind, name, signature + rest * (kind == "param"), _prose(comment), path))

@@ -8,16 +8,42 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..engine import Dialect, fingerprint
-from ..rules import LIBRARY
+from ..rules import LIBRARY, PRIVATE
 
 if TYPE_CHECKING:
-    from ..engine import Diagnostic, Draft, Expr, Literal, Match, Quote
+    from ..engine import Diagnostic, Draft, Expr, Literal, Match, Quote, Statement
 
 
 class PlainDialect(Dialect):
     """For `mirlog run`: a shipped file is there only if imported."""
 
     library = LIBRARY
+    private = PRIVATE
+
+
+class EditDialect(PlainDialect):
+    """For rules/edit. The actions are inputs there, each with the number of its request ahead of its own columns."""
+
+    def fingerprint(self) -> object:
+        return super().fingerprint(), fingerprint(Path(__file__).parent)
+
+    def adapt(self, module: str, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+        from ..engine import Decl, Directive, Field, Label, Name
+
+        if module != IRDialect.actions:
+            return statements
+        adapted: list[Statement] = []
+        for action in (statement for statement in statements if isinstance(statement, Decl)):
+            span = action.name.span
+            request = Field(Label("request", span), Name("type", "number", span))
+            adapted += action._replace(fields=(request, *action.fields)), Directive("input", action.name)
+        return tuple(adapted)
+
+    def pattern(self, match: Match) -> Literal:
+        return IRDialect().pattern(match)
+
+    def template(self, quote: Quote) -> Expr:
+        return IRDialect().template(quote)
 
 
 class IRDialect(PlainDialect):

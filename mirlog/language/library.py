@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..engine import Misuse, Preprocessing, Request, StrPath, suggestion
 from ..rules import LIBRARY
-from .dialect import IRDialect, PlainDialect
+from .dialect import EditDialect, IRDialect, PlainDialect
 from .settings import Settings, spelt
 
 _MACRO = re.compile(r"[A-Za-z_]\w*(\(( *[A-Za-z_]\w* *,)* *([A-Za-z_]\w*|\.\.\.)? *\))?")
@@ -31,6 +31,11 @@ def rule_file(name: StrPath, folder: str) -> Path:
 
 def request(files: Iterable[StrPath], settings: Settings | None, query: str | None = None) -> Request:
     return Request(tuple(map(Path, files)), query=query, settings=spelt(settings), dialect=IRDialect())
+
+
+def edit_request() -> Request:
+    """The rules that apply actions."""
+    return Request(imports=(str(LIBRARY / "edit" / "editor.dl"),), dialect=EditDialect())
 
 
 def plain_request(

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from ..engine import Error
-from ..ir import RELATIONS, AllFacts, Columns, Locator, Module, Vocabulary
+from ..engine import Coded, Error, gather
+from ..ir import PLACES, RELATIONS, Columns, Inputs, Module, counting
 from ..language import library_entries
 
 _TOKEN_BITS = 32
@@ -30,13 +30,12 @@ class Extract:
     """
 
     def __init__(self, module: Module, file_id: int) -> None:
-        self.facts, self._file_id = AllFacts(module.functions, Vocabulary(), ()), file_id
+        self.facts, self._file_id = Inputs(module.functions), file_id
 
     @property
     def sizes(self) -> tuple[int, ...]:
         """Of functions, blocks, instructions and operands."""
-        facts = self.facts
-        return len(facts.functions), len(facts.blocks), len(facts.instructions), facts.first_operand[-1]
+        return tuple(map(self.facts.count, PLACES))
 
     def columns(self, relation: str) -> Columns:
         if relation in self._OWN:
@@ -56,29 +55,39 @@ class Extract:
         return list(zip(*targets, strict=True))
 
     def _functions(self) -> Columns:
-        return self._places("Function", len(self.facts.functions), self.facts.first_block)
+        functions = self.facts.functions
+        return self.facts.firsts("Block"), [each.line for each in functions], [f"@{each.name}" for each in functions]
 
     def _blocks(self) -> Columns:
-        return self._places("Block", len(self.facts.blocks), self.facts.first_instruction)
-
-    def _places(self, kind: str, count: int, first_members: list[int]) -> Columns:
-        locator = Locator(self.facts)
-        lines = [locator.place(kind, number).line for number in range(count)]
-        return first_members, lines, [locator.spell(kind, number) for number in range(count)]
+        """The names lack those of their functions."""
+        index = self.facts.index
+        return self.facts.firsts("Instr"), self.origins(index.block_start), self.facts("block_label")[1]
 
     def _instructions(self) -> Columns:
-        return self.facts.first_operand, [block.lines[at] for block in self.facts.blocks for at in block.positions()]
+        return self.facts.firsts("Operand"), self.origins(self.facts.index.position)
 
-    def _registers(self) -> Columns:
-        values = {code: name for function in self.facts.functions for code, name in function.value_names.items()}
-        return list(zip(*(self.facts.register_names | values).items(), strict=True))
+    def origins(self, positions: "array[int]") -> "array[int]":
+        """The line in the file of what stands at each of some positions."""
+        return (
+            gather(self.facts.parts[0].lines.origin, gather(self.facts.index.line_at, positions))
+            if positions
+            else positions
+        )
+
+    def _physical_registers(self) -> Columns:
+        return list(zip(*self.facts.physical_names.items(), strict=True))
+
+    def _virtual_registers(self) -> Columns:
+        """The names that are not numbers, in the order of their codes."""
+        return [[name for part in self.facts.parts for name in part.lines.names()]]
 
     _OWN: ClassVar[dict[str, Callable[["Extract"], Columns]]] = {
         "#targets": _targets,
         "#Function": _functions,
         "#Block": _blocks,
         "#Instr": _instructions,
-        "#Reg": _registers,
+        "#Reg": _physical_registers,
+        "#names": _virtual_registers,
     }
 
 
@@ -86,13 +95,21 @@ def pack(columns: Columns) -> bytes:
     """A line of JSON, and then a word for each value. A text is its position in a list of the distinct ones."""
     heads, parts = [], []
     for values in columns:
-        texts = list(dict.fromkeys(values)) if values and isinstance(values[0], str) else []
-        numbers = map(dict(zip(texts, range(len(texts)), strict=True)).__getitem__, values) if texts else values
-        words = array("q", numbers)
-        counts_up = len(words) > 1 and words[-1] == len(words) - 1 and words == array("q", range(len(words)))
+        texts, words = _as_words(values)
+        counts_up = len(words) > 1 and words[-1] == len(words) - 1 and words == counting(0, len(words), "q")
         heads.append((len(words), counts_up, texts))
         parts.append(b"" if counts_up else words.tobytes())
     return zlib.compress(b"".join([json.dumps(heads).encode(), b"\n", *parts]), 1)
+
+
+def _as_words(values: Sequence[Any]) -> "tuple[list[str], array[int]]":
+    if isinstance(values, Coded):
+        texts, words = _as_words(values.values)
+        return texts, gather(words, values.positions)
+    if not values or not isinstance(values[0], str):
+        return [], array("q", values)
+    texts = list(dict.fromkeys(values))
+    return texts, array("q", map(dict(zip(texts, range(len(texts)), strict=True)).__getitem__, values))
 
 
 def unpack(data: bytes) -> Columns:

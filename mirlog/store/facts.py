@@ -7,7 +7,6 @@ import sqlite3
 from array import array
 from collections import ChainMap
 from collections.abc import Container, Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from ..api import PLACES, Names, mentioned, supplier
@@ -16,15 +15,15 @@ from ..ir import (
     FUNCTION_SHIFT,
     NAMED,
     UNIT_SHIFT,
-    AllFacts,
     Columns,
-    Definition,
     Function,
-    Locator,
+    Inputs,
     Subtarget,
-    Surroundings,
-    Vocabulary,
+    codes_named,
+    empty_function,
+    physical_name,
     target_named,
+    virtual,
 )
 from . import records
 from .cache import Extract, column_types, unpack
@@ -79,11 +78,7 @@ class StoredFacts(Names):
     def _targets(self) -> list[Function]:
         """An empty function for each target and CPU. With those, the tables can describe what the rules name."""
         described = dict.fromkeys(row for part in self._parts for row in zip(*part.names("targets"), strict=True))
-        nothing = ("", "", 0, Surroundings("", "", ""), "")
-        return [
-            Function(*nothing, [], [], target_named(name), Subtarget(cpu, model, ()), Definition())
-            for name, cpu, model in described
-        ]
+        return [empty_function(target_named(name), Subtarget(cpu, model, ())) for name, cpu, model in described]
 
     def _meets(self, number: int, need: Need) -> bool:
         part = self._parts[number]
@@ -97,7 +92,7 @@ class StoredFacts(Names):
         kinds = column_types()[relation]
         joined: list[Any] = [[] if kind == "symbol" else array("q") for kind in kinds]
         if named and is_table(kinds):
-            for whole, values in zip(joined, AllFacts(self._targets, Vocabulary(), named)(relation), strict=False):
+            for whole, values in zip(joined, Inputs(self._targets, named)(relation), strict=False):
                 whole.extend(values)
         for number, part in enumerate(self._parts):
             columns = part.columns(relation) if number in chosen or is_table(kinds) else ()
@@ -129,7 +124,7 @@ class StoredFacts(Names):
         return number, value - firsts[number]
 
     def _parent(self, kind: str, value: int) -> tuple[str, int, int]:
-        """What an instruction or an operand is in, and its position there."""
+        """What a block, an instruction or an operand is in, and its position there."""
         (number, own), above = self._find(kind, value), PLACES[PLACES.index(kind) - 1]
         firsts = self._parts[number].names(above)[0]
         parent = bisect.bisect(firsts, own) - 1
@@ -148,16 +143,22 @@ class StoredFacts(Names):
             above, parent, position = self._parent(kind, value)
             return f"{self.spell(above, parent)}:{position}"
         number, own = self._find(kind, value)
-        return str(self._parts[number].names(kind)[2][own])
+        name = str(self._parts[number].names(kind)[2][own])
+        return name if kind == "Function" else f"{self.spell(*self._parent(kind, value)[:2])}:{name}"
 
     def _register(self, register: int) -> str:
         owner, code = divmod(register, 1 << FUNCTION_SHIFT)
         if owner:
             part = self._parts[self._find("Function", owner - 1)[0]]
-            return f"%{code}" if code < NAMED else part.registers[code]
-        with suppress(LookupError):
-            return Locator(AllFacts([], Vocabulary(), ())).register(code)
-        return ChainMap(*(part.registers for part in self._parts))[code]
+            return f"%{code}" if code < NAMED else str(part.names("names")[0][code - NAMED])
+        return physical_name(code) or ChainMap(*(part.registers for part in self._parts))[code]
+
+    def registers_named(self, name: str) -> list[int]:
+        found = []
+        for number, part in enumerate(self._parts):
+            functions = range(*self._firsts["Function"][number : number + 2])
+            found += [virtual(each, code) for code in codes_named(name, part.names("names")[0]) for each in functions]
+        return found
 
     def locate(self, kind: str, value: int) -> Span:
         if kind == "Operand":

@@ -1,5 +1,6 @@
 """A file as rows of the tables."""
 
+import bisect
 import functools
 import hashlib
 import itertools
@@ -7,14 +8,14 @@ import operator
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import sqlite_utils
 
 from ..api import decode_module
-from ..engine import ANSWER, Program
-from ..ir import CERTAIN, AllFacts, Locator, Token
+from ..engine import ANSWER, Error, Program, gather
+from ..ir import CERTAIN, Inputs, Token, counting
 from ..language import request
 from .cache import Extract
 from .connection import storable, this_mirlog
@@ -56,7 +57,7 @@ def write_file(
     database.table("sources").insert(source)
     packed = ({"relation": relation, "file_id": file.id, "data": blob} for relation, blob in extract.packed())
     database.table("cache").insert_all(packed)
-    _insert_rows(connection, file, extract.facts)
+    _insert_rows(connection, file, extract)
     return file
 
 
@@ -69,9 +70,11 @@ def delete_file(connection: sqlite3.Connection, file: StoredFile) -> None:
     connection.execute("DELETE FROM edges WHERE from_id >= ? AND from_id < ?", ends)
 
 
-def _insert_rows(connection: sqlite3.Connection, file: StoredFile, facts: AllFacts) -> None:
+def _insert_rows(connection: sqlite3.Connection, file: StoredFile, extract: Extract) -> None:
     """Millions of rows go through here, so they bypass sqlite-utils, which makes a dictionary of each."""
-    rows = _Rows(file, facts)
+    if not file.functions:
+        return
+    rows = _Rows(file, extract)
     for table, width in [("functions", 7), ("blocks", 5), ("edges", 4), ("instructions", 6)]:
         connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", getattr(rows, table)())
     connection.executemany(_INSERT_OPERAND, rows.operands())
@@ -84,58 +87,73 @@ def _aliases() -> Program:
 
 
 class _Rows:
-    def __init__(self, file: StoredFile, facts: AllFacts) -> None:
-        self._file, self._facts = file, facts
-        self._functions = list(enumerate(facts.functions, file.first_function))
-        self._block_ids = [
-            {block.number: id for id, block in enumerate(function.blocks, file.first_block + first)}
-            for function, first in zip(facts.functions, facts.first_block, strict=False)
-        ]
+    def __init__(self, file: StoredFile, extract: Extract) -> None:
+        self._file, self._extract, self._facts = file, extract, extract.facts
+        self._index, self._lines = extract.facts.index, extract.facts.parts[0].lines
+        self._unsure = {number for number in range(file.functions) if not _has_all_edges(self._facts, number)}
 
     def functions(self) -> Iterator[tuple[Any, ...]]:
-        for id, f in self._functions:
+        for number, f in enumerate(self._facts.functions):
             texts = map(storable, (f.target.name, f.subtarget.cpu))
-            yield id, self._file.id, storable(f.name), f.line, *texts, not f.unknown_edges
+            id = self._file.first_function + number
+            yield id, self._file.id, storable(f.name), f.line, *texts, number not in self._unsure
+
+    def _places(self, kind: str, first_parent: int) -> tuple[Iterator[int], Iterator[int]]:
+        """For each thing of a kind, the id of what it is in, and its position there."""
+        firsts = self._facts.firsts(kind)
+        counts = list(map(operator.sub, firsts[1:], firsts))
+        return _flatten(map(itertools.repeat, itertools.count(first_parent), counts)), _flatten(map(range, counts))
 
     def blocks(self) -> Iterator[tuple[Any, ...]]:
-        for (id, function), ids in zip(self._functions, self._block_ids, strict=True):
-            for position, block in enumerate(function.blocks):
-                yield ids[block.number], id, position, storable(function.label(block)), block.lines[0]
+        file, labels = self._file, map(storable, self._facts("block_label")[1])
+        origins = self._extract.origins(self._index.block_start)
+        return zip(itertools.count(file.first_block), *self._places("Block", file.first_function), labels, origins)
 
     def edges(self) -> Iterator[tuple[Any, ...]]:
-        for function, ids in zip(self._facts.functions, self._block_ids, strict=True):
-            for block in function.blocks:
-                for position, (to, chance) in enumerate(block.edges):
-                    yield ids[block.number], position, ids[to], chance / CERTAIN
+        edges, first, index = self._facts.edges, self._file.first_block, self._index
+        positions = {*edges.unknown_ends, *edges.unknown_branches}
+        guessed = {bisect.bisect(index.block_start, position) - 1 for position in positions}
+        guessed = {block for block in guessed if index.block_function[block] in self._unsure}
+        for source, rank, target, chance in zip(edges.source, edges.rank, edges.target, edges.probability, strict=True):
+            if source not in guessed:
+                yield first + source, rank, first + target, chance / CERTAIN
 
     def instructions(self) -> Iterator[tuple[Any, ...]]:
-        ids = itertools.count(self._file.first_instruction)
-        for block_id, block in enumerate(self._facts.blocks, self._file.first_block):
-            for position, (each, at) in enumerate(zip(block.instructions, block.positions(), strict=True)):
-                text = storable(each.text.strip(" \t\r\0"))
-                yield next(ids), block_id, position, storable(each.opcode), block.lines[at], text
+        file, index = self._file, self._index
+        opcodes = map([storable(head.opcode) for head in self._facts.heads].__getitem__, index.head)
+        texts = (storable(self._lines.part(line).strip(" \t\r\n")) for line in gather(index.line_at, index.position))
+        places = self._places("Instr", file.first_block)
+        return zip(
+            itertools.count(file.first_instruction), *places, opcodes, self._extract.origins(index.position), texts
+        )
 
     def operands(self) -> Iterator[tuple[Any, ...]]:
-        return _flatten(map(self._operands_of, range(len(self._functions))))
-
-    def _operands_of(self, number: int) -> Iterable[tuple[Any, ...]]:
-        facts, file = self._facts, self._file
-        first, end = (facts.first_instruction[facts.first_block[n]] for n in (number, number + 1))
-        lists = [instruction.operands for instruction in facts.instructions[first:end]]
-        counts, tokens = list(map(len, lists)), list(_flatten(lists))
-        ids = itertools.count(file.first_operand + facts.first_operand[first])
-        owners = _flatten(map(itertools.repeat, itertools.count(file.first_instruction + first), counts))
-        places = zip(ids, owners, itertools.repeat(file.first_function + number), _flatten(map(range, counts)))
-        described = {token: _describe(token, self._block_ids[number]) for token in set(tokens)}
-        return map(operator.add, places, map(described.__getitem__, tokens))
+        file, facts = self._file, self._facts
+        described = list(map(list(map(_describe, self._lines.tokens)).__getitem__, facts("operand_token")[1]))
+        for operand, name in zip(*facts("operand_name"), strict=True):
+            kind, _, *rest = described[operand]
+            described[operand] = kind, storable(name), *rest
+        for operand, _, _, block in zip(*facts("block_operand"), strict=True):
+            described[operand] = *described[operand][:-1], file.first_block + block
+        instructions, positions = self._places("Operand", file.first_instruction)
+        functions = map(file.first_function.__add__, facts.functions_of("Operand", counting(0, len(described), "q")))
+        return map(
+            operator.add, zip(itertools.count(file.first_operand), instructions, functions, positions), described
+        )
 
     def aliases(self) -> list[tuple[str, int]]:
-        locator = Locator(self._facts)
         with _aliases().evaluate(self._facts) as relations:
-            return [(locator.register(r), self._file.first_operand + x) for x, r in relations.rows(ANSWER)]
+            return [(self._facts.register(r), self._file.first_operand + x) for x, r in relations.rows(ANSWER)]
 
 
-def _describe(token: Token, block_ids: Mapping[int, int]) -> tuple[Any, ...]:
-    kind = "other" if token.kind == "trailer" else token.kind
-    value = block_ids[token.value] if kind == "block" else token.value
-    return kind, storable(token.name), " ".join(token.flags), token.sub_register, int("def" in token.flags), value
+def _has_all_edges(facts: Inputs, function: int) -> bool:
+    try:
+        facts.require_edges([function])
+    except Error:
+        return False
+    return True
+
+
+def _describe(token: Token) -> tuple[Any, ...]:
+    flags, is_def = " ".join(token.flags), int("def" in token.flags)
+    return token.kind, storable(token.name), flags, token.sub_register, is_def, token.value

@@ -2,7 +2,7 @@
 
 import functools
 import html
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -48,14 +48,15 @@ class _Drawing:
         outputs = (each.relation for each in _analyses().schema.transfers if each.kind == "output")
         with evaluation.database as database:
             self._rows = {display(name): set(database.rows(name)) for name in outputs}
-        self._function, self._names = function, evaluation.names
-        size = sum(len(block.instructions) for block in function.blocks)
+        self._function, self._names, self._facts = function, evaluation.names, evaluation.inputs
+        size = self._facts.count("Instr")
         self._code = code if code != "auto" else "all" if size <= _MOST_CODE else "marked"
+        self._edge_counts = Counter(source for source, *_ in self._rows["successor"])
         self._marks: dict[tuple[str, Any], _Mark] = defaultdict(_Mark)
         self._blocks: dict[int | None, list[int]] = defaultdict(list)
         self._loops: dict[int | None, list[int]] = defaultdict(list)
         headers, parents = (dict[int, int](self._rows[name]) for name in ("innermost_loop", "loop_parent"))
-        for block in range(len(function.blocks)):
+        for block in range(self._facts.count("Block")):
             self._blocks[headers.get(block)].append(block)
             self._loops[parents.get(block)] += [block] * (headers.get(block) == block)
         if answers:
@@ -120,25 +121,23 @@ class _Drawing:
         yield "}"
 
     def _label(self, block: int) -> str:
-        return _escape(self._function.label(self._function.blocks[block]))
+        return _escape(self._facts.label(block))
 
     def _note(self, kind: str, thing: Any) -> str:
         mark = self._marks.get((kind, thing))
         return f'&nbsp;&nbsp;<font color="{_MARK}">◂ {_escape(str(mark))}</font>' if mark else ""
 
     def _node(self, block: int) -> str:
-        numbered = list(
-            zip(self._names.members("Instr", block), self._function.blocks[block].instructions, strict=True)
-        )
-        marked = [number for number, _ in numbered if ("Instr", number) in self._marks]
+        instructions = self._names.members("Instr", block)
+        marked = [number for number in instructions if ("Instr", number) in self._marks]
         is_marked = ("Block", block) in self._marks or (marked and self._code == "none")
         is_reachable = (block,) in self._rows["reachable"]
         heading = f"<b>{self._label(block)}</b>{'&nbsp;(unreachable)' * (not is_reachable)}{self._note('Block', block)}"
         rows, hidden = [_row(heading, _MARKED if is_marked else "#eeeeee")], 0
-        for number, instruction in numbered if self._code != "none" else ():
+        for number in instructions if self._code != "none" else ():
             is_shown = self._code == "all" or ("Instr", number) in self._marks
             if is_shown:
-                text = _escape(_cut(" ".join(instruction.text.replace("\0", "").split()), _LINE))
+                text = _escape(_cut(" ".join(self._facts.text(number).split()), _LINE))
                 rows += _skipped(hidden)
                 rows.append(_row(text + self._note("Instr", number), _MARKED * (("Instr", number) in self._marks)))
             hidden = 0 if is_shown else hidden + 1
@@ -154,7 +153,7 @@ class _Drawing:
             colour = f'"{_BACK if is_back else _IRREDUCIBLE}"'
             attributes = {"color": colour, "fontcolor": colour, "style": "dashed", "dir": "back"}
             labels += ["irreducible"] * (not is_back)
-        if abs(chance * len(self._function.blocks[source].edges) - CERTAIN) > CERTAIN // 100:
+        if abs(chance * self._edge_counts[source] - CERTAIN) > CERTAIN // 100:
             labels.append(f"{chance / CERTAIN:.0%}")
         if mark := self._marks.get(("Edge", edge)):
             attributes |= {"color": f'"{_MARK}"', "fontcolor": f'"{_MARK}"', "penwidth": "2.5"}

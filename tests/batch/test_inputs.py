@@ -203,7 +203,7 @@ def test_a_file_past_the_size_limit_is_refused_unread(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: function("bb.0:\n  S_NOP 0" + ", 0" * 400_000), ":5:1: error: this line is longer .* 1,048,576"),
+        (lambda: function("bb.0:\n  S_NOP 0" + ", 0" * 6_000_000), ":5:1: error: this line is longer .* 16,777,216"),
         (lambda: "; a\n; " + "x" * (1 << 24), ":2:1: error: this line is longer .* 16,777,216"),
         (lambda: function("bb.0:\n  S_NOP 0, f" + "(" * 9999 + ")" * 9999), ":5:.*deeper than the limit of 200"),
         (lambda: function("bb.0:", fields="stack: " + "[" * 99_999 + "\n"), "YAML .*nest"),

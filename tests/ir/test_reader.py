@@ -209,10 +209,9 @@ def test_nothing_is_guessed_about_an_unknown_name():
         mirlog.parse(module.text(), mcpu="gfx9000")
 
 
-def test_a_fault_in_memory_operands_is_located_when_something_looks_there():
-    module = mirlog.parse(function("bb.0:\n  S_NOP 0, debug-location !17 :: load (s32) from %ir.7)"))
+def test_a_fault_in_memory_operands_is_located():
     with pytest.raises(mirlog.Error, match=r"5:\d+: error: this bracket was never opened"):
-        ask(module, "annotation(_, Name, _)")
+        mirlog.parse(function("bb.0:\n  S_NOP 0, debug-location !17 :: load (s32) from %ir.7)"))
 
 
 def test_a_file_for_another_target_is_kept_and_gives_what_needs_no_table():

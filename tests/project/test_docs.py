@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 import mirlog
+from mirlog.engine import Program
+from mirlog.language import edit_request
 from mirlog.language.library import shipped
 from mirlog.rules import LIBRARY
 
@@ -110,7 +112,8 @@ def test_links_lead_somewhere():
 
 
 def test_the_library_compiles_without_warnings_and_declares_each_name_once():
-    paths = sorted(LIBRARY.rglob("*.dl"))
+    assert Program(edit_request()).warnings == ()
+    paths = [path for path in sorted(LIBRARY.rglob("*.dl")) if path.parent.name != "edit"]
     assert mirlog.Checker(*paths).warnings == []
     names = Counter(
         name for path in paths for name in re.findall(r"^\.(?:decl|type|comp) (\w+)", path.read_text(), re.MULTILINE)

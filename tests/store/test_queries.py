@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import mirlog
-from mirlog.ir.facts import RELATIONS
+from mirlog.ir import RELATIONS
 from mirlog.language.catalog import library_entries
 from mirlog.language.library import request
 from mirlog.store.selection import needs

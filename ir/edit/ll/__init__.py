@@ -1,1 +1,1 @@
-"""Applies actions to LLVM IR."""
+"""Writes LLVM IR for the editor."""

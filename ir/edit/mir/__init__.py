@@ -1,1 +1,1 @@
-"""Applies actions to Machine IR."""
+"""Writes MIR for the editor."""

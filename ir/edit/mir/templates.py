@@ -1,123 +1,150 @@
 """Fills in templates of MIR."""
 
+from __future__ import annotations
+
 import functools
-from collections.abc import Callable, Collection, Hashable
-from typing import Any
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 
-from ...facts import FUNCTION_SHIFT
+from ....engine import gather
+from ...facts import CODE_MASK
+from ...hashing import Map
 from ...holes import HOLE, hole_names
-from ...mir import lines, operands, quotes
+from ...index import virtual
+from ...mir import operands, quotes
 from ...mir.quotes import QuotedInstruction, QuotedOperand
-from ...model import Token
-from ...target import Target
-from ..actions import Code, Values
-from .instructions import implicit_operands
-from .names import MIRNames
+from ...tokens import Cache, TokenTrait
+from ..names import Group, Names
+from ..templates import Templates, escaped, formatted
+from .operands import copy_format, implicit_operands
 
-Spell = Callable[[str, Any, Collection[str], bool], str]
-
-_Gap = tuple[int, Collection[str], bool]
-"""A value by its position, with the flags that stand before it and whether it is a result."""
-
-_Outline = tuple[list[tuple[str, str]], list[_Gap]]
-
-_VIRTUAL = 1 << FUNCTION_SHIFT
-_KEPT_OUTLINES = 4096
-_outlines: dict[Hashable, _Outline] = {}
+_BEHIND_OPERANDS, _BEHIND_OPCODE = "\0", "\1"
+"""These hold the place of the debug location, which has a comma before it only behind an operand."""
 
 
-class _Open(int):
-    """Stands for the value at a position."""
+class MachineTemplates(Templates):
+    def __init__(self, names: Names) -> None:
+        super().__init__(names)
+        self._lines = names.lines
+
+    def instructions(
+        self, codes: Sequence[int], functions: Sequence[int], indentations: Sequence[str], locations: Sequence[str]
+    ) -> list[str]:
+        texts = []
+        for text, indentation, location in zip(
+            self._each(codes, functions, self._code), indentations, locations, strict=True
+        ):
+            if location:
+                text = text.replace(_BEHIND_OPERANDS, f", {location}").replace(_BEHIND_OPCODE, f" {location}")
+            else:
+                text = text.replace(_BEHIND_OPERANDS, "").replace(_BEHIND_OPCODE, "")
+            texts.append(indentation + text.replace("\n", "\n" + indentation) + "\n" if text else "")
+        return texts
+
+    def operands(self, codes: Sequence[int], functions: Sequence[int], is_result: bool = False) -> list[str]:
+        def fill(group: Group) -> Iterable[str]:
+            return self._operand(group, quotes.parse_quoted_operand(group.signature.template), is_result)
+
+        return self._each(codes, functions, fill)
+
+    def registers(self, registers: Sequence[int], functions: Sequence[int], is_result: bool = False) -> list[str]:
+        names = self.names.registers(registers, functions)
+        return list(map(str.__add__, names, self._classes(registers))) if is_result else names
+
+    # Instructions
+
+    def _code(self, group: Group) -> Iterable[str]:
+        columns = [self._instruction(group, quoted) for quoted in quotes.parse_quoted(group.signature.template)]
+        return map("\n".join, zip(*columns, strict=True)) if columns else [""] * len(group.rows)
+
+    def _instruction(self, group: Group, quoted: QuotedInstruction) -> list[str]:
+        results = [self._operand(group, operand, is_result=True) for operand in quoted.results]
+        flags = [map(_flag_words.__getitem__, self._filled(group, flag)) for flag in quoted.flags]
+        opcodes = self._filled(group, quoted.opcodes[0])
+        arguments = [self._operand(group, operand) for operand in quoted.arguments]
+        written = [self._operand(group, operand) for operand in quoted.implicit]
+        endings = Cache(functools.partial(self._ending, len(results), len(arguments)))
+        columns = [*results, *flags, opcodes, *arguments, map(endings.__getitem__, zip(opcodes, *written, strict=True))]
+
+        format = ", ".join(["{}"] * len(results)) + " = " if results else ""
+        format += "{}" * len(flags) + "{}"
+        format += " " + ", ".join(["{}"] * len(arguments)) if arguments else ""
+        format += "{}"
+        if quoted.memory:
+            format += " :: {}"
+            columns.append(self._filled(group, quoted.memory))
+        return formatted(format, columns, len(group.rows))
+
+    def _ending(self, result_count: int, argument_count: int, given: tuple[str, ...]) -> str:
+        """What follows the explicit operands, given the opcode and the implicit operands that are written."""
+        implicit = implicit_operands(self._lines.target, given[0], result_count, argument_count, given[1:])
+        if argument_count:
+            return "".join(f", {operand}" for operand in implicit) + _BEHIND_OPERANDS
+        return f" {', '.join(implicit)}{_BEHIND_OPERANDS}" if implicit else _BEHIND_OPCODE
+
+    # Operands
+
+    def _operand(self, group: Group, quoted: QuotedOperand, is_result: bool = False) -> list[str]:
+        if not quoted.hole:
+            return self._flagged(self._filled(group, quoted.text), quoted.flags, is_result)
+        return self._hole(group, quoted.hole, quoted.flags, is_result)
+
+    def _filled(self, group: Group, text: str) -> list[str]:
+        """Some text with holes in it, such as an opcode."""
+        names = [name for name, _ in HOLE.findall(text)]
+        format = "{}".join(map(escaped, HOLE.split(text)[::3]))
+        return formatted(format, [self._hole(group, name, (), False) for name in names], len(group.rows))
+
+    def _hole(self, group: Group, name: str, flags: tuple[str, ...], is_result: bool) -> list[str]:
+        position = hole_names(group.signature.template).index(name)
+        kind, values = group.signature.kinds[position], group.holes[position]
+        if kind == "Operand":
+            return self._copies(values, group.functions, flags, is_result)
+        if kind == "Reg":
+            texts = self.registers(values, group.functions, is_result or "def" in flags)
+        elif kind == "Block":
+            texts = self.names.blocks(values, group.functions)
+        elif kind == "Code":
+            texts = self.operands(values, group.functions, is_result)
+        else:
+            texts = self._plain(kind, values)
+        return self._flagged(texts, flags, is_result)
+
+    def _flagged(self, texts: list[str], flags: tuple[str, ...], is_result: bool) -> list[str]:
+        return list(map(operands.flagged("", flags, is_result).__add__, texts)) if flags else texts
+
+    def _copies(
+        self, originals: Sequence[int], functions: Sequence[int], flags: tuple[str, ...], is_result: bool
+    ) -> list[str]:
+        lines = self._lines
+        rows = self.names.operand_rows(originals, functions)
+        codes = gather(lines.code, rows)
+        formats = Cache[int, str](lambda token: copy_format(lines.tokens[token], flags, is_result))
+        classes: Iterable[str] = repeat("")
+        if is_result or "def" in flags:
+            classes = self._classes(list(map(virtual, functions, codes)))
+        chosen = map(formats.__getitem__, gather(lines.token, rows))
+        return list(map(str.format, chosen, map(lines.name, codes), codes, classes))
+
+    # Register classes
+
+    @functools.cached_property
+    def _class_tokens(self) -> Map:
+        """For each virtual register, a token that states its class."""
+        stating = self.names.facts.select(TokenTrait.VIRTUAL | TokenTrait.HAS_CLASS)
+        return Map.of(stating.key, gather(self._lines.token, stating.row))
+
+    def _classes(self, registers: Sequence[int]) -> list[str]:
+        """Each behind its colon. A class that only `registers:` has need not be repeated."""
+        rows, tokens = self.names.keys.rows, self._lines.tokens
+        if max(registers) <= CODE_MASK:
+            return [f":{rows[register][1]}" if register < 0 else "" for register in registers]
+        stating = self._class_tokens.look_up(array("q", registers))
+        return [
+            f":{rows[register][1]}" if register < 0 else f":{tokens[token].register_class}" if token >= 0 else ""
+            for register, token in zip(registers, stating, strict=True)
+        ]
 
 
-class Templates:
-    """The firings of a rule mostly differ only in operands, blocks and virtual registers. So a template is first made
-    into an outline, with gaps for those."""
-
-    def __init__(self, names: MIRNames, target: Target) -> None:
-        self._names, self._target = names, target
-        self._own = object()
-
-    def instructions(self, code: Code) -> list[tuple[str, str]]:
-        """The text of each: up to its last operand, and its memory operands."""
-        values, spell = code.values, self._names.spell
-        fixed = list(map(self._fixed, values, _explicit_holes(code.text)))
-        if not (outline := _outlines.get(key := (code.text, self._target, *fixed))):
-            if len(_outlines) > _KEPT_OUTLINES:
-                _outlines.clear()
-            opened = tuple((kind, _Open(n) if fixed[n] is None else value) for n, (kind, value) in enumerate(values))
-            outline = _outlines[key] = self._outline(code.text, opened)
-        formats, gaps = outline
-        fillings = [spell(*values[position], flags, is_result) for position, flags, is_result in gaps]
-        return [(head.format(*fillings), memory) for head, memory in formats]
-
-    def _fixed(self, pair: tuple[str, Any], is_explicit: bool) -> Hashable:
-        """What an outline depends on of a value, in any function. That is nothing if the value goes in a gap."""
-        kind, value = pair
-        if kind in ("number", "unsigned", "symbol") or (kind == "Reg" and type(value) is int and value < _VIRTUAL):
-            return pair
-        if is_explicit and kind != "Code":
-            return None
-        if kind == "Operand" and (token := self._names.token(value)).kind != "virtual":
-            return token.text, token.flags
-        return pair, self._own
-
-    def _outline(self, text: str, values: Values) -> _Outline:
-        gaps: list[_Gap] = []
-
-        def spell(kind: str, value: Any, flags: Collection[str], is_result: bool) -> str:
-            if type(value) is not _Open:
-                return self._names.spell(kind, value, flags, is_result)
-            gaps.append((value, flags, is_result))
-            return f"\0{len(gaps) - 1}\1"
-
-        filler, formats = _Filler(text, values, spell), []
-        for head, memory in (filler.instruction(quoted, self._target) for quoted in quotes.parse_quoted(text)):
-            formats.append((head.translate({0: "{", 1: "}", ord("{"): "{{", ord("}"): "}}"}), memory))
-        return formats, gaps
-
-    def operand(self, code: Code, is_result: bool) -> Token:
-        text = _lone_operand(code, self._names.spell, is_result)
-        return (operands.result if is_result else operands.read_operand)(lines.hide(text)[0])
-
-
-@functools.lru_cache(4096)
-def _explicit_holes(text: str) -> list[bool]:
-    """Whether each variable stands only for whole explicit operands, on which nothing else of the text depends."""
-    others = {
-        name
-        for quoted in quotes.parse_quoted(text)
-        for part in [*quoted.opcodes, *quoted.flags, quoted.memory, *(operand.text for operand in quoted.implicit)]
-        + [operand.text for operand in quoted.results + quoted.arguments if not operand.hole]
-        for name in hole_names(part)
-    }
-    return [name not in others for name in hole_names(text)]
-
-
-def _lone_operand(code: Code, spell: Spell, is_result: bool) -> str:
-    return _Filler(code.text, code.values, spell).operand(quotes.parse_quoted_operand(code.text), is_result)
-
-
-class _Filler:
-    def __init__(self, text: str, values: Values, spell: Spell) -> None:
-        self._values, self._spell = dict(zip(hole_names(text), values, strict=True)), spell
-
-    def _fill(self, text: str) -> str:
-        return HOLE.sub(lambda hole: self._spell(*self._values[hole[1]], (), False), text)
-
-    def operand(self, quoted: QuotedOperand, is_result: bool = False) -> str:
-        kind, value = self._values.get(quoted.hole, ("", None))
-        if quoted.hole and kind != "Code":
-            return self._spell(kind, value, quoted.flags, is_result)
-        text = _lone_operand(value, self._spell, is_result) if kind else self._fill(quoted.text)
-        return operands.flagged(text, quoted.flags, is_result) if quoted.flags else text
-
-    def instruction(self, quoted: QuotedInstruction, target: Target) -> tuple[str, str]:
-        opcode = self._fill(quoted.opcodes[0])
-        results = [self.operand(operand, is_result=True) for operand in quoted.results]
-        arguments = list(map(self.operand, quoted.arguments))
-        written = tuple(map(self.operand, quoted.implicit))
-        arguments += implicit_operands(target, opcode, len(results), len(arguments), written)
-        words = [results and f"{', '.join(results)} =", *[self._fill(flag).strip() for flag in quoted.flags]]
-        text = " ".join([word for word in [*words, opcode, ", ".join(arguments)] if word])
-        return text, quoted.memory and f" :: {self._fill(quoted.memory)}"
+_flag_words = Cache[str, str](lambda flags: f"{flags.strip()} " if flags.strip() else "")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ...engine import ActionRule, Clause, Error, Misuse, Program
 from ...engine.explain import Bindings, Fact, fact_of
-from ...ir import Module, sort_key
+from ...ir import Module
 from ...language import require_rule
 from ..names import PLACES, ir_type
 from ..rounds import Round, Watcher
@@ -86,11 +86,11 @@ class _Round:
     def _find_firings(self, rule: ActionRule) -> list[tuple[Fact, bool]]:
         """Each with whether it was applied."""
         own = (firing for firing in self._round.each_firing() if firing[0].place[:3] == rule.span[:3])
-        if not (outcomes := {sort_key(arguments(self._round, fired, done)): kept for fired, done, kept in own}):
+        if not (outcomes := {tuple(arguments(done)): kept for _, done, kept in own}):
             return []
         wording = self._explainer.wording
         facts, types = self._explainer.prover.rows(rule.firings, every=True), wording.types(rule.firings)
-        return [(fact, outcomes[sort_key(map(wording.decoded, fact.row, types))]) for fact in facts]
+        return [(fact, outcomes[tuple(map(wording.decoded, fact.row, types))]) for fact in facts]
 
     def edits(self, rule: ActionRule, spot: Spot | None) -> Iterator[Step]:
         for fact, is_applied in self._firings(rule):

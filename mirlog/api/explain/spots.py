@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...engine import Misuse, suggestion
-from ...ir import Facts, Locator, Module, Vocabulary
+from ...ir import Facts, Module
 from ..names import PLACES, Speller
 
 
@@ -52,7 +52,7 @@ def modules_with_spot(modules: list[Module], text: str) -> list[Module]:
 
 def find_spot(module: Module, text: str) -> Spot:
     """`text` is a name such as `@f:bb.0:3`, a line, or `file:line`."""
-    names = Speller(Locator(Facts(module.functions, Vocabulary())))
+    names = Speller(Facts(module.functions))
     file, _, line = text.rpartition(":")
     for kind in reversed(PLACES[:3]):
         if text.startswith("@"):
@@ -62,11 +62,10 @@ def find_spot(module: Module, text: str) -> Spot:
         else:
             raise Misuse.of("--at", f"expected a line of {module.file}, or a name such as @f:bb.0:3, not '{text}'")
         if found:
-            return Spot(kind, names.locator.function(kind, found[0]).place().line, names.locate(kind, found[0]).line)
+            return Spot(kind, names.facts.function(kind, found[0]).place().line, names.locate(kind, found[0]).line)
     hint = suggestion(text, (names.spell("Function", n) for n in _all(names, "Function"))) * (":" not in text)
     raise Misuse.of("--at", f"{module.file} has no function, block or instruction at {text}{hint}")
 
 
 def _all(names: Speller, kind: str) -> range:
-    facts = names.locator.facts
-    return range({"Function": len(facts.functions), "Block": len(facts.blocks)}.get(kind, facts.first_instruction[-1]))
+    return range(names.facts.count(kind))

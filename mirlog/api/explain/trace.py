@@ -7,14 +7,13 @@ from ...engine import Diagnostic, Span
 from ...ir import Action, Function, Rule
 from ...language import rule_label
 from ..diffs import diff_hunks
-from ..names import ir_type
 from ..rounds import Round
 
 
 def describe_round(round: Round) -> Iterator[Diagnostic]:
     if not round.firings:
         return
-    functions = round.evaluation.locator.facts.functions
+    functions = round.evaluation.inputs.functions
     edits = sorted((_edit(round, rule, actions), not is_applied) for rule, actions, is_applied in round.each_firing())
     lines = [round.title, *(text + ", overruled by a higher priority" * lost for (_, text), lost in edits)]
     for number, function in sorted(round.changed.items()):
@@ -22,21 +21,14 @@ def describe_round(round: Round) -> Iterator[Diagnostic]:
     yield Diagnostic(Span(functions[0].file), "\n".join(lines), "note")
 
 
-def arguments(round: Round, fired: Rule, actions: Sequence[Action]) -> list[tuple[str, Any]]:
+def arguments(actions: Sequence[Action]) -> list[tuple[str, Any]]:
     """The arguments of all of a firing's actions, each with its kind."""
-    evaluation, names = round.evaluation, [action.name for action in actions]
-    rule = next(
-        rule
-        for rule in evaluation.program.schema.phases[round.phase].rules
-        if rule.span == fired.place and [name for name, _ in rule.actions] == names
-    )
-    values = (value for action in actions for value in action.args)
-    return list(zip(map(ir_type, evaluation.database.types(rule.firings)), values, strict=True))
+    return [argument for action in actions for argument in action.args]
 
 
 def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, str]:
     """The line that a firing concerns, and what it does there."""
-    names, values = round.evaluation.names, arguments(round, fired, actions)
+    names, values = round.evaluation.names, arguments(actions)
     texts = (names.text(*pair) for pair in values)
     calls = [f"{action.name}({', '.join(next(texts) for _ in action.args)})" for action in actions]
     line = next((place.line for pair in values if (place := names.place(*pair))), 0)

@@ -1,14 +1,15 @@
 """Spells facts, goals and conditions, with the values that their variables have."""
 
 import re
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...engine import Clause, Goal, Halt, Op, Span, display
 from ...engine.explain import Bindings, Condition, Solver
+from ...ir import Keys
 from ...language import rule_place
-from ..evaluation import Keys
 from ..names import Speller, ir_type, shown_value
 
 _TOKEN = re.compile(
@@ -30,7 +31,7 @@ class Scope(NamedTuple):
 class Wording:
     def __init__(self, solver: Solver, names: Speller) -> None:
         self._solver, self._names, self._schema = solver, names, solver.program.schema
-        self._keys = Keys(solver.values)
+        self._keys = Keys(solver.values, ir_type)
         self._actions = {rule.firings: rule.actions for phase in self._schema.phases for rule in phase.rules}
 
     def decoded(self, word: int, type_name: str) -> tuple[str, Any]:
@@ -38,7 +39,7 @@ class Wording:
         type = self._schema.types[type_name]
         kind = ir_type(type)
         with suppress(Halt):
-            return kind, self._keys.decode([word], type)[0]
+            return kind, self._keys.value(kind, self._keys.decode(array("q", [word]), type)[0])
         return kind, word
 
     def value(self, word: int, type_name: str) -> str:
@@ -83,7 +84,7 @@ class Wording:
         """What a pattern has captured reads better as text than by its position."""
         types, names = dict(scope.clause.types), self.variables(goals, scope)
         things = {a: self.decoded(scope.values[a], types[a]) for g in goals for a in g.args if display(a) in names}
-        return {display(a): self._names.locator.token(x).name for a, (kind, x) in things.items() if kind == "Operand"}
+        return {display(a): self._names.facts.operand_name(x) for a, (kind, x) in things.items() if kind == "Operand"}
 
     def condition(self, condition: Condition, goals: Sequence[Goal], scope: Scope) -> str:
         """The text on one line. In atoms, values stand for the variables. The other variables' values follow."""

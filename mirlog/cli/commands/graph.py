@@ -61,8 +61,8 @@ def graph(
     function, format = _choose(modules, name), format or suffix or "dot"
     picture = draw(function, query.run(modules) if query else None, code).encode()
     if format != "dot":
-        if len(function.blocks) > _MANY_BLOCKS:
-            click.echo(f"Graphviz may take very long to lay out {len(function.blocks):,} blocks.", err=True)
+        if len(function.labels()) > _MANY_BLOCKS:
+            click.echo(f"Graphviz may take very long to lay out {len(function.labels()):,} blocks.", err=True)
         picture = _render(picture, format)
     if output and output != "-":
         write_output(output, picture, corpus.sources)

@@ -1,0 +1,61 @@
+"""Evaluates the rules of rules/edit."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from ...engine import NO_FUNCTORS, Limits, Program, display
+from ..module import Function
+from ..relations import RELATIONS, Columns, Inputs
+
+
+class EditRules(NamedTuple):
+    """The compiled rules, and the properties of opcodes that they ask about."""
+
+    program: Program
+    properties: Collection[str] | None
+    limits: Limits
+
+    def inputs(self, functions: list[Function]) -> Inputs:
+        return Inputs(functions, (), self.properties)
+
+
+@functools.lru_cache(4)
+def _outputs(program: Program) -> dict[str, str]:
+    return {display(each.relation): each.relation for each in program.schema.transfers if each.kind == "output"}
+
+
+class EditEvaluation:
+    """Rules read the relations of some IR, and those that `own` builds. Any other input is empty.
+
+    A relation is computed when it is first read, so what builds an input may rest on outputs that were read before.
+    """
+
+    def __init__(self, rules: EditRules, inputs: Inputs, own: Mapping[str, Callable[[], Columns]]) -> None:
+        self.inputs, self._own, self._outputs = inputs, own, _outputs(rules.program)
+        self._relations = rules.program.evaluate(self.supply, NO_FUNCTORS, rules.limits)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._relations.__exit__()
+
+    def supply(self, relation: str) -> Columns:
+        if relation in self._own:
+            return self._own[relation]()
+        return self.inputs(relation) if relation in RELATIONS else []
+
+    def rows(self, relation: str) -> list[Any]:
+        """In no particular order."""
+        return list(self._relations.rows(self._outputs[relation]))
+
+    def values(self, relation: str) -> list[Any]:
+        """Those of a relation with one column, sorted."""
+        return sorted(value for (value,) in self.rows(relation))
+
+
+def as_columns(rows: Sequence[tuple[Any, ...]]) -> Columns:
+    return list(zip(*rows, strict=True))

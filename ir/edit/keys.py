@@ -1,0 +1,109 @@
+"""What rules make with `new Block(...)`, `new Reg(...)` and templates. The engine gives each a negative number."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, repeat
+from typing import Any, NamedTuple
+
+from ...engine import Halt, Type, Values
+from ..tokens import Cache
+
+KEYED = ("Block", "Reg", "Code")
+"""The kinds of values that rules can make."""
+
+
+class New(NamedTuple):
+    """A register or block that does not exist yet, by the values that rules name it with. Each has its kind."""
+
+    values: tuple[tuple[str, Any], ...]
+
+
+class Code(NamedTuple):
+    """The text of a template, and the values of its variables."""
+
+    text: str
+    values: tuple[tuple[str, Any], ...]
+
+
+class Signature:
+    """What many keys have in common: the kind that they make, the kinds of their values, and a template's text."""
+
+    def __init__(self, made: str, kinds: Sequence[str], template: str = "") -> None:
+        self.made, self.kinds, self.template = made, kinds, template
+
+
+class Keys:
+    """`rows` has each key's signature and then its values, among which other keys stay numbers."""
+
+    def __init__(self, values: Values, kind_of: Callable[[Type], str]) -> None:
+        self._values, self._kind_of = values, kind_of
+        self.rows: dict[int, tuple[Any, ...]] = {}
+        self.made: dict[str, list[int]] = {kind: [] for kind in KEYED}
+        self._orders: dict[int, tuple[Any, ...]] = {}
+
+    def decode(self, words: array[int], type: Type) -> Sequence[Any]:
+        """A column of an action. Things in the IR and keys stay numbers."""
+        if self._kind_of(type) in KEYED:
+            try:
+                self._load(words)
+            except Halt:
+                self.rows.clear()  # Some keys lack the ones that they hold.
+                raise
+        return words if type.kind == "number" else self._values.decode(words, type)
+
+    def _load(self, words: Iterable[int]) -> None:
+        while fresh := [word for word in set(words).difference(self.rows) if word < 0]:
+            held = []
+            for (made, *types), keys, columns in self._values.keys(fresh):
+                kinds = list(map(self._kind_of, types))
+                held += [column for kind, column in zip(kinds, columns, strict=True) if kind in KEYED]
+                decoded = list(map(self._values.decode, columns, types))
+                self._add(self._kind_of(made), kinds, keys, decoded)
+            words = chain.from_iterable(held)
+
+    def _add(self, made: str, kinds: list[str], keys: list[int], columns: list[list[Any]]) -> None:
+        signatures: Iterable[Signature] = repeat(Signature(made, kinds))
+        if made == "Code" and columns:
+            texts, *columns = columns
+            signatures = map(
+                Cache[object, Signature](lambda text: Signature(made, kinds[1:], str(text))).__getitem__, texts
+            )
+        self.rows.update(zip(keys, zip(signatures, *columns, strict=False), strict=False))
+        self.made.setdefault(made, []).extend(keys)
+
+    def value(self, kind: str, word: Any) -> Any:
+        """A key as an object, for showing it. Any other value is left as it is."""
+        if kind not in KEYED or word >= 0:
+            return word
+        signature, *values = self.rows[word]
+        pairs = tuple((kind, self.value(kind, value)) for kind, value in zip(signature.kinds, values, strict=True))
+        return Code(signature.template, pairs) if signature.made == "Code" else New(pairs)
+
+    def order(self, key: int) -> tuple[Any, ...]:
+        """Templates sort by the values in their holes. What exists comes before what is new."""
+        if key not in self._orders:
+            signature, *values = self.rows[key]
+            self._orders[key] = *self._flattened(zip(signature.kinds, values, strict=True)), "", signature.template
+        return self._orders[key]
+
+    def naming_order(self, key: int) -> tuple[Any, ...]:
+        """New things are numbered by the place in the IR of what their names hold, whatever else those hold."""
+        signature, *values = self.rows[key]
+        things, words = [], []
+        for pair in zip(signature.kinds, values, strict=True):
+            if pair[0] == "symbol":
+                words.append(pair[1])
+            else:
+                things.append(pair)
+        return self._flattened(things), words[1:], words[:1]
+
+    def _flattened(self, values: Iterable[tuple[str, Any]]) -> list[Any]:
+        flat: list[Any] = []
+        for kind, value in values:
+            if kind in KEYED and value < 0:
+                flat += kind + " (new)", self.order(value)
+            else:
+                flat += kind, value
+        return flat

@@ -1,0 +1,78 @@
+"""Completes functions of LLVM IR at the end of a pass: their debug records, their `; preds`, and what they call."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import cast
+
+from ....engine import gather
+from ...definitions import unquote
+from ...ll.numbering import with_predecessors
+from ...ll.procedure import Procedure
+from ...ll.shapes import Shape
+from ...module import Function, Module
+from ..finishing import Finishing
+from ..line_edits import LineEdits
+from ..rewriting import Rewriting
+from .writer import IRWriter
+
+_PREDECESSORS = re.compile(r"\s*; (?:preds = .*|No predecessors!)\s*")
+
+
+def finish(finishing: Finishing, olds: list[Function], writer: IRWriter) -> list[Function]:
+    facts = finishing.inputs
+    edits = LineEdits(facts, writer.lines)
+    rewriting = Rewriting(facts, writer, edits)
+    if cast(Procedure, olds[0]).outside.has_variables:
+        _poison(finishing, writer, rewriting)
+    _relabel(finishing, olds, writer, rewriting)
+    rewriting.flush()
+    return edits.functions(range(len(olds)))
+
+
+def _poison(finishing: Finishing, writer: IRWriter, rewriting: Rewriting) -> None:
+    index, records = finishing.inputs.index, defaultdict[int, dict[int, str]](dict)
+    for instruction, operand in finishing.rows("poisoned"):
+        records[instruction][operand - index.first_operand[instruction]] = "poison"
+    for instruction, operands in records.items():
+        rewriting.replace(index.position[instruction], writer.lines.spliced(index.line(instruction), operands))
+
+
+def _relabel(finishing: Finishing, olds: list[Function], writer: IRWriter, rewriting: Rewriting) -> None:
+    """A label gets the comment if it had one, or if it has no other and its function has such comments."""
+    facts, lines = finishing.inputs, writer.lines
+    index = facts.index
+    predecessors: dict[int, list[str]] = {block: [] for block in finishing.values("relabelled")}
+    for block, source in sorted(finishing.rows("predecessor")):
+        predecessors[block].append(lines.name(index.block_code[source]))
+    functions = {index.block_function[block] for block in predecessors}
+    has_comments = {number: "; preds = " in olds[number].lines.joined(olds[number].order) for number in functions}
+
+    for block, sources in predecessors.items():
+        line, number = index.line_at[index.block_start[block]], index.block_function[block]
+        label, rest = lines.part(line, 0, lines.code_end[line]), lines.part(line, lines.code_end[line])
+        is_wanted = has_comments[number] and rest.isspace() and block != index.first_block[number]
+        if rest.endswith("\n") and (is_wanted or _PREDECESSORS.fullmatch(rest)):
+            comment = f"; preds = {', '.join(sources)}\n" if sources else "; No predecessors!\n"
+            rewriting.replace(index.block_start[block], with_predecessors(label, comment))
+
+
+def declarations(finishing: Finishing, module: Module) -> Iterator[str]:
+    """One for each function that a new call names and the module lacks, to go behind its last function."""
+    facts, function = finishing.inputs, cast(Procedure, finishing.inputs.functions[0])
+    shapes = (cast(Shape, facts.heads[head]) for head in dict.fromkeys(gather(facts.index.head, finishing.added)))
+    calls = {shape.callee: shape for shape in reversed(list(shapes)) if shape.callee and shape.opcode != "callbr"}
+    for name, shape in sorted(calls.items()):
+        mention = re.compile(rf"\n\s*(?:declare\s.*)?{re.escape(name)}\s*[(=]")
+        is_known = unquote(name[1:]) in function.outside.callees
+        if not (is_known or mention.search(function.outside.text) or mention.search(module.tail)):
+            yield 2 * function.newline() + _declaration(shape)
+
+
+def _declaration(call: Shape) -> str:
+    parsed = call.parsed
+    arguments = parsed.operands[parsed.defs + 1 : parsed.arguments_end]
+    types = parsed.parameters or ", ".join("metadata" if each.is_debug() else each.type for each in arguments)
+    return f"declare {parsed.stated} {call.callee}({types})"

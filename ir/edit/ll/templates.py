@@ -1,0 +1,74 @@
+"""Fills in templates of LLVM IR."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Sequence
+
+from ....engine import gather
+from ...holes import HOLE, hole_names
+from ...ll.lines import statements_in
+from ..names import Group
+from ..templates import Templates, escaped, formatted
+
+_COMMENT = re.compile(r'(?>[^";]|"[^"]*")*+')
+
+
+class IRTemplates(Templates):
+    def instructions(
+        self, codes: Sequence[int], functions: Sequence[int], indentations: Sequence[str], locations: Sequence[str]
+    ) -> list[str]:
+        return list(map(_laid_out, self.operands(codes, functions), indentations, locations))
+
+    def operands(self, codes: Sequence[int], functions: Sequence[int], is_result: bool = False) -> list[str]:
+        return self._each(codes, functions, self._filled)
+
+    def registers(self, registers: Sequence[int], functions: Sequence[int], is_result: bool = False) -> list[str]:
+        return self.names.registers(registers, functions)
+
+    def _filled(self, group: Group) -> list[str]:
+        holes = zip(group.signature.kinds, group.holes, strict=True)
+        columns = [self._hole(kind, values, group.functions) for kind, values in holes]
+        return formatted(_format(group.signature.template), columns, len(group.rows))
+
+    def _hole(self, kind: str, values: Sequence[int], functions: Sequence[int]) -> list[str]:
+        match kind:
+            case "Reg":
+                return self.registers(values, functions)
+            case "Block":
+                return self.names.blocks(values, functions)
+            case "Code":
+                return self.operands(values, functions)
+            case "Operand":
+                lines, rows = self.names.lines, self.names.operand_rows(values, functions)
+                tokens = map(lines.tokens.__getitem__, gather(lines.token, rows))
+                named = zip(tokens, gather(lines.code, rows), strict=True)
+                return [lines.name(code) if token.is_named else token.text for token, code in named]
+        return self._plain(kind, values)
+
+
+@functools.lru_cache(4096)
+def _format(template: str) -> str:
+    """The template with a numbered field for each hole."""
+    order, parts = hole_names(template), HOLE.split(template.strip())
+    fields = [f"{{{order.index(name)}}}" for name in parts[1::3]]
+    return "".join(escaped(text) + field for text, field in zip(parts[::3], [*fields, ""], strict=True))
+
+
+def _laid_out(text: str, indentation: str, location: str) -> str:
+    """Each statement gets a line of its own."""
+    if "\n" not in text and not location:
+        return f"{indentation}{text}\n"
+    statements = filter(None, map(str.strip, statements_in(text + "\n")))
+    return "".join(f"{indentation}{_located(statement, location)}\n" for statement in statements)
+
+
+def _located(statement: str, location: str) -> str:
+    last_line = statement.rfind("\n") + 1
+    before_comment = _COMMENT.match(statement, last_line)
+    assert before_comment
+    code = statement[: before_comment.end()].rstrip()
+    if not location or not code or code.startswith("#") or "!dbg" in code:
+        return statement
+    return f"{code}, !dbg {location}{statement[len(code) :]}"

@@ -1,0 +1,56 @@
+"""Keeps a function's YAML true at the end of a pass: its list of registers, its properties, and its places of calls."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+
+from ....engine import Error
+from ...facts import Facts
+from ...mir import header
+from ...module import Function, Surroundings
+from ..finishing import Finishing
+from .writer import MachineWriter
+
+_PROPERTIES = ("isSSA", "noVRegs", "noPhis")
+
+
+def finish(finishing: Finishing, functions: list[Function], writer: MachineWriter, culprit: str) -> list[Function]:
+    claims = [{name for name in _PROPERTIES if header.is_true(each.around, name)} for each in functions]
+    finishing.watches_added = any(not own.isdisjoint({"isSSA", "noVRegs"}) for own in claims)
+    finishing.check(culprit)
+    disproved = finishing.rows("disproved") if any(claims) else []
+
+    arounds = [header.add_registers(each.around, writer.new_classes.get(each.scope, {})) for each in functions]
+    for number, name in disproved:
+        if name in claims[number]:
+            arounds[number] = header.clear_property(arounds[number], name)
+    for number, around in enumerate(arounds):
+        arounds[number] = _with_calls_moved(finishing.inputs, number, around, culprit)
+    return [dataclasses.replace(each, around=around) for each, around in zip(functions, arounds, strict=True)]
+
+
+def _with_calls_moved(facts: Facts, number: int, around: Surroundings, culprit: str) -> Surroundings:
+    """A call is known by its line in the file and its opcode, which what replaces it has too."""
+    origin = facts.functions[number].lines.origin
+
+    @functools.cache
+    def places() -> dict[tuple[int, str], tuple[int, int]]:
+        found: dict[tuple[int, str], tuple[int, int]] = {}
+        for position, block in enumerate(facts.members("Block", number)):
+            for offset, each in enumerate(facts.members("Instr", block)):
+                found.setdefault((origin[facts.index.line(each)], facts.head(each).opcode), (position, offset))
+        return found
+
+    def moved(position: int, offset: int) -> tuple[int, int]:
+        former = facts.former
+        try:
+            call = former.members("Instr", former.members("Block", number)[position])[offset]
+        except IndexError:
+            return position, offset
+        if place := places().get((origin[former.index.line(call)], former.head(call).opcode)):
+            return place
+        message = f"after {culprit}, this call is gone, but 'callSites' or 'calledGlobals' lists it"
+        raise Error.at(former.place("Instr", call), message)
+
+    return header.move_calls(around, moved)

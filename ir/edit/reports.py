@@ -1,0 +1,34 @@
+"""The actions that only report."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+from ...engine import Error
+from ..facts import Facts
+from .actions import REPORTS, Finding, Firings
+
+_SEVERITIES = ("error", "warning", "note")
+
+
+def findings(facts: Facts, firings: list[Firings], homes: Mapping[int, int] | None = None) -> list[Finding]:
+    """A report on a new block is placed at its home."""
+    with naming_nothing(firings):
+        return sorted(set(_findings(facts, firings, homes or {})))
+
+
+def _findings(facts: Facts, firings: Iterable[Firings], homes: Mapping[int, int]) -> Iterator[Finding]:
+    for rule, heads, _ in firings:
+        for name, kinds, columns in heads:
+            for subject, severity, message in zip(*columns, strict=True) if name in REPORTS else ():
+                if severity not in _SEVERITIES:
+                    raise Error.at(rule.place, f"a severity is {', '.join(_SEVERITIES)}, not '{severity}'")
+                yield Finding(facts.place(kinds[0], homes.get(subject, subject)), severity, message, rule.name)
+
+
+@contextmanager
+def naming_nothing(firings: list[Firings]) -> Iterator[None]:
+    """Arithmetic or a cast in a rule can make a number that stands for nothing, or a key that holds itself."""
+    try:
+        yield
+    except (LookupError, RecursionError) as error:
+        raise Error.at(firings[0].rule.place, f"an action of this pass names nothing in the IR: {error}") from None

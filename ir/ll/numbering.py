@@ -1,0 +1,66 @@
+"""The text of an edited function, with numbers that LLVM accepts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...engine import Error
+from ..lines import NAMED, Kind
+from .lines import IRLines
+from .scanner import numbers_rise
+
+if TYPE_CHECKING:
+    from .procedure import Procedure
+
+_USE_LIST_ORDER = re.compile(r"\n\s*uselistorder\s.*")
+_NUMBER = re.compile(r"%(\d+)")
+_COMMENT_COLUMN = 50
+
+
+def edited_body(function: Procedure) -> str:
+    """The numbers stay while they rise, as LLVM allows gaps. Otherwise they are all counted anew."""
+    lines = function.lines
+    if numbers_rise(lines, function.order, function.first_number()):
+        text = lines.joined(function.order)
+    else:
+        text = "".join(_renumbered(function))
+    return _USE_LIST_ORDER.sub("", text) if "uselistorder" in text else text  # Edits outdate these directives.
+
+
+def with_predecessors(label: str, comment: str) -> str:
+    """A label with a comment in the column where LLVM prints it."""
+    return f"{label:{_COMMENT_COLUMN - 1}} {comment}"
+
+
+def _renumbered(function: Procedure) -> Iterator[str]:
+    if function.name in function.outside.addressed:
+        raise Error.at(function.place(), "this function must be renumbered, but a blockaddress names a block by number")
+    lines = function.lines
+    defining = (line for line in function.order if lines.kind[line] == Kind.LABEL or lines.result_count[line])
+    codes = (code for line in defining if (code := lines.code[lines.first_operand[line]]) < NAMED)
+    names = {parameter.code: f"%{parameter.code}" for parameter in function.parameters}
+    names |= {code: f"%{number}" for number, code in enumerate(codes, function.first_number())}
+    for line in function.order:
+        if lines.kind[line] == Kind.LABEL:
+            yield _label(lines, line, names)
+        else:
+            yield lines.spliced(line, dict(_operands(lines, line, names)))
+
+
+def _operands(lines: IRLines, line: int, names: dict[int, str]) -> Iterator[tuple[int, str]]:
+    for index, row in enumerate(lines.operands(line)):
+        code, is_written = lines.code[row], lines.operand_end[row] > lines.operand_start[row]
+        if is_written and code < NAMED and lines.tokens[lines.token[row]].is_named:
+            yield index, names.get(code, f"%gone.{code}")  # A number that nothing defines must not mean another value.
+
+
+def _label(lines: IRLines, line: int, names: dict[int, str]) -> str:
+    code = lines.code[lines.first_operand[line]]
+    label, rest = lines.part(line, 0, lines.code_end[line]), lines.part(line, lines.code_end[line])
+    if label and code < NAMED:
+        label = f"{lines.indentation(line)}{names[code][1:]}:"
+    if not rest.lstrip().startswith(("; preds = ", "; No predecessors!")):
+        return label + rest
+    return with_predecessors(label, _NUMBER.sub(lambda name: names.get(int(name[1]), name[0]), rest.lstrip()))

@@ -1,0 +1,53 @@
+"""A function of LLVM IR."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..lines import NAMED
+from ..module import Function
+from .lines import IRLines
+from .scope import Scope
+
+
+class Parameter(NamedTuple):
+    name: str
+    code: int
+    type: str
+    attributes: Mapping[str, str]
+
+
+@dataclass(slots=True, eq=False)
+class Procedure(Function):
+    """Values and blocks keep their numbers through edits, and are renumbered only in the function's text."""
+
+    lines: IRLines
+    outside: Scope = field(kw_only=True)
+    parameters: list[Parameter] = field(kw_only=True)
+    return_type: str = field(kw_only=True)
+    annotations: Mapping[str, str] = field(kw_only=True)
+
+    def first_number(self) -> int:
+        """The one behind those of the parameters."""
+        return 1 + max((parameter.code for parameter in self.parameters if parameter.code < NAMED), default=-1)
+
+    def branch_weights(self, terminator: int) -> list[tuple[int, int]]:
+        """A `!prof` counts only if it has a weight for each target."""
+        lines, node = self.lines, self.lines.annotations(terminator).get("prof")
+        kind, *items = (self.outside.items(node) if node else ()) or [""]
+        weights = [int(item) % (1 << 32) for item in items if item.lstrip("-").isdecimal()]
+        targets = [
+            lines.code[row] for row in lines.operands(terminator) if lines.tokens[lines.token[row]].kind == "block"
+        ]
+        return (
+            list(zip(targets, weights, strict=True)) if (kind, len(weights)) == ("branch_weights", len(targets)) else []
+        )
+
+    def _written_lines(self) -> str:
+        if self.order is self.former:
+            return self.lines.joined(self.order)
+        from .numbering import edited_body
+
+        return edited_body(self)

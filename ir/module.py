@@ -1,0 +1,110 @@
+"""A module and its functions. They never change: a pass makes new ones, which share what it has left alone."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+from ..engine import Span
+from .lines import Kind, Lines
+from .target import Subtarget, Target
+
+
+class Definition(NamedTuple):
+    """What LLVM IR says about a function."""
+
+    calling_convention: str = ""
+    attributes: Mapping[str, str] = {}
+
+
+class Surroundings(NamedTuple):
+    """The text since the last function, and this one's own before and after its body."""
+
+    lead: str
+    header: str
+    footer: str
+
+
+@dataclass(slots=True, eq=False)
+class Function:
+    """Its body is some rows of `lines`, which `order` lists. `former` lists those that it was read with.
+
+    `scope` is its position in the module, by which `lines` keeps the names of different functions apart.
+    """
+
+    file: str
+    name: str
+    line: int
+    around: Surroundings
+    subtarget: Subtarget
+    definition: Definition
+    lines: Lines
+    scope: int
+    order: array[int]
+    former: array[int]
+
+    _body: str | None = field(default=None, init=False)
+
+    @property
+    def form(self) -> str:
+        """ "mir" or "ll"."""
+        return self.lines.form
+
+    @property
+    def target(self) -> Target:
+        return self.lines.target
+
+    def text(self) -> str:
+        return "".join(self.parts())
+
+    def parts(self) -> tuple[str, ...]:
+        return self.around.lead, self.around.header, self.body(), self.around.footer
+
+    def body(self) -> str:
+        if self._body is None:
+            self._body = self._written_lines().removesuffix("\n")  # The last newline belongs to the footer.
+        return self._body
+
+    def _written_lines(self) -> str:
+        return self.lines.joined(self.order)
+
+    def with_order(self, order: array[int]) -> Self:
+        return self if order is self.order else replace(self, order=order)
+
+    def labels(self) -> list[str]:
+        """The line that starts each block."""
+        return [self.lines.shown(line) for line in self.order if self.lines.kind[line] == Kind.LABEL]
+
+    def branch_weights(self, terminator: int) -> list[tuple[int, int]]:
+        """The code of each block that a line names, with its weight from a profile. MIR has those in `successors:`."""
+        return []
+
+    def newline(self) -> str:
+        """What a new line ends with."""
+        ends = (self.lines.start[line + 1] for line in (self.former[0], self.former[-1]))
+        return "\r\n" if any(self.lines.text[end - 2 : end].tobytes() == b"\r\n" for end in ends) else "\n"
+
+    def place(self) -> Span:
+        return Span(self.file, self.line, 1)
+
+    def place_of(self, line: int, culprit: str = "") -> Span:
+        """The place of one of its lines, or of some text in that."""
+        return place_in(self.file, self.lines.origin[line], self.lines.part(line), culprit)
+
+
+def place_in(file: str, line: int, text: str, culprit: str = "") -> Span:
+    first = text.partition("\n")[0]
+    column = first.rfind(culprit) if culprit else -1
+    return Span(file, line, 1 + (column if column >= 0 else len(first) - len(first.lstrip())), first)
+
+
+@dataclass(slots=True, eq=False)
+class Module:
+    file: str
+    functions: list[Function]
+    tail: str
+
+    def text(self) -> str:
+        return "".join([*(part for function in self.functions for part in function.parts()), self.tail])

@@ -1,0 +1,10 @@
+"""Builds the input relations that rules/ir declares, each as a list of columns, and only when it is asked for.
+
+The declarations there are the schema. Here a function of the same name stands for each of them.
+"""
+
+from . import code, target, values
+from .registry import RELATIONS, Columns, Inputs
+from .target import UNIT_SHIFT
+
+__all__ = ["RELATIONS", "UNIT_SHIFT", "Columns", "Inputs", "code", "target", "values"]

@@ -1,0 +1,182 @@
+"""The relations that come from the target's table, for just the opcodes and registers that are in use."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from ...engine import Error, Span
+from ..index import Part
+from ..target import Opcode, Register, Target, name_code
+from ..tokens import signed
+from .code import live_ins
+from .registry import Inputs, Rows, by_rows, shared
+
+UNIT_SHIFT = 32
+"""A unit is its number in its target's table, with the position of that target shifted up by this."""
+
+
+@shared
+def _targets(inputs: Inputs) -> list[Target]:
+    return list(dict.fromkeys(part.lines.target for part in inputs.parts))
+
+
+# Opcodes
+
+
+def _opcodes(inputs: Inputs, part: Part, needed: Collection[str] | None) -> Iterator[tuple[str, Opcode]]:
+    lines = part.lines
+    for name in inputs.mentioned:
+        if name[0] != "$" and (description := lines.target.opcode(name)):
+            yield name, description
+    for name in dict.fromkeys(head.opcode for head in lines.heads if head.opcode):
+        if description := lines.describe(name):
+            yield name, description
+            continue
+        uses = inputs.with_head([head.opcode == name for head in inputs.heads])
+        for function in set(inputs.functions_of("Instr", uses)).intersection(range(part.first, part.end)):
+            yield name, inputs.describe(function, name, needed)
+
+
+@by_rows
+def opcode_property(inputs: Inputs) -> Rows:
+    described = dict.fromkeys(pair for part in inputs.parts for pair in _opcodes(inputs, part, inputs.properties))
+    return ((name, property) for name, opcode in described for property in sorted(opcode.properties))
+
+
+@by_rows
+def opcode_timing(inputs: Inputs) -> Rows:
+    for part in inputs.parts:
+        subtargets = (function.subtarget for function in inputs.functions[part.first : part.end])
+        models = dict.fromkeys((subtarget.cpu, subtarget.model) for subtarget in subtargets)
+        for name, opcode in _opcodes(inputs, part, None):
+            for cpu, model in models:
+                if 0 <= model < len(opcode.timings) and (timing := opcode.timings[model]):
+                    yield cpu, name, *timing
+
+
+@by_rows
+def scheduled_cpu(inputs: Inputs) -> Rows:
+    return ((function.subtarget.cpu,) for function in inputs.functions if function.subtarget.model >= 0)
+
+
+# Registers
+
+
+class _Described(NamedTuple):
+    """`first_unit` is added to the register's units, to keep targets apart."""
+
+    code: int
+    name: str
+    register: Register
+    first_unit: int
+
+
+def _describe(inputs: Inputs, names: Iterable[str], target: Target) -> Iterator[_Described]:
+    first_unit = _targets(inputs).index(target) << UNIT_SHIFT
+    for name in names:
+        if register := target.register(name):
+            yield _Described(name_code(name), name, register, first_unit)
+        elif name not in inputs.mentioned:
+            raise _unknown(inputs, "register", name, target)
+
+
+def _unknown(inputs: Inputs, what: str, name: str, target: Target) -> Error:
+    functions = [function for function in inputs.functions if function.target is target]
+    lines = ((function, line) for function in functions for line in function.order)
+    places = (function.place_of(line, name) for function, line in lines if name in function.lines.part(line))
+    place = next(places, Span(functions[0].file))
+    if target.is_known:
+        return Error.at(place, f"LLVM 22 has no {what} '{name}' on {target.name}, and its properties are needed here")
+    message = f"the properties of the {what} '{name}' are needed here, but there is no table for {target.name}"
+    return Error.at(place, message)
+
+
+def _named(inputs: Inputs, target: Target) -> dict[str, None]:
+    """The registers that rules and operands name."""
+    tokens = (token for part in inputs.parts if part.lines.target is target for token in part.lines.tokens)
+    return dict.fromkeys([*inputs.mentioned, *[token.name for token in tokens if token.kind == "physical"]])
+
+
+@shared
+def _registers(inputs: Inputs) -> list[_Described]:
+    return [each for target in _targets(inputs) for each in _describe(inputs, _named(inputs, target), target)]
+
+
+@shared
+def _related(inputs: Inputs) -> list[_Described]:
+    """Those registers, the live-ins, and all their sub-registers."""
+    found = []
+    for target in _targets(inputs):
+        level = _named(inputs, target)
+        for part, listed in zip(inputs.parts, live_ins(inputs), strict=True):
+            if part.lines.target is target:
+                level.update(dict.fromkeys(entry.name for entry in listed.distinct))
+        seen = set(level)
+        while level:
+            found += (described := list(_describe(inputs, level, target)))
+            level = {name: None for whole in described for name in whole.register.parts.values() if name not in seen}
+            seen.update(level)
+    return found
+
+
+@by_rows
+def physical(inputs: Inputs) -> Rows:
+    return ((code, name, register.bank, register.bits) for code, name, register, _ in _registers(inputs))
+
+
+@by_rows
+def unit(inputs: Inputs) -> Rows:
+    return ((code, first + unit) for code, _, register, first in _registers(inputs) for unit in register.units)
+
+
+@by_rows
+def register_name(inputs: Inputs) -> Rows:
+    return ((code, name) for code, name, _, _ in _related(inputs))
+
+
+@by_rows
+def reserved(inputs: Inputs) -> Rows:
+    return ((code,) for code, _, register, _ in _related(inputs) if register.reserved)
+
+
+@by_rows
+def unit_lanes(inputs: Inputs) -> Rows:
+    for code, _, register, first in _related(inputs):
+        yield from ((code, first + unit, signed(lanes)) for unit, lanes in register.units.items())
+
+
+@by_rows
+def sub_register(inputs: Inputs) -> Rows:
+    for code, _, register, _ in _related(inputs):
+        yield from ((code, index, name_code(part)) for index, part in register.parts.items())
+
+
+@by_rows
+def super_register(inputs: Inputs) -> Rows:
+    for code, name, _, first in _registers(inputs):
+        wholes = _targets(inputs)[first >> UNIT_SHIFT].wholes.get(name, ())
+        yield from ((code, index, name_code(whole)) for index, whole in wholes)
+
+
+@by_rows
+def token_preserves(inputs: Inputs) -> Rows:
+    for part in inputs.parts:
+        target = part.lines.target
+        first_unit = _targets(inputs).index(target) << UNIT_SHIFT
+        for number, token in enumerate(part.lines.tokens, part.first_token):
+            if token.kind == "mask":
+                yield from ((number, first_unit + unit) for unit in sorted(_preserved(inputs, token.name, target)))
+
+
+def _preserved(inputs: Inputs, mask: str, target: Target) -> set[int]:
+    kind, bracket, listed = mask.rstrip(")").partition("(")
+    if bracket:
+        names = [name.strip() for name in listed.split(",") if name.strip()]
+        return {unit for each in _describe(inputs, names, target) for unit in each.register.units}
+    if (units := target.preserved_units(kind.lower())) is None:
+        raise _unknown(inputs, "register mask", mask, target)
+    return units
+
+
+@by_rows
+def register_class_info(inputs: Inputs) -> Rows:
+    return ((name, *info) for target in _targets(inputs) for name, info in target.register_classes.items())
