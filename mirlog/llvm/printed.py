@@ -2,31 +2,63 @@
 
 import re
 
+from .points import Place
+
 _FUNCTION = re.compile(r"(?ms)^---\n.*?^\.\.\.$")
+_DEFINITION = re.compile(
+    r'(?m)^(?:  ; Function Attrs.*\n)?  define [^@\n]*@(?P<name>"[^"]*"|[^(]*).*\n(?:.*\n)*?  \}\n'
+)
 _SHARED = re.compile(
     r"  - \{ id: (?P<id>\d+),(?P<fields>[^{}]*?)"
     r"debug-info-variable: '(?P<variables>!\d+(?:!\d+)+)',\s*"
     r"debug-info-expression: '(?P<expressions>[^']*)',\s*"
     r"debug-info-location: '(?P<locations>[^']*)' \}\n"
 )
-_RANGE = re.compile(r", !range (!\d+)")
+_RANGE = re.compile(r", !range (!\d+|<0x\w+>)")
 _NODE = re.compile(r"!\d+|!\w+\([^)]*\)")
 
 
 def stopped_text(printed: bytes) -> str:
     """MIR, or before instruction selection, where the machine functions are still empty, the LLVM IR in it."""
-    text = printed.decode(errors="surrogateescape")
+    text = _in_compiled_order(printed.decode(errors="surrogateescape"))
     if re.search(r"(?m)^body: +\|\n  bb\.", text):
         return text
     return re.sub(r"(?m)^  ", "", text.removeprefix("--- |\n").partition("\n...\n")[0]) + "\n"
 
 
-def mended(text: str, frame_is_laid_out: bool) -> str:
+def _in_compiled_order(text: str) -> str:
+    """The module with its definitions in the order of the machine functions.
+
+    For AMDGPU a straight run compiles callees first, so that their resources are known. A resumed run goes down the
+    module, whatever calls what.
+    """
+    names = [name.strip("'") for name in re.findall(r"(?m)^name: +(.*)", text)]
+    position = {name: number for number, name in enumerate(names)}
+    definitions = [each for each in _DEFINITION.finditer(text) if each["name"].strip('"') in position]
+    in_order = iter(sorted(definitions, key=lambda each: position[each["name"].strip('"')]))
+    return _DEFINITION.sub(lambda each: next(in_order)[0] if each["name"].strip('"') in position else each[0], text)
+
+
+def mended(text: str, place: Place) -> str:
+    frame_is_laid_out = "prologepilog" in place.earlier
+
+    def mended_function(function: re.Match[str]) -> str:
+        text = _one_variable_to_a_slot(function[0], frame_is_laid_out)
+        return _with_frames_own_alignment(text) if place.is_amdgpu and not frame_is_laid_out else text
+
     # Some targets make a label for a CFI instruction that nothing uses.
     text = re.sub(r"(CFI_INSTRUCTION \w+ )<mcsymbol [^>]*>", r"\1", text)
-    return _FUNCTION.sub(
-        lambda function: _one_variable_to_a_slot(function[0], frame_is_laid_out), _without_unknown_ranges(text)
-    )
+    return _FUNCTION.sub(mended_function, _without_unknown_ranges(text))
+
+
+def _with_frames_own_alignment(function: str) -> str:
+    """On loading, an argument on the stack would raise the frame's alignment to its own, and so its size."""
+    frame = re.search(r"(?m)^  maxAlignment: +(\d+)", function)
+    arguments = re.search(r"(?m)^fixedStack:\n(?: .*\n)+", function)
+    if not frame or not arguments:
+        return function
+    lowered = re.sub(r"(alignment: )(\d+)", lambda old: f"{old[1]}{min(int(old[2]), int(frame[1]))}", arguments[0])
+    return function.replace(arguments[0], lowered)
 
 
 def _without_unknown_ranges(text: str) -> str:

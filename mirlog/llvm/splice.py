@@ -11,7 +11,7 @@ from ..ir import Module, is_bitcode
 from .control import Control, Run
 from .listing import Listing, Lost
 from .points import Locator, Place, Point, Route
-from .printed import mended
+from .printed import mended, stopped_text
 from .source import function_attribute, target_abi, with_named_allocas
 from .tools import REPORT_FRAMES, Tools, is_mir, triple_of
 
@@ -71,11 +71,9 @@ class Splice:
         # Labels without names, such as those around a call that may throw, cannot be read back.
         arguments = [place.route.stop, "-save-temp-labels"]
         printed, log = tools.run("llc", data, name, f"fails on its way to {self._point.name}", *arguments)
-        stopped = printed.decode(errors="surrogateescape")
-        if re.search(r"(?m)^body: +\|\n  bb\.", stopped):
-            stopped = mended(stopped, "prologepilog" in place.earlier)
-        else:  # The machine functions are still empty.
-            stopped = re.sub(r"(?m)^  ", "", stopped.removeprefix("--- |\n").partition("\n...\n")[0]) + "\n"
+        stopped = stopped_text(printed)
+        if stopped.startswith("---"):
+            stopped = mended(stopped, place)
         module = parse(stopped, f"{name} ({self._point})", **_target_for_rules(place, tools, text))
         command = shlex.join(tools.command("llc", data, *arguments, name, "-o", "-"))
         return Stopped(module, log, command, name, data, text, place, tools)
@@ -169,8 +167,8 @@ def _assembled(stopped: Stopped, assembly: bytes) -> bytes:
     options["mcpu"] = max(function_attribute(stopped.text, "target-cpu"), default="")
     options |= _target_options(given, "mtriple|mcpu|target-abi")
     options["triple"] = options.pop("mtriple")
-    if labelled := re.search(rb'\.(?:amdgcn_target|amd_amdgpu_isa) "(.*?)--?(gfx[^:"]*)', assembly):
-        options |= {"triple": labelled[1].decode(), "mcpu": labelled[2].decode()}
+    if stopped.place.is_amdgpu and not options["mcpu"]:
+        options["mcpu"] = "generic-hsa" if "amdhsa" in options["triple"] else "generic"  # As llc does by itself.
 
     # The assembler has to know each instruction that some function may use.
     listed = ",".join(function_attribute(stopped.text, "target-features")).split(",")

@@ -26,16 +26,13 @@ POINTS = [
     ("--after", "finalize-isel"),
     ("--before", "si-lower-control-flow"),
     ("--after", "machine-scheduler"),
+    ("--after", "virtregrewriter"),
     ("--after", "virtregrewriter,2"),
     ("--after", "prologepilog"),
     ("--before", "si-pre-emit-peephole"),
 ]
-PASS = """
-insert_before(I, `S_NOP 7`) :- is(I, "return"), instr_function(I, F), function_form(F, "mir").
-"""
-IR_PASS = """
-insert_before(I, `call void @llvm.amdgcn.s.nop(i16 7)`) :- block(B, _, 0), block_span{block: B, first: I}.
-"""
+# The edit goes at the start of each function, where it does not keep llc from simplifying anything.
+EDIT = "prepend(B, `{}`) :- entry(B)."
 
 
 def target(path):
@@ -43,14 +40,18 @@ def target(path):
     if re.search(r"\.gfx\w+\.ll$", path.name) and "RUN:" not in path.read_text():
         return {"mcpu": path.suffixes[-2][1:]}
     line = re.search(r"RUN: *llc (.*-mtriple[= ]amdgcn[^|\n]*)", path.read_text(errors="replace"))
-    return line and dict(re.findall(r"-(mtriple|mcpu|mattr)[= ]([^\s'\"]+)", line[1]))
+    if not line:
+        return None
+    options = dict(re.findall(r"-(mtriple|mcpu|mattr)[= ]([^\s'\"]+)", line[1]))
+    selector = re.findall(r"-(?:global-isel|new-reg-bank-select)\S*", line[1])
+    return options | {"llc-args": " ".join(selector)} if selector else options
 
 
 def plain(path, options, output, *arguments):
     """Plain llc, which is told the CPU that the file's functions name."""
     cpus = set(re.findall(r'"target-cpu"="(\w+)"', path.read_text(errors="replace")))
-    options = ({"mcpu": cpus.pop()} if len(cpus) == 1 else {}) | options
-    flags = [f"-{name}={value}" for name, value in options.items()]
+    options = options | ({"mcpu": cpus.pop()} if len(cpus) == 1 else {})
+    flags = [*options.pop("llc-args", "").split(), *(f"-{name}={value}" for name, value in options.items())]
     return not subprocess.run(
         ["llc-22", *flags, *arguments, "-filetype=obj", path, "-o", output], capture_output=True
     ).returncode
@@ -71,18 +72,24 @@ def verdict(path, options, point, folder):
     warned = " (warned)" * ("warning: being resumed" in done.stderr)
     ours, theirs = interfaces.interface(folder / "ours.o"), interfaces.interface(folder / "plain.o")
     code = interfaces.code(folder / "ours.o", options.get("mcpu"))
+    if code and ("s_nop", "7") not in [each for function in code.values() for each in function]:
+        return "DIFFERENT", "the edit is missing"
     if clobbered := interfaces.clobbered_across_calls(code):
         clobbered -= interfaces.clobbered_across_calls(interfaces.code(folder / "plain.o", options.get("mcpu")))
     if clobbered or interfaces.undeclared_registers(ours, code):
         return "DIFFERENT", f"clobbered {clobbered}, undeclared in {interfaces.undeclared_registers(ours, code)}"
-    if not (names := differences(ours, theirs)):
+    if not differences(ours, theirs):
         return "equal", ""
-    if all(map(interfaces.COUNTS.search, names)):
-        return "equal but for register counts" + warned, ""
-    plain(path, options, folder / "plain.o", "-enable-ipra=0")
-    theirs = interfaces.interface(folder / "plain.o")
-    if not (names := [name for name in differences(ours, theirs) if not interfaces.COUNTS.search(name)]):
+    plain(path, options, folder / "no-ipra.o", "-enable-ipra=0")
+    without_ipra = interfaces.interface(folder / "no-ipra.o")
+    if not (names := differences(ours, without_ipra)):
         return "equal to llc -enable-ipra=0", ""
+    run("compile", "-p", folder / "idle.dl", *point, *flags, path, "-o", folder / "idle.o")
+    if interfaces.interface(folder / "idle.o") in (theirs, without_ipra) and all(map(interfaces.COUNTS.search, names)):
+        return "equal but for the register counts that the edit changes", ""
+    theirs = min(theirs, without_ipra, key=lambda reference: len(differences(ours, reference)))
+    if not (names := [name for name in differences(ours, theirs) if not interfaces.COUNTS.search(name)]):
+        return "equal but for register counts" + warned, ""
     return "DIFFERENT" + warned, "; ".join(
         f"{name}: {theirs.get(name)} -> {ours.get(name)}"[:200] for name in names[:4]
     )
@@ -95,8 +102,9 @@ def main(mode, seed, count, *files):
     totals = Counter()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "mir.dl").write_text(PASS)
-        (folder / "ir.dl").write_text(IR_PASS)
+        (folder / "mir.dl").write_text(EDIT.format("S_NOP 7"))
+        (folder / "ir.dl").write_text(EDIT.format('call void asm sideeffect "s_nop 7", ""()'))
+        (folder / "idle.dl").write_text('report_function(F, "note", "") :- function(F, "").')
         for path in paths:
             if totals.total() == int(count):
                 break

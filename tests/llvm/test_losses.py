@@ -196,3 +196,16 @@ def test_the_function_that_cannot_be_handled_is_named(tmp_path):
     said = refusal("-p", "structurizecfg", "--instead-of=structurizecfg", "--mcpu=gfx900", "k.ll")
     assert "this is in the function @hard" in said
     assert "@easy" not in said
+
+
+def test_callees_are_still_compiled_first(tmp_path):
+    """The callee also has an argument on the stack, whose alignment must not become that of its frame."""
+    text = """target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @k() {\n  call void @f(<32 x i32> zeroinitializer)\n  ret void\n}
+define void @f(<32 x i32> %v) {
+  %slot = alloca i32, addrspace(5)\n  %last = extractelement <32 x i32> %v, i32 31
+  store volatile i32 %last, ptr addrspace(5) %slot\n  ret void\n}
+"""
+    fill(tmp_path, {"k.ll": text})
+    ours = compiled("-p", "idle.dl", "--after=finalize-isel", "--mcpu=gfx900", "k.ll")
+    assert ours == llvm.tool("llc-22", "-mcpu=gfx900", "-enable-ipra=0", "k.ll", "-o", "-").stdout
