@@ -11,6 +11,8 @@ from .api import parse as parse
 from .api import read as read
 from .api import to_pydatalog as to_pydatalog
 from .bisect import Bisector as Bisector
+from .compare import Comparer as Comparer
+from .compare import Side as Side
 from .engine import Diagnostic as Diagnostic
 from .engine import Error as Error
 from .engine import Limits as Limits

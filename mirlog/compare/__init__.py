@@ -1,8 +1,11 @@
 """Two pipelines over the same files.
 
-sides.py   runs both on one file, and finds the functions that differ
-report.py  adds that up over a corpus, as tables and as JSON
-page.py    the same as a web page, with the diffs
+sides.py     one side's passes
+work.py      runs both sides on one file, and finds the functions that differ
+report.py    adds that up over a corpus, as tables and as JSON
+page.py      the same as a web page, with the diffs
+plot.py      the page's charts
+comparer.py  the API
 """
 
 import lazy_loader

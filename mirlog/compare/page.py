@@ -7,23 +7,31 @@ from string import Template
 from typing import Any
 
 from ..engine import plural
+from .plot import plot
 from .report import Report, Table
-from .sides import Change
+from .work import Change
 
 _STYLES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
-def render_page(report: Report, failures: Sequence[Mapping[str, str]]) -> str:
+def render_page(report: Report, failures: Sequence[Mapping[str, str]] = ()) -> str:
     sections = [_section(table.title, _table(table)) for table in report.tables() if table.rows]
     errors = "".join(f"<pre>{escape(failure['error'])}</pre>" for failure in failures)
     template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
     return template.substitute(
-        a=escape(str(report.sides[0])),
-        b=escape(str(report.sides[1])),
+        a=escape(report.sides[0]),
+        b=escape(report.sides[1]),
         failures=errors and _section(f"{plural(len(failures), 'file')} failed, and counted nowhere below", errors),
         tables="\n".join(sections),
+        plots=_plots(report),
         changes=_changes(report),
     )
+
+
+def _plots(report: Report) -> str:
+    figures = "".join(plot(report.moves[name]) for name in sorted(report.moves))
+    legend = "<p>A bar for each function in which the measure changes, from the most helped to the most hurt.</p>"
+    return figures and _section("Changes by function", f'{legend}<div class="plots">{figures}</div>')
 
 
 def _section(title: str, content: str) -> str:

@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..api import render_rows
-from .sides import Change, Compared, Side
+from .work import Change, Compared, Comparing
+
+_MORE_IS_BETTER = {"occupancy"}
+_WORST_CASES = 3
 
 
 class Signed(int):
@@ -32,17 +34,42 @@ class Table(NamedTuple):
     rows: list[list[Any]]
 
 
-class Report:
-    """Only the `kept` largest changes stay in memory. `rules` has each side's."""
+class Move(NamedTuple):
+    """A function in which one measure differs."""
 
-    def __init__(self, sides: tuple[Side, Side], rules: Sequence[Sequence[str]], kept: int) -> None:
-        self.sides, self._kept = sides, kept
-        self._rules = list(dict.fromkeys(rule for side in rules for rule in side))
+    measure: str
+    file: str
+    function: str
+    a: int
+    b: int
+
+    @property
+    def share(self) -> Percent:
+        """What grows from nothing counts as having grown from 1."""
+        return _share(self.b - self.a, abs(self.a) or 1)
+
+    @property
+    def harm(self) -> float:
+        """It is negative for a function that is helped."""
+        return -self.share if self.measure in _MORE_IS_BETTER else self.share
+
+
+class Report:
+    """Only the `kept` largest changes stay in memory with their diffs."""
+
+    def __init__(self, work: Comparing, kept: int) -> None:
+        sides, self._point, self._kept = work.sides, work.options.point, kept
+        self.sides = [side.described("llc as it is" if self._point else "the input") for side in sides]
+        if self._point:
+            place = f"{self._point.side.replace('-', ' ')} {self._point.name}"
+            self.sides = [
+                f"{text}, {place}" if side.names else text for text, side in zip(self.sides, sides, strict=True)
+            ]
+        self._editing_rules = work.editing_rules
+        self._rules = list(dict.fromkeys(rule for side in work.rules for rule in side))
+        self.moves: dict[str, list[Move]] = {}
         self._files = self._affected_files = self._functions = self.affected_functions = 0
         self._totals: Counter[str] = Counter()
-        self._differences: Counter[str] = Counter()
-        self._up: Counter[str] = Counter()
-        self._down: Counter[str] = Counter()
         self._firings: tuple[Counter[str], Counter[str]] = Counter(), Counter()
         self.largest: list[Change] = []
 
@@ -56,60 +83,106 @@ class Report:
             total.update(firings)
         for change in file.changes:
             for name in change.a.keys() | change.b.keys():
-                self._differences[name] += (difference := change.b[name] - change.a[name])
-                self._up[name] += difference > 0
-                self._down[name] += difference < 0
+                if change.a[name] != change.b[name]:
+                    move = Move(name, change.file, change.function, change.a[name], change.b[name])
+                    self.moves.setdefault(name, []).append(move)
         if file.changes:
             self.largest = sorted(self.largest + file.changes, key=lambda change: -change.lines)[: self._kept]
 
     @property
     def measures(self) -> list[str]:
-        return sorted(self._totals.keys() | self._differences.keys())
+        return sorted(self._totals.keys() | self.moves.keys())
+
+    def _summary(self, measure: str) -> dict[str, int]:
+        moves, total = self.moves.get(measure, []), self._totals[measure]
+        affected_a, affected_b = sum(move.a for move in moves), sum(move.b for move in moves)
+        summary = {
+            "a": total,
+            "b": total + affected_b - affected_a,
+            "up": sum(move.b > move.a for move in moves),
+            "down": sum(move.b < move.a for move in moves),
+        }
+        if not self._point:
+            return summary
+        return summary | {
+            "affected_a": affected_a,
+            "affected_b": affected_b,
+            "helped": sum(move.harm < 0 for move in moves),
+            "hurt": sum(move.harm > 0 for move in moves),
+        }
+
+    def _worst(self) -> list[Move]:
+        """For each measure, the functions that are hurt by the largest share."""
+        hurt = ([move for move in self.moves[name] if move.harm > 0] for name in sorted(self.moves))
+        return [move for moves in hurt for move in sorted(moves, key=lambda move: -move.harm)[:_WORST_CASES]]
+
+    def _never_fired(self) -> list[list[str]]:
+        sides = zip(self._editing_rules, self._firings, strict=True)
+        return [[rule for rule in rules if not firings[rule]] for rules, firings in sides]
 
     def tables(self) -> list[Table]:
+        """Only final code can be said to be helped or hurt, so those tables are for a comparison inside llc."""
         counts = [("files", self._files, self._affected_files), ("functions", self._functions, self.affected_functions)]
         affected = [[name, whole, part, _share(part, whole)] for name, whole, part in counts]
-        measures = [
-            [name, a, a + change, Signed(change), _share(change, a), self._up[name], self._down[name]]
-            for name in self.measures
-            for a, change in [(self._totals[name], self._differences[name])]
+        summaries = {name: self._summary(name) for name in self.measures}
+        totals = [[name, *_from_to(each["a"], each["b"]), each["up"], each["down"]] for name, each in summaries.items()]
+        tables = [
+            Table("Affected", ["", "Total", "Affected", "Share"], affected),
+            Table("Measures", ["Measure", "A", "B", "Change", "Share", "Functions up", "Functions down"], totals),
         ]
+        if self._point:
+            moved = [
+                [name, *_from_to(each["affected_a"], each["affected_b"]), each["helped"], each["hurt"]]
+                for name, each in summaries.items()
+                if name in self.moves
+            ]
+            worst = [
+                [move.measure, move.file, f"@{move.function}", move.a, move.b, move.share] for move in self._worst()
+            ]
+            tables += [
+                Table("Helped and hurt", ["Where it changes", "A", "B", "Change", "Share", "Helped", "Hurt"], moved),
+                Table("Worst cases", ["Most hurt in", "File", "Function", "A", "B", "Share"], worst),
+            ]
+
         a, b = self._firings
         firings = [[rule, a[rule], b[rule], Signed(b[rule] - a[rule])] for rule in self._rules if a[rule] or b[rule]]
+        idle = [[letter, ", ".join(rules)] for letter, rules in zip("AB", self._never_fired(), strict=True) if rules]
         return [
-            Table("Affected", ["", "Total", "Affected", "Share"], affected),
-            Table("Measures", ["Measure", "A", "B", "Change", "Share", "Functions up", "Functions down"], measures),
+            *tables,
             Table("Firings", ["Firings of rule", "A", "B", "Change"], firings),
+            Table("Never fired", ["Side", "Rules that never fired"], idle),
         ]
 
     def changes(self, count: int | None = None) -> Table:
         """The largest first, with a column for each measure that moves in any function."""
-        moved = [name for name in self.measures if self._up[name] or self._down[name]]
+        moved = sorted(self.moves)
         rows = [
             [change.file, f"@{change.function}", change.lines, *(Signed(change.b[m] - change.a[m]) for m in moved)]
             for change in self.largest[:count]
         ]
         return Table("Largest changes", ["File", "Function", "Lines", *(name.capitalize() for name in moved)], rows)
 
-    def text(self, top: int) -> str:
+    def text(self, top: int = 10) -> str:
         tables = [render_rows(columns, rows) for _, columns, rows in [*self.tables(), self.changes(top)] if rows]
         return "\n".join([f"A: {self.sides[0]}\nB: {self.sides[1]}\n", *tables])
 
-    def data(self) -> dict[str, object]:
+    def data(self) -> dict[str, Any]:
         a, b = self._firings
         return {
-            "a": str(self.sides[0]),
-            "b": str(self.sides[1]),
+            "a": self.sides[0],
+            "b": self.sides[1],
             "functions": self._functions,
             "changed_functions": self.affected_functions,
-            "measures": {
-                name: {"a": total, "b": total + self._differences[name], "up": self._up[name], "down": self._down[name]}
-                for name in self.measures
-                for total in [self._totals[name]]
-            },
+            "measures": {name: self._summary(name) for name in self.measures},
+            "worst": [move._asdict() for move in self._worst()] if self._point else [],
             "firings": {rule: {"a": a[rule], "b": b[rule]} for rule in self._rules},
+            "never_fired": dict(zip("ab", self._never_fired(), strict=True)),
             "largest": [
                 {"file": file, "function": function, "lines": lines, "a": dict(one), "b": dict(other)}
                 for file, function, lines, one, other, _, _ in self.largest
             ],
         }
+
+
+def _from_to(a: int, b: int) -> list[int | float]:
+    return [a, b, Signed(b - a), _share(b - a, a)]

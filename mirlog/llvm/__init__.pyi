@@ -1,6 +1,8 @@
+from .final import final_code as final_code
 from .points import Point as Point
 from .printed import stopped_text as stopped_text
 from .splice import Splice as Splice
+from .splice import Stopped as Stopped
 from .tools import Choice as Choice
 from .tools import Tools as Tools
 from .tools import ending as ending

@@ -94,6 +94,8 @@ class Locator:
     def __init__(self, tools: Tools, point: Point) -> None:
         self._tools, self._point = tools, point
         self.place = functools.cache(self._place)
+        if point.side not in ("before", "after", "instead-of"):
+            raise Misuse.of(point.side, "a point is before, after or instead-of one of llc's passes")
         if not re.fullmatch(r"[-\w]+(,[0-9]{1,4})?", point.name, re.ASCII):
             raise Misuse.of(point.name, "expected the name of one of llc's passes, or NAME,N for a later instance")
         try:

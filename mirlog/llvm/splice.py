@@ -17,6 +17,8 @@ from .tools import REPORT_FRAMES, Tools, is_mir, triple_of
 
 _FUNCTION_START = re.compile(r'define [^@]*(@"[^"]*"|@[^(]*)|name: +(.*)')
 _ASSEMBLY = ("-filetype=asm", "-asm-verbose")
+_NEVER = 1000
+"""No pass has this many instances, so llc runs to its end when it is told to stop at this one."""
 
 # From these passes on, llc knows things that are not in the text of LLVM IR.
 _BOTTOM_UP, _PROTECTOR = "DummyCGSCCPass", "stack-protector"
@@ -55,6 +57,7 @@ class Splice:
     def __init__(self, tools: Tools, point: Point) -> None:
         self._tools, self._point = tools, point
         self._locator = Locator(tools, point)
+        self._last_control: tuple[Module, Control, Run] | None = None
 
     def stop(self, data: bytes, name: str) -> Stopped:
         """The module at the point: LLVM IR before instruction selection, and MIR from then on."""
@@ -98,7 +101,17 @@ class Splice:
         except Lost as lost:
             raise Error.at(Span(stopped.name), f"llc cannot be resumed {self._point}: it loses {lost}") from None
 
-    def _resume_under_control(self, stopped: Stopped, edited: Module, filetype: str) -> tuple[bytes, str]:
+    def final_mir(self, stopped: Stopped, edited: Module) -> Module:
+        """The module behind the last of llc's passes, which is what its assembly is printed from."""
+        never = f"-stop-before={self._point.name.partition(',')[0]},{_NEVER}"
+        printed, _ = _resumed(stopped, edited, stopped.place.route, never)
+        target = _target_for_rules(stopped.place, stopped.tools, stopped.text)
+        return parse(stopped_text(printed), f"{stopped.name} (after all passes)", **target)
+
+    def _control(self, stopped: Stopped) -> tuple[Control, Run]:
+        """With the run that is resumed unedited. The last is kept, as `compare` resumes from one stop twice."""
+        if self._last_control and self._last_control[0] is stopped.module:
+            return self._last_control[1:]
         place, tools = stopped.place, stopped.tools
         doing = "fails on this file even without the passes"
         straight = Run(*tools.run("llc", stopped.data, stopped.name, doing, *_ASSEMBLY, REPORT_FRAMES))
@@ -107,7 +120,12 @@ class Splice:
         except Error as error:
             note = Diagnostic(Span(stopped.name), f"even with no edit, llc cannot be resumed {self._point}", "note")
             raise Error(*error.diagnostics, note) from None
-        control = Control(straight, resumed, place)
+        self._last_control = stopped.module, Control(straight, resumed, place), resumed
+        return self._last_control[1:]
+
+    def _resume_under_control(self, stopped: Stopped, edited: Module, filetype: str) -> tuple[bytes, str]:
+        place, tools = stopped.place, stopped.tools
+        control, resumed = self._control(stopped)
 
         warning = ""
         if drift := control.drift():
@@ -162,6 +180,12 @@ def _resumed(stopped: Stopped, module: Module, route: Route, *arguments: str) ->
 
 def _assembled(stopped: Stopped, assembly: bytes) -> bytes:
     """Repairs are made in assembly, so the assembler beside llc makes their object."""
+    name, flags = f"{stopped.name} (as assembly)", assembler_flags(stopped, assembly)
+    return stopped.tools.run("llvm-mc", assembly, name, "cannot make the object", *flags, "-filetype=obj")[0]
+
+
+def assembler_flags(stopped: Stopped, assembly: bytes) -> list[str]:
+    """The target of the finished code, as llvm-mc takes it."""
     given = stopped.tools.command("llc", stopped.data)[1:]
     options = {"mtriple": triple_of(stopped.text), "target-abi": target_abi(stopped.text)}
     options["mcpu"] = max(function_attribute(stopped.text, "target-cpu"), default="")
@@ -174,9 +198,7 @@ def _assembled(stopped: Stopped, assembly: bytes) -> bytes:
     listed = ",".join(function_attribute(stopped.text, "target-features")).split(",")
     features = [each for each in dict.fromkeys(listed) if each.startswith("+")]
     options["mattr"] = ",".join([*features, *_target_options(given, "mattr").values()])
-    flags = [f"-{option}={value}" for option, value in options.items() if value]
-    name = f"{stopped.name} (as assembly)"
-    return stopped.tools.run("llvm-mc", assembly, name, "cannot make the object", *flags, "-filetype=obj")[0]
+    return [f"-{option}={value}" for option, value in options.items() if value]
 
 
 def _named(data: bytes, name: str) -> bytes:

@@ -72,7 +72,7 @@ class Tools:
         options = {"mtriple": "" if is_bitcode(data) or triple_of(data) else _DEFAULT_TRIPLE}
         options |= {option: value for option, value in self.target.items() if value}
         flags = [f"-{option}={value}" for option, value in options.items() if value]
-        if tool == "llvm-mc":  # It spells the target's options differently, so the caller gives them.
+        if tool not in ("llc", "opt"):  # The others spell the target's options differently, so the caller gives them.
             flags = []
         if tool != "llc":
             return [os.path.join(folder, name.replace("llc", tool, 1)), *flags, *arguments]
@@ -84,8 +84,9 @@ class Tools:
         """What a tool prints for some input, on standard output and on standard error."""
         command = self.command(tool, data, *arguments)
         environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+        streams = ["-"] if tool == "llvm-nm" else ["-o", "-"]
         try:
-            done = subprocess.run([*command, "-o", "-"], input=data, capture_output=True, env=environment, check=False)
+            done = subprocess.run([*command, *streams], input=data, capture_output=True, env=environment, check=False)
         except OSError as error:
             raise Error.at(Span(name), f"cannot run {command[0]}: {error.strerror}") from None
         said = done.stderr.decode(errors="replace")

@@ -58,6 +58,8 @@ BLOCKS = [block for page in PAGES if page.name not in sessions.PAGES for block i
 
 @pytest.mark.parametrize(("command", "expected"), [each for block in BLOCKS for each in sessions.commands(block)])
 def test_command_example(command, expected):
+    if "--instead-of" in command:
+        llvm.tool("llc-22", "--version")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         command, shell=True, cwd=ROOT, env=os.environ | {"PATH": path}, capture_output=True, text=True

@@ -1,14 +1,20 @@
 """`mirlog compare`."""
 
+from __future__ import annotations
+
 import functools
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..batch import Batch, Setup, batches, pass_names, runs_llc
 from ..options import RULE_FILE, Command, evaluates, input_paths, reads_ir, setting
 from ..output import emit
+from ..points import MISSING_POINT, at_point
+
+if TYPE_CHECKING:
+    from ...llvm import Point
 
 
 def _side(letter: str) -> Command:
@@ -34,7 +40,10 @@ def _side(letter: str) -> Command:
 @click.option("-p", "--passes", multiple=True, metavar="PASS[,PASS]", help="For each side that has none of its own.")
 @_side("a")
 @_side("b")
+@at_point
 @input_paths
+@click.option("--cycles", is_flag=True, help="With a point, add llvm-mca's estimate.")
+@click.option("--diff", is_flag=True, help="Also print each difference.")
 @click.option("--html", metavar="FILE", help="Also write a web page, with the diffs.")
 @click.option("--top", type=click.IntRange(0), default=10, metavar="N", help="Changes to list. [default: 10]")
 @click.option("--diffs", type=click.IntRange(0), default=500, metavar="N", help="In the page and JSON. [default: 500]")
@@ -47,7 +56,10 @@ def compare(
     passes: tuple[str, ...],
     a: list[Any],
     b: list[Any],
+    point: Point | None,
     inputs: tuple[str, ...],
+    cycles: bool,
+    diff: bool,
     html: str | None,
     top: int,
     diffs: int,
@@ -60,9 +72,10 @@ def compare(
     """Compare two pipelines over many files.
 
     A pass is a shipped name, a .dl file, or llc:NAME for one of LLVM's. A side without passes is the input.
+    Given a point of llc's pipeline, both sides are compiled to final code.
     """
     from ...batch import plan
-    from ...compare import Comparing, Report, Side
+    from ...compare import Comparing, Options, Report, Side
 
     first, second = (Side(pass_names(own or passes), settings, disable) for own, settings, disable in (a, b))
     if first == second:
@@ -71,9 +84,14 @@ def compare(
         raise click.UsageError("with both -a and -b, no side is left for -p")
     if html == setup.json == "-":
         raise click.UsageError("only one of --html and --json can go to standard output")
-    build = functools.partial(Comparing, (first, second), measures, rules, target, llc)
-    batch = Batch(build, inputs, plan(inputs), setup, reports=[html])
-    report = Report((first, second), batch.work.rules, max(top, diffs) if html or setup.json else top)
+    if diff and "-" in (html, setup.json):
+        raise click.UsageError("--diff goes to standard output, so give --html and --json a file")
+    if cycles and not point:
+        raise click.UsageError(f"--cycles is for final code; {MISSING_POINT}")
+    options = Options(measures, point, cycles, diff)
+    build = functools.partial(Comparing, (first, second), options, rules, target, llc)
+    batch = Batch(build, inputs, plan(inputs, suffix=".s" if point else ""), setup, reports=[html])
+    report = Report(batch.work, max(top, diffs) if html or setup.json else top)
     for compared in batch.results():
         report.add(compared)
     if "-" not in (html, setup.json) and len(batch.summary.failures) < batch.summary.files:

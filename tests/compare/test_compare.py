@@ -5,7 +5,7 @@ import pytest
 
 import llvm
 from helpers import function, run
-from kernels import LOOP, fill, kernel
+from kernels import GROW, LOOP, fill, kernel
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "skips.mir"
 PEEPHOLE = "si-pre-emit-peephole"
@@ -79,10 +79,11 @@ def test_llvm_ir_is_compared_with_opt(tmp_path):
     assert measures["instructions"]["b"] == expected.count("\n  ") > measures["instructions"]["a"]
 
 
-def test_a_failed_file_counts_nowhere_and_names_stay_text(tmp_path, grow):
+def test_a_failed_file_counts_nowhere_and_names_stay_text(tmp_path):
+    fill(tmp_path, {"grow.dl": GROW})
     name = "<script>alert(1)</script>"
     fill(tmp_path / "in", {"<b>.mir": function("bb.0:\n  S_NOP 0 ; <i>", f"'{name}'"), "bad.mir": "<u>"})
-    done = run("compare", "-b", grow, "in", "--html", "report.html")
+    done = run("compare", "-b", "grow.dl", "in", "--html", "report.html")
     page = (tmp_path / "report.html").read_text()
     assert (done.exit_code, done.stderr.split("\n")[-2]) == (1, "2 files: 1 changed, 1 failed")
     assert "files            1           1  100.00%" in done.stdout
