@@ -21,3 +21,5 @@ from .engine import Variant as Variant
 from .ir import Module as Module
 from .reduce import Reducer as Reducer
 from .store import Database as Database
+from .validate import Validator as Validator
+from .validate import Verdict as Verdict

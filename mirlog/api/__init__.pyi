@@ -2,6 +2,7 @@ from .bridge import to_pydatalog as to_pydatalog
 from .checks import Checker as Checker
 from .datalog import Datalog as Datalog
 from .diffs import diff_hunks as diff_hunks
+from .diffs import matching_runs as matching_runs
 from .diffs import unified_diff as unified_diff
 from .evaluation import Evaluation as Evaluation
 from .explain.spots import modules_with_spot as modules_with_spot

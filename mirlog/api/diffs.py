@@ -4,7 +4,7 @@ import bisect
 import difflib
 import itertools
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 
 _CONTEXT = 3
 _MOST_PAIRS = 250_000
@@ -23,7 +23,7 @@ class _Matcher(difflib.SequenceMatcher[str]):
 
     def get_matching_blocks(self) -> list[difflib.Match]:
         merged: list[Match] = []
-        for start, other, length in sorted(_matches(self._old, self._new)):
+        for start, other, length in sorted(matching_runs(self._old, self._new)):
             if merged and (start, other) == (merged[-1][0] + merged[-1][2], merged[-1][1] + merged[-1][2]):
                 merged[-1] = *merged[-1][:2], merged[-1][2] + length
             elif length:
@@ -31,7 +31,8 @@ class _Matcher(difflib.SequenceMatcher[str]):
         return [difflib.Match(*match) for match in [*merged, (len(self._old), len(self._new), 0)]]
 
 
-def _matches(old: Sequence[str], new: Sequence[str]) -> Iterator[Match]:
+def matching_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match]:
+    """The runs of items that two sequences have in common, in no particular order."""
     pending = [(0, len(old), 0, len(new))]
     while pending:
         a, a_end, b, b_end = pending.pop()
@@ -51,7 +52,7 @@ def _matches(old: Sequence[str], new: Sequence[str]) -> Iterator[Match]:
             yield from ((a + i, b + j, length) for i, j, length in blocks)
 
 
-def _anchors(left: Sequence[str], right: Sequence[str]) -> list[tuple[int, int]]:
+def _anchors(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The most lines that each side has once, and both in the same order."""
     in_left, in_right = Counter(left), Counter(right)
     places = {line: j for j, line in enumerate(right) if in_right[line] == 1 == in_left[line]}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 @checks
 @expression
 @click.option("-p", "--passes", multiple=True, metavar="PASS[,PASS]", help="Keep a firing of these instead.")
+@click.option("--differs", is_flag=True, help="Keep a difference that validate finds with those passes.")
 @click.option("-o", "--output", default="-", metavar="OUT", help="[default: stdout]")
 @click.option("--match", default="", metavar="TEXT", help="Keep the first finding, row or rule that has this text.")
 @click.option("--run-pass", multiple=True, metavar="NAME[,NAME]", help="LLVM's pass that adds the finding or row.")
@@ -34,6 +36,7 @@ def reduce(
     files: tuple[str, ...],
     body: str | None,
     passes: tuple[str, ...],
+    differs: bool,
     output: str,
     match: str,
     run_pass: tuple[str, ...],
@@ -42,20 +45,27 @@ def reduce(
     target: dict[str, str],
     rules: dict[str, Any],
 ) -> None:
-    """Shrink a file while it has a finding, a row or a firing."""
+    """Shrink a file while it has a finding, a row, a firing or a difference."""
     from ...api import Packing, Pipeline, decode_module, encode_module, names_one_file
     from ...batch import plan, protect, write_output
     from ...engine import recorded
     from ...reduce import Reducer, instruction_count
+    from ...validate import Options, ValidatingPasses
 
     if bool(passes) == bool(files or body is not None):
         raise click.UsageError("give a check with -r, a query with -e, or passes with -p")
+    if differs and (run_pass or lit or not passes):
+        raise click.UsageError("--differs takes its passes from -p, which may name llc:NAME, and writes no lit test")
     if passes and lit and not run_pass:
         raise click.UsageError("with -p and --lit, give --run-pass, to name LLVM's pass that is to do as the rules do")
     jobs = plan([source])
     if not names_one_file([source]):
         raise click.UsageError("reduce takes one file")
-    build = functools.partial(Pipeline, *pass_names(passes), **rules) if passes else detector(files, body, rules)
+    build: Callable[[], Any]
+    if differs:
+        build = functools.partial(ValidatingPasses, pass_names(passes), llc, Options(rules, target))
+    else:
+        build = functools.partial(Pipeline, *pass_names(passes), **rules) if passes else detector(files, body, rules)
     with recorded() as rule_texts:
         keep = build()
     protect(jobs, [] if output == "-" else [output], rule_texts)
@@ -63,7 +73,8 @@ def reduce(
 
     reducer = Reducer(run_pass=pass_names(run_pass), llc=llc[0], llc_args=llc[1], **target)
     module = decode_module(jobs[0].load(), source, **target)
-    reduced = reducer.run(module, keep, match=match, progress=_show_size)
+    goal = keep.test_of_difference(module, match) if isinstance(keep, ValidatingPasses) else keep
+    reduced = reducer.run(module, goal, match=match, progress=_show_size)
     if lit:
         data = reducer.lit_test(reduced, keep if isinstance(keep, Pipeline) else None).encode(errors="surrogateescape")
     else:

@@ -1,0 +1,63 @@
+"""The functors through which the model of LLVM IR asks about types, and about text outside the bodies of functions."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ..engine import Functor
+from .endings import NoModel
+from .types import Kind, Types, bounds
+
+_HEADER = re.compile(r'(?m)^[ \t]*(?:declare|define)\b([^@\n]*)@("[^"]*"|[-$.\w]+)\((.*)')
+_RANGE_NODE = re.compile(r"(?m)^[ \t]*(![\w.]+)\s*=\s*!\{(i\d+ -?\d+, i\d+ -?\d+)\}")
+_RANGE = re.compile(r"\brange\(([^)]*)\)")
+
+
+def questions(module_text: str, types: Types) -> dict[str, Functor]:
+    """rules/validate/ll/types.dl says what each one answers."""
+    declared = _HEADER.findall(module_text)
+    headers = {name.strip('"'): words for words, name, _ in declared}
+    parameters = {name.strip('"'): rest for _, name, rest in declared}
+    range_nodes = dict(_RANGE_NODE.findall(module_text))
+
+    def about_type(answer: Callable[..., int]) -> Functor:
+        def ask(text: str, *others: Any) -> int:
+            try:
+                return answer(types[text], *others)
+            except NoModel:
+                return -1
+
+        return ask
+
+    def member_path(text: str, path: str) -> Any:
+        type = types[text]
+        for index in map(int, path.split()):
+            type = type.fields[index if type.kind is Kind.STRUCTURE else 0]
+        return type
+
+    def below(answer: Callable[..., int]) -> Functor:
+        return lambda text, path, *others: about_type(lambda _: answer(member_path(text, path), *others))(text)
+
+    def return_range(name: str) -> str:
+        found = _RANGE.search(headers.get(name, ""))
+        return found[1] if found else ""
+
+    return {
+        "scalar_bits": about_type(lambda type: type.scalar.bits if type.scalar.is_scalar else 0),
+        "vector_elements": about_type(lambda type: type.length if type.kind is Kind.VECTOR else 0),
+        "member_size": below(lambda type: type.size),
+        "member_count": below(lambda type: type.length),
+        "member_is_structure": below(lambda type: type.kind is Kind.STRUCTURE),
+        "field_offset": below(lambda type, index: type.offset_of(index)),
+        "natural_align": about_type(lambda type: type.align),
+        "header_words": lambda name: f" {headers.get(name, '')} ",
+        "declared_parameters": lambda name: parameters.get(name, ""),
+        "return_range": return_range,
+        "range_node": lambda node: range_nodes.get(node, ""),
+        "range_start": lambda text: _signed(bounds(text, 64)[0]),
+        "range_length": lambda text: _signed(bounds(text, 64)[1]),
+    }
+
+
+def _signed(word: int) -> int:
+    return word - (word >> 63 << 64)

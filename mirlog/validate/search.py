@@ -1,0 +1,198 @@
+"""Runs both versions of a function on many inputs, steered toward what has changed."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .changes import Change
+from .inputs import Inputs
+from .linking import Stretch, Version
+from .listing import Listing
+from .machine import Ending, Machine, Repetition, World, lanes_of
+from .observations import Difference, first_difference
+
+_FEWEST_RUNS, _MOST_RUNS = 4, 256
+_STEPS_FOR_EACH_INSTRUCTION, _STEPS_FOR_EACH_FUNCTION = 8, 30_000
+"""The allowance of both versions together, at an effort of 1. It is tripled while no run has reached the change."""
+_STEPS_TO_START = 100
+"""What it costs to make the inputs of a run."""
+_CHAOTIC_RUNS = 32
+_MOST_EXCUSED = 6
+
+
+class Found(NamedTuple):
+    """`steps` is what the old version was allowed."""
+
+    difference: Difference
+    world: World
+    steps: int
+
+
+@dataclass
+class Findings:
+    """`runs` could be compared, and `cut_off` of them did not end. `setbacks` has why the others could not."""
+
+    runs: int = 0
+    cut_off: int = 0
+    old_reached: set[int] = field(default_factory=set)
+    new_reached: set[int] = field(default_factory=set)
+    setbacks: Counter[str] = field(default_factory=Counter)
+    found: Found | None = None
+    doubt: str = ""
+    """Why a difference that was seen is not reported as one."""
+
+
+class Sides(NamedTuple):
+    """Two versions of a module, with the change in each function that differs."""
+
+    old: Version
+    new: Version
+    changes: dict[str, Change]
+    has_undefined_behaviour: bool
+    """Whether code that is cut off might still turn out to mean nothing, as LLVM IR may."""
+
+
+def allowance_for_new(old: Machine, steps: int) -> int:
+    """The new version gets several times as far as the old, so it is not cut off just for being slower."""
+    return 4 * old.steps + 2000 if old.ending is Ending.FINISHED else steps + steps // 4
+
+
+class Search:
+    def __init__(self, sides: Sides, name: str, seed: int, effort: float) -> None:
+        self._sides, self._name, self._effort = sides, name, effort
+        self._rng = random.Random(f"{seed} {name}")
+        self._change = sides.changes[name]
+        self._listing = sides.old.listings[name]
+        self._size = len(self._change.kept) + len(self._change.old)
+        self._constants = _constants(self._listing, sides.new.listings[name], self._change)
+        self._seen: set[Stretch] = set()
+        self._counted: set[Stretch] = set()
+        self._promising: list[Inputs] = []
+        self._spent = self._excused = 0
+        self.findings = Findings()
+
+    def run(self) -> Findings:
+        findings = self.findings
+        allowance = self._effort * (_STEPS_FOR_EACH_FUNCTION + _STEPS_FOR_EACH_INSTRUCTION * self._size)
+        for number in range(max(_FEWEST_RUNS, int(self._effort * _MOST_RUNS))):
+            is_reached = findings.old_reached or findings.new_reached
+            if number >= _FEWEST_RUNS and self._spent > allowance * (1 if is_reached else 3):
+                break
+            if self._promising and number % 2 and number > 2 * _FEWEST_RUNS:
+                inputs = self._rng.choice(self._promising[-4:]).varied(self._rng)
+            else:
+                inputs = Inputs.fresh(number, self._rng, self._constants, self._listing.lanes)
+            # Now and then a run may go much further, for the sake of loops with a long fixed count.
+            steps = int((1000 + 2 * self._size) * (4 * max(1.0, self._effort) if number % 8 == 6 else 1))
+            findings.found = self._try(inputs, steps)
+            if findings.found:
+                findings.found = self._with_one_lane(findings.found)
+            if findings.found or self._excused >= _MOST_EXCUSED:
+                break
+        return findings
+
+    def _with_one_lane(self, found: Found) -> Found:
+        inputs = found.world.inputs
+        lanes = lanes_of(inputs.mask)
+        simpler = (self._try(inputs._replace(mask=1 << lane), found.steps) for lane in lanes[:8] if len(lanes) > 1)
+        return next(filter(None, simpler), found)
+
+    def _run(self, version: Version, world: World, steps: int) -> Machine:
+        machine = Machine(version, world, steps).run(self._name)
+        self._spent += machine.steps * (6 + world.inputs.mask.bit_count()) // 8
+        return machine
+
+    def _try(self, inputs: Inputs, steps: int) -> Found | None:
+        world, findings = World(inputs), self.findings
+        self._spent += _STEPS_TO_START
+        old = self._run(self._sides.old, world, steps)
+        if not old.reached <= self._seen:
+            self._seen |= old.reached
+            self._promising.append(inputs)
+        if old.ending is Ending.UNDEFINED:
+            findings.setbacks[f"the old version {old.cause}, which is undefined behaviour"] += 1
+            return None
+        new = self._run(self._sides.new, world, allowance_for_new(old, steps))
+        if old.ending is Ending.FINISHED and new.ending is Ending.CUT_OFF:
+            new = Machine(self._sides.new, world, 4 * allowance_for_new(old, steps))
+            new.watcher = Repetition()
+            self._spent += new.run(self._name).steps
+        if not (difference := first_difference(old, new)):
+            self._count(old, new)
+        elif self._sides.has_undefined_behaviour and old.ending is not Ending.FINISHED:
+            findings.setbacks[_why_unfinished(old)] += 1
+        elif self._rests_on_undefined(difference, old, new, steps):
+            findings.setbacks["what the old version shows depends on an undefined value"] += 1
+            self._spent += _STEPS_TO_START
+        elif reason := self._doubt(old, new):
+            findings.doubt = f"the versions differ, but the change rests on {reason}, which has no exact model"
+            self._excused += 1
+        else:
+            findings.runs += 1
+            return Found(difference, world, steps)
+        return None
+
+    def _count(self, old: Machine, new: Machine) -> None:
+        """A run that did not end counts if both versions got to show something, and showed the same."""
+        findings, ended = self.findings, (Ending.FINISHED, Ending.DEAD_END)
+        if old.ending is Ending.FINISHED and new.ending is Ending.CUT_OFF:
+            findings.doubt = f"the old version ends after {old.steps} steps, and the new one not after {new.steps}"
+            self._excused += 1
+            return
+        if old.ending not in ended or new.ending not in ended:
+            stores = list(zip(old.memory.stores, new.memory.stores, strict=False))
+            has_shown = (old.events and new.events) or stores
+            is_blocked = Ending.NO_MODEL in (old.ending, new.ending)
+            if is_blocked or not has_shown or any(before != after for before, after in stores):
+                findings.setbacks[_why_unfinished(new if new.ending is Ending.NO_MODEL else old)] += 1
+                return
+            findings.cut_off += 1
+        findings.runs += 1
+        for run, changed, reached in (
+            (old, self._change.old, findings.old_reached),
+            (new, self._change.new, findings.new_reached),
+        ):
+            for stretch in run.reached - self._counted:
+                reached.update(changed.keys() & stretch.instructions)
+            self._counted |= run.reached
+
+    def _rests_on_undefined(self, difference: Difference, old: Machine, new: Machine, steps: int) -> bool:
+        """Whether the old version could show something else there, or do anything at all."""
+        if self._sides.has_undefined_behaviour and old.met_undefined and new.ending is not Ending.FINISHED:
+            return True  # The machine does not notice a branch on undef, which LLVM may take for unreachable.
+        shown = difference.seen(old)
+        for number in range(_CHAOTIC_RUNS):
+            again = Machine(self._sides.old, old.world, steps, random.Random(number)).run(self._name)
+            self._spent += again.steps
+            if again.ending is Ending.UNDEFINED or difference.seen(again) != shown:
+                return True
+        return False
+
+    def _doubt(self, old: Machine, new: Machine) -> str:
+        """What the model lacks among the changed instructions that these runs have executed, in any function."""
+        reasons: set[str] = set()
+        for side, run in enumerate((old, new)):
+            doubts = run.version.listings[self._name].facts.doubts
+            executed = {number for stretch in run.executed for number in stretch.instructions}
+            for change in self._sides.changes.values():
+                statuses = change.new if side else change.old
+                reasons.update(doubts.get((number, statuses[number]), "") for number in statuses.keys() & executed)
+        return max(reasons, default="")
+
+
+def _why_unfinished(run: Machine) -> str:
+    return f"there is no model of {run.cause}" if run.ending is Ending.NO_MODEL else "the runs do not end"
+
+
+def _constants(old: Listing, new: Listing, change: Change) -> list[int]:
+    """The numbers in the code. Those that it has more often come up more often."""
+    found: Counter[int] = Counter({0: 1})
+    changed = [new.facts.instructions[number] for number in change.new]
+    for instruction in [*old.instructions(), *changed]:
+        for kind, value, _, _ in instruction.operands:
+            if kind == "number" or (kind == "constant" and value.lstrip("-").isdigit()):
+                found[int(value)] += 1
+    return [value for value, count in sorted(found.items()) for _ in range(count.bit_length())]
