@@ -116,7 +116,9 @@ def test_links_lead_somewhere():
 def test_the_library_compiles_without_warnings_and_declares_each_name_once():
     assert Program(edit_request()).warnings == ()
     paths = [path for path in sorted(LIBRARY.rglob("*.dl")) if path.parent.name != "edit"]
-    assert mirlog.Checker(*paths).warnings == []
+    # The model of LLVM IR needs functors, which a validator has.
+    assert mirlog.Checker(*(path for path in paths if "validate" not in path.relative_to(LIBRARY).parts)).warnings == []
+    assert mirlog.Validator(LIBRARY / "validate" / "machine.dl").warnings == []
     names = Counter(
         name for path in paths for name in re.findall(r"^\.(?:decl|type|comp) (\w+)", path.read_text(), re.MULTILINE)
     )
