@@ -34,7 +34,8 @@ class Task(NamedTuple):
     versions: int
     recursive: bool
     invents_values: bool
-    may_replan: bool
+    is_fixed: bool
+    """Whether it must keep to its first plan, as its result depends on that."""
     definition: bytes
     """The pickled clause or operator. Few runs need it."""
 
@@ -101,7 +102,7 @@ class Image:
         self.written_strata = 0
         """The strata after these are restricted copies and their seeds."""
         self.variants: dict[tuple[int, str], Task] = {}
-        """By a task and a seed or some repacked tables, the task that reads those instead."""
+        """By a task and a seed, an unfolded relation or some repacked tables, the task that takes its place."""
         self.order_matters = False
         """Whether a result can tell in which order rows were derived, as `autoinc` can."""
         self.spans: dict[int, Span] = {}

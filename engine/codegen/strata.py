@@ -102,7 +102,7 @@ def add_stratum(linker: Linker, relations: list[Relation], clauses: list[Simple]
             stratum.origins[relation.name] = Origin(facts, relation.source)
 
     limits = {relation.name: relation.size_limit for relation in relations if relation.size_limit is not None}
-    stratum.tasks.extend(add_task(image, number, clause, may_replan=not limits) for clause in clauses)
+    stratum.tasks.extend(add_task(image, number, clause, is_fixed=bool(limits)) for clause in clauses)
     for relation in relations:
         if relation.operator:
             call = OperatorCall(*relation.operator, image.schema.types[relation.columns[0].type].kind)
@@ -117,7 +117,7 @@ def add_stratum(linker: Linker, relations: list[Relation], clauses: list[Simple]
         stratum.advance.extend(linker.advance(relation.name, relation.span) for relation in relations)
 
 
-def add_task(image: Image, stratum: int, clause: Simple, may_replan: bool) -> Task:
+def add_task(image: Image, stratum: int, clause: Simple, is_fixed: bool = False) -> Task:
     members: Container[str] = image.strata[stratum].relations
     atoms = [goal.name for goal in clause.body if goal.op is Op.SCAN]
     nested = [inner.name for goal in clause.body for inner in walk(goal.body) if inner.op is Op.SCAN]
@@ -132,7 +132,7 @@ def add_task(image: Image, stratum: int, clause: Simple, may_replan: bool) -> Ta
         versions=max(1, growing),
         recursive=bool(growing),
         invents_values=not clause.head.target and any(g.op in (Op.APPLY, Op.PACK, Op.REDUCE) for g in clause.body),
-        may_replan=may_replan and len(atoms) + len(nested) > 1 and not counts_solutions(clause),
+        is_fixed=is_fixed or counts_solutions(clause),
         definition=pickle.dumps(clause._replace(head=_bare(clause.head), body=tuple(map(_bare, clause.body)))),
     )
     image.tasks.append(task)
@@ -160,7 +160,7 @@ def _add_operator(image: Image, stratum: int, head: str, span: Span, call: Opera
         versions=1,
         recursive=recursive,
         invents_values=False,
-        may_replan=False,
+        is_fixed=True,
         definition=pickle.dumps(call),
     )
     image.tasks.append(task)

@@ -52,9 +52,18 @@ def plan_join(
     steps = [Step(goal, windows.get(position, "all")) for position, goal in enumerate(clause.body)]
     planner = _Planner(layouts, statistics or Statistics(layouts), clause.constants, wide)
     wanted, domains = _wanted_by_head(clause, layouts[clause.head.name]), dict.fromkeys(clause.constants, 1.0)
-    ordered = planner.with_rival(planner.order(steps, domains, 1, wanted), domains, wanted)
-    join = Join(clause.head, ordered, clause.constants, wide, clause.span)
-    return without_repeats(join, planner.estimator, layouts) if planner.measured else join
+
+    def plan(wanted: Wanted) -> Join:
+        ordered = planner.with_rival(planner.order(steps, domains, 1, wanted), domains, wanted)
+        return Join(clause.head, ordered, clause.constants, wide, clause.span)
+
+    join = plan(wanted)
+    if not planner.measured:
+        return join
+    joins = [without_repeats(join, planner.estimator, layouts)]
+    if any(step.cut for step in join.steps) and _scans(steps) > 2:  # The search does not foresee what repeats save.
+        joins.append(without_repeats(plan(Wanted(None)), planner.estimator, layouts))
+    return min(joins, key=planner.estimator.total)
 
 
 def counts_solutions(clause: Simple) -> bool:
@@ -97,6 +106,18 @@ def _is_free(goal: Goal, known: Domains) -> bool:
     if goal.op is Op.APPLY and goal.name == "range":
         return goal.args[0] in known and len(goal.args) == 3
     return goal.op is Op.APPLY and goal.kind != "symbol" and goal.name != "to_string"
+
+
+def _solved(goal: Goal, known: Domains) -> Goal:
+    """A sum or difference of integers, turned round if that gives its one unknown operand: `B - A = 4` gives B."""
+    if goal.op is not Op.APPLY or goal.name not in ("+", "-") or goal.kind not in ("number", "unsigned"):
+        return goal
+    result, left, right = goal.args
+    if result not in known or (left in known) == (right in known):
+        return goal
+    if left not in known:
+        return goal._replace(name="-" if goal.name == "+" else "+", args=(left, result, right))
+    return goal._replace(name="-", args=(right, result, left) if goal.name == "+" else (right, left, result))
 
 
 class _Planner:
@@ -268,9 +289,9 @@ class _Search:
     def _with_free_goals(self, partial: _Partial) -> _Partial:
         while True:
             for position in partial.waiting:
-                goal = self._goals[position]
+                goal = _solved(self._goals[position], partial.domains)
                 if position not in self._risky and _is_free(goal, partial.domains) and goal.is_ready(partial.domains):
-                    partial = self._learnt(self._extended(partial, position, self._steps[position]))
+                    partial = self._learnt(self._extended(partial, position, Step(goal)))
                     break
             else:
                 return partial

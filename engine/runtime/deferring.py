@@ -1,8 +1,9 @@
 """Decides when a relation is computed only for the values that a rule asks for.
 
 A stratum that turns out to be much larger than its inputs is paused, unless it is an output. A rule that reads it then
-finds the values that it can ask for. If those are few, it reads a copy that is restricted to them. If not, and its own
-readers may have such values, its stratum waits too. Only when that fails as well is the first stratum finished.
+takes in its one rule, if that is much cheaper. Otherwise it finds the values that it can ask for, and if those are few,
+reads a copy that is restricted to them. If not, its own stratum waits too, as its readers may have such values. Only
+when that fails as well is the first stratum finished.
 """
 
 from __future__ import annotations
@@ -14,15 +15,19 @@ from collections.abc import Container, Generator
 from ..check.core import Op, Relation
 from ..codegen.image import Task
 from ..codegen.strata import add_stratum, add_task
+from ..plan.costs import Estimator
 from ..plan.simplify import Simple
 from ..transform import demand
 from ..transform.demand import Definition, Seed
+from ..transform.unfolding import unfold
 from .arena import Arena
 from .loaded import Loaded
 from .sampling import Measured
 
 _FEW = 1 / 8
 """The share of a relation that is worth a restricted copy."""
+_CHEAPER = 1 / 2
+"""A rule takes in another if it then costs at most this share of that other alone."""
 
 
 class Demand:
@@ -32,11 +37,14 @@ class Demand:
     def restricted(self, task: Task, name: str) -> Generator[str, None, Task | None]:
         """The task, with one of its atoms of a deferred relation restricted. This yields the seeds to compute."""
         reader = self._loaded.linker.definition(task)
-        if not isinstance(reader, Simple):
+        if not isinstance(reader, Simple) or task.is_fixed:
             return None
         number, own = self._loaded.stratum_of[name], self._image.strata[task.stratum].relations
         stratum = self._definition(number)
         (relation,) = (relation for relation in stratum.relations if relation.name == name)
+
+        if unfolded := (yield from self._unfolded(task, reader, number)):
+            return unfolded
 
         def is_finished(other: str) -> bool:
             return other not in own and other not in self._deferred
@@ -45,14 +53,34 @@ class Demand:
         shares: dict[str, tuple[float, Seed]] = {}
         for seed in demand.seeds(reader, relation, is_finished, single_column=is_recursive):
             if seed.name not in shares:
-                self._add([demand.seed_definition(seed, relation)])
+                self._add([demand.seed_definition(seed, relation)], may_pause=True)
                 yield seed.name
-                shares[seed.name] = self._share(seed, stratum), seed
+                shares[seed.name] = math.inf if seed.name in self._deferred else self._share(seed, stratum), seed
         for share, seed in sorted(shares.values(), key=lambda entry: entry[0]):
             if share <= _FEW and (copy := demand.restrict(stratum, seed)):
                 self._add(copy)
-                return self._redirected(task, reader, seed)
+                return self._variant(task, seed.name, demand.redirect(reader, seed))
         return None
+
+    def _unfolded(self, task: Task, reader: Simple, number: int) -> Generator[str, None, Task | None]:
+        stratum, ((relation, *_), (helper, *others)) = self._image.strata[number], self._definition(number)
+        definition = stratum.tasks[0]
+        if others or definition.recursive or relation.facts or relation.keep:
+            return None
+        if task.recursive or not (clause := unfold(reader, helper)):
+            return None
+        yield from definition.positive + definition.others
+        variant = self._variant(task, relation.name, clause)
+        if any(name in self._deferred for name in definition.positive + definition.others):
+            return None
+        return variant if self._cost(variant) <= _CHEAPER * self._cost(definition) else None
+
+    def _cost(self, task: Task) -> float:
+        with self._loaded.lock:
+            linker = self._loaded.linker
+            statistics = Measured(linker, self._arena)
+            join = linker.versions(task)[0].plan(linker.layouts, statistics)
+            return Estimator(linker.layouts, statistics, join.constants, join.wide).total(join)
 
     def _definition(self, number: int) -> Definition:
         stratum = self._image.strata[number]
@@ -60,20 +88,21 @@ class Demand:
         clauses = [self._loaded.linker.definition(task) for task in stratum.tasks]
         return Definition(relations, [clause for clause in clauses if isinstance(clause, Simple)])
 
-    def _add(self, strata: list[Definition]) -> None:
+    def _add(self, strata: list[Definition], may_pause: bool = False) -> None:
+        """A seed may pause, as one that is large is of no use."""
         if strata[0].relations[0].name not in self._loaded.stratum_of:
             with self._loaded.linking() as linker:
                 for relations, clauses in strata:
                     if relations[0].name not in self._image.tables:
-                        add_stratum(linker, relations, clauses)
+                        add_stratum(linker, relations, clauses, may_pause)
         with self._loaded.lock:
             self._arena.catch_up()
 
-    def _redirected(self, task: Task, reader: Simple, seed: Seed) -> Task:
-        key, variants = (task.number, seed.name), self._image.variants
+    def _variant(self, task: Task, change: str, clause: Simple) -> Task:
+        key, variants = (task.number, change), self._image.variants
         with self._loaded.lock:
             if key not in variants:
-                variants[key] = add_task(self._image, task.stratum, demand.redirect(reader, seed), task.may_replan)
+                variants[key] = add_task(self._image, task.stratum, clause)
         return variants[key]
 
     def _share(self, seed: Seed, stratum: Definition) -> float:

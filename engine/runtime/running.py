@@ -135,7 +135,7 @@ class Runner:
         wanted = []
         for task in tasks:
             is_large = not task.recursive and sum(map(self._arena.count, task.positive + task.others)) >= LARGE
-            join = self._tuner.better(task, 0, None, 0) if task.may_replan and is_large else None
+            join = self._tuner.better(task, 0, None, 0) if is_large and not task.is_fixed else None
             wanted += [(task, version, join) for version in range(task.versions)]
         return self._loaded.schedule(self._loaded.planned(wanted, self.counting))
 
@@ -149,7 +149,7 @@ class Runner:
         before, due = self._polls.get(step, (0, _FIRST_REVIEW + len(task.positive) + len(task.others)))
         total = before + polls
         self._polls[step] = total, due if total < due else total * _REVIEW_GROWTH
-        if total >= due and task.may_replan:
+        if total >= due and not task.is_fixed:
             self._improve(plan, total)
         self._stratum_polls += polls
         if self._polls_to_pause and total >= _FIRST_REVIEW and self._is_worth_pausing(task, total):

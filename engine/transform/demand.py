@@ -44,11 +44,14 @@ class Seed(NamedTuple):
 def seeds(
     reader: Simple, relation: Relation, is_finished: Callable[[str], bool], single_column: bool
 ) -> Iterator[Seed]:
-    """The ways to restrict a clause's atoms of a relation: by their constants, and by each group of other atoms."""
+    """The ways to restrict a clause's atoms of a relation: by constants, by a group of other atoms, or by one."""
     for atom, around in _occurrences(reader.body, (), relation.name):
         usable = [goal for goal in around if _is_harmless(goal, reader, is_finished)]
         free = [column for column in range(len(atom.args)) if not relation.keep or column != relation.keep[1]]
-        for goals in ([], *(_connected(usable, {arg}, reader) for arg in atom.args if arg not in reader.constants)):
+        asked = [arg for arg in atom.args if arg not in reader.constants]
+        groups = [_connected(usable, {arg}, reader) for arg in asked]
+        singles = [[goal] for goal in usable if goal.op is Op.SCAN and not set(asked).isdisjoint(goal.args)]
+        for goals in ([], *groups, *singles):
             known, blocked = known_after(goals, reader.constants)
             body = [goal for goal in goals if goal not in blocked]
             bound = tuple(column for column in free if atom.args[column] in known)

@@ -101,12 +101,12 @@ def test_triangles_do_not_walk_a_hub_for_each_of_its_edges():
 )
 @pytest.mark.parametrize("forward", [True, False], ids=["from", "to"])
 def test_a_closure_with_one_end_known_is_not_built(closure, forward):
-    """Whole, it would take over 250 MB even as bits."""
-    edges = pairs(150_000, 50_000, 50_000) | {(1, 2), (2, 1), (2, 3), (4, 2)}
+    """Whole, it would take over 100 MB even as bits."""
+    edges = pairs(90_000, 30_000, 30_000) | {(1, 2), (2, 1), (2, 3), (4, 2)}
     text = f"{PAIRS}{closure}\nend(1).\nr(X) :- end(E), path({'E, X' if forward else 'X, E'})."
-    rows = mirlog.Datalog(text, limits=mirlog.Limits(memory=100 << 20)).run({"edge": edges})["r"]
+    rows = mirlog.Datalog(text, limits=mirlog.Limits(memory=50 << 20)).run({"edge": edges})["r"]
     assert rows == {(x,) for x in reached(edges if forward else {(b, a) for a, b in edges}, 1)}
-    assert len(rows) > 40_000
+    assert len(rows) > 25_000
 
 
 def test_a_helper_of_all_pairs_is_computed_for_those_that_are_asked():
@@ -114,6 +114,29 @@ def test_a_helper_of_all_pairs_is_computed_for_those_that_are_asked():
     rows, work = run(PAIRS + text, edge={(n % 2, n) for n in range(30_000)})
     assert rows == {(i, 40_000 - i) for i in range(30_000) if not 10_000 < i < 20_000}
     assert work < 30_000**2 / 100
+
+
+def test_a_helper_of_all_pairs_is_taken_into_its_reader():
+    """The pairs that `edge` gives I and J are far too many to restrict `later` to."""
+    text = "later(I, J) :- edge(I, _), edge(J, _), I < J.\nr(I) :- edge(I, R), edge(J, R), later(I, J)."
+    rows, work = run(PAIRS + text, edge={(n, n % 8) for n in range(30_000)})
+    assert rows == {(i,) for i in range(30_000 - 8)}
+    assert work < 30_000**2 / 100
+
+
+@pytest.mark.parametrize("equation", ["B - A = 4", "A - B = -4", "A + 4 = B", "B + -4 = A"])
+def test_an_equation_is_solved_for_a_lookup(equation):
+    addresses = pairs(5000, 2, 20_000)
+    rows, work = run(PAIRS + f"r(K, A, B) :- edge(K, A), edge(K, B), {equation}.", edge=addresses)
+    assert rows == {(k, a, a + 4) for k, a in addresses if (k, a + 4) in addresses}
+    assert work <= len(addresses)
+
+
+def test_paths_that_meet_are_followed_once():
+    edges = {(a, b) for a in range(100) for b in range(100) if (a + b) % 3}
+    rows, work = run(PAIRS + "r(A + E) :- edge(A, B), edge(B, C), edge(C, D), edge(D, E).", edge=edges)
+    assert rows == {(n,) for n in range(199)}
+    assert work < 100**3
 
 
 def test_the_dense_column_is_packed():

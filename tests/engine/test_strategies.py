@@ -16,7 +16,7 @@ import naive
 import questions
 
 SEEDS = range(int(os.environ.get("MIRLOG_SEEDS", "60")) // 6)
-FEATURES = {"#for", "#route", "#leader", "#packed", " between ", " fewer rows ", " once for "}
+FEATURES = {"#for", "#u", "#route", "#leader", "#packed", " between ", " fewer rows ", " once for "}
 
 
 def plan_at_once(monkeypatch, seed):
@@ -42,8 +42,9 @@ def change_plans_at_random(monkeypatch, seed):
 
 def restrict_everything(monkeypatch, seed):
     monkeypatch.setattr(arena, "FUEL", 0)
-    monkeypatch.setattr(running.Runner, "_is_worth_pausing", lambda *_: True)
+    monkeypatch.setattr(running.Runner, "_is_worth_pausing", lambda _runner, task, _polls: "#asked" not in task.head)
     monkeypatch.setattr(deferring, "_FEW", 1e30)
+    monkeypatch.setattr(deferring, "_CHEAPER", 1e30 * (seed % 2))
 
 
 def repack_at_random(monkeypatch, seed):
@@ -74,7 +75,7 @@ def test_the_strategies_reach_what_they_are_for(monkeypatch):
     seen, join = Counter(), Linker.join
 
     def noting(linker, plan, *args, **options):
-        seen.update(word for word in FEATURES if word in str(plan))
+        seen.update(word for word in FEATURES if word in f"{plan} {plan!r}")
         return join(linker, plan, *args, **options)
 
     monkeypatch.setattr(Linker, "join", noting)

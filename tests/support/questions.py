@@ -21,7 +21,7 @@ def generate(seed):
     outputs = [f"q{number}" for number in range(4)]
     for name in outputs:
         _question(rng, program, name, [other for other in naive.derived(program) if other not in outputs])
-    return program, outputs
+    return program, outputs + [name for name in program.columns if name.endswith("triangle")]
 
 
 def text(program, outputs, rng):
@@ -64,9 +64,9 @@ def _equivalence(rng, program, prefix):
     _add(program, name, 2, given, *[unified] * rng.randint(0, 1), symmetric, transitive)
 
 
-def _triangle(rng, program, name):
+def _triangle(rng, program, prefix):
     sides = Atom("hubs", ("A", "B")), Atom("hubs", ("B", "C")), _edge(rng, program, "C", "A")
-    _add(program, name, 3, [("A", "B", "C"), *sides])
+    _add(program, f"{prefix}triangle", 3, [("A", "B", "C"), *sides])
 
 
 def _window(rng, program, name):
