@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-_TICKS = [0.25, 0.5, 1, 2, 4, 8, 16, 32]
+_TICKS = [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64]
 
 
 def draw(groups: dict[str, dict[str, float]], path: Path) -> None:

@@ -10,9 +10,10 @@ from authoring import authoring
 from batches import batches
 from commands import commands
 from database import database
-from engine import engine
+from engine import engine, slower_peers
 from measure import compile_bytecode
 from passes import passes, scaling
+from shuffles import shuffles
 
 HERE = Path(__file__).parent
 
@@ -21,15 +22,16 @@ def main() -> None:
     plotted: dict[str, dict[str, float]] = {}
 
     def against_souffle() -> None:
-        rows = (row for row in engine(args.corpus, args.work, args.repeats, args.only) if "compiled" in row.peer)
-        for row in rows:
-            plotted.setdefault(f"Compiled Soufflé, -j{row.threads}", {})[row.program] = row.ratio
+        rows = engine(args.corpus, args.work, args.repeats, args.only)
+        plotted["Compiled Soufflé at its best"] = {row.program: row.ratio for row in rows}
 
     def against_llvm() -> None:
         plotted["llc -run-pass and opt"] = passes(args.corpus, args.work, args.repeats, args.only)
 
     parts: dict[str, Callable[[], object]] = {
         "engine": against_souffle,
+        "peers": lambda: slower_peers(args.corpus, args.work, args.only),
+        "shuffles": lambda: shuffles(args.corpus, args.work, args.repeats, args.only),
         "passes": against_llvm,
         "scaling": lambda: scaling(args.corpus, args.only),
         "authoring": lambda: authoring(args.corpus, args.work),
