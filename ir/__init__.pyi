@@ -36,6 +36,7 @@ from .mir.reader import without_graph as without_graph
 from .module import Function as Function
 from .module import Module as Module
 from .options import Options as Options
+from .relations import OF_TARGET as OF_TARGET
 from .relations import RELATIONS as RELATIONS
 from .relations import UNIT_SHIFT as UNIT_SHIFT
 from .relations import Columns as Columns

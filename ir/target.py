@@ -18,8 +18,10 @@ DEFAULT_ARCHITECTURE = "amdgcn"
 STAND_INS = "MIRLOG_OPCODES"
 """The environment variable that gives new opcodes the properties of known ones, as in `NEW=KNOWN,OTHER=KNOWN`."""
 
+UNKNOWN_MODE = -1
+
 _FROM_GFX10 = re.compile(r"gfx[1-9]\d(?:[0-9a-f]{2}|(?:-\d)?-generic)")
-_BUCKETS = {"opcode": 256, "register": 128}
+_BUCKETS = {"opcode": 256, "register": 128, "operands": 32, "classes": 8, "subclasses": 8}
 
 
 def name_code(name: str) -> int:
@@ -38,7 +40,11 @@ def feature_switches(attributes: str) -> list[tuple[str, bool]]:
 
 
 class Opcode(NamedTuple):
-    """`operands` counts the explicit ones, defs included. `timings` has latency and busy cycles for each model."""
+    """`operands` counts the explicit ones, defs included. `timings` has latency and busy cycles for each model.
+
+    `operand_list` and `cpu_list` name records that opcodes share, which `Target.operands` and `Target.lacking` read.
+    `size` is in bytes, or 0. `forms` has other opcodes that do the same, each after the name of its form.
+    """
 
     defs: int
     operands: int
@@ -46,6 +52,26 @@ class Opcode(NamedTuple):
     implicit_defs: tuple[str, ...]
     implicit_uses: tuple[str, ...]
     timings: tuple[tuple[int, int] | None, ...]
+    operand_list: str = ""
+    cpu_list: str = ""
+    size: int = 0
+    forms: tuple[tuple[str, ...], ...] = ()
+
+
+class Slot(NamedTuple):
+    """What an opcode says of one explicit operand. `classes` has one for each hardware mode, or one for all."""
+
+    name: str
+    type: str
+    classes: tuple[str, ...]
+    tied_to: int | None
+    is_early_clobber: bool
+
+    def register_class(self, mode: int) -> str:
+        """It is empty if the operand takes no register, or if the mode decides and is `UNKNOWN_MODE`."""
+        if len(self.classes) == 1:
+            return self.classes[0]
+        return "" if mode == UNKNOWN_MODE else self.classes[mode]
 
 
 class Register(NamedTuple):
@@ -56,6 +82,8 @@ class Register(NamedTuple):
     reserved: bool
     units: dict[int, int]
     parts: dict[str, str]
+    class_list: str
+    is_constant: bool
 
 
 class Subtarget(NamedTuple):
@@ -74,6 +102,8 @@ class Target:
         self.opcode = functools.cache(self._opcode)
         self.register = functools.cache(self._register)
         self.subtarget = functools.cache(self._subtarget)
+        self._slots = functools.cache(self._read_slots)
+        self._words = functools.cache(self._read_words)
 
     def __reduce__(self) -> tuple[object, ...]:
         return target_named, (self.name,)
@@ -115,11 +145,41 @@ class Target:
     def _opcode(self, name: str) -> Opcode | None:
         if not (record := self._record("opcode", name) or self._stand_in(name)):
             return None
-        defs, operands, properties, implicit_defs, implicit_uses, timings = map(str.split, record)
+        defs, operands, properties, implicit_defs, implicit_uses, timings = map(str.split, record[:6])
+        operand_list, cpu_list, size, forms = record[6:]
         pairs = (timing.partition(":") for timing in timings)
         known = tuple((int(latency), int(busy)) if busy else None for latency, _, busy in pairs)
         counts = int(defs[0]), int(operands[0])
-        return Opcode(*counts, frozenset(properties), tuple(implicit_defs), tuple(implicit_uses), known)
+        implicit = tuple(implicit_defs), tuple(implicit_uses)
+        others = tuple(tuple(form.split(":")) for form in forms.split())
+        return Opcode(*counts, frozenset(properties), *implicit, known, operand_list, cpu_list, int(size), others)
+
+    def operands(self, opcode: Opcode) -> tuple[Slot, ...]:
+        """The explicit ones, results first."""
+        return self._slots(opcode.operand_list)
+
+    def _read_slots(self, operand_list: str) -> tuple[Slot, ...]:
+        described = (word.split(":") for word in self._words("operands", operand_list))
+        return tuple(
+            Slot(name, type, tuple(classes.split("|")), int(tie) if tie else None, bool(early_clobber))
+            for name, type, classes, tie, early_clobber in described
+        )
+
+    def _read_words(self, kind: str, name: str) -> list[str]:
+        record = self._record(kind, name) if name else None
+        return record[0].split() if record else []
+
+    def lacking(self, opcode: Opcode) -> list[str]:
+        """The CPUs that cannot run it with their own features. This is known for AMDGPU only."""
+        return self._words("lacking", opcode.cpu_list)
+
+    def modes(self, cpu: str) -> list[int]:
+        """An AMD GPU's hardware mode with 32 lanes, and then with 64. It decides the classes of some operands."""
+        record = cpu and self._record("modes", cpu)
+        return list(map(int, record)) if record else [UNKNOWN_MODE, UNKNOWN_MODE]
+
+    def mode(self, subtarget: Subtarget) -> int:
+        return self.modes(subtarget.cpu)["wavefrontsize64" in subtarget.features]
 
     def _stand_in(self, name: str) -> list[str] | None:
         for entry in os.environ.get(STAND_INS, "").split(","):
@@ -131,15 +191,29 @@ class Target:
     def _register(self, name: str) -> Register | None:
         if not (record := self._record("register", name)):
             return None
-        bank, bits, reserved, units, parts = record
+        bank, bits, reserved, units, parts, class_list, constant = record
         lanes = {int(unit): int(mask, 16) for unit, mask in (pair.split(":") for pair in units.split())}
-        return Register(bank, int(bits), reserved == "1", lanes, dict(pair.split(":") for pair in parts.split()))
+        by_index = dict(pair.split(":") for pair in parts.split())
+        return Register(bank, int(bits), reserved == "1", lanes, by_index, class_list, constant == "1")
+
+    def classes_of(self, register: Register) -> list[str]:
+        return self._words("classes", register.class_list)
+
+    def subclasses(self, register_class: str) -> list[str]:
+        """The class itself is among them."""
+        return self._words("subclasses", register_class)
+
+    @functools.cached_property
+    def sub_register_indices(self) -> dict[str, tuple[int, int, int]]:
+        """The offset and the size of each in bits, and its lanes."""
+        records = (line.split("\t") for line in self._lines("index"))
+        return {name: (int(offset), int(bits), int(lanes, 16)) for name, offset, bits, lanes in records}
 
     @functools.cached_property
     def wholes(self) -> dict[str, list[tuple[str, str]]]:
         """For each register, those that have it among their `parts`, each after its index there."""
         found: dict[str, list[tuple[str, str]]] = {}
-        for whole, *_, parts in (line.split("\t") for line in self._lines("register")):
+        for whole, _, _, _, _, parts, *_ in (line.split("\t") for line in self._lines("register")):
             for index, part in (pair.split(":") for pair in parts.split()):
                 found.setdefault(part, []).append((index, whole))
         return found
@@ -157,6 +231,11 @@ class Target:
     def preserved_units(self, mask: str) -> set[int] | None:
         record = self._record("mask", mask)
         return set(map(int, record[0].split())) if record else None
+
+    def partly_preserved(self, mask: str) -> list[str]:
+        """The registers that a mask clobbers though it preserves all their units, as their upper half has none."""
+        record = self._record("mask", mask)
+        return record[1].split() if record else []
 
     def _subtarget(self, cpu: str, attributes: str) -> Subtarget:
         """A CPU with a list such as `+a,-b` applied in order.

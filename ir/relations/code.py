@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import re
 from array import array
 from collections.abc import Callable, Iterator
 from operator import attrgetter
@@ -21,6 +22,8 @@ from ..mir.scanner import scan_live_ins
 from ..module import Function
 from ..tokens import Token, TokenTrait
 from .registry import Columns, Inputs, Rows, by_columns, by_rows, shared, spread
+
+_TIE = re.compile(r"tied-def\s+([0-9]{1,9})")
 
 
 def _all(inputs: Inputs, kind: str) -> array[int]:
@@ -368,3 +371,11 @@ def token_flag(inputs: Inputs) -> Columns:
         return spread(itertools.count(), [token.flags for token in tokens])
 
     return _token_columns(inputs, "flag", build)
+
+
+@by_columns
+def token_tie(inputs: Inputs) -> Columns:
+    def build(tokens: list[Token]) -> Any:
+        return spread(itertools.count(), [list(map(int, _TIE.findall(token.suffix))) for token in tokens])
+
+    return _token_columns(inputs, "tie", build)

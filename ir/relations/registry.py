@@ -47,6 +47,15 @@ def by_rows(build: Callable[[Inputs], Rows]) -> Callable[[Inputs], Rows]:
     return build
 
 
+OF_TARGET: set[str] = set()
+"""The relations that depend on nothing but the targets. They are large, so a database keeps no copy for each file."""
+
+
+def of_target(build: Callable[[Inputs], Rows]) -> Callable[[Inputs], Rows]:
+    OF_TARGET.add(build.__name__)
+    return by_rows(build)
+
+
 def shared(compute: Callable[[Inputs], T]) -> Callable[[Inputs], T]:
     """For what several relations are made from. It is computed once."""
 

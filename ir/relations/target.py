@@ -8,7 +8,7 @@ from ..index import Part
 from ..target import Opcode, Register, Target, name_code
 from ..tokens import signed
 from .code import live_ins
-from .registry import Inputs, Rows, by_rows, shared
+from .registry import Inputs, Rows, by_rows, of_target, shared
 
 UNIT_SHIFT = 32
 """A unit is its number in its target's table, with the position of that target shifted up by this."""
@@ -178,5 +178,29 @@ def _preserved(inputs: Inputs, mask: str, target: Target) -> set[int]:
 
 
 @by_rows
+def class_member(inputs: Inputs) -> Rows:
+    for code, _, register, first in _registers(inputs):
+        yield from ((name, code) for name in _targets(inputs)[first >> UNIT_SHIFT].classes_of(register))
+
+
+@by_rows
+def constant_register(inputs: Inputs) -> Rows:
+    return ((code,) for code, _, register, _ in _related(inputs) if register.is_constant)
+
+
+@of_target
+def subclass(inputs: Inputs) -> Rows:
+    for target in _targets(inputs):
+        yield from ((inner, name) for name in target.register_classes for inner in target.subclasses(name))
+
+
+@of_target
+def sub_register_index(inputs: Inputs) -> Rows:
+    for target in _targets(inputs):
+        for name, (offset, bits, lanes) in target.sub_register_indices.items():
+            yield name, offset, bits, signed(lanes)
+
+
+@of_target
 def register_class_info(inputs: Inputs) -> Rows:
     return ((name, *info) for target in _targets(inputs) for name, info in target.register_classes.items())

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from ..engine import Coded, Error, gather
-from ..ir import PLACES, RELATIONS, Columns, Inputs, Module, counting
+from ..ir import OF_TARGET, PLACES, RELATIONS, Columns, Inputs, Module, counting
 from ..language import library_entries
 
 _TOKEN_BITS = 32
@@ -46,7 +46,7 @@ class Extract:
 
     def packed(self) -> Iterator[tuple[str, bytes]]:
         """A relation that cannot be had for this file is left out. Whoever needs it will meet the same error."""
-        for relation in [*self._OWN, *RELATIONS]:
+        for relation in [*self._OWN, *(name for name in RELATIONS if name not in OF_TARGET)]:
             with suppress(Error):
                 yield relation, pack(self.columns(relation))
 

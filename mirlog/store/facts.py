@@ -14,6 +14,7 @@ from ..engine import Facts, Functor, Limits, Program, Relations, Span
 from ..ir import (
     FUNCTION_SHIFT,
     NAMED,
+    OF_TARGET,
     UNIT_SHIFT,
     Columns,
     Function,
@@ -89,6 +90,8 @@ class StoredFacts(Names):
 
     def _relation(self, named: Iterable[str], chosen: Container[int], relation: str) -> Columns:
         """Only the `chosen` files give rows about their contents. The target's tables are those for all the files."""
+        if relation in OF_TARGET:
+            return Inputs(self._targets)(relation)
         kinds = column_types()[relation]
         joined: list[Any] = [[] if kind == "symbol" else array("q") for kind in kinds]
         if named and is_table(kinds):
