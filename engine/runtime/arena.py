@@ -12,6 +12,7 @@ from ..codegen.image import Image
 from ..codegen.memory import ENDLESS, FUEL, Block, Call, Context, Table, key_offsets
 
 _ZEROS = array("q", [0])
+_HOST = Context.host // 8
 
 
 class Limits(NamedTuple):
@@ -72,7 +73,8 @@ class Arena:
     def __init__(self, image: Image, machine: Machine, limits: Limits) -> None:
         self._tables, self.machine, self._limits = image.tables, machine, limits
         self.words, self._blocks, self.slots = machine.arena[:], machine.blocks[:], machine.slots
-        self._base = address(self.words)
+        self._base, self._drive = address(self.words), machine.kernels["drive"]
+        self[Context.rounds_left] = ENDLESS
         self[Context.memory_left], self[Context.limit] = min(limits.memory, ENDLESS), ENDLESS
         self[Context.fuel] = self[Context.full_fuel] = FUEL
         self.close = weakref.finalize(self, machine.release, self.words, self._blocks)
@@ -156,10 +158,13 @@ class Arena:
 
     def run(self, steps: "array[int]", loop: int, host: Callable[..., int]) -> None:
         """Run steps, and then those from `loop` on until a round makes no progress."""
-        self._call(self.machine.kernels["drive"], host, address(steps), len(steps), loop)
+        self.words[_HOST] = id(host)
+        status = self._drive(self._base, *steps.buffer_info(), loop)
+        if status and status != memory.AT_SIZE_LIMIT:
+            raise self._failure(status)
 
     def limit_rounds(self, bounded: bool) -> None:
-        self.words[Context.rounds_left // 8] = min(self._limits.rounds, ENDLESS) if bounded else ENDLESS
+        self[Context.rounds_left] = min(self._limits.rounds, ENDLESS) if bounded else ENDLESS
 
     def charge(self, size: int) -> None:
         """Count memory that Python has taken for the evaluation."""
@@ -182,8 +187,8 @@ class Arena:
         self.words[start : start + size] = self.machine.arena[start : start + size]
 
     def _call(self, kernel: Callable[..., int], host: Callable[..., int], *args: int) -> None:
-        self[Context.host] = id(host)
-        if (status := kernel(self._base, *args)) and status != memory.AT_SIZE_LIMIT:
+        self.words[_HOST] = id(host)
+        if status := kernel(self._base, *args):
             raise self._failure(status)
 
     def _failure(self, status: int) -> Halt:

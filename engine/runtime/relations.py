@@ -12,7 +12,7 @@ from ..schema import Type, display
 from .arena import Arena, Halt, Limits
 from .functors import Functor, Host
 from .loaded import Loaded
-from .running import Paused, Runner, blame
+from .running import WORTH_RELEASING, Paused, Runner, blame
 from .values import Value, Values
 
 Columns = Sequence[Iterable[Value]]
@@ -88,16 +88,21 @@ class Relations:
         return self._export(relation)
 
     def compute(self, relation: str) -> None:
+        """A supplier may call this too, for a relation that does not depend on its input."""
         self._require_usable()
-        self._failed = True  # Half a stratum is of no use to later calls.
-        stack = [self._whole(relation)]
-        while stack:
-            name = next(stack[-1], None)
-            if name is None:
-                stack.pop()
-            elif name not in self._started:
-                stack.append(self._evaluate(self._loaded.stratum_of[name], may_defer=True))
-        self._failed = False
+        if relation in self._started and relation not in self._deferred:
+            return
+        stack, started, stratum_of = [self._whole(relation)], self._started, self._loaded.stratum_of
+        try:
+            while stack:
+                name = next(stack[-1], None)
+                if name is None:
+                    stack.pop()
+                elif name not in started:
+                    stack.append(self._evaluate(stratum_of[name], True))
+        except BaseException:
+            self._failed = True  # Half a stratum is of no use to later calls.
+            raise
         self._loaded.save()
 
     @contextmanager
@@ -137,8 +142,6 @@ class Relations:
                 self._runner.resume(paused)
                 self._release_inputs(number)
                 return
-        elif relation in self._started:
-            return
         yield from self._evaluate(number, may_defer=False)
 
     def _evaluate(self, number: int, may_defer: bool) -> Iterator[str]:
@@ -152,7 +155,7 @@ class Relations:
             rows = 0
             for name in task.positive:
                 if name not in started:
-                    if any(n in started and not words[counts[n]] and n not in deferred for n in task.positive):
+                    if self._reads_an_empty_table(task):
                         break
                     yield name
                 if not (count := words[counts[name]]) and name not in deferred:
@@ -160,21 +163,32 @@ class Relations:
                 rows += count
             else:
                 for name in task.others:
-                    yield name
+                    if name not in started:
+                        yield name
                     rows += words[counts[name]]
                 served = (yield from self._served(task, may_defer)) if deferred else task
                 if not served:
                     deferred.update(dict.fromkeys(stratum.relations))
                     return
                 live.append(served.number)
-                most_rows = max(most_rows, rows)
+                if rows > most_rows:
+                    most_rows = rows
         for name, origin in stratum.origins.items():
-            with self.blaming(name):
+            try:
                 self._fill(name, origin)
+            except (Halt, MemoryError) as halt:
+                raise blame(stratum.span, halt) from None
         if live and (paused := self._runner.run(live, most_rows, may_defer)):
             deferred.update(dict.fromkeys(stratum.relations, paused))
-        else:
+        elif stratum.tasks:
             self._release_inputs(number)
+
+    def _reads_an_empty_table(self, task: Task) -> bool:
+        """Of those that are finished. That saves computing the others, wherever the empty one is written."""
+        for name in task.positive:
+            if name in self._started and not self._arena.words[self._loaded.counts[name]]:
+                return name not in self._deferred
+        return False
 
     def _served(self, task: Task, may_defer: bool) -> Generator[str, None, Task | None]:
         """The task, reading no deferred relation. None if its stratum is better deferred too."""
@@ -194,10 +208,11 @@ class Relations:
         return task
 
     def _release_inputs(self, number: int) -> None:
+        readers, words, counts = self._readers, self._arena.words, self._loaded.counts
         for name in self._loaded.reads[number]:
-            self._readers[name] -= 1
-            if not self._readers[name]:
-                self._runner.release(name)
+            readers[name] -= 1
+            if not readers[name] and words[counts[name]] > WORTH_RELEASING:
+                self._arena.release(name)
 
     def _fill(self, name: str, origin: Origin) -> None:
         width = len(self._image.tables[name].layout.widths) or 1

@@ -26,7 +26,7 @@ _REVIEW_GROWTH = 4
 _POLLS_BEFORE_A_PAUSE = 8
 _WORK_TO_AN_INPUT_ROW = 8
 """A stratum that takes more loop iterations than this for each row of its inputs may be worth restricting."""
-_WORTH_RELEASING = 1 << 10
+WORTH_RELEASING = 1 << 10
 _REVIEW = Context.review // 8
 
 
@@ -53,9 +53,7 @@ class Runner:
         self._plans: dict[int, Planned] = {}
         self._polls: dict[int, tuple[int, int]] = {}
         """For each step, its polls so far, and those at which it is next reviewed."""
-        self._polls_to_pause = 0
-        """If the running stratum may be paused, the polls after which that is considered."""
-        self._stratum_polls = 0
+        self._stratum_polls, self._most_rows, self._may_pause = 0, 0, False
         self.may_repack = True
         self.repacked: dict[str, str] = {}
         """The second name of each table that has been packed anew."""
@@ -76,19 +74,20 @@ class Runner:
         else:
             key = (self.counting, *tasks)
             schedule = loaded.schedules.get(key) or loaded.first_schedule(key)
-        self._stratum_polls = 0
-        self._polls_to_pause = may_pause and _POLLS_BEFORE_A_PAUSE + most_rows * _WORK_TO_AN_INPUT_ROW // FUEL
+        self._stratum_polls, self._most_rows, self._may_pause = 0, most_rows, may_pause
         return self._finish(schedule)
 
     def resume(self, paused: Paused) -> None:
-        self._polls_to_pause = 0
+        self._may_pause = False
         self._finish(self._loaded.schedule(list(paused.schedule.plans.values()), *paused))
 
     def _finish(self, schedule: Schedule) -> Paused | None:
-        self._arena.limit_rounds(bool(schedule.inventive))
+        if schedule.inventive:
+            self._arena.limit_rounds(bounded=True)
         while True:
             try:
                 self._run(schedule)
+                paused = None
                 break
             except _Stop as stop:
                 paused = Paused(schedule, list(schedule.plans).index(stop.step))
@@ -99,14 +98,13 @@ class Runner:
                 elif stop.column is not None:
                     schedule = self._repacked(paused, stop.column)
                 else:
-                    return paused
-        for table in schedule.scratch:
-            self.release(table)
-        return None
-
-    def release(self, table: str) -> None:
-        if self._arena.count(table) > _WORTH_RELEASING:
-            self._arena.release(table)
+                    break
+        if schedule.inventive:
+            self._arena.limit_rounds(bounded=False)
+        for table in () if paused else schedule.scratch:
+            if self._arena.count(table) > WORTH_RELEASING:
+                self._arena.release(table)
+        return paused
 
     def run_steps(self, steps: list[int]) -> None:
         """Run steps that belong to no task."""
@@ -118,16 +116,17 @@ class Runner:
                 self._arena.catch_up()
 
     def _run(self, schedule: Schedule) -> None:
-        arena, review, spans = self._arena, self.review, self._loaded.image.spans
-        self.catch_up()
+        arena, review = self._arena, self.review
+        if arena.slots is not self._loaded.machine.slots:
+            self.catch_up()
         self._plans, arena.words[_REVIEW] = schedule.plans, id(review)
         try:
             arena.run(schedule.steps, schedule.loop, self._host)
         except NoFixpoint as halt:
-            last = arena[Context.last_growth]
+            last, spans = arena[Context.last_growth], self._loaded.image.spans
             raise blame(spans[last if last in schedule.inventive else schedule.inventive[0]], halt) from None
         except (Halt, MemoryError) as halt:
-            raise blame(spans[arena[Context.step]], halt) from None
+            raise blame(self._loaded.image.spans[arena[Context.step]], halt) from None
         finally:
             arena.words[_REVIEW] = 0
 
@@ -152,7 +151,7 @@ class Runner:
         if total >= due and not task.is_fixed:
             self._improve(plan, total)
         self._stratum_polls += polls
-        if self._polls_to_pause and total >= _FIRST_REVIEW and self._is_worth_pausing(task, total):
+        if self._may_pause and total >= _FIRST_REVIEW and self._is_worth_pausing(task, total):
             raise _Stop(step)
         return 0
 
@@ -170,10 +169,11 @@ class Runner:
     def _is_worth_pausing(self, task: Task, polls: int) -> bool:
         """A recursion loses little by a pause. Another join starts again, so it pauses only if most is left."""
         reached, extent = self._arena[Context.reached], self._arena[Context.extent]
+        enough = _POLLS_BEFORE_A_PAUSE + self._most_rows * _WORK_TO_AN_INPUT_ROW // FUEL
         if task.recursive or not extent:
-            return self._stratum_polls >= self._polls_to_pause
+            return self._stratum_polls >= enough
         is_early = reached * _POLLS_BEFORE_A_PAUSE < extent
-        return is_early and polls >= _POLLS_BEFORE_A_PAUSE and polls * extent >= self._polls_to_pause * reached
+        return is_early and polls >= _POLLS_BEFORE_A_PAUSE and polls * extent >= enough * reached
 
     def _changed(self, paused: Paused, join: Join) -> Schedule:
         """The new plan does the stopped one's step again. What that has inserted stays, and is right."""

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 import mirlog
-from mirlog.engine import cache
+from mirlog.engine import Program, cache
+from mirlog.language import plain_request
 
 from helpers import cli
 
@@ -112,6 +113,33 @@ def test_ctrl_c_stops_a_fixpoint(rule):
             assert child.communicate(timeout=10)[0] == b"stopped\n"
         finally:
             child.kill()
+
+
+def test_an_input_is_asked_for_only_when_needed_and_may_be_made_from_other_relations():
+    text = """
+        .decl wanted, squares, unused(x: number)
+        .input squares, unused
+        wanted(2). wanted(3).
+        none(X) :- wanted(X), X > 5.
+        r(X) :- squares(X) ; none(X), unused(X).
+        .output wanted, r
+    """
+    program, asked = Program(plain_request(text, None)), []
+    wanted, result = (transfer.relation for transfer in program.schema.transfers if transfer.kind == "output")
+
+    def supply(name):
+        asked.append(name)
+        return [[x * x for (x,) in relations.rows(wanted)]]
+
+    with program.evaluate(supply) as relations:
+        assert sorted(relations.rows(result)) == [(4,), (9,)]
+    assert asked == ["squares"]
+
+
+def test_a_second_row_for_a_shipped_key_is_an_error():
+    query = mirlog.Query("opcode(I, Name)", text='.import ir.instructions\nopcode(I, "other") :- instr{id: I}.')
+    with pytest.raises(mirlog.Error, match="two different rows agree on a choice domain"):
+        query.run(mirlog.parse("define void @f() {\n  ret void\n}\n"))
 
 
 @pytest.fixture
