@@ -47,7 +47,7 @@ def expand(goals: tuple[Goal, ...], bodies: Mapping[str, list[Clause]], user: Cl
     for goal in goals:
         alternatives = [[goal]]
         if goal.op is Op.SCAN and goal.name in bodies:
-            clauses = bodies[goal.name]
+            clauses = _fitting(bodies[goal.name], goal, goals)
             if len(ways) * len(clauses) <= _MAX_ALTERNATIVES and all(len(c.body) <= _MAX_GOALS for c in clauses):
                 alternatives = [_call(clause, goal) for clause in clauses]
         elif goal.op is Op.NONE:
@@ -56,6 +56,22 @@ def expand(goals: tuple[Goal, ...], bodies: Mapping[str, list[Clause]], user: Cl
             alternatives = [[goal._replace(body=_within_aggregate(goal, bodies, user))]]
         ways = product([ways, alternatives], user.span)
     return ways
+
+
+def _fitting(clauses: list[Clause], atom: Goal, neighbours: tuple[Goal, ...]) -> list[Clause]:
+    """Leaves out the clauses whose head has one symbol where the atom has another. At least one stays."""
+    given = _symbols(neighbours)
+
+    def fits(clause: Clause) -> bool:
+        own = _symbols(clause.body)
+        pairs = zip(atom.args, clause.head.args, strict=True)
+        return all(given[actual] == own[formal] for actual, formal in pairs if actual in given and formal in own)
+
+    return list(filter(fits, clauses)) or clauses[:1]
+
+
+def _symbols(goals: tuple[Goal, ...]) -> dict[str, object]:
+    return {goal.args[0]: goal.value for goal in goals if (goal.op, goal.name) == (Op.CONST, "symbol")}
 
 
 def _within_aggregate(aggregate: Goal, bodies: Mapping[str, list[Clause]], user: Clause) -> tuple[Goal, ...]:

@@ -1,3 +1,8 @@
+from .constants import element_of as element_of
+from .constants import float_literal as float_literal
+from .constants import integer_literal as integer_literal
+from .constants import integer_width as integer_width
+from .constants import is_float_type as is_float_type
 from .cursor import Cursor as Cursor
 from .instructions import Operand as Operand
 from .instructions import Parsed as Parsed
@@ -9,4 +14,4 @@ from .opcodes import PROPERTIES as PROPERTIES
 from .opcodes import SOURCES as SOURCES
 from .opcodes import TAIL_MARKERS as TAIL_MARKERS
 from .opcodes import WITHOUT_RESULT as WITHOUT_RESULT
-from .tokens import BY_ROLE as BY_ROLE
+from .tokens import token_of as token_of

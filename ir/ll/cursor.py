@@ -1,6 +1,7 @@
 """Steps through LLVM IR text, by types, values and attributes."""
 
 import re
+from collections.abc import Container
 
 from ..definitions import unquote
 from ..errors import Malformed
@@ -34,6 +35,7 @@ class Cursor:
 
     def __init__(self, text: str, position: int = 0, holes: bool = False) -> None:
         self.text, self._match = text, (_TOKEN_OR_HOLE if holes else _TOKEN).match
+        self._is_pattern = holes
         self.word, self.start, self._stop = "", position, position
         self.parameters = ""
         """Those of the last function type."""
@@ -86,12 +88,17 @@ class Cursor:
                 closing.pop()
         return self.text[start:stop].strip()
 
-    def type(self) -> str:
-        """A type as LLVM prints it. For a function type this is what it returns."""
+    def type(self, may_be_function: bool = False) -> str:
+        """A type as LLVM prints it. For a function type this is what it returns.
+
+        In a pattern, a parenthesis behind a type starts a nested instruction, unless the type `may_be_function`.
+        """
         if not _TYPE.match(self.word):
             raise self.expected("a type")
         spelt = self._plain_type(self.take())
         while self.word in ("*", "(", "addrspace"):
+            if self.word == "(" and self._is_pattern and not may_be_function:
+                break
             if self.word == "(":
                 self.parameters = self.group()
                 continue
@@ -128,7 +135,7 @@ class Cursor:
     def value(self) -> None:
         """Step over a name or a constant."""
         word = self.word
-        if word in ("<", "[", "{"):
+        if word in ("<", "[", "{") or (word == "(" and self._is_pattern):
             self.group()
         elif word[:1] == "!":
             self.take()
@@ -157,11 +164,11 @@ class Cursor:
         else:
             raise self.expected("'('")
 
-    def attributes(self, before_value: bool = False) -> dict[str, str]:
-        """Keywords with their arguments, up to a type, or to a value."""
+    def attributes(self, before_value: bool = False, unless: Container[str] = ()) -> dict[str, str]:
+        """Keywords with their arguments, up to a type, or to a value. They also end at a word that is in `unless`."""
         found: dict[str, str] = {}
         while _KEYWORD.match(self.word) and not (self.word in _CONSTANTS if before_value else _TYPE.match(self.word)):
-            if before_value and _NUMBER.match(self.word):  # As in u0x1F.
+            if self.word in unless or (before_value and _NUMBER.match(self.word)):  # As in u0x1F.
                 break
             found.update([self.attribute()])
         return found
@@ -173,7 +180,7 @@ class Cursor:
         name = self.take()
         if name[0] == '"':
             return unquote(name), unquote(self.take()) if self.accept("=") else ""
-        if self.word == "(":
+        if self.word == "(" and not (self._is_pattern and self.start > self.end):
             return name, self.group()
         return name, self.take() if name in ("align", "cc") or self.accept("=") else ""
 

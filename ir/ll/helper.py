@@ -96,4 +96,6 @@ def _do(task: bytes, source: bytes) -> bytes:
         with binding.parse_assembly(source.decode(), context) as module:
             if task == b"verify":
                 module.verify()
+            if task == b"reprint":
+                return str(module).encode()
             return module.as_bitcode() if task == b"assemble" else b""

@@ -1,12 +1,17 @@
 """The grammar of an instruction. Files, patterns and edits all go through it."""
 
+import re
 from typing import NamedTuple
 
+from ...engine import suggestion
+from ..definitions import unquote
 from ..errors import Malformed
-from .cursor import Cursor
+from .cursor import LITERALS, Cursor
 from .opcodes import FLAGS, PREDICATES, PROPERTIES, TAIL_MARKERS
 
 _TYPE_FIRST = ("load", "alloca", "getelementptr", "landingpad", "bitextract")
+_AFTER_OPERAND = ("", ",", ")", "]", "to")
+_STARTS_CONSTANT = re.compile(r"@|[-+]?\d")
 
 
 class Role:
@@ -24,11 +29,20 @@ class Operand(NamedTuple):
         return self.role == Role.DEBUG
 
 
+class Bundle(NamedTuple):
+    """An operand bundle of a call. `inputs` has their positions among the instruction's operands."""
+
+    tag: str
+    inputs: range
+
+
 class Parsed:
     """An instruction, from where a cursor stands to the next statement.
 
     `stated` is the type that stands without a value: what a cast, a load or a call gives, or what an address is of.
-    A pattern is `is_open` if it stops early or ends in `...`, and may have several `opcodes`.
+
+    A pattern is `is_open` if it stops early or ends in `...`. It may have several `opcodes` or a hole for one, leave
+    out the types of operands, and have another pattern in parentheses for a value.
     """
 
     def __init__(self, cursor: Cursor, is_pattern: bool = False) -> None:
@@ -38,8 +52,11 @@ class Parsed:
         self.annotations: dict[str, tuple[int, int, int]] = {}
         """For each, where the comma before it, and its value, start, and where it ends."""
         self.flags: list[str] = []
+        self.bundles: list[Bundle] = []
+        self.arguments_end = 0
+        """For a call, the position of the operand behind its last argument."""
         self.stated = self.predicate = self.parameters = ""
-        self.is_open = False
+        self.is_open = self.is_commutative = self.has_all_arguments = False
         try:
             self._head()
             self._body()
@@ -53,19 +70,26 @@ class Parsed:
             self._value(Role.RESULT)
             cursor.take()
         self.defs = len(self.operands)
+        self.is_commutative = self._is_pattern and cursor.accept("commutative")
         self.flags_start = cursor.start
         if cursor.word in TAIL_MARKERS:
             self.flags.append(cursor.take())
         self.opcode_start, self.opcodes = cursor.start, [cursor.take()]
         while self._is_pattern and cursor.accept("|"):
             self.opcodes.append(cursor.take())
-        for unknown in (opcode for opcode in self.opcodes if opcode not in PROPERTIES):
-            raise Malformed(f"unknown opcode '{unknown}'", unknown)
         self.opcode, self.flags_end = self.opcodes[0], cursor.end
+        self.has_any_opcode = self._is_pattern and len(self.opcodes) == 1 and self.opcode[:1] in ("{", "_")
+        unknown = [opcode for opcode in self.opcodes if opcode not in PROPERTIES]
+        if unknown and not self.has_any_opcode:
+            raise Malformed(f"unknown opcode '{unknown[0]}'{suggestion(unknown[0], PROPERTIES)}", unknown[0])
+
+    def inputs_end(self) -> int:
+        """For a call, the position of the operand behind its arguments and bundles."""
+        return self.bundles[-1].inputs.stop if self.bundles else self.arguments_end
 
     def _body(self) -> None:
         cursor, opcode = self._cursor, self.opcode
-        properties = PROPERTIES[opcode]
+        properties = PROPERTIES.get(opcode, frozenset())
         if "debug" in properties:
             self._unless_enough()
             self._arguments(Role.DEBUG)
@@ -85,7 +109,7 @@ class Parsed:
 
     def _keywords(self) -> None:
         cursor = self._cursor
-        words = cursor.attributes()
+        words = cursor.attributes(unless=LITERALS if self._is_pattern and self.opcode != "fcmp" else ())
         self.flags += [word for word, argument in words.items() if not argument]
         self.attributes = {word: argument for word, argument in words.items() if argument}
         self.flags_end = cursor.end
@@ -100,18 +124,21 @@ class Parsed:
         if self.opcode in _TYPE_FIRST or (self.opcode == "ret" and cursor.word == "void" and cursor.peek() != "("):
             self.stated = cursor.type()
         elif "binary" in properties or "compare" in properties:
-            self._value(Role.VALUE, shared := cursor.type())
+            self._value(Role.VALUE, shared := "" if self._at_untyped() else cursor.type())
             cursor.expect(",")
             self._value(Role.VALUE, shared)
         elif "call" in properties:
             cursor.parameters = ""
-            self.stated, self.parameters = cursor.type(), cursor.parameters
+            self.stated, self.parameters = cursor.type(may_be_function=True), cursor.parameters
             self._value(Role.VALUE, "ptr")
             self._unless_enough()
-            self._arguments(Role.VALUE)
-            self.arguments_end = len(self.operands)
+            try:
+                self._arguments(Role.VALUE)
+                self.has_all_arguments = not self.is_open
+            finally:
+                self.arguments_end = len(self.operands)
         elif "phi" in properties:
-            self.stated = cursor.type()
+            self.stated = "" if self._is_pattern and cursor.word == "[" and not cursor.at_type() else cursor.type()
             self._incoming()
         else:
             self._typed(Role.VALUE)
@@ -149,6 +176,9 @@ class Parsed:
             if cursor.word.startswith("!"):
                 self._value(role, "metadata")
                 return
+        if self._at_untyped():
+            self._value(role)
+            return
         spelt = cursor.type()
         self._value(Role.BLOCK if spelt == "label" else role, spelt, cursor.attributes(before_value=True))
 
@@ -175,22 +205,33 @@ class Parsed:
             elif (word == "to" and cursor.peek() not in ("label", "caller")) or (word, self.opcode) == (",", "va_arg"):
                 cursor.take()
                 self.stated = cursor.type()
-            elif cursor.at_type() and not (self.opcode.endswith("tvalue") and self._at_index()):
+            elif cursor.at_type() or self._at_untyped():
                 self._typed(Role.VALUE)
             elif word in (",", "[", "]", "(", ")"):
                 depth, is_pending = depth + (word in "[(") - (word in "])"), cursor.take() == ","
             elif word[:1] == '"' and cursor.peek() == "(":
-                self.attributes.setdefault("bundle", cursor.take()[1:-1])
+                self._bundle()
             elif cursor.at_keyword():
                 self.attributes.update([cursor.attribute()])
-            elif word.isdecimal() or self._at_index():
+            elif word.isdecimal():
                 self._value(Role.VALUE)
             else:
                 raise cursor.expected("an operand")
 
-    def _at_index(self) -> bool:
-        """Whether a pattern has a hole for an index here."""
-        return self._is_pattern and self._cursor.word[:1] in ("{", "_") and self._cursor.peek() in ("", ",")
+    def _bundle(self) -> None:
+        tag, first = unquote(self._cursor.take()), len(self.operands)
+        self._arguments(Role.VALUE)
+        self.attributes.setdefault("bundle", tag)
+        self.bundles.append(Bundle(tag, range(first, len(self.operands))))
+
+    def _at_untyped(self) -> bool:
+        """Whether a pattern has an operand here that stands without its type."""
+        if not self._is_pattern:
+            return False
+        word = self._cursor.word
+        if word[:1] in ("{", "_", "%") and word != "{":
+            return self._cursor.peek() in _AFTER_OPERAND
+        return word in ("(", *LITERALS) or bool(_STARTS_CONSTANT.match(word))
 
 
 class _Enough(Exception):

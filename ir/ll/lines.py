@@ -18,6 +18,7 @@ from .instructions import skip_statement
 from .opcodes import OPCODES
 from .scanner import ShapeKind
 from .shapes import Shape, shape_of
+from .splats import with_splats
 
 _ANNOTATION = re.compile(r", !([-\w$.]+) (!\d+)")
 _END_OF_LINE = re.compile(r"[ \t\r]*(?:;[^\n]*)?\n")
@@ -54,6 +55,8 @@ class IRLines(Lines):
 
     def add(self, texts: Texts) -> Added:
         scopes, origins = list(texts.scopes), list(texts.origins)
+        if not texts.are_from_file:
+            texts = texts._replace(texts=[with_splats(text) if "<" in text else text for text in texts.texts])
         job, broken = self._scan(texts._replace(scopes=scopes, origins=origins), are_whole=False)
         firsts, ends = job.firsts[:-1], job.firsts[1:]
         for number in sorted({bisect.bisect(job.firsts, line) - 1 for line in broken}):

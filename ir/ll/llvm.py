@@ -72,6 +72,11 @@ def verify(text: str, file: str) -> None:
     _on_text(b"verify", text, file)
 
 
+def reprinted(text: str, file: str) -> str:
+    """A module as LLVM prints it. Raises `Error` for what the parser rejects."""
+    return _on_text(b"reprint", text, file).decode()
+
+
 def from_bitcode(data: bytes, file: str) -> str:
     try:
         return _ask(b"print", data, file).decode()

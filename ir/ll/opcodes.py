@@ -13,9 +13,10 @@ _WITH = {
     "indirect_branch": "indirectbr",
     "return": "ret",
     "call": "call invoke callbr",
-    "may_load": "load cmpxchg atomicrmw va_arg call invoke callbr",
-    "may_store": "store cmpxchg atomicrmw va_arg call invoke callbr",
-    "side_effects": "fence call invoke callbr",
+    "may_load": "load cmpxchg atomicrmw va_arg fence catchpad catchret",
+    "may_store": "store cmpxchg atomicrmw va_arg fence catchpad catchret",
+    "may_throw": "resume",
+    "side_effects": "fence resume",
     "pad": "landingpad catchpad cleanuppad catchswitch",
     "phi": "phi",
     "debug meta": "#dbg_value #dbg_declare #dbg_declare_value #dbg_assign #dbg_label",
@@ -45,9 +46,23 @@ _SOURCES = {
 SOURCES = {name: counts for counts, names in _SOURCES.items() for name in names.split()}
 """How many operands an opcode may have behind its result, where that is fixed."""
 
-_FLAGS = """nuw nsw nusw exact disjoint nneg samesign inbounds volatile atomic weak inalloca swifterror
-    fast nnan ninf nsz arcp contract afn reassoc"""
-FLAGS = _FLAGS.split()
+_FAST_MATH = "fast nnan ninf nsz arcp contract afn reassoc"
+_TAKERS = {
+    "nuw": "add sub mul shl trunc getelementptr",
+    "nsw": "add sub mul shl trunc",
+    "nusw inbounds": "getelementptr",
+    "exact": "udiv sdiv lshr ashr",
+    "disjoint": "or",
+    "nneg": "zext uitofp",
+    "samesign": "icmp",
+    "volatile": "load store cmpxchg atomicrmw",
+    "atomic": "load store",
+    "weak": "cmpxchg",
+    "inalloca swifterror": "alloca",
+    _FAST_MATH: "fadd fsub fmul fdiv frem fneg fcmp fptrunc fpext uitofp sitofp phi select call",
+}
+FLAGS = {flag: opcodes.split() for flags, opcodes in _TAKERS.items() for flag in flags.split()}
+"""The opcodes that may have each flag."""
 
 _PREDICATES = {
     "icmp": "eq ne ugt uge ult ule sgt sge slt sle",

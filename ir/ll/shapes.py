@@ -3,13 +3,14 @@
 import re
 from array import array
 
+from ..definitions import unquote
 from ..errors import Malformed
 from ..tokens import Cache, Head, HeadTrait, Token
-from . import tokens
 from .cursor import Cursor
 from .instructions import Parsed, Role, skip_statement
 from .opcodes import PROPERTIES
 from .scanner import UNWRITTEN, ShapeKind
+from .tokens import token_of
 from .types import Members, result_type
 
 _CUT_NAME = re.compile(r'%(?![-\w$."])')
@@ -54,13 +55,13 @@ class Shape(Head):
         self.result_count = parsed.defs + self.is_unnamed
         self.annotations = {name: text[start:end] for name, (_, start, end) in parsed.annotations.items()}
         if self.is_unnamed:
-            self._add_slot(tokens.BY_ROLE[Role.RESULT]["%"], "", UNWRITTEN, 0)
+            self._add_slot(token_of("%", Role.RESULT), "", UNWRITTEN, 0)
         is_ascii = text.isascii()
         for start, end, role, type, _ in parsed.operands:
             if text[start] == "%" and end > start + 1:
                 raise Malformed("a string that ends in '%' stands before an operand and another string")
             bounds = (start, end) if is_ascii else (_byte_count(text[:start]), _byte_count(text[:end]))
-            self._add_slot(tokens.BY_ROLE[role][text[start:end]], type, bounds[0], bounds[1] - bounds[0])
+            self._add_slot(token_of(text[start:end], role, type), type, bounds[0], bounds[1] - bounds[0])
         if "call" in PROPERTIES[parsed.opcode] and (callee := self.tokens[self.result_count].text)[0] == "@":
             self.callee = callee
         name_count = sum(token.is_named for token in self.tokens) - self.is_unnamed
@@ -70,6 +71,17 @@ class Shape(Head):
     def is_whole(self) -> bool:
         """Whether this is an instruction, and its result has lost no name of a type."""
         return self.kind != ShapeKind.BROKEN and bool(self.opcode) and not _CUT_NAME.search(self.result)
+
+    @property
+    def callee_name(self) -> str:
+        return unquote(self.callee[1:])
+
+    def declaration(self) -> str:
+        """One that fits this direct call."""
+        parsed = self.parsed
+        arguments = parsed.operands[parsed.defs + 1 : parsed.arguments_end]
+        types = parsed.parameters or ", ".join("metadata" if each.is_debug() else each.type for each in arguments)
+        return f"declare {parsed.stated} {self.callee}({types})"
 
     def member_type(self, members: Members) -> str:
         """The type that an `extractvalue` gives. Its `result` is the aggregate's, as it may take the module to tell."""

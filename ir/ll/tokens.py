@@ -1,49 +1,63 @@
 """The token of each name and constant, made once."""
 
 import re
-from collections.abc import Callable
 
 from ..definitions import unquote
-from ..tokens import Cache, Token, signed
+from ..tokens import Cache, Token
+from .constants import Integer, number
 from .instructions import Role
 
 PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-\w$.]*", re.ASCII)
 
-_DECIMAL = re.compile(r"(-?)0*(\d{1,20})")
-_HEXADECIMAL = re.compile(r"[us]0x[0-9a-fA-F]+")
 _FLAGS = {Role.RESULT: ("def",), Role.DEBUG: ("debug-use",)}
 
 
 def canonical(name: str) -> str:
-    """`%"a"` is `%a`, and `%07` is `%7`."""
+    """`%"a"` is `%a`, and `%07` is `%7`. The same goes for the name of a global."""
+    sigil = name[0]
     if name[1:2] == '"':
-        return f"%{plain}" if PLAIN_NAME.fullmatch(plain := unquote(name[1:])) else name
-    return f"%{name.lstrip('%0') or 0}" if name[1:2] == "0" else name
+        return sigil + plain if PLAIN_NAME.fullmatch(plain := unquote(name[1:])) else name
+    return f"{sigil}{name[1:].lstrip('0') or 0}" if name[1:2] == "0" else name
 
 
-def _integer(text: str) -> int | None:
-    """In `s0x`, the highest bit that is set is the sign, so `s0x01` is -1."""
-    if decimal := _DECIMAL.fullmatch(text):
-        return int(decimal[1] + decimal[2])
-    if not _HEXADECIMAL.fullmatch(text):
-        return None
-    bits = int(text[3:], 16)
-    return bits - (1 << bits.bit_length()) if text[0] == "s" and bits else bits
+class Number(Token):
+    """A constant that is one number. It is an immediate if it is an integer that fits in 64 bits with its sign."""
+
+    __slots__ = ("number",)
+
+    def __init__(self, text: str, flags: tuple[str, ...], value: Integer | float) -> None:
+        if isinstance(value, Integer) and -(1 << 63) <= value.value < 1 << 63:
+            super().__init__(text, flags, "imm", text, value.value)
+        else:
+            super().__init__(text, flags, "other", text)
+        self.number = value
 
 
-def _maker(role: int) -> Callable[[str], Token]:
-    flags, kind = _FLAGS.get(role, ()), "block" if role == Role.BLOCK else "virtual"
-
-    def make(text: str) -> Token:
-        if text[:1] == "%":
-            return Token(text, flags, kind, canonical(text))
-        if text in ("true", "false"):
-            return Token(text, flags, "imm", text, int(text == "true"))
-        if (value := _integer(text)) is not None and -(1 << 63) <= value < 1 << 64:
-            return Token(text, flags, "imm", text, signed(value))
-        return Token(text, flags, "other", text)
-
-    return make
+def spellings(token: Token) -> set[str]:
+    """The forms in which a pattern may ask for the value of a number or a `zeroinitializer`."""
+    if not isinstance(token, Number):
+        return {"zeroinitializer"} & {token.text}
+    value = token.number
+    found = value.spellings() if isinstance(value, Integer) else {repr(value)}
+    if isinstance(value, Integer) and value.bits == 1:
+        found.add("true" if value.value else "false")
+    if "0" in found or "0.0" in found:
+        found.add("zeroinitializer")
+    return found
 
 
-BY_ROLE = {role: Cache(_maker(role)) for role in (Role.RESULT, Role.VALUE, Role.BLOCK, Role.DEBUG)}
+def token_of(text: str, role: int, type: str = "") -> Token:
+    """Only a constant's token depends on its type."""
+    return _TOKENS[text, role, "" if text[:1] in ("%", "@") else type]
+
+
+def _make(key: tuple[str, int, str]) -> Token:
+    text, role, type = key
+    flags = _FLAGS.get(role, ())
+    if text[:1] == "%":
+        return Token(text, flags, "block" if role == Role.BLOCK else "virtual", canonical(text))
+    value = number(text, type)
+    return Token(text, flags, "other", text) if value is None else Number(text, flags, value)
+
+
+_TOKENS = Cache(_make)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ..errors import Malformed
+from .constants import element_of
 from .cursor import SPACE, Cursor, pointer
 from .instructions import Parsed
 from .opcodes import PROPERTIES
@@ -32,11 +33,11 @@ def result_type(parsed: Parsed) -> str:
         case "icmp" | "fcmp":
             return _as_wide_as(types[:1], "i1")
         case "getelementptr":
-            return _as_wide_as(types, _element(types[0]))
+            return _as_wide_as(types, element_of(types[0]))
         case "shufflevector":
-            return _as_wide_as(types[2:], _element(types[0]))
+            return _as_wide_as(types[2:], element_of(types[0]))
         case "extractelement":
-            return _element(types[0])
+            return element_of(types[0])
         case "alloca":
             return pointer(parsed.attributes.get("addrspace", "0"))
         case "cmpxchg":
@@ -44,11 +45,6 @@ def result_type(parsed: Parsed) -> str:
         case "catchswitch" | "catchpad" | "cleanuppad":
             return "token"
     return parsed.stated or "void"
-
-
-def _element(type: str) -> str:
-    vector = _VECTOR.fullmatch(type)
-    return vector[2] if vector else type
 
 
 def _as_wide_as(types: Sequence[str], element: str) -> str:

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from ...engine import Coded, gather
-from ..definitions import unquote
 from ..facts import CODE_MASK
 from ..index import virtual
 from ..lines import NAMED
 from ..tokens import TokenTrait
 from .registry import Columns, Inputs, Rows, by_columns, by_rows
+from .shapes import rows_by_shape
 
 if TYPE_CHECKING:
     from ..ll.procedure import Procedure
@@ -120,21 +120,9 @@ def predicate(inputs: Inputs) -> Columns:
     return _field(inputs, lambda shape: shape.is_whole, lambda shape: shape.parsed.predicate)
 
 
-@by_rows
-def instr_attribute(inputs: Inputs) -> Rows:
-    for number, shape, function in _statements(inputs, lambda shape: shape.is_whole and shape.parsed.attributes):
-        yield from ((number, *pair) for pair in function.outside.expanded(shape.parsed.attributes).items())
-
-
 @by_columns
-def callee(inputs: Inputs) -> Columns:
-    return _field(inputs, lambda shape: shape.callee, lambda shape: unquote(shape.callee[1:]))
-
-
-@by_rows
-def callee_attribute(inputs: Inputs) -> Rows:
-    for number, shape, function in _statements(inputs, lambda shape: shape.callee):
-        yield from ((number, *pair) for pair in function.outside.callees.get(unquote(shape.callee[1:]), {}).items())
+def instr_attribute(inputs: Inputs) -> Columns:
+    return rows_by_shape(inputs, lambda shape, scope: scope.expanded(shape.parsed.attributes).items())
 
 
 @by_rows
@@ -175,3 +163,12 @@ def operand_attribute(inputs: Inputs) -> Rows:
         first = inputs.index.first_operand[number] + shape.is_unnamed
         for operand, parsed in enumerate(shape.parsed.operands, first):
             yield from ((operand, *pair) for pair in parsed.attributes.items())
+
+
+@by_rows
+def token_spelling(inputs: Inputs) -> Rows:
+    for part in (part for part in inputs.parts if part.lines.form == "ll"):
+        from ..ll.tokens import spellings
+
+        for number, token in enumerate(inputs.tokens_of(part), part.first_token):
+            yield from ((number, text) for text in sorted(spellings(token)))

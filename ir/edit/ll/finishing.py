@@ -68,11 +68,4 @@ def declarations(finishing: Finishing, module: Module) -> Iterator[str]:
         mention = re.compile(rf"\n\s*(?:declare\s.*)?{re.escape(name)}\s*[(=]")
         is_known = unquote(name[1:]) in function.outside.callees
         if not (is_known or mention.search(function.outside.text) or mention.search(module.tail)):
-            yield 2 * function.newline() + _declaration(shape)
-
-
-def _declaration(call: Shape) -> str:
-    parsed = call.parsed
-    arguments = parsed.operands[parsed.defs + 1 : parsed.arguments_end]
-    types = parsed.parameters or ", ".join("metadata" if each.is_debug() else each.type for each in arguments)
-    return f"declare {parsed.stated} {call.callee}({types})"
+            yield 2 * function.newline() + shape.declaration()

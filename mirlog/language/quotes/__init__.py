@@ -21,7 +21,8 @@ def _is_llvm_ir(text: str) -> bool:
 
 
 def lower_pattern(match: Match) -> Literal:
-    pattern = (ll.Pattern if _is_llvm_ir(match.pattern.text) else mir.Pattern)(match.pattern)
+    text = match.pattern.text
+    pattern = (ll.Pattern if _is_llvm_ir(text) or ll.has_open_opcode(text) else mir.Pattern)(match.pattern)
     with pattern.reporting():
         return pattern.lower(match.subject)
 

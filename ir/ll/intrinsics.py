@@ -1,0 +1,19 @@
+"""The attributes of intrinsics. LLVM knows them by their name, whatever the module declares."""
+
+import functools
+from collections.abc import Mapping
+
+from ...engine import Error
+from .. import definitions
+from . import llvm
+
+
+@functools.lru_cache(4096)
+def intrinsic_attributes(declaration: str) -> Mapping[str, str] | None:
+    """Those that LLVM gives a declaration which has none. None if it does not know the intrinsic."""
+    try:
+        printed = llvm.reprinted(declaration, "")
+    except Error:
+        return None  # The signature may name a type of the module, or one of a newer LLVM.
+    declared = list(definitions.definitions(printed, "declare").values())
+    return declared[0].attributes if len(declared) == 1 and declared[0].attributes else None

@@ -1,0 +1,64 @@
+"""The relations of calls in LLVM IR, and the effects that an instruction has beyond its opcode's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from .registry import Columns, Inputs, by_columns
+from .shapes import rows_by_shape
+
+if TYPE_CHECKING:
+    from ..ll.scope import Scope
+    from ..ll.shapes import Shape
+
+
+@by_columns
+def instr_property(inputs: Inputs) -> Columns:
+    def properties(shape: Shape, scope: Scope) -> Iterable[tuple[str]]:
+        from ..ll.effects import effects
+
+        return ((name,) for name in sorted(effects(shape, scope)))
+
+    return rows_by_shape(inputs, properties)
+
+
+@by_columns
+def callee(inputs: Inputs) -> Columns:
+    return rows_by_shape(inputs, lambda shape, _: [(shape.callee_name,)] if shape.callee else [])
+
+
+@by_columns
+def callee_attribute(inputs: Inputs) -> Columns:
+    def attributes(shape: Shape, scope: Scope) -> Iterable[tuple[str, str]]:
+        from ..ll.effects import callee_attributes
+
+        return callee_attributes(shape, scope).items()
+
+    return rows_by_shape(inputs, attributes)
+
+
+@by_columns
+def argument_span(inputs: Inputs) -> Columns:
+    def span(shape: Shape, _: Scope) -> Iterable[tuple[int, int]]:
+        if end := shape.parsed.arguments_end:
+            yield shape.result_count + 1, end - shape.parsed.defs - 1
+
+    return rows_by_shape(inputs, span)
+
+
+@by_columns
+def bundle_span(inputs: Inputs) -> Columns:
+    def spans(shape: Shape, _: Scope) -> Iterable[tuple[str, int, int]]:
+        return ((tag, shape.is_unnamed + operands.start, len(operands)) for tag, operands in shape.parsed.bundles)
+
+    return rows_by_shape(inputs, spans)
+
+
+@by_columns
+def destination_start(inputs: Inputs) -> Columns:
+    def start(shape: Shape, _: Scope) -> Iterable[tuple[int]]:
+        if shape.opcode in ("invoke", "callbr"):
+            yield (shape.is_unnamed + shape.parsed.inputs_end(),)
+
+    return rows_by_shape(inputs, start)

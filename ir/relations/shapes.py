@@ -1,0 +1,54 @@
+"""Builds relations about instructions of LLVM IR from what their shapes say, as there are far fewer of those."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, cast
+
+from ...engine import Coded, gather, kernel
+from ..index import Part
+from .registry import Columns, Inputs
+
+if TYPE_CHECKING:
+    from ..ll.procedure import Procedure
+    from ..ll.scope import Scope
+    from ..ll.shapes import Shape
+
+
+def scope_of(inputs: Inputs, part: Part) -> Scope:
+    return cast("Procedure", inputs.functions[part.first]).outside
+
+
+def rows_by_shape(inputs: Inputs, describe: Callable[[Shape, Scope], Iterable[tuple[Any, ...]]]) -> Columns:
+    """Each instruction gets the rows that describe its shape, behind its own number."""
+    rows: list[tuple[Any, ...]] = []
+    first_rows = array("q", [0]) * (len(inputs.heads) + 1)
+    ends = [*(part.first_head for part in inputs.parts[1:]), len(inputs.heads)]
+    for part, end in zip(inputs.parts, ends, strict=False):
+        if part.lines.form != "ll":
+            first_rows[part.first_head + 1 : end + 1] = array("q", [len(rows)]) * (end - part.first_head)
+            continue
+        scope = scope_of(inputs, part)
+        for head in range(part.first_head, end):
+            shape = cast("Shape", inputs.heads[head])
+            if shape.is_whole:
+                rows += describe(shape, scope)
+            first_rows[head + 1] = len(rows)
+    if not rows:
+        return []
+    instructions, positions = array("q"), array("q")
+    _repeat_rows(inputs.index.head, first_rows, instructions, positions)
+    return [instructions, *(_picked(list(column), positions) for column in zip(*rows, strict=True))]
+
+
+def _picked(values: list[Any], positions: array[int]) -> Coded | array[int]:
+    return Coded(values, positions) if isinstance(values[0], str) else gather(array("q", values), positions)
+
+
+@kernel
+def _repeat_rows(heads: array[int], first_rows: array[int], instructions: array[int], positions: array[int]) -> None:
+    for instruction in range(len(heads)):
+        for row in range(first_rows[heads[instruction]], first_rows[heads[instruction] + 1]):
+            instructions.append(instruction)
+            positions.append(row)

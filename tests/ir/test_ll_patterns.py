@@ -1,0 +1,134 @@
+"""Patterns of LLVM IR as people write them: by value, nested, commutative, and without types."""
+
+import pytest
+
+import mirlog
+
+from helpers import ask
+
+
+def function(body, parameters="i32 %x, i32 %y", rest=""):
+    return mirlog.parse(f"define void @f({parameters}) {{\n{body}\n  ret void\n}}\n{rest}", "in.ll")
+
+
+def results(module, pattern):
+    return ask(module, f"_I ~ `{pattern}`, result(_I, R)")
+
+
+CONSTANTS = function(
+    """
+  %low = and i128 %w, 18446744073709551615
+  %all = and i128 %w, 340282366920938463463374607431768211455
+  %byte = and i8 %b, 255
+  %word = and i32 %x, 255
+  %splat = and <2 x i8> %v, splat (i8 -1)
+  %listed = and <2 x i8> %v, <i8 255, i8 -1>
+  %mixed = and <2 x i8> %v, <i8 -1, i8 0>
+  %zero = and <2 x i8> %v, zeroinitializer
+  %one = fmul float %r, 1.000000e+00
+  %half = fmul half %h, 0xH3C00
+  %minus = fmul float %r, -0.0""",
+    "i128 %w, i8 %b, i32 %x, <2 x i8> %v, float %r, half %h",
+)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("and _, -1", {"%all", "%byte", "%splat", "%listed"}),
+        ("and _ _, 255", {"%byte", "%word", "%splat", "%listed"}),
+        ("and i128 _, 18446744073709551615", {"%low"}),
+        ("and _, 0", {"%zero"}),
+        ("fmul _, 1.0", {"%one", "%half"}),
+        ("fmul _, 0.0", set()),
+    ],
+)
+def test_a_number_matches_by_value(pattern, expected):
+    assert results(CONSTANTS, pattern) == expected
+
+
+def test_an_immediate_is_signed_at_its_width():
+    expected = {("%all", -1), ("%byte", -1), ("%word", 255), ("%splat", -1), ("%listed", -1), ("%zero", 0)}
+    assert ask(CONSTANTS, "_ ~ `{R:reg} = and _, {N:imm}`") == expected
+
+
+def test_a_template_builds_a_splat(tmp_path):
+    rules = tmp_path / "p.dl"
+    rules.write_text("""
+        replace(I, `{R} = shl {T} {X}, 3`) :- I ~ `{R} = mul {T} {X}, 8`.
+        set_operand(Y, `0`) :- _ ~ `or _, {Y}`.""")
+    module = function("%a = mul <2 x i8> %v, splat (i8 8)\n%b = or <2 x i8> %a, %v", "<2 x i8> %v")
+    text = mirlog.Pipeline(rules).run(module).module.text()
+    assert "%a = shl <2 x i8> %v, splat (i8 3)\n%b = or <2 x i8> %a, zeroinitializer" in text.replace("\n  ", "\n")
+
+
+TREES = function("""
+  %s = shl nsw i32 %x, 2
+  %a = add i32 %s, %y
+  %b = add i32 %y, %s
+  %c = add i32 %s, %x
+  %d = sub i32 %x, %x
+  %e = icmp slt i32 0, %s
+  %g = mul i32 0, %y""")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("add (shl _, 2), _", {"%a", "%c"}),
+        ("commutative add i32 (shl nsw i32 _, 2), %y", {"%a", "%b"}),
+        ("add (shl nuw _, 2), _", set()),
+        ("add (shl {_X}, _), {_X}", {"%c"}),
+        ("_ i32 {_X}, {_X}", {"%d"}),
+        ("commutative icmp sgt (shl ...), 0", {"%e"}),
+        ("commutative icmp slt (shl ...), 0", set()),
+        ("commutative _ i32 _, 0", {"%g"}),
+    ],
+)
+def test_nested_and_commutative(pattern, expected):
+    assert results(TREES, pattern) == expected
+
+
+def test_holes_in_a_nested_pattern():
+    assert ask(TREES, "_ ~ `{Op} (shl {X:reg}, {N:imm}), %y`") == {("add", "%x", 2)}
+
+
+def test_bundles_are_no_arguments():
+    module = mirlog.parse("""declare void @g(i32)
+    define void @f(i32 %x) personality ptr null {
+    e:
+      call void @g(i32 %x) [ "a"(i32 1), "b"(i32 2, i32 3) ]
+      invoke void @g(i32 4) [ "deopt"(i32 7) ] to label %done unwind label %pad
+    pad:
+      %p = landingpad i32 cleanup
+      br label %done
+    done:
+      ret void
+    }""")
+    assert ask(module, "_ ~ `call void @g(i32 {A:text})`") == {"%x"}
+    assert ask(module, "I ~ `call void @g(i32 _, i32 _, ...)`") == set()
+    assert ask(module, '_ ~ `call void @g(_) [ "b"(i32 _, i32 {N:imm}) ]`') == {3}
+    assert ask(module, "_ ~ `invoke void @g(...) to label _ unwind label {Pad:text}`") == {"%pad"}
+    inputs = {("a", 0, 1), ("b", 0, 2), ("b", 1, 3), ("deopt", 0, 7)}
+    assert ask(module, "bundle_input(_, Tag, N, _X), operand_imm(_X, Value)") == inputs
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("add i8 _, 256", "no operand of the type i8 is 256"),
+        ("fadd float _, 0", "no operand of the type float is 0"),
+        ("add i32 _, true", "no operand of the type i32 is true"),
+        ("br label {B:reg}", "no operand of the type label"),
+        ("fadd i32 _, _", "fadd takes no operand of the type i32"),
+        ("and nsw _, _", "and never has the flag 'nsw'"),
+        ("{R} = store _, _", "has no result"),
+        ("add (store _, _), _", "has no result"),
+        ("add (shll _, _), _", "unknown opcode 'shll'; did you mean 'shl'"),
+        ("load _, ptr _, algin 4", "unknown keyword 'algin'; did you mean 'align'"),
+        ("commutative sub _, 0", "cannot change places"),
+    ],
+)
+def test_a_pattern_that_can_never_match(pattern, message):
+    with pytest.raises(mirlog.Error, match=message):
+        mirlog.Query(f"_ ~ `{pattern}`")
