@@ -215,7 +215,7 @@ def test_debug_records_follow_and_locations_are_inherited(apply):
     rules = 'replace(I, `{N} = mul i32 2, 3`) :- I ~ `add`, N = new Reg("six").'
     edits = "%dead = add i32 %x, 1", "%six = mul i32 2, 3", "%dead", "poison"
     assert apply(rules, DEBUG) == changed(*edits, text=DEBUG)
-    assert ask(mirlog.parse(DEBUG), 'use(_I, R, _X), is(_I, "debug"), operand_flag(_X, "debug-use")') == {"%x", "%dead"}
+    assert ask(mirlog.parse(DEBUG), 'debug_use(_I, R, _), is(_I, "debug")') == {"%x", "%dead"}
 
 
 @pytest.mark.parametrize(
