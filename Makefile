@@ -4,7 +4,7 @@ CORPUS ?= build/corpus
 BIN := $(VENV)/bin
 EXAMPLE := examples/skips.mir
 
-.PHONY: demo lint test test-system test-corpus bench programs
+.PHONY: demo lint test test-system test-corpus bench programs tables
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -39,6 +39,10 @@ test: lint programs
 test-system: $(VENV)/installed-dev programs
 	tools/install-package chromedriver chromium-driver
 	$(BIN)/pytest -m system tests/system
+
+tables: $(VENV)/installed
+	MIRLOG_TARGETS=ir/targets $(BIN)/mirlog target add --llvm-config llvm-config-22 amdgcn-amd-amdhsa \
+		$(addsuffix -unknown-linux-gnu,aarch64 riscv32 riscv64 x86_64)
 
 $(CORPUS)/built: $(VENV)/installed
 	tools/install-package llc-22 llvm-22 && tools/install-package clang-22 clang-22

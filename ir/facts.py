@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..engine import Error, Span, gather
+from ..engine import Diagnostic, Span, gather
 from . import index as kernels
 from . import unknown_opcodes
 from .edges import Edges, find_edges, normalize
@@ -146,7 +146,8 @@ class Facts:
             return unknown_opcodes.WITHOUT_PROPERTIES
         uses = (each for each in self.within(function, "Instr") if self.head(each).opcode == opcode)
         place = next((owner.place_of(self.index.line(each), opcode) for each in uses), owner.place())
-        raise Error.at(place, unknown_opcodes.complaint(opcode, owner.target, undecided))
+        error = Diagnostic(place, unknown_opcodes.complaint(opcode, owner.target, undecided))
+        raise unknown_opcodes.Undescribed({(owner.file, owner.line): error})
 
     # Operands
 

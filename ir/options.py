@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..engine import Error, Span, suggestion
 from .module import Definition
-from .target import DEFAULT_ARCHITECTURE, Subtarget, Target, feature_switches, target_named
+from .target import ADD_REMEDY, DEFAULT_ARCHITECTURE, Subtarget, Target, feature_switches, target_named
 from .triples import architecture_of, cpu_of
 
 
@@ -41,4 +41,5 @@ class Options(NamedTuple):
 
 
 def _unknown(target: Target, kind: str, name: str) -> str:
-    return f"LLVM 22 has no {kind} '{name}' on {target.name}{suggestion(name, target.names(kind.lower()))}"
+    hint = suggestion(name, target.names(kind.lower()))
+    return f"{target.lacks(kind, name)}{hint or ';'} {'If' if hint else 'if'} another LLVM has it, {ADD_REMEDY}"

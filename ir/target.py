@@ -1,4 +1,4 @@
-"""What LLVM knows about a target, from the table that tools/make_target_table.py generates.
+"""What LLVM knows about a target, from a table that is shipped, or that `mirlog target add` has made.
 
 A table is a zip file of tab-separated records, each starting with a name. The many opcodes and registers are spread
 over members by a hash of that name, so that reading a small file unpacks little.
@@ -13,14 +13,22 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+from ..engine import Error, Span, content_digest
+from .triples import family_of
+
 TABLES = Path(__file__).with_name("targets")
+ADD_REMEDY = "`mirlog target add --llvm-config PROGRAM` makes tables from your own LLVM"
 DEFAULT_ARCHITECTURE = "amdgcn"
 STAND_INS = "MIRLOG_OPCODES"
 """The environment variable that gives new opcodes the properties of known ones, as in `NEW=KNOWN,OTHER=KNOWN`."""
 
+TABLE_FORMAT = "1"
+"""An added table records this. It goes up whenever the records change, as such tables then have to be made again."""
+
 UNKNOWN_MODE = -1
 
 _FROM_GFX10 = re.compile(r"gfx[1-9]\d(?:[0-9a-f]{2}|(?:-\d)?-generic)")
+_SHIPPED_VERSION = "22.1.8"
 _BUCKETS = {"opcode": 256, "register": 128, "operands": 32, "classes": 8, "subclasses": 8}
 
 
@@ -95,9 +103,8 @@ class Subtarget(NamedTuple):
 
 
 class Target:
-    def __init__(self, architecture: str) -> None:
-        self.name = architecture
-        self._path = next((path for path in TABLES.glob("*.zip") if path.stem == architecture), None)
+    def __init__(self, architecture: str, path: Path | None) -> None:
+        self.name, self._path = architecture, path
         self._member = functools.cache(self._read)
         self.opcode = functools.cache(self._opcode)
         self.register = functools.cache(self._register)
@@ -112,15 +119,38 @@ class Target:
     def is_known(self) -> bool:
         return self._path is not None
 
+    @property
+    def version(self) -> str:
+        """That of the LLVM that the table is made from."""
+        return self._member("version").strip() or _SHIPPED_VERSION
+
+    @property
+    def release(self) -> str:
+        """As in "LLVM 22"."""
+        return f"LLVM {self.version.partition('.')[0]}"
+
+    def lacks(self, what: str, name: str) -> str:
+        """The start of a message about an opcode, a register or the like that the table does not have."""
+        return f"{self.release} has no {what} '{name}' on {self.name}"
+
     @functools.cached_property
     def _archive(self) -> zipfile.ZipFile | None:
-        return zipfile.ZipFile(io.BytesIO(self._path.read_bytes())) if self._path else None
+        if not self._path:
+            return None
+        archive = zipfile.ZipFile(io.BytesIO(self._path.read_bytes()))
+        if "format" in archive.namelist() and archive.read("format").decode().strip() != TABLE_FORMAT:
+            raise zipfile.BadZipFile("another version of mirlog has made it")
+        return archive
 
     def _read(self, name: str) -> str:
         try:
             return "\n" + self._archive.read(name).decode() if self._archive else "\n"
         except KeyError:  # No name has this hash.
             return "\n"
+        except (zipfile.BadZipFile, zlib.error, OSError) as error:
+            raise Error.at(
+                Span(str(self._path)), f"cannot read this table: {error}; remove it, or add it again"
+            ) from None
 
     def _record(self, kind: str, name: str) -> list[str] | None:
         text = self._member(member(kind, name_code(name)))
@@ -260,13 +290,44 @@ class Target:
         return set(features)
 
 
+def added_folder() -> Path:
+    if given := os.environ.get("MIRLOG_TARGETS"):
+        return Path(given)
+    import platformdirs
+
+    return platformdirs.user_data_path("mirlog") / "targets"
+
+
+def added_tables() -> dict[str, Path]:
+    return _tables_in(added_folder())
+
+
+@functools.cache
+def added_digests() -> list[tuple[str, str]]:
+    """Whatever is cached, or stored, and depends on a table has these in its key."""
+    return [(name, content_digest(path.read_bytes())) for name, path in added_tables().items()]
+
+
+def _tables_in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("[!.]*.zip"))}
+
+
+@functools.cache
+def shipped_target(architecture: str) -> Target:
+    return Target(architecture, _tables_in(TABLES).get(architecture))
+
+
 @functools.cache
 def target_named(architecture: str) -> Target:
-    return Target(architecture)
+    """A table that the user has added comes before a shipped one."""
+    added = added_tables()
+    path = added.get(architecture) or added.get(family_of(architecture))
+    return Target(architecture, path) if path else shipped_target(architecture)
 
 
 @functools.cache
 def known_targets() -> list[Target]:
-    """The default one first."""
-    names = [DEFAULT_ARCHITECTURE, *sorted(path.stem for path in TABLES.glob("*.zip"))]
-    return list(map(target_named, dict.fromkeys(names)))
+    """The default one first. A replaced shipped table comes last, as shipped rules name its opcodes."""
+    shipped = list(_tables_in(TABLES))
+    in_use = map(target_named, [DEFAULT_ARCHITECTURE, *sorted([*shipped, *added_tables()])])
+    return list(dict.fromkeys([*in_use, *map(shipped_target, shipped)]))

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from .target import STAND_INS, Opcode, Target
+from ..engine import Diagnostic, Error
+from .target import ADD_REMEDY, STAND_INS, Opcode, Target
 
 WITHOUT_PROPERTIES = Opcode(0, 0, frozenset(), (), (), ())
 
@@ -11,6 +12,17 @@ _VARIANT = re.compile(r"(\w+)_gfx\d[0-9a-f]*")
 _TOLD_BY_NAME = {"phi": re.compile("PHI"), "debug": re.compile("DBG|DEBUG"), "label": re.compile("LABEL|CFI")}
 _OF_BLOCK_ENDS = {"terminator", "barrier", "return", "branch"}
 _OF_BLOCK_ENDS |= {"conditional_branch", "unconditional_branch", "indirect_branch"}
+
+
+class Undescribed(Error):
+    """Some functions have opcodes whose properties are needed and not known.
+
+    `functions` has the file and the line of each, with the error about it. The first is the one that is shown.
+    """
+
+    def __init__(self, functions: dict[tuple[str, int], Diagnostic]) -> None:
+        super().__init__(next(iter(functions.values())))
+        self.functions, self.args = functions, (functions,)
 
 
 def of_base(opcode: str, target: Target) -> Opcode | None:
@@ -41,9 +53,10 @@ def _is_ordinary(description: Opcode | None) -> bool:
 def complaint(opcode: str, target: Target, needed: Iterable[str] = ()) -> str:
     """`needed` has the properties in question, if they are known."""
     if not target.is_known:
-        return f"the properties of the opcode '{opcode}' are needed here, but there is no table for {target.name}"
+        problem = f"the properties of the opcode '{opcode}' are needed here, but there is no table for {target.name}"
+        return f"{problem}; {ADD_REMEDY}"
     listed = ", ".join(sorted(needed))
     return (
-        f"LLVM 22 has no opcode '{opcode}' on {target.name}, and its properties{listed and f' ({listed})'} are needed"
-        f" here; if a newer LLVM printed it, name an opcode that behaves like it, as in {STAND_INS}={opcode}=OPCODE"
+        f"{target.lacks('opcode', opcode)}, and its properties{listed and f' ({listed})'} are needed here;"
+        f" {ADD_REMEDY}, or name an opcode that behaves like it, as in {STAND_INS}={opcode}=OPCODE"
     )

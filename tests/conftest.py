@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("agreement", "llvm")
 
 ROOT = Path(__file__).parent.parent
 os.environ.setdefault("MIRLOG_CACHE", str(ROOT / "build" / "cache"))
+os.environ["MIRLOG_TARGETS"] = str(ROOT / "build" / "no-added-tables")
 os.environ["XDG_STATE_HOME"] = str(ROOT / "build" / "state")
 
 

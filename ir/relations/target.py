@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from ...engine import Error, Span
+from ...engine import Diagnostic, Error, Span
 from ..index import Part
-from ..target import Opcode, Register, Target, name_code
+from ..target import ADD_REMEDY, Opcode, Register, Target, name_code
 from ..tokens import signed
+from ..unknown_opcodes import Undescribed
 from .code import live_ins
 from .registry import Inputs, Rows, by_rows, of_target, shared
 
@@ -27,13 +28,19 @@ def _opcodes(inputs: Inputs, part: Part, needed: Collection[str] | None) -> Iter
     for name in inputs.mentioned:
         if name[0] != "$" and (description := lines.target.opcode(name)):
             yield name, description
+    stopped: dict[tuple[str, int], Diagnostic] = {}
     for name in dict.fromkeys(head.opcode for head in lines.heads if head.opcode):
         if description := lines.describe(name):
             yield name, description
             continue
         uses = inputs.with_head([head.opcode == name for head in inputs.heads])
-        for function in set(inputs.functions_of("Instr", uses)).intersection(range(part.first, part.end)):
-            yield name, inputs.describe(function, name, needed)
+        for function in sorted(set(inputs.functions_of("Instr", uses)).intersection(range(part.first, part.end))):
+            try:
+                yield name, inputs.describe(function, name, needed)
+            except Undescribed as error:
+                stopped.update(error.functions)
+    if stopped:
+        raise Undescribed(stopped)
 
 
 @by_rows
@@ -85,9 +92,9 @@ def _unknown(inputs: Inputs, what: str, name: str, target: Target) -> Error:
     places = (function.place_of(line, name) for function, line in lines if name in function.lines.part(line))
     place = next(places, Span(functions[0].file))
     if target.is_known:
-        return Error.at(place, f"LLVM 22 has no {what} '{name}' on {target.name}, and its properties are needed here")
+        return Error.at(place, f"{target.lacks(what, name)}, and its properties are needed here; {ADD_REMEDY}")
     message = f"the properties of the {what} '{name}' are needed here, but there is no table for {target.name}"
-    return Error.at(place, message)
+    return Error.at(place, f"{message}; {ADD_REMEDY}")
 
 
 def _named(inputs: Inputs, target: Target) -> dict[str, None]:

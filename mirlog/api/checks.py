@@ -13,6 +13,7 @@ from .evaluation import Evaluation
 from .facts import check_facts
 from .passes import Pipeline, diagnostic, require_form
 from .queries import Query
+from .unknowns import without_undescribed
 
 if TYPE_CHECKING:
     from .explain.edits import Edits
@@ -84,7 +85,13 @@ class Checker:
         for module in modules:
             require_form(program, module, "this check")
         functions = [function for module in modules for function in module.functions]
-        evaluation = Evaluation(program, functions, self._functors, self._limits, facts=facts)
-        with evaluation.database:
-            firings = [f for phase in range(len(program.schema.phases)) for f in evaluation.firings(phase)]
-            return list(map(diagnostic, findings(evaluation.inputs, firings)))
+
+        def attempt(positions: list[int]) -> list[Diagnostic]:
+            some = [functions[position] for position in positions]
+            evaluation = Evaluation(program, some, self._functors, self._limits, facts=facts)
+            with evaluation.database:
+                firings = [f for phase in range(len(program.schema.phases)) for f in evaluation.firings(phase)]
+                return list(map(diagnostic, findings(evaluation.inputs, firings)))
+
+        found, skipped = without_undescribed([program], functions, attempt, "is not checked", "error")
+        return skipped + found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -24,6 +25,7 @@ from ..language import Settings, check_settings, request, require_rule, rule_fil
 from .evaluation import Evaluation
 from .facts import check_facts
 from .rounds import PassRun, Round
+from .unknowns import without_undescribed
 
 if TYPE_CHECKING:
     from ..engine import Profile
@@ -83,18 +85,30 @@ class Pipeline:
 
         `watch` is called after each round.
         """
+        facts = {name: list(rows) for name, rows in (facts or {}).items()}
+        check_facts(facts, self.programs)
+        attempt = functools.partial(self._run, module, facts, watch, profile)
+        result, skipped = without_undescribed(self.programs, module.functions, attempt, "is left as it is", "warning")
+        return result._replace(reports=skipped + result.reports)
+
+    def _run(
+        self,
+        module: Module,
+        facts: Facts,
+        watch: Callable[[Round], None] | None,
+        profile: Profile | None,
+        positions: list[int],
+    ) -> Rewrite:
         original = module
         reports: list[Diagnostic] = []
         fired: Counter[Rule] = Counter()
-        facts = {name: list(rows) for name, rows in (facts or {}).items()}
-        check_facts(facts, self.programs)
 
         def evaluate(program: Program, some: list[Function]) -> Evaluation:
             return Evaluation(program, some, self._functors, self._limits, facts, profile, is_editing=True)
 
         for name, program in self._passes:
             require_form(program, module, f"the pass {name}")
-            run = PassRun(name, program, module, evaluate, self._limits)
+            run = PassRun(name, program, module, evaluate, self._limits, positions)
             for round in run.rounds():
                 reports += map(diagnostic, round.findings)
                 fired.update({each.rule: each.size() for each in round.applied})

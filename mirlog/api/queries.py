@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import warnings
 from collections import namedtuple
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -27,6 +28,8 @@ from ..language import Settings, check_settings, request
 from .evaluation import Evaluation
 from .facts import check_facts
 from .names import Names, shown_value
+from .notes import Note
+from .unknowns import without_undescribed
 
 if TYPE_CHECKING:
     from .explain.steps import Step
@@ -72,12 +75,25 @@ class Query:
     def run(self, source: Module | Iterable[Module] | Store, facts: Facts | None = None) -> Answers:
         """Evaluate on all the files together, so that an aggregate spans them."""
         if isinstance(source, Module | Iterable):
-            evaluation = self._evaluation(source, facts)
-            with evaluation.database as relations:
-                return self._answers(relations, evaluation.names)
+            return self._run_on_modules([source] if isinstance(source, Module) else source, facts)
         check_facts(facts, [self._program])
         with source.evaluate(self._program, self._functors, self._limits, facts) as (relations, names):
             return self._answers(relations, names)
+
+    def _run_on_modules(self, modules: Iterable[Module], facts: Facts | None) -> Answers:
+        check_facts(facts, [self._program])
+        functions = [function for module in modules for function in module.functions]
+
+        def attempt(positions: list[int]) -> Answers:
+            some = [functions[position] for position in positions]
+            evaluation = Evaluation(self._program, some, self._functors, self._limits, facts=facts)
+            with evaluation.database as relations:
+                return self._answers(relations, evaluation.names)
+
+        answers, skipped = without_undescribed([self._program], functions, attempt, "is left out", "warning")
+        for message in skipped:
+            warnings.warn(str(message), Note, stacklevel=3)
+        return answers
 
     def why(self, modules: Module | Iterable[Module], facts: Facts | None = None) -> Iterator[Step]:
         """A proof of each answer."""

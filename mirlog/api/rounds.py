@@ -58,7 +58,10 @@ class PassRun:
         module: Module,
         evaluate: Callable[[Program, list[Function]], Evaluation],
         limits: Limits,
+        positions: list[int],
     ) -> None:
+        """The pass works on the functions at these `positions`."""
+        self._positions = positions
         self._name, self._program, self._module, self._evaluate, self._limits = name, program, module, evaluate, limits
         self._functions = list(module.functions)
         self._editor: Editor | None = None
@@ -72,13 +75,13 @@ class PassRun:
         with ExitStack() as databases:
             for phase, (name, repeats, _) in enumerate(phases):
                 heading = self._name if len(phases) == 1 and name == "main" else f"{self._name}, phase {name}"
-                active = list(range(len(self._functions)))
+                active = self._positions
                 for number in range(1, MAX_REPEATS + 1):
                     evaluation = kept or self._evaluate(self._program, [self._functions[each] for each in active])
                     databases.push(evaluation.database)
                     firings = evaluation.firings(phase)
                     is_editing = any(each.edits_anything() for each in firings)
-                    kept = evaluation if not is_editing and len(active) == len(self._functions) else None
+                    kept = evaluation if not is_editing and len(active) == len(self._positions) else None
                     if not kept:
                         databases.close()
                     title = f"{heading}, round {number}" if repeats else heading

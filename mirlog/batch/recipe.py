@@ -32,7 +32,10 @@ class Recipe(NamedTuple):
     def rebuild(self, installed: str) -> Prepared:
         """On another machine. `installed` is the first one's `installation()`."""
         if installed != installation():
-            raise Error.at(Span("--scheduler"), "a worker has another version of mirlog, or of its shipped rules")
+            raise Error.at(
+                Span("--scheduler"),
+                "a worker has another version of mirlog, or of its shipped rules, or other target tables",
+            )
         with supplied(self.texts, self.folder):
             return self.build()
 
@@ -44,7 +47,8 @@ def prepare(build: Callable[[], W]) -> tuple[W, Recipe]:
 
 @functools.cache
 def installation() -> str:
-    """A digest of mirlog's code and shipped rules, wherever they are installed."""
+    """A digest of mirlog's code, shipped rules and added tables, wherever they are installed."""
     folders = [Path(package.__path__[0]) for package in (engine, ir, rules)] + [Path(__file__).parents[1]]
     paths = {path for folder in folders for pattern in ("*.py", "*.dl") for path in folder.rglob(pattern)}
+    paths.update(ir.added_tables().values())
     return hashlib.sha256(b"".join(sorted(hashlib.sha256(path.read_bytes()).digest() for path in paths))).hexdigest()

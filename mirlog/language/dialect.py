@@ -52,7 +52,8 @@ class IRDialect(PlainDialect):
     things = ("Function", "Block", "Instr", "Operand")
 
     def fingerprint(self) -> object:
-        return super().fingerprint(), [fingerprint(Path(path).parent) for path in (__file__, ir.__file__)]
+        code = [fingerprint(Path(path).parent) for path in (__file__, ir.__file__)]
+        return super().fingerprint(), code, ir.added_digests()
 
     def review(self, draft: Draft) -> Iterable[Diagnostic]:
         from .lint import misspelt_actions, misspelt_strings

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from ..engine import ANSWER, Clause, Diagnostic, Draft, Goal, Op, digest, display, fingerprint, remember, walk
-from ..ir import TABLES, known_targets
+from ..ir import TABLES, added_digests, known_targets
 from ..ir.ll import OPCODES
 from ..ir.mir import FLAGS
 from ..rules import LIBRARY
@@ -27,7 +27,7 @@ def _properties() -> set[str]:
         opcodes = (target.opcode(name) for target in known_targets() for name in target.names("opcode"))
         return {name for opcode in opcodes if opcode for name in opcode.properties}
 
-    machine = remember(digest("properties", fingerprint(TABLES)), of_targets)
+    machine = remember(digest("properties", fingerprint(TABLES), added_digests()), of_targets)
     return machine.union(*(opcode.properties for opcode in OPCODES.values()))
 
 

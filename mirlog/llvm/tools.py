@@ -1,6 +1,7 @@
 """Runs llc and opt, and turns their failures into messages."""
 
 import copy
+import functools
 import os
 import re
 import shlex
@@ -8,10 +9,11 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
-from ..api import Pipeline, parse
+from ..api import Pipeline, note, parse
 from ..engine import Diagnostic, Error, Misuse, Span
-from ..ir import Module, is_bitcode, without_graph
+from ..ir import ADD_REMEDY, Module, architecture_of, is_bitcode, target_named, without_graph
 
 _DEFAULTS = ("llc-22", "llc")
 _DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
@@ -83,6 +85,10 @@ class Tools:
     def run(self, tool: str, data: bytes, name: str, doing: str, *arguments: str) -> tuple[bytes, str]:
         """What a tool prints for some input, on standard output and on standard error."""
         command = self.command(tool, data, *arguments)
+        if tool == "llc" and data:
+            _compare_versions(
+                self._llc, architecture_of(self.target.get("mtriple") or triple_of(data) or _DEFAULT_TRIPLE)
+            )
         environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
         streams = ["-"] if tool == "llvm-nm" else ["-o", "-"]
         try:
@@ -102,8 +108,8 @@ class Tools:
             try:
                 self.check(source, "")
             except Error:
-                note = Diagnostic(Span(source.file), "the input is rejected too", "note")
-                raise Error(*error.diagnostics, note) from None
+                remark = Diagnostic(Span(source.file), "the input is rejected too", "note")
+                raise Error(*error.diagnostics, remark) from None
             raise
 
     def check(self, module: Module, doing: str) -> None:
@@ -122,6 +128,16 @@ class Tools:
         doing = f"fails in {', '.join(names)}" if names else "cannot read this back"
         printed, _ = self.run(arguments[0], self.readable(module), module.file, doing, *arguments[1:])
         return parse(printed.decode(errors="surrogateescape"), module.file, **self.target)
+
+
+@functools.cache
+def _compare_versions(llc: str, architecture: str) -> None:
+    """Points out, once, that llc is of another release than the table that rules see its opcodes through."""
+    with suppress(OSError):
+        said = subprocess.run([llc, "--version"], stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
+        version, target = re.search(rb"LLVM version (\d+)", said), target_named(architecture)
+        if version and target.is_known and (release := f"LLVM {int(version[1])}") != target.release:
+            note(llc, f"this is {release}, but the table for {architecture} is from {target.release}; {ADD_REMEDY}")
 
 
 def _failure(command: list[str], status: int, said: str, data: bytes, name: str, what: str) -> Diagnostic:

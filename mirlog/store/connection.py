@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ..engine import Audience, Error, Span, digest, fingerprint, replacing
+from ..ir import added_digests
 
 APPLICATION_ID = int.from_bytes(b"mirl")
 VERSION = 1
@@ -26,7 +27,7 @@ def this_mirlog() -> str:
     from .. import engine, ir, rules
 
     folders = [Path(package.__path__[0]) for package in (engine, ir, rules)] + [Path(__file__).parent]
-    return digest(sys.byteorder, *map(fingerprint, folders))[:32]
+    return digest(sys.byteorder, *map(fingerprint, folders), *added_digests())[:32]
 
 
 def storable(text: str) -> str:

@@ -53,3 +53,22 @@ def test_a_stand_in_gives_the_properties(like, keeps_branch):
 def test_a_variant_for_a_new_cpu_has_the_properties_of_its_base():
     module = mirlog.parse(function("bb.0:\n  $vgpr0_vgpr1 = V_PK_ADD_F32_gfx1250 8, $vgpr2_vgpr3"))
     assert ask(module, "is(_, Property)") >= {"valu", "vop3p"}
+
+
+def test_only_the_function_that_needs_it_stops():
+    known = LAST.replace("FUTURE_MARK", "S_NOP 0").replace("name: f", "name: known")
+    module = mirlog.parse(LAST + known, mcpu="gfx900")
+
+    result = mirlog.Pipeline("remove-execz-branches").run(module)
+    assert [each.text().count("S_CBRANCH_EXECZ") for each in result.module.functions] == [1, 0]
+    [warning] = result.reports
+    assert warning.message.startswith("@f is left as it is: LLVM 22 has no opcode 'FUTURE_MARK'")
+    assert "mirlog target add" in warning.message
+
+    [finding] = checker("successors").run(module)
+    assert (finding.severity, finding.message.partition(":")[0]) == ("error", "@f is not checked")
+
+    with pytest.warns(UserWarning, match="@f is left out"):
+        assert ask(module, "terminator(I, _)") == {"@known:bb.0:0", "@known:bb.2:0"}
+    with pytest.raises(mirlog.Error, match="FUTURE_MARK"):
+        ask(module, "N = count : terminator(_, _)")

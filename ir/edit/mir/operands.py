@@ -14,7 +14,7 @@ _USE_ONLY = {"killed", "internal", "debug-use"}
 
 def describe(target: Target, opcode: str) -> Opcode:
     if not (description := target.opcode(opcode)):
-        raise Malformed(f"LLVM 22 has no opcode '{opcode}' on {target.name}")
+        raise Malformed(target.lacks("opcode", opcode))
     return description
 
 

@@ -1,14 +1,16 @@
 // Prints what LLVM knows about a target's opcodes, registers and CPUs, one tab-separated record to a line.
-// make_target_table.py builds and runs this program; ir/target.py describes the records.
+// making.py runs this program, and ir/target.py describes the records. It compiles with LLVM 19 and later.
 //
 //     dump_target TRIPLE
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSchedule.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCCodeEmitter.h"
 #include "llvm/MC/MCDisassembler/MCDisassembler.h"
@@ -23,11 +25,12 @@
 #include <set>
 
 namespace llvm {
-// The back end's own headers are not installed, but its static library has these.
+// The back end's own headers are not installed, but its static library has these. They are weak, as an LLVM may be
+// built without AMDGPU.
 struct SIInstrInfo {
-  bool hasUnwantedEffectsWhenEXECEmpty(const MachineInstr &) const;
-  bool isNeverCoissue(MachineInstr &) const;
-  static bool isKillTerminator(unsigned);
+  __attribute__((weak)) bool hasUnwantedEffectsWhenEXECEmpty(const MachineInstr &) const;
+  __attribute__((weak)) bool isNeverCoissue(MachineInstr &) const;
+  __attribute__((weak)) static bool isKillTerminator(unsigned);
   __attribute__((weak)) int pseudoToMCOpcode(int) const;
 };
 namespace AMDGPU {
@@ -41,6 +44,19 @@ __attribute__((weak)) uint8_t getOperandIdxName(uint16_t, int16_t);
 } // namespace llvm
 
 using namespace llvm;
+
+#if LLVM_VERSION_MAJOR < 20
+using CodeGenMachine = LLVMTargetMachine;
+#else
+using CodeGenMachine = TargetMachine;
+#endif
+
+// The triple as the registry of targets takes it.
+#if LLVM_VERSION_MAJOR < 21
+static std::string forRegistry(const Triple &Target) { return Target.str(); }
+#else
+static const Triple &forRegistry(const Triple &Target) { return Target; }
+#endif
 
 // An empty function for one CPU, through which the code generator can be asked questions.
 struct Probe {
@@ -58,11 +74,15 @@ struct Probe {
     std::string Error;
     if (Target.isAArch64())
       Features = "+sve,+sme2"; // Their state registers are reserved only then.
-    const llvm::Target *Backend = TargetRegistry::lookupTarget(Target, Error);
-    Machine.reset(Backend->createTargetMachine(Target, CPU, Features, {}, std::nullopt));
+    const llvm::Target *Backend = TargetRegistry::lookupTarget(forRegistry(Target), Error);
+    if (!Backend) {
+      errs() << "it has no back end for this triple\n";
+      exit(1);
+    }
+    Machine.reset(Backend->createTargetMachine(forRegistry(Target), CPU, Features, {}, std::nullopt));
     IR.setDataLayout(Machine->createDataLayout());
     auto *Type = FunctionType::get(Type::getVoidTy(Context), false);
-    Functions = std::make_unique<MachineModuleInfo>(Machine.get());
+    Functions = std::make_unique<MachineModuleInfo>(static_cast<CodeGenMachine *>(Machine.get()));
     Function *F = Function::Create(Type, Function::ExternalLinkage, "f", IR);
     if (Target.isAMDGCN()) { // A small kernel may use every register, and sets none aside for a stack.
       F->setCallingConv(CallingConv::AMDGPU_KERNEL);
@@ -286,6 +306,8 @@ static const std::map<unsigned, const char *> AMDGPUFlags = {
     {34, "lgkm_cnt"}, {40, "fixed_size"}, {51, "flat_global"}, {56, "flat_scratch"}, {57, "atomic_no_return"},
     {58, "atomic_return"}};
 
+static const bool HasNeverCoissue = &SIInstrInfo::isNeverCoissue != nullptr;
+
 static void printProperties(Probe &P, MachineInstr &MI, bool AMDGPU) {
   const MCInstrDesc &Desc = MI.getDesc();
   auto Flag = [](bool Holds, const char *Name) { outs() << (Holds ? Name : "") << (Holds ? " " : ""); };
@@ -302,7 +324,7 @@ static void printProperties(Probe &P, MachineInstr &MI, bool AMDGPU) {
     Flag(Desc.TSFlags >> Bit & 1, Name);
   auto *SI = reinterpret_cast<const SIInstrInfo *>(P.Instrs);
   Flag(SI->hasUnwantedEffectsWhenEXECEmpty(MI), "unsafe_without_lanes");
-  Flag(SI->isNeverCoissue(MI), "never_coissue");
+  Flag(HasNeverCoissue && SI->isNeverCoissue(MI), "never_coissue");
   Flag(SIInstrInfo::isKillTerminator(MI.getOpcode()), "kill");
 }
 
@@ -345,7 +367,8 @@ static void printOpcodes(const Triple &Target, Probe &P, Probes &Models, Probes 
     MI.eraseFromParent();
   }
   P.Instrs->insertUnconditionalBranch(*P.Block, P.Block, DebugLoc());
-  outs() << "jump\t" << P.Instrs->getName(P.Block->back().getOpcode()) << "\n";
+  if (!P.Block->empty())
+    outs() << "jump\t" << P.Instrs->getName(P.Block->back().getOpcode()) << "\n";
 }
 
 static const char *bank(const TargetRegisterClass &Class, bool AMDGPU) {
@@ -438,7 +461,8 @@ int main(int, char **Arguments) {
   InitializeAllDisassemblers();
   Triple Target(Arguments[1]);
   bool AMDGPU = Target.isAMDGCN();
-  Probe Main(Target, AMDGPU ? "gfx950" : ""); // Only there does isNeverCoissue give its full answer.
+  // Only on gfx950 does isNeverCoissue give its full answer. LLVM 19 has neither.
+  Probe Main(Target, !AMDGPU ? "" : LLVM_VERSION_MAJOR < 20 ? "gfx942" : "gfx950");
   const TargetSubtargetInfo &Subtarget = Main.MF->getSubtarget();
 
   auto PrintFeatures = [&](const FeatureBitset &Bits) {
