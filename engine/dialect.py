@@ -23,7 +23,7 @@ class Dialect:
     """Whether an author's file may use the library's names without importing them. The library itself always may."""
 
     private: tuple[str, ...] = ()
-    """The library's folders whose names are there only if imported."""
+    """The library's folders whose names are there only if imported. An author's own relation hides them even then."""
 
     actions = ""
     """The library file whose relations are actions. The engine reports each firing of a rule that derives one."""

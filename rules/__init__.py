@@ -4,5 +4,8 @@ from pathlib import Path
 
 LIBRARY = Path(__file__).parent
 
-PRIVATE = ("edit",)
-"""The folders whose relations users' rules do not see without an import."""
+PRIVATE = ("edit", "amdgpu/peephole", "structure/passes")
+"""The folders whose declarations are not part of the library, and so need no unique names.
+
+Users' rules do not see them without an import, and never add to them.
+"""

@@ -43,7 +43,8 @@ class Instantiator:
                 statements.append(part)
         own = {name[:2] for statement in statements for name in declared_names(statement)}
         heads = (head.name for rule in statements if isinstance(rule, tree.Rule) for head in rule.heads)
-        own |= {name[:2] for name in heads if self._is_new(name)}
+        inner = tuple(f"{part.label.text}." for part in body if isinstance(part, tree.Init))
+        own |= {name[:2] for name in heads if self._is_new(name) or name.text.startswith(inner)}
 
         def qualify(name: Name) -> Name:
             if name[:2] not in own or name.module == tree.LIBRARY_SCOPE:

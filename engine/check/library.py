@@ -13,11 +13,16 @@ def index(library: Path, private: tuple[str, ...]) -> dict[tuple[str, str], Path
     """The file of each kind and name. Shipped files start their top-level declarations in the first column."""
     return {
         (_KINDS[directive], name.strip()): path
-        for module, path in files(library).items()
-        if module.partition(".")[0] not in private
+        for path in files(library).values()
+        if not is_private(library, private, path)
         for directive, names in _DECLARATION.findall(path.read_text(encoding="utf-8"))
         for name in names.split(",")
     }
+
+
+def is_private(library: Path, private: tuple[str, ...], path: Path) -> bool:
+    """Whether a shipped file is in one of the private folders."""
+    return module_name(library, path).startswith(tuple(f"{folder.replace('/', '.')}." for folder in private))
 
 
 @functools.cache

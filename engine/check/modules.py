@@ -23,6 +23,7 @@ Key = tuple[str, str]
 class Module:
     name: str
     shipped: bool
+    private: bool = False
     statements: list["Statement | Module"] = field(default_factory=list)
     declared: dict[Key, Name] = field(default_factory=dict)
     derived: set[str] = field(default_factory=set)
@@ -68,7 +69,8 @@ class Loader:
         shipped = root is not None and path.is_relative_to(root)
         name = library.module_name(root, path) if root and shipped else f"{path.stem}{len(self._by_name)}"
         statements = self._dialect.adapt(name, self.reader.read(path, span))
-        module = self._by_name[name] = self._by_path[path.resolve()] = Module(name, shipped)
+        private = root is not None and shipped and library.is_private(root, self._dialect.private, path)
+        module = self._by_name[name] = self._by_path[path.resolve()] = Module(name, shipped, private)
         self._fill(module, statements)
         return module
 
@@ -172,6 +174,8 @@ class Loader:
         if name[:2] in module.declared:
             return module
         homes = list({other.name: other for other in module.imports if name[:2] in other.declared}.values())
+        if not module.shipped and name.kind == "relation" and name.text in module.derived:
+            homes = [home for home in homes if not home.private]
         if len(homes) > 1:
             notes = ((home.declared[name[:2]].span, "declared here") for home in homes)
             raise Error.at(name.span, f"more than one imported file declares '{name.text}'", *notes)

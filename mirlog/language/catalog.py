@@ -37,12 +37,19 @@ def _prose(comment: str) -> str:
 def library_entries() -> list[Entry]:
     found = []
     for path in sorted(LIBRARY.rglob("*.dl")):
-        if path.relative_to(LIBRARY).parts[0] in PRIVATE:
-            continue
+        is_private = any(path.is_relative_to(LIBRARY / folder) for folder in PRIVATE)
         for comment, kind, name, rest in _DECLARATION.findall(path.read_text(encoding="utf-8")):
-            signature = f".{kind} " * (kind != "decl") + name + " ".join(rest.split()) * (kind == "decl")
-            found.append(Entry(kind, name, signature + rest * (kind == "param"), _prose(comment), path))
+            if kind == "param" or not is_private:
+                found.append(Entry(kind, name, _signature(kind, name, rest), _prose(comment), path))
     return found
+
+
+def _signature(kind: str, name: str, rest: str) -> str:
+    if kind == "decl":
+        return name + " ".join(rest.split())
+    if kind == "param":
+        return f".param {name}{rest}"
+    return f".{kind} {name}"
 
 
 def documented_entries() -> list[Entry]:
@@ -56,7 +63,7 @@ def file_parameters(path: Path) -> list[Entry]:
     for each in paths:
         names = re.findall(r"(?m)^\.import ([\w.]+)", each.read_text(encoding="utf-8"))
         paths += {LIBRARY.joinpath(*name.split(".")).with_suffix(".dl") for name in names}.difference(paths)
-    return [entry for entry in library_entries() if entry.kind == "param" and entry.path in paths]
+    return [entry for entry in library_entries() if entry.kind == "param" and entry.doc and entry.path in paths]
 
 
 def file_heading(path: Path) -> str:

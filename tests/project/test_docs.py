@@ -15,7 +15,7 @@ import mirlog
 from mirlog.engine import Program
 from mirlog.language import edit_request
 from mirlog.language.library import shipped
-from mirlog.rules import LIBRARY
+from mirlog.rules import LIBRARY, PRIVATE
 
 import llvm
 import sessions
@@ -119,7 +119,8 @@ def test_the_library_compiles_without_warnings_and_declares_each_name_once():
     # The model of LLVM IR needs functors, which a validator has.
     assert mirlog.Checker(*(path for path in paths if "validate" not in path.relative_to(LIBRARY).parts)).warnings == []
     assert mirlog.Validator(LIBRARY / "validate" / "machine.dl").warnings == []
+    public = [path for path in paths if not any(path.is_relative_to(LIBRARY / folder) for folder in PRIVATE)]
     names = Counter(
-        name for path in paths for name in re.findall(r"^\.(?:decl|type|comp) (\w+)", path.read_text(), re.MULTILINE)
+        name for path in public for name in re.findall(r"^\.(?:decl|type|comp) (\w+)", path.read_text(), re.MULTILINE)
     )
     assert max(names.values()) == 1
