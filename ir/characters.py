@@ -37,6 +37,11 @@ def find(text: array[int], position: int, end: int, byte: int) -> int:
     return position
 
 
+def line_end(text: array[int], position: int) -> int:
+    """The next position of a newline."""
+    return position if text[position] == ord("\n") else text.index(ord("\n"), position)
+
+
 def has_at(text: array[int], position: int, word: bytes) -> bool:
     offset = 0
     while offset < len(word) and text[position + offset] == word[offset]:

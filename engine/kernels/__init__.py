@@ -7,7 +7,8 @@ compiled. It may use this much of the language:
   overflow, and what is divided or shifted is not negative.
 - `if`, `while`, `for ... in range(...)`, `break`, `continue`, `return`, and `raise` of a class of exceptions.
 - Arrays from the module `array`: `a[i]`, `len(a)`, `a.append(x)`, `a.extend(b[i:j])`, `del a[i:]` and
-  `a[i:j] == b[k:l]`. An index is checked, and a negative one is out of range. Constant `bytes` can be indexed too.
+  `a[i:j] == b[k:l]`. An index is checked, and a negative one is out of range. Constant `bytes` can be indexed too,
+  and `a.index(x, i)` finds a byte that is sure to be there.
 - Objects whose attributes are integers, arrays and other such objects, and calls of their methods and of functions.
 
 translation.py turns the Python into LLVM IR, and calling.py hands the arrays to the result.

@@ -118,6 +118,7 @@ class _Unit:
         self.first_integer = ir.GlobalVariable(self.module, _WORD, "first_integer")
         self.first_integer.linkage, self.first_integer.global_constant = "internal", True
         self.memmove = ir.Function(self.module, ir.FunctionType(_POINTER, [_POINTER, _POINTER, _WORD]), "memmove")
+        self.memchr = ir.Function(self.module, ir.FunctionType(_POINTER, [_POINTER, ir.IntType(32), _WORD]), "memchr")
         self.memcmp = ir.Function(self.module, ir.FunctionType(ir.IntType(32), [_POINTER, _POINTER, _WORD]), "memcmp")
 
     def add_entry(self, name: str, function: Callable[..., Any], args: list[Given]) -> None:
@@ -430,6 +431,8 @@ class _Body:
         owner, name = callee
         if not isinstance(owner.sample, array):
             return self.call(inspect.unwrap(getattr(type(owner.sample), name)), [owner, *map(self._expression, args)])
+        if name == "index" and owner.sample.itemsize == 1:
+            return self._index(owner, *map(self._word, args))
         if name == "append":
             self._append(owner, self._word(args[0]))
         elif name == "extend":
@@ -518,6 +521,14 @@ class _Body:
 
     def _append(self, items: Given, value: Value) -> None:
         self._store_item(items, self._lengthen(items, _WORD(1)), value)
+
+    def _index(self, items: Given, byte: Value, start: Value) -> Value:
+        address = self._address(items, self._checked(items, start))
+        count = self.builder.sub(self._describe(items, Frame.LENGTH), start)
+        found = self.builder.call(self._unit.memchr, [address, self.builder.trunc(byte, ir.IntType(32)), count])
+        first, place = (self.builder.ptrtoint(pointer, _WORD) for pointer in (address, found))
+        self._fail_if(self.builder.icmp_unsigned("==", place, _WORD(0)), Status.OUT_OF_RANGE)
+        return self.builder.add(start, self.builder.sub(place, first))
 
     def _truncate(self, items: Given, length: Value) -> None:
         old = self._describe(items, Frame.LENGTH)

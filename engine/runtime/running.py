@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..plan.joins import Join
     from .tuning import Tuner
 
-LARGE = 1 << 19
+LARGE = 1 << 22
 """A rule whose inputs have so many rows is planned from them at once, before it builds any index in vain."""
 
 _FIRST_REVIEW = 2
@@ -145,7 +145,7 @@ class Runner:
         if not plan:
             return 0
         task = plan.task
-        before, due = self._polls.get(step, (0, _FIRST_REVIEW + len(task.positive) + len(task.others)))
+        before, due = self._polls.get(step) or (0, self._first_review(task))
         total = before + polls
         self._polls[step] = total, due if total < due else total * _REVIEW_GROWTH
         if total >= due and not task.is_fixed:
@@ -154,6 +154,11 @@ class Runner:
         if self._may_pause and total >= _FIRST_REVIEW and self._is_worth_pausing(task, total):
             raise _Stop(step)
         return 0
+
+    def _first_review(self, task: Task) -> int:
+        """A join may read its inputs once before it is reviewed. Planning would take about as long as that."""
+        names = task.positive + task.others
+        return _FIRST_REVIEW + len(names) + sum(map(self._arena.count, names)) // FUEL
 
     def _improve(self, plan: Planned, polls: int) -> None:
         """Stop a join if there is a better way to go on."""

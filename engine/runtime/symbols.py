@@ -1,8 +1,8 @@
 """Python's side of the symbols. native/symbols.py has the other."""
 
 from array import array
-from collections.abc import Mapping, Sequence
-from itertools import accumulate, count, pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, count, filterfalse, pairwise
 from typing import NamedTuple
 
 from ..codegen.memory import Context
@@ -47,6 +47,18 @@ class Symbols(dict[str, int]):
         self._texts.append(text)
         return number
 
+    def numbers(self, texts: Iterable[str]) -> list[int]:
+        """Those of a column. The new ones are numbered all at once."""
+        texts = texts if isinstance(texts, list | tuple) else list(texts)
+        if fresh := list(filterfalse(self.__contains__, dict.fromkeys(texts))):
+            self[fresh[0]]  # This catches up with native code.
+            if set(map(type, fresh)) == {str}:
+                fresh = list(filterfalse(self.__contains__, fresh))
+                self.update(zip(fresh, count(len(self)), strict=False))
+                self._texts += fresh
+                self._arena[Context.python_symbols] = max(len(self), self._arena[Context.python_symbols])
+        return list(map(self.__getitem__, texts))
+
     def texts(self) -> list[str]:
         if (known := len(self._texts)) < self._arena.count(SYMBOLS.name):
             ends = self._ends(known)
@@ -59,6 +71,11 @@ class Symbols(dict[str, int]):
         if not 0 <= word < len(self._texts) and not 0 <= word < len(self.texts()):
             raise Halt(f"a cast has made a symbol of the number {word}, which stands for none")
         return self._texts[word]
+
+    def column(self, words: list[int]) -> list[str]:
+        for extreme in (min(words), max(words)) if words else ():
+            self.text(extreme)
+        return list(map(self._texts.__getitem__, words))
 
     def _ends(self, first: int) -> "array[int]":
         starts = self._arena.read(SYMBOLS.name, first, self._arena.count(SYMBOLS.name))[1::3]

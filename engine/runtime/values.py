@@ -73,7 +73,7 @@ class Values:
         if type.kind == "number" and isinstance(column, array) and column.typecode == "q":
             return column
         if type.kind in _CODES:
-            values = tuple(map(self.symbols.__getitem__, column) if type.kind == "symbol" else column)
+            values = tuple(self.symbols.numbers(column) if type.kind == "symbol" else column)
             try:
                 return array("q", struct.Struct(f"{len(values)}{_CODES[type.kind]}").pack(*values))
             except struct.error as error:
@@ -114,6 +114,8 @@ class Values:
             return self.fold_all(words, type, lambda value, _: value, _compound)
         if type.kind == "number":
             return list(words)
+        if type.kind == "symbol":
+            return self.symbols.column(list(words))
         return list(map(self.decoder(type), words))
 
     def fold(self, word: int, type: Type, leaf: Leaf[T], node: Node[T]) -> T:

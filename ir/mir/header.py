@@ -1,10 +1,14 @@
 """The YAML fields around a function's body. They are read only on demand, and edited as text."""
 
-import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from __future__ import annotations
 
-from ...engine import Error, Span
+import re
+from array import array
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from ...engine import Error, Span, kernel
+from ..characters import IS_BLANK, IS_DIGIT, skip
 from ..errors import Malformed
 from ..limits import NESTING
 from ..module import Function, Surroundings
@@ -70,27 +74,61 @@ def _section(key: str, around: Surroundings) -> re.Pattern[str]:
     return re.compile(rf"{start}{key}[ \t]*:[^\n]*(?>(?>\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+{start}[ \t-][^\n]*+)*+")
 
 
-def _find(around: Surroundings, key: str) -> tuple[str, re.Match[str]] | None:
-    """The part that has a top-level key, and its section there. `find` is much quicker than a search by pattern."""
+class _Section(NamedTuple):
+    """A top-level key's line and those under it, in the header or the footer."""
+
+    part: str
+    start: int
+    end: int
+
+
+_KEY_END = re.compile(r"[ \t]*:")
+_FIRST_FIELDS = 2000
+"""llc prints a function's properties in so many characters. Then come its registers, which may take megabytes."""
+
+
+def _key_start(text: str, line: str) -> int:
+    """Where a line starts that has a key with its indentation, or -1. The search goes from both ends."""
+    if text.startswith(line) and _KEY_END.match(text, len(line)):
+        return 0
+    line = "\n" + line
+    if (at := text.find(line, 0, _FIRST_FIELDS)) < 0 or not _KEY_END.match(text, at + len(line)):
+        at = text.rfind(line)
+        while at >= 0 and not _KEY_END.match(text, at + len(line)):
+            at = text.rfind(line, 0, at)
+    return at + 1 if at >= 0 else -1
+
+
+def _find(around: Surroundings, key: str) -> _Section | None:
+    indentation = margin(around.header)
     for part, text in (("header", around.header), ("footer", around.footer)):
-        if (at := text.find(key)) >= 0:
-            pattern = _section(re.escape(key), around)
-            if found := pattern.search("\n" + text, text.rfind("\n", 0, at) + 1):
-                return part, found
+        if (start := _key_start(text, indentation + key)) >= 0:
+            following = re.compile(rf"\n(?!{indentation}[ \t-]|[ \t\r]*[#\n])").search(text, start)
+            return _Section(part, start, _content_end(text, start, following.start() if following else len(text)))
     return None
 
 
+def _content_end(text: str, start: int, end: int) -> int:
+    """Leaves out the blank lines and comments at the end."""
+    while (newline := text.rfind("\n", start, end)) >= 0 and text[newline:end].lstrip()[:1] in ("", "#"):
+        end = newline
+    return end
+
+
 def section(around: Surroundings, key: str) -> str:
-    return found[1][0] if (found := _find(around, key)) else ""
+    """It starts with a newline, as each of its further lines does."""
+    found = _find(around, key)
+    return "\n" + getattr(around, found.part)[found.start : found.end] if found else ""
 
 
 def edit(around: Surroundings, key: str, change: Callable[[str], str]) -> Surroundings:
-    if not (located := _find(around, key)):
+    if not (found := _find(around, key)):
         return around
-    part, found = located
-    if (changed := change(found[0])) == found[0]:
+    text = getattr(around, found.part)
+    old = "\n" + text[found.start : found.end]
+    if (new := change(old)) == old:
         return around
-    return around._replace(**{part: f"{found.string[: found.start()]}{changed}{found.string[found.end() :]}"[1:]})
+    return around._replace(**{found.part: text[: found.start] + new[1:] + text[found.end :]})
 
 
 def fields(function: Function) -> Iterator[tuple[str, str]]:
@@ -121,7 +159,25 @@ def register_flags(function: Function) -> list[tuple[int, str]]:
 
 def highest_register(function: Function) -> int:
     """The highest number under `registers:`, or -1."""
-    return max(map(int, _REGISTER_ID.findall(section(function.around, "registers"))), default=-1)
+    return _highest_id(array("B", f"{section(function.around, 'registers')}\nd".encode(errors="replace")))
+
+
+@kernel
+def _highest_id(text: array[int]) -> int:
+    """The highest N of any `id: N`. The text ends in a `d` that stops the search."""
+    highest = -1
+    position = text.index(ord("d"), 0) + 1
+    while position < len(text):
+        colon = skip(text, position, IS_BLANK)
+        if text[position - 2] == ord("i") and text[colon] == ord(":"):
+            number = 0
+            digit = skip(text, colon + 1, IS_BLANK)
+            while IS_DIGIT[text[digit]] and number < 1 << 32:
+                number = 10 * number + text[digit] - ord("0")
+                highest = max(highest, number)
+                digit += 1
+        position = text.index(ord("d"), position) + 1
+    return highest
 
 
 def is_true(around: Surroundings, key: str) -> bool:

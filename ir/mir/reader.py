@@ -14,11 +14,13 @@ from ..options import Options
 from ..target import Subtarget, Target
 from . import header
 from .lines import MachineLines
+from .outline import Outline
 
 _MARKER = re.compile(r"\n(---|\.\.\.)(?=\s|\Z)([^\n]*)")
 _CONTENT = re.compile(r"\n[ \t]*[^\s#%][^\n]*")
 _FIRST_INDENTATION = re.compile(r"\n([ \t]*)[^\s#]")
 _BLOCK_SCALAR = re.compile(r"\s*\|[-+\d]*\s*(?:#.*)?")
+_USUAL_INDENTATION = 2
 _SCHEDULING_GRAPH = "\n========== SCHEDULING DAG =========="
 
 
@@ -44,13 +46,7 @@ class _Reader:
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         self._text = "\n" + text.removeprefix(self._mark)  # Now a newline starts every line.
         self._file, self._options = file, options
-        self._counted = 0, 0
-
-    def _line(self, position: int) -> int:
-        start, line = self._counted
-        line += self._text.count("\n", start, position) - self._text.count("\n", position, start)
-        self._counted = position, line
-        return line
+        self._outline = Outline(self._text)
 
     def _place(self, position: int, culprit: str = "") -> Span:
         start = self._text.rfind("\n", 0, position) + 1
@@ -60,7 +56,7 @@ class _Reader:
     def _documents(self) -> Iterator[tuple[int, int, bool]]:
         """The start and end of each document that has content, and whether it is a block of text."""
         start, opening = 0, ""
-        for marker in [*_MARKER.finditer(self._text), None]:
+        for marker in [*self._outline.matches(_MARKER, rb"[-.]", 0, len(self._text)), None]:
             end = marker.start() if marker else len(self._text)
             if _BLOCK_SCALAR.fullmatch(opening):
                 text_end = self._end_of_text(start, end)
@@ -76,8 +72,9 @@ class _Reader:
         first = _FIRST_INDENTATION.search(self._text, start, end)
         if not first or not first[1]:
             return end
-        outdented = re.compile(rf"\n {{0,{len(first[1]) - 1}}}\w+[ \t]*:[ \t]+[^\s;]").search(self._text, start, end)
-        return outdented.start() if outdented else end
+        outdented = re.compile(rf"\n {{0,{len(first[1]) - 1}}}\w+[ \t]*:[ \t]+[^\s;]")
+        found = self._outline.search(outdented, rb"[\w ]" if len(first[1]) > _USUAL_INDENTATION else rb"\w", start, end)
+        return found.start() if found else end
 
     def module(self) -> Module:
         text = self._text
@@ -94,13 +91,14 @@ class _Reader:
             content = _CONTENT.search(text, start, end)
             margin = header.margin(content[0] if content else "")
             name_line = re.compile(rf"\n{margin}name[ \t]*:[^\n]*")
-            if not (named := name_line.search(text, start, end)):
+            name_lines = self._outline.matches(name_line, b" " if margin else b"n", start, end)
+            if not (named := next(name_lines, None)):
                 raise Error.at(
                     self._place(content.end() if content else end), "expected a MIR function, with a 'name:'"
                 )
-            if second := name_line.search(text, named.end(), end):
+            if second := next(name_lines, None):
                 raise Error.at(self._place(second.end()), "a line '---' must stand between two functions")
-            place = Span(self._file, self._line(named.end()), 1, named[0][1:])
+            place = Span(self._file, self._outline.line(named.end()), 1, named[0][1:])
             name = header.name(place)
             definition = defined.get(name, Definition())
             subtarget = options.subtarget(target, definition, place)
@@ -114,7 +112,7 @@ class _Reader:
                 Function(self._file, name, place.line, around, subtarget, definition, lines, scope, no_lines, no_lines)
             )
             bodies.append(text[first:last] + "\n")
-            origins.append(self._line(first))
+            origins.append(self._outline.line(first))
             written = end
         try:
             added = lines.add(Texts(bodies, range(len(bodies)), origins, are_from_file=True))
@@ -126,7 +124,8 @@ class _Reader:
         return Module(self._file, functions, self._mark * (written == 1) + text[written:])
 
     def _body(self, start: int, end: int, margin: str) -> tuple[int, int]:
-        if not (key := re.compile(rf"\n{margin}body[ \t]*:[ \t]*([^\n]*)\n?").search(self._text, start, end)):
+        key_line = re.compile(rf"\n{margin}body[ \t]*:[ \t]*([^\n]*)\n?")
+        if not (key := self._outline.search(key_line, b" " if margin else b"b", start, end)):
             return end, end
         if not _BLOCK_SCALAR.fullmatch(key[1]):
             if key[1].strip() in ("''", '""'):
@@ -135,7 +134,7 @@ class _Reader:
         first = _CONTENT.search(self._text, key.end() - 1, end)
         inner = max(len(margin) + 1, len(header.margin(first[0])) if first else 0)
         outdented = re.compile(rf"\n(?: {{0,{len(margin)}}}[^ \t\r\n]| {{0,{inner - 1}}}#)")
-        after = outdented.search(self._text, key.end() - 1, end)
+        after = self._outline.search(outdented, rb"\S| " if margin else rb"\S", key.end() - 1, end)
         following = after and _CONTENT.search(self._text, after.start(), end)
         if after and (
             after[0][-1] == "%" or (following and not re.match(rf"\n{margin}(?!successors)\w+\s*:", following[0]))

@@ -26,6 +26,7 @@ from ..characters import (
     find,
     has_at,
     is_one_of,
+    line_end,
     skip,
     table_of,
     trimmed_end,
@@ -163,7 +164,7 @@ def _skip_comment(text: array[int], scan: Scan, position: int) -> int:
 def _close(lines: MachineLines, scan: Scan, kind: int, code_end: int) -> int:
     """End a line whose code ends at a position. If more code follows, that is the next line."""
     end = _skip_space(lines.text, scan, code_end)
-    end = find(lines.text, end, scan.end, NEWLINE) + 1 if _ends_code(lines.text, end) else code_end
+    end = line_end(lines.text, end) + 1 if _ends_code(lines.text, end) else code_end
     line = lines.end_line(scan, kind, end)
     lines.code_end[line] = code_end - lines.start[line]
     return end
@@ -241,28 +242,28 @@ def _scan_label(lines: MachineLines, scan: Scan, start: int) -> int:
     lines.highest_block[scan.scope] = max(lines.highest_block[scan.scope], number)
 
     # llc prints a block's name without quotes, whatever it holds. So the colon that counts is one that ends the code.
-    line_end = find(text, end, scan.end, NEWLINE)
-    first_colon = _colon_behind_attributes(text, end, line_end)
+    newline = line_end(text, end)
+    first_colon = _colon_behind_attributes(text, end, newline)
     colon = first_colon
     if text[end] == ord(".") and not (text[colon] == ord(":") and _ends_code(text, skip(text, colon + 1, IS_BLANK))):
-        colon = find(text, end, line_end, ord(":"))
-        while colon < line_end and not _ends_code(text, skip(text, colon + 1, IS_BLANK)):
-            colon = find(text, colon + 1, line_end, ord(":"))
-        colon = colon if colon < line_end else first_colon
+        colon = find(text, end, newline, ord(":"))
+        while colon < newline and not _ends_code(text, skip(text, colon + 1, IS_BLANK)):
+            colon = find(text, colon + 1, newline, ord(":"))
+        colon = colon if colon < newline else first_colon
     if text[colon] != ord(":"):
         scan.stop(Fault.LABEL, start)
     return _close(lines, scan, Kind.LABEL, colon + 1)
 
 
-def _colon_behind_attributes(text: array[int], position: int, line_end: int) -> int:
+def _colon_behind_attributes(text: array[int], position: int, newline: int) -> int:
     """Steps over a plain name and attributes in brackets, to where a label's colon then is."""
     position = skip(text, skip(text, position, IS_IN_NAME), IS_BLANK)
     if text[position] == ord("("):
-        while position < line_end and text[position] != ord(")"):
+        while position < newline and text[position] != ord(")"):
             if text[position] == ord('"'):
-                position = find(text, position + 1, line_end, ord('"'))
+                position = find(text, position + 1, newline, ord('"'))
             position += 1
-        position = skip(text, min(position + 1, line_end), IS_BLANK)
+        position = skip(text, min(position + 1, newline), IS_BLANK)
     return position
 
 
@@ -357,7 +358,7 @@ def _skip_flags(text: array[int], scan: Scan, position: int) -> int:
     while _IS_IN_FLAG[text[position]]:
         end = skip(text, position, _IS_IN_FLAG)
         if text[end] == ord("(") and has_at(text, position, b"target-flags"):
-            end = min(find(text, end, find(text, end, scan.end, NEWLINE), ord(")")) + 1, scan.end - 1)
+            end = min(find(text, end, line_end(text, end), ord(")")) + 1, scan.end - 1)
         elif not IS_BLANK[text[end]]:
             break
         position = _skip_space(text, scan, end)

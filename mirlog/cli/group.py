@@ -10,6 +10,7 @@ import click
 
 from ..engine import Error, Misuse
 from . import commands
+from .memory import reuse_freed_memory
 from .output import notes_told, tell
 from .streams import buffer_output, discard_unwritable_output, occupy_closed_streams
 
@@ -37,7 +38,8 @@ class _Commands(click.Group):
             sys.exit(1)
 
     def invoke(self, context: click.Context) -> Any:
-        gc.disable()  # Reading IR makes millions of objects and no cycles. Batches collect between files.
+        gc.disable()  # A round makes many objects and few cycles. Batches collect between files.
+        reuse_freed_memory()
         try:
             with notes_told():
                 return super().invoke(context)

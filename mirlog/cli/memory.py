@@ -1,0 +1,16 @@
+"""Tunes the C library's allocator for a command that goes through many files."""
+
+import ctypes
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+"""The numbers of these parameters of glibc's `mallopt`."""
+
+_KEPT_BYTES = 256 << 20
+_LARGEST_KEPT_BLOCK = 32 << 20
+
+
+def reuse_freed_memory() -> None:
+    """Every round makes and frees columns of some megabytes. Handing those back to the system costs page faults."""
+    if mallopt := getattr(ctypes.pythonapi, "mallopt", None):
+        mallopt(_MMAP_THRESHOLD, _LARGEST_KEPT_BLOCK)
+        mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
