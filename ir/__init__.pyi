@@ -11,6 +11,7 @@ from .edit.evaluation import EditRules as EditRules
 from .edit.keys import Code as Code
 from .edit.keys import Keys as Keys
 from .edit.keys import New as New
+from .edit.ll.globals import GlobalEdits as GlobalEdits
 from .edit.mir.operands import count_problem as count_problem
 from .edit.reports import findings as findings
 from .errors import Malformed as Malformed

@@ -5,11 +5,14 @@ from __future__ import annotations
 from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from ..engine import Span
 from .lines import Kind, Lines
 from .target import Subtarget, Target
+
+if TYPE_CHECKING:
+    from .ll.scope import Scope
 
 
 class Definition(NamedTuple):
@@ -105,6 +108,8 @@ class Module:
     file: str
     functions: list[Function]
     tail: str
+    outside: Scope | None = None
+    """What LLVM IR without functions holds. Any other has that in each of its functions."""
 
     def text(self) -> str:
         return "".join([*(part for function in self.functions for part in function.parts()), self.tail])

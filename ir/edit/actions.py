@@ -13,6 +13,9 @@ from .keys import Keys
 REPORTS = ("report", "report_block", "report_function")
 """The actions that change nothing."""
 
+GLOBAL_ACTIONS = ("create_global", "erase_global")
+"""The actions on a whole module. They wait for the end of the pass."""
+
 
 class Rule(NamedTuple):
     name: str
@@ -61,7 +64,11 @@ class Firings(NamedTuple):
         return self._replace(heads=heads)
 
     def edits_anything(self) -> bool:
-        return any(head.name not in REPORTS for head in self.heads)
+        """Whether it edits a function."""
+        return any(head.name not in (*REPORTS, *GLOBAL_ACTIONS) for head in self.heads)
+
+    def edits_globals(self) -> bool:
+        return any(head.name in GLOBAL_ACTIONS for head in self.heads)
 
 
 def _kept(column: Sequence[Any], kept: Sequence[bool]) -> Sequence[Any]:

@@ -91,8 +91,13 @@ class Editor:
             message = f"this rule takes the IR past {limit >> 20:,} MB; if the pass does end, raise --max-memory"
             raise Error.at(busiest.rule.place, message)
 
-    def finish(self, functions: list[Function], culprit: str, warn: Callable[[Diagnostic], None]) -> Module:
-        """The module with its new functions. Raises an error that names the culprit if one of them is broken."""
+    def finish(
+        self, functions: list[Function], culprit: str, warn: Callable[[Diagnostic], None], is_whole: bool = True
+    ) -> Module:
+        """The module with its new functions. Raises an error that names the culprit if one of them is broken.
+
+        LLVM IR is verified if it `is_whole`, which it is not while globals are still to be made or erased.
+        """
         before, functions = self._module, list(functions)
         pairs = enumerate(zip(before.functions, functions, strict=True))
         numbers = [number for number, (old, new) in pairs if new.order is not old.order or new.around is not old.around]
@@ -106,9 +111,11 @@ class Editor:
 
         lines = self._writer.lines.without_marks()
         after = Module(before.file, [dataclasses.replace(function, lines=lines) for function in functions], tail)
-        if lines.form == "ll":
+        if lines.form == "ll" and is_whole:
+            from .ll.finishing import note_declarations
             from .ll.verifying import verify
 
+            note_declarations(after, tail.removesuffix(before.tail))
             verify(before, after, [after.functions[number] for number in numbers], culprit, warn)
         return after
 

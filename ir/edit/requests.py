@@ -13,7 +13,7 @@ from ..errors import Malformed
 from ..facts import PLACES, Facts
 from ..index import counting
 from ..relations import Columns
-from .actions import Firings, Rule
+from .actions import GLOBAL_ACTIONS, Firings, Rule
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ class Requests:
         self.of_action: dict[str, list[Batch]] = defaultdict(list)
         self.count = 0
         for owner, each in enumerate(self.firings):
-            for head in each.heads:
+            for head in (head for head in each.heads if head.name not in GLOBAL_ACTIONS):
                 requests = range(self.count, self.count + each.size())
                 self.batches.append(batch := Batch(each.rule, owner, *head, requests))
                 self.of_action[head.name].append(batch)

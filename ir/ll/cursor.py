@@ -23,6 +23,8 @@ _TYPE = re.compile(
 )
 _NUMBER = re.compile(rf"[-+]?\d|[us]0x|{NEWER_FLOAT}")
 _KEYWORD = re.compile(r'(?:[a-z][\w.]*|#\d+|".*")\Z', re.DOTALL)
+_NO_FUNCTION = ")"
+"""No list of parameters is this."""
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 LITERALS = ("true", "false", "null", "undef", "poison", "zeroinitializer", "none")
@@ -106,6 +108,13 @@ class Cursor:
             if spelt != "ptr":
                 self.accept("*")  # As in `i32 addrspace(1)*`, from before pointers were opaque.
         return spelt
+
+    def whole_type(self) -> str:
+        """The same, but a function type has its parameters."""
+        self.parameters = _NO_FUNCTION
+        spelt = self.type()
+        is_function = self.parameters != _NO_FUNCTION and self.text[self.end - 1] == ")"
+        return f"{spelt} ({self.parameters})" if is_function else spelt
 
     def _plain_type(self, word: str) -> str:
         if word == "{" or (word == "<" and self.word == "{"):

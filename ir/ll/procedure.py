@@ -4,19 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ..lines import NAMED
 from ..module import Function
+from .headers import Parameter
 from .lines import IRLines
 from .scope import Scope
-
-
-class Parameter(NamedTuple):
-    name: str
-    code: int
-    type: str
-    attributes: Mapping[str, str]
 
 
 @dataclass(slots=True, eq=False)
@@ -25,6 +18,8 @@ class Procedure(Function):
 
     lines: IRLines
     outside: Scope = field(kw_only=True)
+    symbol: str = field(kw_only=True)
+    """Its name as operands spell it."""
     parameters: list[Parameter] = field(kw_only=True)
     return_type: str = field(kw_only=True)
     annotations: Mapping[str, str] = field(kw_only=True)

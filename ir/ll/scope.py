@@ -4,7 +4,12 @@ import functools
 import re
 from collections.abc import Mapping
 
+from ...engine import Error, Span
 from .. import definitions
+from ..errors import Malformed
+from ..options import Options
+from .globals import Global, parse_global
+from .statements import Statement, statements
 from .types import Members
 
 
@@ -14,8 +19,27 @@ class Scope:
     `addressed` has the functions of which a `blockaddress` names a block by its number.
     """
 
-    def __init__(self, text: str, addressed: set[str]) -> None:
-        self.text, self.addressed = text, addressed
+    def __init__(self, text: str, addressed: set[str], file: str, options: Options) -> None:
+        self.text, self.addressed, self.file, self.options = text, addressed, file, options
+
+    def extended(self, text: str) -> "Scope":
+        """The same with some more statements."""
+        return Scope(f"{self.text}\n{text}\n", self.addressed, self.file, self.options)
+
+    @functools.cached_property
+    def statements(self) -> list[Statement]:
+        return list(statements(self.text))
+
+    @functools.cached_property
+    def globals(self) -> list[Global]:
+        own = (each for each in self.statements if each.first[0] == "@" or each.first in ("define", "declare"))
+        return [self._global(self.text[each.start : each.end]) for each in own]
+
+    def _global(self, text: str) -> Global:
+        try:
+            return parse_global(text)
+        except Malformed as error:
+            raise Error.at(Span(self.file), f"mirlog cannot read '{text[:60]}': {error.message}") from None
 
     @functools.cached_property
     def has_variables(self) -> bool:

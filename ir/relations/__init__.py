@@ -3,8 +3,20 @@
 The declarations there are the schema. Here a function of the same name stands for each of them.
 """
 
-from . import calls, code, opcodes, target, values
+from . import calls, code, globals, opcodes, target, values
 from .registry import OF_TARGET, RELATIONS, Columns, Inputs
 from .target import UNIT_SHIFT
 
-__all__ = ["OF_TARGET", "RELATIONS", "UNIT_SHIFT", "Columns", "Inputs", "calls", "code", "opcodes", "target", "values"]
+__all__ = [
+    "OF_TARGET",
+    "RELATIONS",
+    "UNIT_SHIFT",
+    "Columns",
+    "Inputs",
+    "calls",
+    "code",
+    "globals",
+    "opcodes",
+    "target",
+    "values",
+]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeVar
 
 from ..facts import Facts
-from ..module import Function
+from ..module import Function, Module
 
 T = TypeVar("T")
 
@@ -28,6 +28,8 @@ class Inputs(Facts):
     ) -> None:
         super().__init__(functions)
         self.mentioned, self.properties = mentioned, properties
+        self.modules: Sequence[Module] = ()
+        """Those that the functions are from. They need be given only for the sake of one that has no functions."""
         self.shared: dict[object, Any] = {}
 
     def __call__(self, relation: str) -> Columns:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, cast
 
 from ...engine import Coded, gather, kernel
 from ..index import Part
-from .registry import Columns, Inputs
+from .registry import Columns, Inputs, shared
 
 if TYPE_CHECKING:
     from ..ll.procedure import Procedure
@@ -18,6 +19,23 @@ if TYPE_CHECKING:
 
 def scope_of(inputs: Inputs, part: Part) -> Scope:
     return cast("Procedure", inputs.functions[part.first]).outside
+
+
+def procedures(inputs: Inputs) -> list[tuple[int, Procedure]]:
+    """The functions of LLVM IR, each with its number."""
+    return [(number, cast("Procedure", each)) for number, each in enumerate(inputs.functions) if each.form == "ll"]
+
+
+@shared
+def module_names(inputs: Inputs) -> dict[Scope, str]:
+    """Each module of LLVM IR, with the name of its file. A name that occurs again gets a number."""
+    scopes = [scope_of(inputs, part) for part in inputs.parts if part.lines.form == "ll"]
+    scopes += [module.outside for module in inputs.modules if module.outside]
+    names, seen = {}, Counter[str]()
+    for scope in dict.fromkeys(scopes):
+        seen[scope.file] += 1
+        names[scope] = scope.file if seen[scope.file] == 1 else f"{scope.file} ({seen[scope.file]})"
+    return names
 
 
 def rows_by_shape(inputs: Inputs, describe: Callable[[Shape, Scope], Iterable[tuple[Any, ...]]]) -> Columns:

@@ -13,15 +13,11 @@ from ..index import virtual
 from ..lines import NAMED
 from ..tokens import TokenTrait
 from .registry import Columns, Inputs, Rows, by_columns, by_rows
-from .shapes import rows_by_shape
+from .shapes import procedures, rows_by_shape
 
 if TYPE_CHECKING:
     from ..ll.procedure import Procedure
     from ..ll.shapes import Shape
-
-
-def _procedures(inputs: Inputs) -> list[tuple[int, Procedure]]:
-    return [(number, cast("Procedure", each)) for number, each in enumerate(inputs.functions) if each.form == "ll"]
 
 
 def _shapes(inputs: Inputs) -> list[Shape]:
@@ -52,37 +48,37 @@ def _field(inputs: Inputs, is_wanted: Callable[[Shape], object], field: Callable
 
 @by_rows
 def return_type(inputs: Inputs) -> Rows:
-    return ((number, function.return_type) for number, function in _procedures(inputs))
+    return ((number, function.return_type) for number, function in procedures(inputs))
 
 
 @by_rows
 def parameter(inputs: Inputs) -> Rows:
-    for number, function in _procedures(inputs):
+    for number, function in procedures(inputs):
         for index, each in enumerate(function.parameters):
             yield virtual(number, each.code), number, index, each.type
 
 
 @by_rows
 def parameter_attribute(inputs: Inputs) -> Rows:
-    for number, function in _procedures(inputs):
+    for number, function in procedures(inputs):
         for each in function.parameters:
             yield from ((virtual(number, each.code), *pair) for pair in each.attributes.items())
 
 
 @by_columns
 def value_name(inputs: Inputs) -> Columns:
-    procedures = dict(_procedures(inputs))
-    results = inputs.select(TokenTrait.VIRTUAL | TokenTrait.DEFINES).key if procedures else ()
+    functions = dict(procedures(inputs))
+    results = inputs.select(TokenTrait.VIRTUAL | TokenTrait.DEFINES).key if functions else ()
     parameters = (value for value, *_ in parameter(inputs))
     named = [value for value in itertools.chain(parameters, results) if value & NAMED]
-    names = {virtual(number, 0): function.lines.names() for number, function in procedures.items()}
+    names = {virtual(number, 0): function.lines.names() for number, function in functions.items()}
     named = [value for value in named if value & ~CODE_MASK in names]
     return named, [names[value & ~CODE_MASK][(value & CODE_MASK) - NAMED] for value in named]
 
 
 @by_rows
 def function_metadata(inputs: Inputs) -> Rows:
-    for number, function in _procedures(inputs):
+    for number, function in procedures(inputs):
         for name, node in function.annotations.items():
             yield from ((number, name, *item) for item in enumerate(function.outside.items(node)))
 
@@ -141,7 +137,7 @@ def source_type(inputs: Inputs) -> Columns:
     numbers: list[int] = []
     types: list[str] = []
     by_head = [head.types if head.is_shape else [] for head in _shapes(inputs)]
-    for number, _ in _procedures(inputs):
+    for number, _ in procedures(inputs):
         within = inputs.within(number, "Instr")
         stated = list(itertools.chain.from_iterable(Coded(by_head, inputs.index.head[within.start : within.stop])))
         numbers += itertools.compress(inputs.within(number, "Operand"), stated)

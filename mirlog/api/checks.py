@@ -88,7 +88,7 @@ class Checker:
 
         def attempt(positions: list[int]) -> list[Diagnostic]:
             some = [functions[position] for position in positions]
-            evaluation = Evaluation(program, some, self._functors, self._limits, facts=facts)
+            evaluation = Evaluation(program, some, self._functors, self._limits, facts=facts, modules=modules)
             with evaluation.database:
                 firings = [f for phase in range(len(program.schema.phases)) for f in evaluation.firings(phase)]
                 return list(map(diagnostic, findings(evaluation.inputs, firings)))

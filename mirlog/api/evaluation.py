@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from ..engine import Facts, Functor, Limits, Program
-from ..ir import Firings, Function, Head, Inputs, Keys, Rule
+from ..ir import Firings, Function, Head, Inputs, Keys, Module, Rule
 from .facts import asked_properties, mentioned, supplier
 from .names import Speller, ir_type
 
@@ -26,9 +26,11 @@ class Evaluation:
         facts: Facts | None = None,
         profile: Profile | None = None,
         is_editing: bool = False,
+        modules: Sequence[Module] = (),
     ) -> None:
         self.program, self.functors, self.limits = program, functors, limits
         self.inputs = Inputs(functions, mentioned(program), asked_properties(program))
+        self.inputs.modules = modules
         self.names = Speller(self.inputs)
         self.supply = supplier(program, self.inputs, self.names, facts, is_editing)
         self.database = program.evaluate(self.supply, functors, limits, profile)

@@ -104,7 +104,9 @@ class Pipeline:
         fired: Counter[Rule] = Counter()
 
         def evaluate(program: Program, some: list[Function]) -> Evaluation:
-            return Evaluation(program, some, self._functors, self._limits, facts, profile, is_editing=True)
+            return Evaluation(
+                program, some, self._functors, self._limits, facts, profile, is_editing=True, modules=[module]
+            )
 
         for name, program in self._passes:
             require_form(program, module, f"the pass {name}")
@@ -116,9 +118,11 @@ class Pipeline:
                     watch(round)
                 if errors := [report for report in reports if report.severity == "error"]:
                     raise Error(*errors)
-            module = run.finish(reports.append)
-        pairs = zip(module.functions, original.functions, strict=True)
-        changed = any(_differ(old, new) for new, old in pairs)
+            count, module = len(module.functions), run.finish(reports.append)
+            if len(module.functions) != count:
+                positions = list(range(len(module.functions)))
+        changed = module.tail != original.tail or len(module.functions) != len(original.functions)
+        changed = changed or any(map(_differ, original.functions, module.functions))
         firings: Counter[str] = Counter()
         for rule, count in fired.items():
             firings[rule_label(rule.name, rule.place)] += count

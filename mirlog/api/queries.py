@@ -75,18 +75,18 @@ class Query:
     def run(self, source: Module | Iterable[Module] | Store, facts: Facts | None = None) -> Answers:
         """Evaluate on all the files together, so that an aggregate spans them."""
         if isinstance(source, Module | Iterable):
-            return self._run_on_modules([source] if isinstance(source, Module) else source, facts)
+            return self._run_on_modules([source] if isinstance(source, Module) else list(source), facts)
         check_facts(facts, [self._program])
         with source.evaluate(self._program, self._functors, self._limits, facts) as (relations, names):
             return self._answers(relations, names)
 
-    def _run_on_modules(self, modules: Iterable[Module], facts: Facts | None) -> Answers:
+    def _run_on_modules(self, modules: list[Module], facts: Facts | None) -> Answers:
         check_facts(facts, [self._program])
         functions = [function for module in modules for function in module.functions]
 
         def attempt(positions: list[int]) -> Answers:
             some = [functions[position] for position in positions]
-            evaluation = Evaluation(self._program, some, self._functors, self._limits, facts=facts)
+            evaluation = Evaluation(self._program, some, self._functors, self._limits, facts=facts, modules=modules)
             with evaluation.database as relations:
                 return self._answers(relations, evaluation.names)
 
@@ -109,8 +109,9 @@ class Query:
 
     def _evaluation(self, modules: Module | Iterable[Module], facts: Facts | None = None) -> Evaluation:
         check_facts(facts, [self._program])
-        functions = [f for module in ([modules] if isinstance(modules, Module) else modules) for f in module.functions]
-        return Evaluation(self._program, functions, self._functors, self._limits, facts=facts)
+        modules = [modules] if isinstance(modules, Module) else list(modules)
+        functions = [function for module in modules for function in module.functions]
+        return Evaluation(self._program, functions, self._functors, self._limits, facts=facts, modules=modules)
 
     def _answers(self, relations: Relations, names: Names) -> Answers:
         types, rows = relations.types(ANSWER), relations.word_rows(ANSWER)

@@ -14,7 +14,7 @@ from .evaluation import Evaluation
 from .facts import asked_properties
 
 if TYPE_CHECKING:
-    from ..ir import EditEvaluation, Editor
+    from ..ir import EditEvaluation, Editor, GlobalEdits
 
 MAX_REPEATS = 1000
 
@@ -65,9 +65,11 @@ class PassRun:
         self._name, self._program, self._module, self._evaluate, self._limits = name, program, module, evaluate, limits
         self._functions = list(module.functions)
         self._editor: Editor | None = None
+        self._globals: GlobalEdits | None = None
 
     def rounds(self) -> Iterator[Round]:
-        """When a phase repeats, only the functions that have just changed are looked at again.
+        """When a phase repeats, only the functions that have just changed are looked at again, unless the rules look
+        from one function into another.
 
         A round that asks for no edit leaves its relations to the next phase.
         """
@@ -93,10 +95,13 @@ class PassRun:
                         round = Round(
                             title, evaluation, phase, firings, {}, findings(evaluation.inputs, firings), firings
                         )
+                    self._note_globals([each for each in round.applied if each.edits_globals()])
                     yield round
                     for position, function in round.changed.items():
                         self._functions[active[position]] = function
                     active = [active[position] for position in sorted(round.changed)]
+                    if active and self._program.schema.traits["reach"].spans_files:
+                        active = self._positions
                     if not repeats or not active:
                         break
                 else:
@@ -114,6 +119,16 @@ class PassRun:
             self._functions = list(map(self._editor.adopt, self._functions))
         return self._editor
 
+    def _note_globals(self, firings: list[Firings]) -> None:
+        if firings:
+            from ..ir import GlobalEdits
+
+            self._globals = self._globals or GlobalEdits(self._module)
+            self._globals.add(firings)
+
     def finish(self, warn: Callable[[Diagnostic], None]) -> Module:
         """Raises `Error` if the pass has broken a function."""
-        return self._editor.finish(self._functions, f"the pass {self._name}", warn) if self._editor else self._module
+        module, culprit = self._module, f"the pass {self._name}"
+        if self._editor:
+            module = self._editor.finish(self._functions, culprit, warn, is_whole=not self._globals)
+        return self._globals.apply(module, culprit, warn) if self._globals else module

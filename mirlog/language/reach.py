@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..engine import Clause, Draft, Goal, Op
+from ..engine import Clause, Draft, Goal, Op, walk
 from ..rules import LIBRARY
 
 _BOTH = frozenset(("mir", "ll"))
 _PLACES = {"ir.types::Function", "ir.types::Block", "ir.types::Instr", "ir.types::Operand"}
 _REGISTER = "ir.types::Reg"
+_GLOBAL = "ir.types::Global"
+_LINKING = "ir.linking::"
 
 
 class Reach(NamedTuple):
@@ -21,7 +23,15 @@ class Reach(NamedTuple):
 
 def reach(draft: Draft) -> Reach:
     own = [clause for clause in draft.clauses if not clause.span.file.startswith(str(LIBRARY))]
-    return Reach(_forms(draft) if own else _BOTH, not all(_is_local(clause, draft) for clause in own))
+    spans_files = any(_reads_globals(clause, draft) or not _is_local(clause, draft) for clause in own)
+    return Reach(_forms(draft) if own else _BOTH, spans_files)
+
+
+def _reads_globals(clause: Clause, draft: Draft) -> bool:
+    """Globals lead from one function to another, and from one file to another."""
+    names = {goal.name for goal in walk(clause.body) if goal.op is Op.SCAN}
+    types = {column.type for name in names for column in draft.relations[name].columns}
+    return _GLOBAL in types or any(name.startswith(_LINKING) for name in names)
 
 
 def _forms(draft: Draft) -> frozenset[str]:

@@ -31,6 +31,7 @@ class Extract:
 
     def __init__(self, module: Module, file_id: int) -> None:
         self.facts, self._file_id = Inputs(module.functions), file_id
+        self.facts.modules = [module]
 
     @property
     def sizes(self) -> tuple[int, ...]:

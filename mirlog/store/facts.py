@@ -57,7 +57,8 @@ class _Part:
 
 class StoredFacts(Names):
     def __init__(self, connection: sqlite3.Connection, files: Iterable[StoredFile]) -> None:
-        self._parts = [part for file in files if (part := _Part(connection, file)).sizes[0]]
+        self._all_parts = [_Part(connection, file) for file in files]
+        self._parts = [part for part in self._all_parts if part.sizes[0]]
         self._firsts = {
             kind: [0, *itertools.accumulate(part.sizes[level] for part in self._parts)]
             for level, kind in enumerate(PLACES)
@@ -93,7 +94,11 @@ class StoredFacts(Names):
         if relation in OF_TARGET:
             return Inputs(self._targets)(relation)
         kinds = column_types()[relation]
-        joined: list[Any] = [[] if kind == "symbol" else array("q") for kind in kinds]
+        joined: list[Any] = [[] if kind in ("symbol", "Global") else array("q") for kind in kinds]
+        for part in self._all_parts if "Global" in kinds else ():
+            if not part.sizes[0]:  # A file without functions has globals, and nothing that is numbered.
+                for whole, values in zip(joined, part.columns(relation), strict=False):
+                    whole.extend(values)
         if named and is_table(kinds):
             for whole, values in zip(joined, Inputs(self._targets, named)(relation), strict=False):
                 whole.extend(values)

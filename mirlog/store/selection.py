@@ -1,7 +1,7 @@
 """Finds out whether each answer of a query comes from one file alone, and what a file must then have to give one.
 
 It does when all that the query says of functions, blocks, instructions and operands hangs together, through variables
-of those types. The relations that the shipped rules store never look beyond a function, with one exception: a
+of those types. Those of globals apart, the shipped relations never look beyond a function, with one exception: a
 depth-first search numbers the nodes of all functions in one run. Only the order of such numbers is a file's own.
 """
 
@@ -33,7 +33,7 @@ def needs(request: Request) -> list[list[Need]] | None:
 
         analysis = _Analysis(Compilation(request).checked())
         answer = analysis.relations[ANSWER]
-        is_local = not answer.facts and all(map(analysis.is_local, answer.clauses))
+        is_local = not answer.facts and not analysis.reads_globals() and all(map(analysis.is_local, answer.clauses))
         return (list(map(analysis.needs, answer.clauses)) if is_local else None,)
 
     return remember(digest(Need._fields, this_mirlog(), request.query, request.settings), find)[0]
@@ -49,6 +49,7 @@ class _Analysis:
         self.relations, schema = program.relations, program.schema
         self._kinds = {name: [ir_type(schema.types[c.type]) for c in each] for name, each in schema.columns.items()}
         self._names = {each.relation: each.options.get("name", "") for each in schema.transfers}
+        self._needed = [relation.name for stratum in program.strata for relation in stratum]
         self._numbered: set[tuple[str, int]] = set()
         for stratum in program.strata:
             for relation in stratum * sum(len(relation.columns) for relation in stratum):
@@ -57,6 +58,10 @@ class _Analysis:
                 for clause in relation.clauses:
                     numbers = self._numbers(clause.body)
                     self._numbered |= {(relation.name, n) for n, arg in enumerate(clause.head.args) if arg in numbers}
+
+    def reads_globals(self) -> bool:
+        """Those link one file to another, and a file may have them without any function."""
+        return any("Global" in self._kinds[name] for name in self._needed)
 
     def _numbers(self, body: Sequence[Goal]) -> set[str]:
         """The variables that hold a search's numbers, or something computed from those."""

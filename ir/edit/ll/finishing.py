@@ -59,6 +59,15 @@ def _relabel(finishing: Finishing, olds: list[Function], writer: IRWriter, rewri
             rewriting.replace(index.block_start[block], with_predecessors(label, comment))
 
 
+def note_declarations(module: Module, declarations: str) -> None:
+    """Lets the next pass see the globals that this one has declared. The module's functions must be its own."""
+    if declarations:
+        functions = cast(list[Procedure], module.functions)
+        scope = functions[0].outside.extended(declarations)
+        for function in functions:
+            function.outside = scope
+
+
 def declarations(finishing: Finishing, module: Module) -> Iterator[str]:
     """One for each function that a new call names and the module lacks, to go behind its last function."""
     facts, function = finishing.inputs, cast(Procedure, finishing.inputs.functions[0])

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from ....engine import gather
 from ...holes import HOLE, hole_names
+from ...ll.globals import symbol_of
 from ...ll.lines import statements_in
 from ..names import Group
 from ..templates import Templates, escaped, formatted
@@ -38,6 +39,8 @@ class IRTemplates(Templates):
                 return self.registers(values, functions)
             case "Block":
                 return self.names.blocks(values, functions)
+            case "Global":
+                return [symbol_of(str(value)) for value in values]
             case "Code":
                 return self.operands(values, functions)
             case "Operand":

@@ -36,11 +36,11 @@ def _fault(module: Module, suspects: list[Function], check: Callable[[str], None
     try:
         check(text)
     except llvm.Invalid as error:
-        return _locate(error.lines[::-1], suspects), f"LLVM's verifier says: {error.complaint}"
+        return _locate(error.lines[::-1], suspects, module.file), f"LLVM's verifier says: {error.complaint}"
     except Error as error:
         refusal = error.diagnostics[0]
         return _undefined(suspects) or (
-            _locate([refusal.span.text], suspects),
+            _locate([refusal.span.text], suspects, module.file),
             f"LLVM's parser says: {refusal.message}",
         )
     return None
@@ -51,8 +51,10 @@ def _undefined(functions: list[Function]) -> _Fault | None:
     return next(((place, f"nothing defines {name}, which this uses") for place, name in found), None)
 
 
-def _locate(printed: list[str], suspects: list[Function]) -> Span:
+def _locate(printed: list[str], suspects: list[Function], file: str) -> Span:
     """LLVM names no line and no function. It prints instructions, with numbers of its own."""
+    if not suspects:
+        return Span(file)
     facts = Facts(suspects)
     wanted = [line.strip() for line in printed if line.startswith((" ", "\t"))]
     lines = suspects[0].lines
@@ -63,4 +65,4 @@ def _locate(printed: list[str], suspects: list[Function]) -> Span:
         instructions = {blur(text): number for number, text in reversed(list(enumerate(texts)))}
         for text in filter(instructions.__contains__, map(blur, wanted)):
             return facts.place("Instr", instructions[text])
-    return suspects[0].place() if len(suspects) == 1 else Span(suspects[0].file)
+    return suspects[0].place() if len(suspects) == 1 else Span(file)

@@ -22,6 +22,7 @@ from . import ll_mistakes
 from .lowering import EXACT, Lowering
 
 _OPCODE = re.compile(rf"^[ \t]*(?:\S+\s*=\s*)?(?:(?:{'|'.join(TAIL_MARKERS)})\s+)?(#?[a-z]\w*)", re.MULTILINE)
+_GLOBAL = re.compile(r"\s*(?:define|declare|[@{]\S+\s*=(?:\s+\S+)*?\s+(?:global|constant|alias|ifunc))\s")
 
 _ANY = r"(?:\{[^{}]*\}|_)"
 _TYPE = rf"(?:{_ANY}|i\d+|ptr|half|bfloat|float|double|<[^<>]*>)"
@@ -36,11 +37,16 @@ def has_open_opcode(text: str) -> bool:
     return bool(_OPEN_OPCODE.match(text))
 
 
+def is_global(text: str) -> bool:
+    """Whether a template defines or declares a variable, an alias or a function."""
+    return bool(_GLOBAL.match(text))
+
+
 def check_template(text: str) -> None:
     """What a hole stands for is not known yet, so the rest is checked when it is filled in."""
     if re.search(r"(?<!\S)(?:_|\|)(?![^\s,)])", text):
         raise Malformed(EXACT)
-    first = _OPCODE.match(text.strip())
+    first = None if is_global(text) else _OPCODE.match(text.strip())
     if first and (first[0] != first[1] or " " in text.strip()) and not text.strip().endswith(")"):
         ll_mistakes.require(first[1], PROPERTIES, "opcode")
 
