@@ -37,7 +37,10 @@ from .mir.reader import without_graph as without_graph
 from .module import Function as Function
 from .module import Module as Module
 from .options import Options as Options
+from .relations import ALL_OPCODES as ALL_OPCODES
+from .relations import ALL_REGISTERS as ALL_REGISTERS
 from .relations import OF_TARGET as OF_TARGET
+from .relations import OTHER_FORMS as OTHER_FORMS
 from .relations import RELATIONS as RELATIONS
 from .relations import UNIT_SHIFT as UNIT_SHIFT
 from .relations import Columns as Columns

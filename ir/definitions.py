@@ -9,7 +9,7 @@ _SIGNATURE = r'\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\s*\((.*)'
 _GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?>[^"}]++|"[^"]*+")*+)\}')
 _AFTER_PARAMETERS = re.compile(r'"[^"]*"|[()]')
 _ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(?:\(([^()]*)\))?')
-_CONVENTION = re.compile(r"\b(?:amdgpu_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")
+_CONVENTION = re.compile(r"\b(?:amdgpu_\w+|aarch64_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")
 
 
 def triple(module: str) -> str:

@@ -109,6 +109,7 @@ class Target:
         self.opcode = functools.cache(self._opcode)
         self.register = functools.cache(self._register)
         self.subtarget = functools.cache(self._subtarget)
+        self.preserved_units = functools.cache(self._preserved_units)
         self._slots = functools.cache(self._read_slots)
         self._words = functools.cache(self._read_words)
 
@@ -132,6 +133,11 @@ class Target:
     def lacks(self, what: str, name: str) -> str:
         """The start of a message about an opcode, a register or the like that the table does not have."""
         return f"{self.release} has no {what} '{name}' on {self.name}"
+
+    @functools.cached_property
+    def identity(self) -> tuple[str, int]:
+        """It differs between tables."""
+        return self.name, zlib.crc32(self._path.read_bytes()) if self._path else 0
 
     @functools.cached_property
     def _archive(self) -> zipfile.ZipFile | None:
@@ -258,7 +264,7 @@ class Target:
         records = (line.split("\t") for line in self._member("class").split("\n") if line)
         return {name: (bank, int(bits)) for name, bank, bits in records}
 
-    def preserved_units(self, mask: str) -> set[int] | None:
+    def _preserved_units(self, mask: str) -> set[int] | None:
         record = self._record("mask", mask)
         return set(map(int, record[0].split())) if record else None
 

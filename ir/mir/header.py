@@ -16,6 +16,7 @@ from ..module import Function, Surroundings
 _PLAIN_NAME = re.compile(r" *name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
 _CALL = re.compile(r"(\bbb\s*:\s*)([0-9]{1,9})(\s*+,?\s*+offset\s*:\s*)([0-9]{1,9})")
 _REGISTER_ID = re.compile(r"id\s*:\s*([0-9]{1,10})")
+_PHYSICAL = re.compile(r"(?<![\w.$])\$\w+")
 _WITHIN = r"(?:[^{}-]|-(?!\s))*?"
 _ENTRY = rf"(?:\{{|-\s++(?!\{{))(?={_WITHIN}{_REGISTER_ID.pattern}){_WITHIN}"
 _CLASS = re.compile(rf"{_ENTRY}class\s*:\s*['\"]?(\w+)")
@@ -146,6 +147,21 @@ def fields(function: Function) -> Iterator[tuple[str, str]]:
             yield path, str(value)
         if len(pending) > 1_000_000 + len(text):
             raise Error.at(function.place(), "this function's YAML refers to itself too often")
+
+
+def frame_objects(function: Function) -> Iterator[tuple[str, dict[str, str]]]:
+    """The name that operands have for each, and its scalars."""
+    for key, prefix in (("fixedStack", "%fixed-stack."), ("stack", "%stack.")):
+        if "id" in (text := section(function.around, key)):
+            items = _load(text, function.place())[key]
+            for item in (item for item in items if isinstance(item, dict)):
+                scalars = {name: value for name, value in item.items() if isinstance(value, str)}
+                yield prefix + scalars.get("id", ""), scalars
+
+
+def registers_in(function: Function, key: str) -> list[str]:
+    """The physical registers that are named anywhere under a top-level key."""
+    return _PHYSICAL.findall(section(function.around, key))
 
 
 def register_classes(function: Function) -> dict[int, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import functools
 import re
 
 from .. import unknown_opcodes
@@ -11,7 +12,7 @@ from ..hashing import Interner
 from ..lines import Added, Lines, Texts, Unreadable
 from ..target import Opcode, Target
 from ..tokens import Cache, Head, HeadTrait
-from . import operands
+from . import memory, operands
 from .scanner import Fault, Scan, Stopped, scan_texts
 
 _ANNOTATION = re.compile(r'([a-z][-a-z]*)\s+((?:"[^"]*"|\([^()]*\)|[^,:"(){]|:(?!:))*)')
@@ -25,11 +26,19 @@ def _head(word: str) -> Head:
 _heads = Cache(_head)
 
 
+def _memory_operands(embedded: str, architecture: str, text: str) -> list[memory.MemoryOperand]:
+    return memory.memory_operands(text, memory.pointer_bits(embedded, architecture))
+
+
 class MachineLines(Lines):
     form = "mir"
 
-    def __init__(self, target: Target, function_count: int) -> None:
+    def __init__(self, target: Target, function_count: int, triple: str = "", embedded: str = "") -> None:
         super().__init__(target, function_count)
+        self.triple = triple
+        self.embedded = embedded
+        """The LLVM IR at the top of the file."""
+        self.memory_operands = Cache(functools.partial(_memory_operands, embedded, target.name)).__getitem__
         self.token_words = Interner()
 
     def add(self, texts: Texts) -> Added:

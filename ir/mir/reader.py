@@ -82,7 +82,7 @@ class _Reader:
         embedded = text[slice(*documents.pop(0)[:2])] if documents and documents[0][2] else ""
         options, defined = self._options.in_module(definitions.triple(embedded)), definitions.definitions(embedded)
         target = options.target()
-        lines = MachineLines(target, len(documents))
+        lines = MachineLines(target, len(documents), options.triple, embedded)
         functions: list[Function] = []
         bodies: list[str] = []
         origins: list[int] = []

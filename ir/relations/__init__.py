@@ -3,12 +3,15 @@
 The declarations there are the schema. Here a function of the same name stands for each of them.
 """
 
-from . import calls, code, globals, opcodes, target, values
-from .registry import OF_TARGET, RELATIONS, Columns, Inputs
+from . import calls, code, globals, machine, opcodes, target, values
+from .registry import ALL_OPCODES, ALL_REGISTERS, OF_TARGET, OTHER_FORMS, RELATIONS, Columns, Inputs
 from .target import UNIT_SHIFT
 
 __all__ = [
+    "ALL_OPCODES",
+    "ALL_REGISTERS",
     "OF_TARGET",
+    "OTHER_FORMS",
     "RELATIONS",
     "UNIT_SHIFT",
     "Columns",
@@ -16,6 +19,7 @@ __all__ = [
     "calls",
     "code",
     "globals",
+    "machine",
     "opcodes",
     "target",
     "values",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from .machine import assembly_effects
 from .registry import Columns, Inputs, by_columns
 from .shapes import rows_by_shape
 
@@ -20,11 +21,14 @@ def instr_property(inputs: Inputs) -> Columns:
 
         return ((name,) for name in sorted(effects(shape, scope)))
 
-    return rows_by_shape(inputs, properties)
+    of_llvm_ir, of_assembly = rows_by_shape(inputs, properties), list(assembly_effects(inputs))
+    if not of_assembly:
+        return of_llvm_ir
+    return list(zip(*of_assembly, *zip(*of_llvm_ir, strict=True), strict=True))
 
 
 @by_columns
-def callee(inputs: Inputs) -> Columns:
+def ll_callee(inputs: Inputs) -> Columns:
     return rows_by_shape(inputs, lambda shape, _: [(shape.callee_name,)] if shape.callee else [])
 
 

@@ -30,7 +30,7 @@ def _all(inputs: Inputs, kind: str) -> array[int]:
     return counting(0, inputs.count(kind), "q")
 
 
-def _machine_functions(inputs: Inputs) -> Iterator[tuple[int, Function]]:
+def machine_functions(inputs: Inputs) -> Iterator[tuple[int, Function]]:
     return ((number, function) for number, function in enumerate(inputs.functions) if function.form == "mir")
 
 
@@ -81,7 +81,7 @@ def function_attribute(inputs: Inputs) -> Rows:
 
 @by_rows
 def function_field(inputs: Inputs) -> Rows:
-    return ((number, *field) for number, each in _machine_functions(inputs) for field in header.fields(each))
+    return ((number, *field) for number, each in machine_functions(inputs) for field in header.fields(each))
 
 
 # Blocks
@@ -285,7 +285,7 @@ def operand_name(inputs: Inputs) -> Columns:
 def listed_class(inputs: Inputs) -> Columns:
     registers: list[int] = []
     classes: list[str] = []
-    for number, each in _machine_functions(inputs):
+    for number, each in machine_functions(inputs):
         listed = header.register_classes(each)
         registers += map(virtual(number, 0).__or__, listed)
         classes += listed.values()
@@ -294,7 +294,7 @@ def listed_class(inputs: Inputs) -> Columns:
 
 @by_rows
 def register_flag(inputs: Inputs) -> Rows:
-    for number, each in _machine_functions(inputs):
+    for number, each in machine_functions(inputs):
         yield from ((virtual(number, code), flag) for code, flag in header.register_flags(each))
 
 
@@ -304,10 +304,10 @@ _Build = Callable[[list[Token]], tuple[list[int], *tuple[list[Any], ...]]]
 """Gives the positions of some of the tokens that it gets, and further columns about them."""
 
 
-def _token_columns(inputs: Inputs, name: str, build: _Build) -> Columns:
+def token_columns(inputs: Inputs, name: str, build: _Build, form: str = "") -> Columns:
     """The columns are kept from round to round, so `build` gets each token of a table just once."""
     joined: list[list[Any]] = []
-    for part in inputs.parts:
+    for part in (part for part in inputs.parts if form in ("", part.lines.form)):
         done, columns = part.lines.token_columns.get(name, (0, []))
         if done < len(part.lines.tokens) or not columns:
             positions, *others = build(part.lines.tokens[done:])
@@ -327,7 +327,7 @@ def _token_field(inputs: Inputs, name: str, is_wanted: Callable[[Token], object]
         columns = (list(map(attrgetter(field), wanted)) for field in fields)
         return list(itertools.compress(itertools.count(), are_wanted)), *columns
 
-    return _token_columns(inputs, name, build)
+    return token_columns(inputs, name, build)
 
 
 @by_columns
@@ -370,7 +370,7 @@ def token_flag(inputs: Inputs) -> Columns:
     def build(tokens: list[Token]) -> Any:
         return spread(itertools.count(), [token.flags for token in tokens])
 
-    return _token_columns(inputs, "flag", build)
+    return token_columns(inputs, "flag", build)
 
 
 @by_columns
@@ -378,4 +378,4 @@ def token_tie(inputs: Inputs) -> Columns:
     def build(tokens: list[Token]) -> Any:
         return spread(itertools.count(), [list(map(int, _TIE.findall(token.suffix))) for token in tokens])
 
-    return _token_columns(inputs, "tie", build)
+    return token_columns(inputs, "tie", build)

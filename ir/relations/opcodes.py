@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..target import Opcode, Slot, Target, name_code
-from .registry import Inputs, Rows, by_rows, shared
+from .registry import ALL_OPCODES, Inputs, Rows, by_rows, shared, whole_if
+from .target import mentioned_opcodes
 
 
 class _Described(NamedTuple):
@@ -24,8 +25,8 @@ def _described(inputs: Inputs) -> list[_Described]:
         lines = part.lines
         cpus = frozenset(function.subtarget.cpu for function in inputs.functions[part.first : part.end])
         used = [head.opcode for head in lines.heads] if lines.form == "mir" else []
-        for name in filter(None, [*inputs.mentioned, *used]):
-            if name[0] != "$" and (opcode := lines.target.opcode(name) or lines.describe(name)):
+        for name in filter(None, [*mentioned_opcodes(inputs, lines), *used]):
+            if opcode := lines.target.opcode(name) or lines.describe(name):
                 found[name, lines.target, cpus] = opcode
     return [_Described(name, opcode, target, cpus) for (name, target, cpus), opcode in found.items()]
 
@@ -35,17 +36,17 @@ def _slots(inputs: Inputs) -> Iterator[tuple[str, int, Slot]]:
         yield from ((name, index, slot) for index, slot in enumerate(target.operands(opcode)))
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_arity(inputs: Inputs) -> Rows:
     return ((name, opcode.defs, opcode.operands) for name, opcode, *_ in _described(inputs))
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_operand(inputs: Inputs) -> Rows:
     return ((name, index, slot.name) for name, index, slot in _slots(inputs) if slot.name)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_operand_type(inputs: Inputs) -> Rows:
     return ((name, index, slot.type) for name, index, slot in _slots(inputs))
 
@@ -55,7 +56,7 @@ def function_mode(inputs: Inputs) -> Rows:
     return ((number, each.target.mode(each.subtarget)) for number, each in enumerate(inputs.functions))
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_class(inputs: Inputs) -> Rows:
     for name, opcode, target, cpus in _described(inputs):
         for mode in sorted({mode for cpu in cpus for mode in target.modes(cpu)}):
@@ -63,37 +64,37 @@ def opcode_class(inputs: Inputs) -> Rows:
             yield from ((mode, name, index, each) for index, each in enumerate(classes) if each)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_tie(inputs: Inputs) -> Rows:
     return ((name, index, slot.tied_to) for name, index, slot in _slots(inputs) if slot.tied_to is not None)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_early_clobber(inputs: Inputs) -> Rows:
     return ((name, index) for name, index, slot in _slots(inputs) if slot.is_early_clobber)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_implicit_def(inputs: Inputs) -> Rows:
     return ((name, name_code(each)) for name, opcode, *_ in _described(inputs) for each in opcode.implicit_defs)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_implicit_use(inputs: Inputs) -> Rows:
     return ((name, name_code(each)) for name, opcode, *_ in _described(inputs) for each in opcode.implicit_uses)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def cpu_lacks(inputs: Inputs) -> Rows:
     for name, opcode, target, cpus in _described(inputs):
         yield from ((cpu, name) for cpu in target.lacking(opcode) if cpu in cpus)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_size(inputs: Inputs) -> Rows:
     return ((name, opcode.size) for name, opcode, *_ in _described(inputs) if opcode.size)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_form(inputs: Inputs) -> Rows:
     return ((name, *form) for name, opcode, *_ in _described(inputs) for form in opcode.forms)

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import functools
 import itertools
+from array import array
 from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
+from ...engine import digest, fingerprint, remember
 from ..facts import Facts
+from ..mir.reader import empty_function
 from ..module import Function, Module
+from ..target import Target
 
 T = TypeVar("T")
 
 Columns = Sequence[Sequence[Any]]
 Rows = Iterable[tuple[Any, ...]]
+
+# Markers that may stand among the `mentioned` names.
+ALL_OPCODES, ALL_REGISTERS = "*opcodes", "*registers"
+OTHER_FORMS = "*forms"
+"""The other forms of each opcode are described too."""
 
 
 class Inputs(Facts):
@@ -24,7 +34,7 @@ class Inputs(Facts):
     """
 
     def __init__(
-        self, functions: list[Function], mentioned: Iterable[str] = (), properties: Collection[str] | None = None
+        self, functions: list[Function], mentioned: Collection[str] = (), properties: Collection[str] | None = None
     ) -> None:
         super().__init__(functions)
         self.mentioned, self.properties = mentioned, properties
@@ -33,7 +43,11 @@ class Inputs(Facts):
         self.shared: dict[object, Any] = {}
 
     def __call__(self, relation: str) -> Columns:
-        return RELATIONS[relation](self)
+        columns = RELATIONS[relation](self)
+        if _WHOLE_IF.get(relation) not in self.mentioned:
+            return columns
+        whole = _whole(relation, tuple(dict.fromkeys((each.target, each.subtarget.cpu) for each in self.functions)))
+        return [_joined(own, more) for own, more in itertools.zip_longest(columns, whole, fillvalue=())]
 
 
 RELATIONS: dict[str, Callable[[Inputs], Columns]] = {}
@@ -47,6 +61,38 @@ def by_columns(build: Callable[[Inputs], Columns]) -> Callable[[Inputs], Columns
 def by_rows(build: Callable[[Inputs], Rows]) -> Callable[[Inputs], Rows]:
     RELATIONS[build.__name__] = lambda inputs: list(zip(*build(inputs), strict=True))
     return build
+
+
+_WHOLE_IF: dict[str, str] = {}
+
+
+def whole_if(marker: str) -> Callable[[Callable[[Inputs], Rows]], Callable[[Inputs], Rows]]:
+    """For a relation about the opcodes or registers in use. With the marker, it is about all that the target has."""
+
+    def register(build: Callable[[Inputs], Rows]) -> Callable[[Inputs], Rows]:
+        _WHOLE_IF[build.__name__] = marker
+        return by_rows(build)
+
+    return register
+
+
+@functools.lru_cache(32)
+def _whole(relation: str, cpus: tuple[tuple[Target, str], ...]) -> Columns:
+    """This takes a second for AMDGPU, so it is cached on disk too."""
+
+    def build() -> Columns:
+        functions = [empty_function(target, target.subtarget(cpu, "")) for target, cpu in cpus]
+        kind = "opcode" if _WHOLE_IF[relation] == ALL_OPCODES else "register"
+        names = dict.fromkeys(name for target, _ in cpus for name in target.names(kind))
+        columns = RELATIONS[relation](Inputs(functions, names))
+        return [list(column) if isinstance(column[0], str) else array("q", column) for column in columns]
+
+    tables = [(target.identity, cpu) for target, cpu in cpus]
+    return remember(digest("whole", relation, tables, fingerprint(Path(__file__).parents[1])), build)
+
+
+def _joined(own: Sequence[Any], whole: Sequence[Any]) -> Sequence[Any]:
+    return whole + array("q", own) if isinstance(whole, array) else [*whole, *own]
 
 
 OF_TARGET: set[str] = set()

@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 from ...engine import Diagnostic, Error, Span
 from ..index import Part
+from ..lines import Lines
+from ..mir import header
 from ..target import ADD_REMEDY, Opcode, Register, Target, name_code
 from ..tokens import signed
 from ..unknown_opcodes import Undescribed
 from .code import live_ins
-from .registry import Inputs, Rows, by_rows, of_target, shared
+from .registry import ALL_OPCODES, ALL_REGISTERS, OTHER_FORMS, Inputs, Rows, by_rows, of_target, shared, whole_if
 
 UNIT_SHIFT = 32
 """A unit is its number in its target's table, with the position of that target shifted up by this."""
+
+_KEYS_WITH_REGISTERS = ("calleeSavedRegisters", "fixedStack", "stack", "machineFunctionInfo")
 
 
 @shared
@@ -23,10 +27,23 @@ def _targets(inputs: Inputs) -> list[Target]:
 # Opcodes
 
 
+def mentioned_opcodes(inputs: Inputs, lines: Lines) -> list[str]:
+    """What rules name, and may be an opcode. If they ask for other forms, those of the input's opcodes are here too."""
+    names = [name for name in inputs.mentioned if name[0].isalpha()]
+    if OTHER_FORMS in inputs.mentioned and lines.form == "mir":
+        seen = dict.fromkeys(waiting := [*names, *(head.opcode for head in lines.heads if head.opcode)])
+        for opcode in map(lines.describe, waiting):
+            fresh = {other: None for _, other in (opcode.forms if opcode else ()) if other not in seen}
+            seen.update(fresh)
+            waiting += fresh
+        names = list(seen)
+    return names
+
+
 def _opcodes(inputs: Inputs, part: Part, needed: Collection[str] | None) -> Iterator[tuple[str, Opcode]]:
     lines = part.lines
-    for name in inputs.mentioned:
-        if name[0] != "$" and (description := lines.target.opcode(name)):
+    for name in mentioned_opcodes(inputs, lines):
+        if description := lines.target.opcode(name):
             yield name, description
     stopped: dict[tuple[str, int], Diagnostic] = {}
     for name in dict.fromkeys(head.opcode for head in lines.heads if head.opcode):
@@ -43,13 +60,13 @@ def _opcodes(inputs: Inputs, part: Part, needed: Collection[str] | None) -> Iter
         raise Undescribed(stopped)
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_property(inputs: Inputs) -> Rows:
     described = dict.fromkeys(pair for part in inputs.parts for pair in _opcodes(inputs, part, inputs.properties))
     return ((name, property) for name, opcode in described for property in sorted(opcode.properties))
 
 
-@by_rows
+@whole_if(ALL_OPCODES)
 def opcode_timing(inputs: Inputs) -> Rows:
     for part in inputs.parts:
         subtargets = (function.subtarget for function in inputs.functions[part.first : part.end])
@@ -99,8 +116,9 @@ def _unknown(inputs: Inputs, what: str, name: str, target: Target) -> Error:
 
 def _named(inputs: Inputs, target: Target) -> dict[str, None]:
     """The registers that rules and operands name."""
+    mentioned = (name for name in inputs.mentioned if name[0] == "$")
     tokens = (token for part in inputs.parts if part.lines.target is target for token in part.lines.tokens)
-    return dict.fromkeys([*inputs.mentioned, *[token.name for token in tokens if token.kind == "physical"]])
+    return dict.fromkeys([*mentioned, *[token.name for token in tokens if token.kind == "physical"]])
 
 
 @shared
@@ -110,13 +128,16 @@ def _registers(inputs: Inputs) -> list[_Described]:
 
 @shared
 def _related(inputs: Inputs) -> list[_Described]:
-    """Those registers, the live-ins, and all their sub-registers."""
+    """Those registers, the live-ins, those in the YAML, and all their sub-registers."""
     found = []
     for target in _targets(inputs):
         level = _named(inputs, target)
         for part, listed in zip(inputs.parts, live_ins(inputs), strict=True):
             if part.lines.target is target:
                 level.update(dict.fromkeys(entry.name for entry in listed.distinct))
+        for function in (each for each in inputs.functions if each.target is target and each.form == "mir"):
+            in_fields = (name for key in _KEYS_WITH_REGISTERS for name in header.registers_in(function, key))
+            level.update(dict.fromkeys(filter(target.register, in_fields)))
         seen = set(level)
         while level:
             found += (described := list(_describe(inputs, level, target)))
@@ -125,39 +146,39 @@ def _related(inputs: Inputs) -> list[_Described]:
     return found
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def physical(inputs: Inputs) -> Rows:
     return ((code, name, register.bank, register.bits) for code, name, register, _ in _registers(inputs))
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def unit(inputs: Inputs) -> Rows:
     return ((code, first + unit) for code, _, register, first in _registers(inputs) for unit in register.units)
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def register_name(inputs: Inputs) -> Rows:
     return ((code, name) for code, name, _, _ in _related(inputs))
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def reserved(inputs: Inputs) -> Rows:
     return ((code,) for code, _, register, _ in _related(inputs) if register.reserved)
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def unit_lanes(inputs: Inputs) -> Rows:
     for code, _, register, first in _related(inputs):
         yield from ((code, first + unit, signed(lanes)) for unit, lanes in register.units.items())
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def sub_register(inputs: Inputs) -> Rows:
     for code, _, register, _ in _related(inputs):
         yield from ((code, index, name_code(part)) for index, part in register.parts.items())
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def super_register(inputs: Inputs) -> Rows:
     for code, name, _, first in _registers(inputs):
         wholes = _targets(inputs)[first >> UNIT_SHIFT].wholes.get(name, ())
@@ -174,6 +195,31 @@ def token_preserves(inputs: Inputs) -> Rows:
                 yield from ((number, first_unit + unit) for unit in sorted(_preserved(inputs, token.name, target)))
 
 
+@by_rows
+def token_halves(inputs: Inputs) -> Rows:
+    for part in inputs.parts:
+        for number, token in enumerate(part.lines.tokens, part.first_token):
+            if token.kind == "mask":
+                halved = part.lines.target.partly_preserved(token.name.lower())
+                yield from ((number, name_code(name)) for name in halved)
+
+
+@of_target
+def mask_halves(inputs: Inputs) -> Rows:
+    for target in _targets(inputs):
+        for mask in target.names("mask"):
+            yield from ((mask, name_code(name)) for name in target.partly_preserved(mask))
+
+
+@whole_if(ALL_REGISTERS)
+def mask_unit(inputs: Inputs) -> Rows:
+    for position, target in enumerate(_targets(inputs)):
+        first_unit = position << UNIT_SHIFT
+        in_use = {unit for each in _registers(inputs) if each.first_unit == first_unit for unit in each.register.units}
+        for mask in target.names("mask"):
+            yield from ((mask, first_unit + unit) for unit in in_use.intersection(target.preserved_units(mask) or ()))
+
+
 def _preserved(inputs: Inputs, mask: str, target: Target) -> set[int]:
     kind, bracket, listed = mask.rstrip(")").partition("(")
     if bracket:
@@ -184,13 +230,13 @@ def _preserved(inputs: Inputs, mask: str, target: Target) -> set[int]:
     return units
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def class_member(inputs: Inputs) -> Rows:
     for code, _, register, first in _registers(inputs):
         yield from ((name, code) for name in _targets(inputs)[first >> UNIT_SHIFT].classes_of(register))
 
 
-@by_rows
+@whole_if(ALL_REGISTERS)
 def constant_register(inputs: Inputs) -> Rows:
     return ((code,) for code, _, register, _ in _related(inputs) if register.is_constant)
 

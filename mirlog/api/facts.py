@@ -15,8 +15,9 @@ _NAMES = re.compile(r"\$\w+|(?<![\w{])[A-Z]\w*")
 
 @functools.lru_cache(64)
 def mentioned(program: Program) -> dict[str, None]:
-    """The registers and opcodes that a program's rules name."""
-    return dict.fromkeys(_NAMES.findall(" ".join(program.schema.quotes)))
+    """The registers and opcodes that a program's rules name, and the markers for what else they need of the tables."""
+    quoted = _NAMES.findall(" ".join(program.schema.quotes))
+    return dict.fromkeys([*quoted, *program.schema.traits.get("tables", ())])
 
 
 @functools.lru_cache(64)

@@ -62,8 +62,9 @@ class IRDialect(PlainDialect):
 
     def traits(self, draft: Draft) -> dict[str, object]:
         from .reach import reach
+        from .tables import table_needs
 
-        return {"reach": reach(draft)}
+        return {"reach": reach(draft), "tables": table_needs(draft)}
 
     def pattern(self, match: Match) -> Literal:
         from .quotes import lower_pattern

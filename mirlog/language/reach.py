@@ -65,7 +65,7 @@ def _opcode_forms(clause: Clause, clauses: Mapping[str, list[Clause]]) -> frozen
 
 def _values(variable: str, goals: Sequence[Goal], clauses: Mapping[str, list[Clause]]) -> list[str]:
     """The constants that a variable must be one of, if any."""
-    same = _closure({variable}, [set(goal.args) for goal in goals if (goal.op, goal.name) == (Op.TEST, "=")])
+    same = closure({variable}, [set(goal.args) for goal in goals if (goal.op, goal.name) == (Op.TEST, "=")])
     about = [goal for goal in goals if goal.args and goal.args[0] in same]
     listed = [each for goal in about if goal.name.startswith("in#") for c in clauses[goal.name] for each in c.body]
     if any(each.op is not Op.CONST for each in listed):
@@ -84,7 +84,7 @@ def _is_local(clause: Clause, draft: Draft) -> bool:
         atoms = [goal for goal in goals if goal.op is Op.SCAN]
         links = [variables(atom, {*_PLACES, _REGISTER}) for atom in atoms]
         links += [set(goal.args) for goal in goals if _passes_on(goal)]
-        reached = _closure(anchors, links)
+        reached = closure(anchors, links)
         if not all(variables(atom, _PLACES) <= reached for atom in atoms):
             return False
         return all(hangs_together(goal.body, reached) for goal in goals if goal.body)
@@ -100,7 +100,7 @@ def _passes_on(goal: Goal) -> bool:
     return goal.op in (Op.APPLY, Op.PACK) or (goal.op, goal.name) == (Op.TEST, "=")
 
 
-def _closure(start: set[str], links: Iterable[set[str]]) -> set[str]:
+def closure(start: set[str], links: Iterable[set[str]]) -> set[str]:
     """All that links with a variable in common lead to."""
     reached, waiting = set(start), list(links)
     while joined := [link for link in waiting if link & reached and link - reached]:

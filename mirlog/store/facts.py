@@ -6,7 +6,7 @@ import itertools
 import sqlite3
 from array import array
 from collections import ChainMap
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..api import PLACES, Names, mentioned, supplier
@@ -89,7 +89,7 @@ class StoredFacts(Names):
             return any(text.replace('"', "").startswith(tuple(functions)) for text in need.texts)
         return any(not need.texts.isdisjoint(values) for values in part.columns(need.relation)[need.column :][:1])
 
-    def _relation(self, named: Iterable[str], chosen: Container[int], relation: str) -> Columns:
+    def _relation(self, named: Collection[str], chosen: Container[int], relation: str) -> Columns:
         """Only the `chosen` files give rows about their contents. The target's tables are those for all the files."""
         if relation in OF_TARGET:
             return Inputs(self._targets)(relation)

@@ -4,6 +4,7 @@
 //     dump_target TRIPLE
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -74,6 +75,8 @@ struct Probe {
     std::string Error;
     if (Target.isAArch64())
       Features = "+sve,+sme2"; // Their state registers are reserved only then.
+    if (Target.isX86())
+      Features = "+avx512f,+egpr"; // Without these, their registers count as reserved.
     const llvm::Target *Backend = TargetRegistry::lookupTarget(forRegistry(Target), Error);
     if (!Backend) {
       errs() << "it has no back end for this triple\n";
@@ -89,6 +92,7 @@ struct Probe {
       F->addFnAttr("amdgpu-flat-work-group-size", "1,32");
     }
     MF = &Functions->getOrCreateMachineFunction(*F);
+    MF->getFrameInfo().setMaxCallFrameSize(0); // Until that is known, AArch64 reserves its frame pointer.
     MF->push_back(Block = MF->CreateMachineBasicBlock());
     Instrs = MF->getSubtarget().getInstrInfo();
     Registers = MF->getSubtarget().getRegisterInfo();
@@ -318,6 +322,7 @@ static void printProperties(Probe &P, MachineInstr &MI, bool AMDGPU) {
   Flag(MI.isPHI(), "phi");
   Flag(MI.isPosition(), "label");
   Flag(MI.isDebugInstr(), "debug");
+  Flag(MI.isInlineAsm(), "inline_asm");
   if (!AMDGPU)
     return;
   for (auto [Bit, Name] : AMDGPUFlags)

@@ -1,0 +1,33 @@
+"""Takes apart the operands that name an address, such as `target-flags(x86-gotpcrel) @g + 4`."""
+
+import re
+
+from ..definitions import unquote
+
+_TARGET_FLAGS = re.compile(r"target-flags\s*\(([^()]*)\)\s*")
+_OFFSET = re.compile(r"\s+([-+])\s*(\d{1,18})\Z")
+_STACK_OBJECT = re.compile(r"%stack\.\d+")
+_STARTS = ("@", "&", "%stack.", "%fixed-stack.", "%const.", "%jump-table.", "<mcsymbol", "blockaddress")
+
+
+def target_flags(operand: str) -> list[str]:
+    found = _TARGET_FLAGS.match(operand)
+    return found[1].replace(",", " ").split() if found else []
+
+
+def symbol_of(text: str) -> tuple[str, int]:
+    """A name and the offset from it. A global's name loses its quotes, and a stack object is just its number."""
+    name, offset = text.strip(), 0
+    if found := _OFFSET.search(name):
+        name, offset = name[: found.start()], int(found[1] + found[2])
+    if name.startswith(("@", "&")):
+        return name[0] + unquote(name[1:]), offset
+    stack_object = _STACK_OBJECT.match(name)
+    return stack_object[0] if stack_object else name, offset
+
+
+def named_symbol(operand: str) -> tuple[str, int] | None:
+    """The same for an operand, if it names an address."""
+    flags = _TARGET_FLAGS.match(operand)
+    bare = operand[flags.end() :] if flags else operand
+    return symbol_of(bare) if bare.startswith(_STARTS) else None
