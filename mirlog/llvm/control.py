@@ -7,6 +7,7 @@ follows from the choice of registers. Any other difference is a loss.
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .exceptions import with_tables
@@ -87,12 +88,7 @@ class Control:
         self.has_repairs = bool(self._lost) or restored is not after
 
     def drift(self) -> str:
-        """The resources that the resumed code needs more or less of, as a phrase, or "" if there are none."""
-        before, after = self._straight.listing, self._resumed.listing
-        keys = [key for key in before.settings if key not in self._lost and before.value(key) != after.value(key)]
-        named = [key for key in keys if _RESOURCE.search(key.name)]
-        more = f", and {len(named) - 1} more" if len(named) > 1 else ""
-        return self._described(named[0]) + more if named else ""
+        return drift(self._straight.listing, self._resumed.listing, self._lost)
 
     def repaired(self, result: Listing) -> str:
         """The assembly of a resumed run, which may have had edits, with all that the stop has lost."""
@@ -140,8 +136,7 @@ class Control:
         raise Lost(self._described(key))
 
     def _described(self, key: Key) -> str:
-        right, wrong = (run.listing.value(key) for run in (self._straight, self._resumed))
-        return f"{key.name.lstrip('; ')}{_of(key.owner)} ({_shown(right)} becomes {_shown(wrong)})"
+        return _described(key, self._straight.listing, self._resumed.listing)
 
     def _check_variables(self) -> None:
         """The allocator takes the locations of variables out of the code, and puts them back when it is done."""
@@ -172,6 +167,21 @@ class Control:
         same_spills = straight.spills(name) == resumed.spills(name)
         if same_spills and _stack_moves(straight.listing, name) != _stack_moves(resumed.listing, name):
             raise Lost(f"how far '{name}' moves the stack pointer")
+
+
+def drift(straight: Listing, resumed: Listing, repaired: Collection[Key] = ()) -> str:
+    """The resources that the resumed code needs more or less of, as a phrase, or "" if there are none."""
+    resources = [key for key in straight.settings if _RESOURCE.search(key.name) and key not in repaired]
+    changed = [key for key in resources if straight.value(key) != resumed.value(key)]
+    if not changed:
+        return ""
+    more = f", and {len(changed) - 1} more" if len(changed) > 1 else ""
+    return _described(changed[0], straight, resumed) + more
+
+
+def _described(key: Key, straight: Listing, resumed: Listing) -> str:
+    change = f"{_shown(straight.value(key))} becomes {_shown(resumed.value(key))}"
+    return f"{key.name.lstrip('; ')}{_of(key.owner)} ({change})"
 
 
 def _instructions(listing: Listing, name: str) -> list[str]:

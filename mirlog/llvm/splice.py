@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..api import parse
 from ..engine import Diagnostic, Error, Span
 from ..ir import Module, is_bitcode
-from .control import Control, Run
+from .control import Control, Run, drift
 from .listing import Listing, Lost
 from .points import Locator, Place, Point, Route
 from .printed import mended, stopped_text
@@ -95,11 +95,15 @@ class Splice:
         """The finished code and llc's messages. Raises `Error` if the stop has lost what cannot be put back."""
         place = stopped.place
         if not is_mir(stopped.module) and _PROTECTOR not in place.earlier:
-            return _resumed(stopped, edited, place.route, f"-filetype={filetype}")
+            code, log = _resumed(stopped, edited, place.route, f"-filetype={filetype}")
+            return code, self._warning(stopped, _drift_from_llvm_ir(stopped) if place.is_amdgpu else "") + log
         try:
             return self._resume_under_control(stopped, edited, filetype)
         except Lost as lost:
             raise Error.at(Span(stopped.name), f"llc cannot be resumed {self._point}: it loses {lost}") from None
+
+    def _warning(self, stopped: Stopped, change: str) -> str:
+        return f"{stopped.name}: warning: being resumed {self._point} is enough to change {change}\n" if change else ""
 
     def final_mir(self, stopped: Stopped, edited: Module) -> Module:
         """The module behind the last of llc's passes, which is what its assembly is printed from."""
@@ -127,9 +131,7 @@ class Splice:
         place, tools = stopped.place, stopped.tools
         control, resumed = self._control(stopped)
 
-        warning = ""
-        if drift := control.drift():
-            warning = f"{stopped.name}: warning: being resumed {self._point} is enough to change {drift}\n"
+        warning = self._warning(stopped, control.drift())
 
         if filetype == "obj" and not control.has_repairs:
             code, log = _resumed(stopped, edited, place.route, "-filetype=obj")
@@ -176,6 +178,16 @@ def _resumed(stopped: Stopped, module: Module, route: Route, *arguments: str) ->
         module = tools.run_passes(module, route.between)
     form = f"-x={'mir' if is_mir(module) else 'ir'}"
     return tools.run("llc", tools.readable(module), module.file, "fails when it resumes", form, route.start, *arguments)
+
+
+def _drift_from_llvm_ir(stopped: Stopped) -> str:
+    """LLVM IR loses only the order of its use lists, so the passes may also mend a file on which llc fails."""
+    try:
+        straight = stopped.tools.run("llc", stopped.data, stopped.name, "fails", *_ASSEMBLY)
+        resumed = _resumed(stopped, stopped.module, stopped.place.control, *_ASSEMBLY)
+    except Error:
+        return ""
+    return drift(Run(*straight).listing, Run(*resumed).listing)
 
 
 def _assembled(stopped: Stopped, assembly: bytes) -> bytes:

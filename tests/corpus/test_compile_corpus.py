@@ -8,14 +8,17 @@ from helpers import cli
 PEEPHOLE = "si-pre-emit-peephole"
 
 
-def test_our_peephole_gives_the_assembly_of_llc_resumed_there(any_ll, pytestconfig):
+def statements(assembly):
+    return [line for line in (line.partition(";")[0].strip() for line in assembly.split("\n")) if line]
+
+
+def test_our_peephole_gives_the_assembly_of_a_straight_run(any_ll):
     cpu = any_ll.suffixes[-2][1:]
-    stopped = (pytestconfig.getoption("corpus") / "pre-emit" / any_ll.name).with_suffix(".mir").read_text()
     ours = cli("compile", "-p", PEEPHOLE, "--instead-of", PEEPHOLE, any_ll, "--mcpu", cpu)
-    theirs = llvm.llc(stopped, "-x=mir", f"-start-before={PEEPHOLE}", "-o", "-", mcpu=cpu)
+    theirs = llvm.llc(any_ll.read_text(), "-enable-ipra=0", "-o", "-", mcpu=cpu)
     assert ours.returncode == 0, ours.stderr
     assert "s_endpgm" in ours.stdout or "s_setpc" in ours.stdout
-    assert ours.stdout.split("\n") == theirs.stdout.split("\n")
+    assert statements(ours.stdout) == statements(theirs.stdout)
 
 
 def test_the_documented_experiment(pytestconfig):

@@ -1,14 +1,5 @@
 import pytest
 
-from kernels import GROW
-
-
-@pytest.fixture(scope="session")
-def grow(tmp_path_factory):
-    path = tmp_path_factory.mktemp("rules") / "grow.dl"
-    path.write_text(GROW)
-    return path
-
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, tmp_path_factory, monkeypatch):
