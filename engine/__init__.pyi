@@ -2,6 +2,7 @@ from .access import Audience as Audience
 from .cache import digest as digest
 from .cache import fingerprint as fingerprint
 from .cache import remember as remember
+from .cache import stamp as stamp
 from .check.core import Checked as Checked
 from .check.core import Clause as Clause
 from .check.core import Draft as Draft

@@ -40,6 +40,18 @@ def fingerprint(folder: Path) -> str:
     return state.hexdigest()
 
 
+@functools.cache
+def stamp(folder: Path) -> str:
+    """Like `fingerprint`, but from each file's size and times. That is much quicker, and holds on this machine only."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        for name in sorted(names):
+            status = os.stat(os.path.join(parent, name))
+            found.append((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return digest(sys.version, found)
+
+
 def _folder() -> str:
     folder = os.path.join(os.environ.get("MIRLOG_CACHE") or _default_root(), "code")
     try:

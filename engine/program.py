@@ -92,8 +92,8 @@ class Program:
 def _key(request: Request) -> str:
     dialect = request.dialect
     return cache.digest(
-        cache.fingerprint(Path(__file__).parent),
-        dialect.library and (dialect.library, cache.fingerprint(dialect.library)),
+        cache.stamp(Path(__file__).parent),
+        dialect.library and (dialect.library, cache.stamp(dialect.library)),
         dialect.fingerprint(),
         jit.host(),
         os.getcwd(),

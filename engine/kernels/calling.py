@@ -138,4 +138,4 @@ def _sources(function: Callable[..., Any]) -> tuple[str, str]:
     """A kernel may call anything in the engine, and in the package that is beside the engine and holds it."""
     depth = function.__module__.count(".") - 1
     package = Path(os.path.abspath(function.__code__.co_filename)).parents[max(0, depth - 1)]
-    return cache.fingerprint(Path(__file__).parent.parent), cache.fingerprint(package)
+    return cache.stamp(Path(__file__).parent.parent), cache.stamp(package)

@@ -29,6 +29,10 @@ class Decision(EditEvaluation):
         self._crowded: list[int] = []
         super().__init__(rules, inputs, self.suppliers)
 
+    def __exit__(self, *details: object) -> None:
+        super().__exit__(*details)
+        self.suppliers.clear()
+
     def _edited_operands(self) -> Columns:
         operands = array("q")
         for batch in self.requests.batches:

@@ -34,23 +34,35 @@ class EditEvaluation:
     """
 
     def __init__(self, rules: EditRules, inputs: Inputs, own: Mapping[str, Callable[[], Columns]]) -> None:
-        self.inputs, self._own, self._outputs = inputs, own, _outputs(rules.program)
+        self.rules, self.inputs, self._own, self._outputs = rules, inputs, own, _outputs(rules.program)
+        self._supplied: dict[str, Columns] = {}
+        self.decided: list[str] = []
+        """The outputs that have been read and have rows, by their full names."""
         self._relations = rules.program.evaluate(self.supply, NO_FUNCTORS, rules.limits)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """This also breaks the cycles of references, so that a round's memory is freed at once."""
         self._relations.__exit__()
+        self._own = {}
+        del self._relations
 
     def supply(self, relation: str) -> Columns:
+        """Afterwards this gives the same rows again, for explaining what the rules have decided."""
         if relation in self._own:
-            return self._own[relation]()
+            self._supplied[relation] = self._own[relation]()
+        if relation in self._supplied:
+            return self._supplied[relation]
         return self.inputs(relation) if relation in RELATIONS else []
 
     def rows(self, relation: str) -> list[Any]:
         """In no particular order."""
-        return list(self._relations.rows(self._outputs[relation]))
+        rows = list(self._relations.rows(self._outputs[relation]))
+        if rows and self._outputs[relation] not in self.decided:
+            self.decided.append(self._outputs[relation])
+        return rows
 
     def values(self, relation: str) -> list[Any]:
         """Those of a relation with one column, sorted."""

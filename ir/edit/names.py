@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..errors import Malformed
-from ..facts import CODE_MASK
+from ..facts import CODE_MASK, Facts
 from ..index import FUNCTION_SHIFT, find_rows
 from ..tokens import Cache
 from .keys import Keys, Signature
@@ -53,22 +54,11 @@ class Names:
         self.requests, self.keys, self.facts = requests, keys, requests.facts
         self.lines = self.facts.parts[0].lines
         self.new = new
-        self._registers = Cache(self._register, limit=1 << 62)
+        self._registers = Cache(functools.partial(_register, self.facts), limit=1 << 62)
         self._registers.update(new)
 
     def registers(self, registers: Sequence[int], functions: Sequence[int]) -> list[str]:
         return list(map(self._registers.__getitem__, zip(functions, registers, strict=True)))
-
-    def _register(self, use: tuple[int, int]) -> str:
-        function, register = use
-        owner = register >> FUNCTION_SHIFT
-        if owner == function + 1:
-            return self.lines.name(register & CODE_MASK)
-        if register < 0:
-            raise Malformed("no action in this round makes the new value that this one uses")
-        if owner:
-            raise Malformed(f"the register {self.facts.register(register)} belongs to another function")
-        return self.facts.register(register)
 
     def blocks(self, blocks: Sequence[int], functions: Sequence[int]) -> list[str]:
         self.requests.require_within("Block", blocks, functions)
@@ -82,3 +72,15 @@ class Names:
         self.requests.require_within("Operand", numbers, functions)
         find_rows(self.facts.index, self.facts.parts[0], numbers, rows)
         return rows
+
+
+def _register(facts: Facts, use: tuple[int, int]) -> str:
+    function, register = use
+    owner = register >> FUNCTION_SHIFT
+    if owner == function + 1:
+        return facts.parts[0].lines.name(register & CODE_MASK)
+    if register < 0:
+        raise Malformed("no action in this round makes the new value that this one uses")
+    if owner:
+        raise Malformed(f"the register {facts.register(register)} belongs to another function")
+    return facts.register(register)

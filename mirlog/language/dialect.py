@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import ir
-from ..engine import Dialect, fingerprint
+from ..engine import Dialect, stamp
 from ..rules import LIBRARY, PRIVATE
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class EditDialect(PlainDialect):
     """For rules/edit. The actions are inputs there, each with the number of its request ahead of its own columns."""
 
     def fingerprint(self) -> object:
-        return super().fingerprint(), fingerprint(Path(__file__).parent)
+        return super().fingerprint(), stamp(Path(__file__).parent)
 
     def adapt(self, module: str, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
         from ..engine import Decl, Directive, Field, Label, Name
@@ -52,7 +52,7 @@ class IRDialect(PlainDialect):
     things = ("Function", "Block", "Instr", "Operand")
 
     def fingerprint(self) -> object:
-        code = [fingerprint(Path(path).parent) for path in (__file__, ir.__file__)]
+        code = [stamp(Path(path).parent) for path in (__file__, ir.__file__)]
         return super().fingerprint(), code, ir.added_digests()
 
     def review(self, draft: Draft) -> Iterable[Diagnostic]:

@@ -14,6 +14,7 @@ from .explainer import Explainer
 from .spots import Spot, find_spot
 from .steps import Step
 from .trace import arguments
+from .upkeep import UPKEEP, why_upkeep
 from .wording import Scope
 
 
@@ -35,9 +36,12 @@ class Edits:
             self._rounds[0].when = ""
 
     def why(self, at: str | int = "", rule: str = "") -> Iterator[Step]:
-        """A proof of each edit, or of those at a place or by a rule."""
-        spot, rules = self._spot(at), self._rules(rule)
+        """A proof of each edit, or of those at a place or by a rule. The rule "upkeep" is what mirlog does itself."""
+        is_upkeep = rule == UPKEEP and not any(program.schema.rules_called(rule) for program in self._programs)
+        spot, rules = self._spot(at), [] if is_upkeep else self._rules(rule)
         for round in self._rounds:
+            if is_upkeep and round.upkeep:
+                yield from why_upkeep(round.upkeep, spot, round.when)
             for each in round.rules:
                 yield from round.edits(each, spot) if each in rules else ()
         if self._failure:
@@ -75,6 +79,7 @@ class Edits:
 class _Round:
     def __init__(self, round: Round) -> None:
         self._round, self.names = round, round.evaluation.names
+        self.upkeep = round.upkeep
         self.rules = round.evaluation.program.schema.phases[round.phase].rules
         self.when = f", in {round.title}"
         self._firings = functools.cache(self._find_firings)

@@ -3,12 +3,26 @@
 import dataclasses
 import difflib
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Protocol
 
-from ...engine import Checked, Clause, Columns, Compilation, Goal, Op, Program, display, plural
+from ...engine import (
+    Checked,
+    Clause,
+    Columns,
+    Compilation,
+    Functor,
+    Goal,
+    Limits,
+    Op,
+    Program,
+    Supplier,
+    display,
+    plural,
+)
 from ...engine.explain import SAMPLE, Bindings, Conditions, Fact, Failure, Paths, Prober, Prover, fact_of, fitted, unify
 from ...rules import LIBRARY
-from ..evaluation import Evaluation
+from ..names import Speller
 from .steps import Many, Step
 from .wording import Scope, Wording, bindings
 
@@ -28,10 +42,20 @@ _MEANINGS = {
 }
 
 
+class Evaluated(Protocol):
+    """What it takes to evaluate a program again."""
+
+    program: Program
+    supply: Supplier
+    functors: Mapping[str, Functor]
+    limits: Limits
+    names: Speller
+
+
 class Explainer:
     """Evaluates again, on the same input, and this time keeps every relation."""
 
-    def __init__(self, evaluation: Evaluation) -> None:
+    def __init__(self, evaluation: Evaluated) -> None:
         program, self._conditions = _checked(evaluation.program)
 
         def supply(relation: str) -> Columns:
