@@ -1,8 +1,8 @@
 """Finds the target, and each function's calling convention and attributes, in LLVM IR text."""
 
 import re
-
-from .module import Definition
+from collections.abc import Mapping
+from typing import NamedTuple
 
 _TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]*)')
 _SIGNATURE = r'\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\s*\((.*)'
@@ -10,6 +10,13 @@ _GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?>[^"}]++|"[^"]*+")*+)\}')
 _AFTER_PARAMETERS = re.compile(r'"[^"]*"|[()]')
 _ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(?:\(([^()]*)\))?')
 _CONVENTION = re.compile(r"\b(?:amdgpu_\w+|aarch64_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")
+
+
+class Definition(NamedTuple):
+    """What LLVM IR says about a function."""
+
+    calling_convention: str = ""
+    attributes: Mapping[str, str] = {}
 
 
 def triple(module: str) -> str:

@@ -17,6 +17,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from ..engine import Span, kernel
 from .errors import Malformed
 from .hashing import Interner
+from .locations import ANNOTATIONS, Locations, SourceLocation
 from .target import Opcode, Target
 from .tokens import Head, Token
 
@@ -100,6 +101,7 @@ class Lines(ABC):
     def __init__(self, target: Target, function_count: int) -> None:
         self.target = target
         self.text = array("B")
+        self.locations = Locations()
 
         # A row for each line. Those that say where something starts have one more, for the end of the last.
         self.start = array("q", [0])
@@ -153,6 +155,10 @@ class Lines(ABC):
 
     def may_be_annotated(self, line: int) -> bool:
         return self.operands_end[line] < self.code_end[line]
+
+    def source_location(self, line: int) -> SourceLocation | None:
+        node = self.annotations(line).get(ANNOTATIONS[self.form]) if self.may_be_annotated(line) else None
+        return self.locations.find(node) if node else None
 
     def copy(self) -> Self:
         """A table that can be added to without touching this one."""

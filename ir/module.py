@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from ..engine import Span
+from .definitions import Definition
 from .lines import Kind, Lines
 from .target import Subtarget, Target
 
 if TYPE_CHECKING:
     from .ll.scope import Scope
-
-
-class Definition(NamedTuple):
-    """What LLVM IR says about a function."""
-
-    calling_convention: str = ""
-    attributes: Mapping[str, str] = {}
 
 
 class Surroundings(NamedTuple):

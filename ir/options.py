@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..engine import Error, Span, suggestion
-from .module import Definition
+from .definitions import Definition
 from .target import ADD_REMEDY, DEFAULT_ARCHITECTURE, Subtarget, Target, feature_switches, target_named
 from .triples import architecture_of, cpu_of
 

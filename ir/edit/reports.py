@@ -22,7 +22,15 @@ def _findings(facts: Facts, firings: Iterable[Firings], homes: Mapping[int, int]
             for subject, severity, message in zip(*columns, strict=True) if name in REPORTS else ():
                 if severity not in _SEVERITIES:
                     raise Error.at(rule.place, f"a severity is {', '.join(_SEVERITIES)}, not '{severity}'")
-                yield Finding(facts.place(kinds[0], homes.get(subject, subject)), severity, message, rule.name)
+                place = facts.place(kinds[0], homes.get(subject, subject))
+                origin = _origin(facts, subject) if kinds[0] == "Instr" else ""
+                yield Finding(place, severity, message + origin, rule.name)
+
+
+def _origin(facts: Facts, instruction: int) -> str:
+    """What a message adds where there is debug information."""
+    location = facts.function("Instr", instruction).lines.source_location(facts.index.line(instruction))
+    return f" (from {location})" if location else ""
 
 
 @contextmanager

@@ -4,6 +4,9 @@ from .constants import integer_literal as integer_literal
 from .constants import integer_width as integer_width
 from .constants import is_float_type as is_float_type
 from .cursor import Cursor as Cursor
+from .globals import KINDS as KINDS
+from .globals import LINKAGES as LINKAGES
+from .globals import identity as identity
 from .instructions import Operand as Operand
 from .instructions import Parsed as Parsed
 from .instructions import Role as Role
@@ -14,4 +17,7 @@ from .opcodes import PROPERTIES as PROPERTIES
 from .opcodes import SOURCES as SOURCES
 from .opcodes import TAIL_MARKERS as TAIL_MARKERS
 from .opcodes import WITHOUT_RESULT as WITHOUT_RESULT
+from .statements import mentioned_globals as mentioned_globals
+from .tokens import spellings as spellings
 from .tokens import token_of as token_of
+from .tokens import value_key as value_key

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from ..errors import Malformed
 from .cursor import Cursor
 
+FLOAT_WIDTHS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
+
 _DECIMAL = re.compile(r"(-?)0*(\d{1,4000})")
 _HEXADECIMAL = re.compile(r"[us]0x[0-9a-fA-F]{1,3000}")
 _FRACTION = re.compile(r"[-+]?\d+\.\d*(?:[eE][-+]?\d+)?")
 _FLOAT_BITS = re.compile(r"0x([HR]?)([0-9a-fA-F]{1,16})")
 _INTEGER_TYPE = re.compile(r"[ib](\d{1,7})")
 _VECTOR_TYPE = re.compile(r"<(?:vscale x )?\d+ x (.*)>")
-_FLOAT_TYPES = ("half", "bfloat", "float", "double", "fp128", "x86_fp80", "ppc_fp128")
 _LONGEST_DECIMAL_BITS = 13_000
 """Python refuses to print a number with many more digits."""
 
@@ -51,7 +52,7 @@ def integer_width(type: str) -> int | None:
 
 
 def is_float_type(type: str) -> bool:
-    return type in _FLOAT_TYPES
+    return type in FLOAT_WIDTHS
 
 
 def integer_literal(text: str) -> int | None:

@@ -1,6 +1,7 @@
 """Runs llvmlite in a process of its own, as LLVM aborts or crashes on some bad input. It is kept for the next file."""
 
 import gc
+import json
 import os
 import signal
 import threading
@@ -96,6 +97,27 @@ def _do(task: bytes, source: bytes) -> bytes:
         with binding.parse_assembly(source.decode(), context) as module:
             if task == b"verify":
                 module.verify()
+            if task == b"measure":
+                return json.dumps(_measure(module)).encode()
             if task == b"reprint":
                 return str(module).encode()
             return module.as_bitcode() if task == b"assemble" else b""
+
+
+def _measure(module: binding.ModuleRef) -> list[tuple[int, int, list[int]]]:
+    layout, measured = _data_layout(module), []
+    for variable in module.global_variables:
+        type = next(iter(variable.global_value_type.elements))
+        fields = range(len(list(type.elements))) if type.is_struct else ()
+        offsets = [layout.get_element_offset(type, field) for field in fields]
+        measured.append((layout.get_abi_size(type), layout.get_abi_alignment(type), offsets))
+    return measured
+
+
+def _data_layout(module: binding.ModuleRef) -> binding.TargetData:
+    """As in opt, a module that states none has that of its triple, or else LLVM's default."""
+    if module.triple and not module.data_layout:
+        binding.initialize_all_targets()
+        with suppress(RuntimeError):  # LLVM has no such target.
+            return binding.Target.from_triple(module.triple).create_target_machine(codemodel="default").target_data
+    return binding.create_target_data(module.data_layout)

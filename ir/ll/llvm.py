@@ -1,6 +1,7 @@
 """LLVM's own parser, verifier and bitcode, with their messages in our form."""
 
 import itertools
+import json
 import re
 
 from ...engine import Error, Span
@@ -75,6 +76,11 @@ def verify(text: str, file: str) -> None:
 def reprinted(text: str, file: str) -> str:
     """A module as LLVM prints it. Raises `Error` for what the parser rejects."""
     return _on_text(b"reprint", text, file).decode()
+
+
+def measure(text: str, file: str) -> list[tuple[int, int, list[int]]]:
+    """Each variable of the module is an array. Gives the size and alignment of its element, and that one's offsets."""
+    return [tuple(each) for each in json.loads(_on_text(b"measure", text, file))]
 
 
 def from_bitcode(data: bytes, file: str) -> str:

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping
 
 from ...engine import Error, Span
 from .. import definitions
+from ..definitions import Definition
 from ..errors import Malformed
 from ..facts import Facts
 from ..lines import Kind, Texts, Unreadable
-from ..module import Definition, Module, Surroundings
+from ..locations import Locations
+from ..module import Module, Surroundings
 from ..options import Options
 from . import verdicts
 from .cursor import Cursor
@@ -53,6 +55,7 @@ def _module(text: str, file: str, options: Options, first_lines: Mapping[str, in
     options = options.in_module(definitions.triple(scope.text))
     target = options.target()
     lines = IRLines(target, len(found))
+    lines.locations = Locations(scope.text)
     functions: list[Procedure] = []
     line, counted = 1, 0
     for written, (header, last, end) in zip(ends, found, strict=False):

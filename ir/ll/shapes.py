@@ -13,6 +13,7 @@ from .scanner import UNWRITTEN, ShapeKind
 from .tokens import token_of
 from .types import Members, result_type
 
+_TYPE_ATTRIBUTES = ("byval", "byref", "sret", "inalloca", "preallocated", "elementtype")
 _CUT_NAME = re.compile(r'%(?![-\w$."])')
 
 
@@ -71,6 +72,13 @@ class Shape(Head):
     def is_whole(self) -> bool:
         """Whether this is an instruction, and its result has lost no name of a type."""
         return self.kind != ShapeKind.BROKEN and bool(self.opcode) and not _CUT_NAME.search(self.result)
+
+    def whole_types(self) -> set[str]:
+        """All that the instruction gives or spells out, but for those that have lost a name."""
+        attributes = (pair for operand in self.parsed.operands for pair in operand.attributes.items())
+        pointees = (Cursor(type).type() for name, type in attributes if name in _TYPE_ATTRIBUTES and type)
+        written = {self.result, self.parsed.stated, *self.types, *pointees}
+        return {type for type in written if type and not _CUT_NAME.search(type)}
 
     @property
     def callee_name(self) -> str:

@@ -23,14 +23,14 @@ def canonical(name: str) -> str:
 class Number(Token):
     """A constant that is one number. It is an immediate if it is an integer that fits in 64 bits with its sign."""
 
-    __slots__ = ("number",)
+    __slots__ = ("number", "type")
 
-    def __init__(self, text: str, flags: tuple[str, ...], value: Integer | float) -> None:
+    def __init__(self, text: str, flags: tuple[str, ...], value: Integer | float, type: str) -> None:
         if isinstance(value, Integer) and -(1 << 63) <= value.value < 1 << 63:
             super().__init__(text, flags, "imm", text, value.value)
         else:
             super().__init__(text, flags, "other", text)
-        self.number = value
+        self.number, self.type = value, type
 
 
 def spellings(token: Token) -> set[str]:
@@ -46,6 +46,13 @@ def spellings(token: Token) -> set[str]:
     return found
 
 
+def value_key(token: Token) -> str:
+    """A text that is the same for every spelling of one number, or of one global."""
+    if isinstance(token, Number):
+        return f"{token.type} {token.number!r}"
+    return canonical(token.text) if token.text[0] == "@" else token.text
+
+
 def token_of(text: str, role: int, type: str = "") -> Token:
     """Only a constant's token depends on its type."""
     return _TOKENS[text, role, "" if text[:1] in ("%", "@") else type]
@@ -57,7 +64,7 @@ def _make(key: tuple[str, int, str]) -> Token:
     if text[:1] == "%":
         return Token(text, flags, "block" if role == Role.BLOCK else "virtual", canonical(text))
     value = number(text, type)
-    return Token(text, flags, "other", text) if value is None else Number(text, flags, value)
+    return Token(text, flags, "other", text) if value is None else Number(text, flags, value, type)
 
 
 _TOKENS = Cache(_make)

@@ -61,15 +61,20 @@ class Members:
     def _definitions(self) -> dict[str, int]:
         return {canonical(found[1]): found.end() for found in _DEFINITION.finditer(self._text) if found[1]}
 
+    def body(self, type: str) -> str:
+        """What a named type is defined as, which is "opaque" if that is not told. Any other type is its own."""
+        seen = set()
+        while type.startswith("%"):
+            if canonical(type) not in self._definitions or type in seen:
+                raise Malformed(f"use of undefined type '{type}'", type)
+            seen.add(type)
+            cursor = Cursor(self._text, self._definitions[canonical(type)])
+            type = "opaque" if cursor.word == "opaque" else cursor.type()
+        return type
+
     def at(self, type: str, indices: tuple[int, ...]) -> str:
         for index in indices:
-            seen = set()
-            while type.startswith("%"):
-                if canonical(type) not in self._definitions or type in seen:
-                    raise Malformed(f"use of undefined type '{type}'", type)
-                seen.add(type)
-                type = Cursor(self._text, self._definitions[canonical(type)]).type()
-            cursor = Cursor(type)
+            cursor = Cursor(self.body(type))
             if is_array := cursor.accept("["):
                 cursor.take()
             else:

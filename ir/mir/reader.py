@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from ...engine import Error, Span
 from .. import definitions
+from ..definitions import Definition
 from ..facts import Facts
 from ..index import counting
 from ..lines import Texts, Unreadable
-from ..module import Definition, Function, Module, Surroundings, place_in
+from ..locations import Locations
+from ..module import Function, Module, Surroundings, place_in
 from ..options import Options
 from ..target import Subtarget, Target
 from . import header
@@ -83,6 +85,7 @@ class _Reader:
         options, defined = self._options.in_module(definitions.triple(embedded)), definitions.definitions(embedded)
         target = options.target()
         lines = MachineLines(target, len(documents), options.triple, embedded)
+        lines.locations = Locations(embedded)
         functions: list[Function] = []
         bodies: list[str] = []
         origins: list[int] = []

@@ -3,7 +3,7 @@
 The declarations there are the schema. Here a function of the same name stands for each of them.
 """
 
-from . import calls, code, globals, machine, opcodes, target, values
+from . import calls, code, globals, locations, machine, opcodes, target, types, values
 from .registry import ALL_OPCODES, ALL_REGISTERS, OF_TARGET, OTHER_FORMS, RELATIONS, Columns, Inputs
 from .target import UNIT_SHIFT
 
@@ -19,8 +19,10 @@ __all__ = [
     "calls",
     "code",
     "globals",
+    "locations",
     "machine",
     "opcodes",
     "target",
+    "types",
     "values",
 ]

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from .. import ll
 from .registry import Inputs, Rows, by_rows, shared
-from .shapes import module_names, procedures, scope_of
+from .shapes import constant_tokens, module_names, procedures
 
 if TYPE_CHECKING:
     from ..ll.globals import Global
@@ -20,9 +21,7 @@ class _Entry(NamedTuple):
 
 
 def _identity(inputs: Inputs, scope: Scope, symbol: str) -> str:
-    from ..ll.globals import identity
-
-    return identity(symbol, module_names(inputs)[scope])
+    return ll.identity(symbol, module_names(inputs)[scope])
 
 
 @shared
@@ -83,13 +82,9 @@ def function_global(inputs: Inputs) -> Rows:
 
 def _token_mentions(inputs: Inputs) -> Iterator[tuple[int, str, bool]]:
     """Each token with a global that it names, and whether it is nothing but that name."""
-    for part in (part for part in inputs.parts if part.lines.form == "ll"):
-        from ..ll.statements import mentioned_globals
-
-        scope = scope_of(inputs, part)
-        for number, token in enumerate(inputs.tokens_of(part), part.first_token):
-            for symbol in mentioned_globals(token.text):
-                yield number, _identity(inputs, scope, symbol), token.text[0] == "@"
+    for number, token, scope in constant_tokens(inputs):
+        for symbol in ll.mentioned_globals(token.text):
+            yield number, _identity(inputs, scope, symbol), token.text[0] == "@"
 
 
 @by_rows

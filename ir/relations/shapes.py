@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, cast
 
 from ...engine import Coded, gather, kernel
 from ..index import Part
+from ..tokens import Token
 from .registry import Columns, Inputs, shared
 
 if TYPE_CHECKING:
@@ -36,6 +37,13 @@ def module_names(inputs: Inputs) -> dict[Scope, str]:
         seen[scope.file] += 1
         names[scope] = scope.file if seen[scope.file] == 1 else f"{scope.file} ({seen[scope.file]})"
     return names
+
+
+def constant_tokens(inputs: Inputs) -> Iterator[tuple[int, Token, Scope]]:
+    """The tokens of LLVM IR that name no value or block, each with its number and its module."""
+    for part in (part for part in inputs.parts if part.lines.form == "ll"):
+        scope, numbered = scope_of(inputs, part), enumerate(inputs.tokens_of(part), part.first_token)
+        yield from ((number, token, scope) for number, token in numbered if not token.is_named)
 
 
 def rows_by_shape(inputs: Inputs, describe: Callable[[Shape, Scope], Iterable[tuple[Any, ...]]]) -> Columns:

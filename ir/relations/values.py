@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from ...engine import Coded, gather
+from .. import ll
 from ..facts import CODE_MASK
 from ..index import virtual
 from ..lines import NAMED
 from ..tokens import TokenTrait
 from .registry import Columns, Inputs, Rows, by_columns, by_rows
-from .shapes import procedures, rows_by_shape
+from .shapes import constant_tokens, procedures, rows_by_shape
 
 if TYPE_CHECKING:
     from ..ll.procedure import Procedure
@@ -161,10 +162,15 @@ def operand_attribute(inputs: Inputs) -> Rows:
             yield from ((operand, *pair) for pair in parsed.attributes.items())
 
 
+# Constants
+
+
 @by_rows
 def token_spelling(inputs: Inputs) -> Rows:
-    for part in (part for part in inputs.parts if part.lines.form == "ll"):
-        from ..ll.tokens import spellings
+    for number, token, _ in constant_tokens(inputs):
+        yield from ((number, text) for text in sorted(ll.spellings(token)))
 
-        for number, token in enumerate(inputs.tokens_of(part), part.first_token):
-            yield from ((number, text) for text in sorted(spellings(token)))
+
+@by_rows
+def token_value(inputs: Inputs) -> Rows:
+    return ((number, ll.value_key(token)) for number, token, _ in constant_tokens(inputs))

@@ -1,0 +1,60 @@
+"""Finds the place in the source that a `DILocation` stands for. MIR has those nodes in its embedded LLVM IR."""
+
+import functools
+import re
+from typing import NamedTuple
+
+from .definitions import unquote
+from .tokens import Cache
+
+ANNOTATIONS = {"ll": "dbg", "mir": "debug-location"}
+"""The name under which an instruction has its location, in each form of IR."""
+
+_FIELDS = r'\((?:[^"()]++|"[^"]*+"|\((?:[^"()]++|"[^"]*+")*+\))*+\)'
+_NODE = re.compile(
+    rf"(![0-9]+)\s*=\s*(?:distinct\s+)?!DI(?:Location|Subprogram|LexicalBlock|LexicalBlockFile|File)({_FIELDS})"
+)
+_FIELD = re.compile(rf'(\w+):\s*("[^"]*"|(?:distinct\s+)?!\w+{_FIELDS}|[^\s,()]+)')
+
+
+class SourceLocation(NamedTuple):
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.column else f"{self.file}:{self.line}"
+
+
+class Locations:
+    """Those of one module, given the text that has its metadata. Nothing is parsed until it is asked for."""
+
+    def __init__(self, text: str = "") -> None:
+        self._text = text
+
+    def __bool__(self) -> bool:
+        return "!DISubprogram" in self._text
+
+    @functools.cached_property
+    def _nodes(self) -> dict[str, str]:
+        return dict(_NODE.findall(self._text))
+
+    @functools.cached_property
+    def _files(self) -> Cache[str, str]:
+        return Cache(self._file_of)
+
+    def _fields(self, node: str) -> dict[str, str]:
+        """The node is a number such as `!7`, or is written in place."""
+        return dict(_FIELD.findall(self._nodes.get(node, node)))
+
+    def _file_of(self, scope: str) -> str:
+        file = self._fields(self._fields(scope).get("file", ""))
+        return unquote(file.get("filename", ""))
+
+    def find(self, node: str) -> SourceLocation | None:
+        """The line 0 says that code belongs to no line."""
+        fields = self._fields(node)
+        line, column = (fields.get(name, "0") for name in ("line", "column"))
+        if not (line.isdecimal() and column.isdecimal() and int(line)):
+            return None
+        return SourceLocation(self._files[fields.get("scope", "")], int(line), int(column))
