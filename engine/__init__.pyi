@@ -9,6 +9,8 @@ from .check.core import Draft as Draft
 from .check.core import Goal as Goal
 from .check.core import Op as Op
 from .check.core import walk as walk
+from .check.outline import Definition as Definition
+from .check.outline import Outline as Outline
 from .compiler import Compilation as Compilation
 from .diagnostics import Diagnostic as Diagnostic
 from .diagnostics import Error as Error

@@ -10,6 +10,7 @@ from pathlib import Path
 from .check import checker
 from .check.core import Checked
 from .check.modules import Loader
+from .check.outline import Outline
 from .codegen.image import Image
 from .codegen.strata import start_image
 from .diagnostics import Diagnostic, Error, Report, Span
@@ -32,6 +33,15 @@ class Compilation:
     def checked(self) -> Checked:
         with self._guarded():
             return self._check()[0]
+
+    def outline(self) -> Outline:
+        """Check the program as far as its errors allow. They are in the result, and are not raised."""
+        try:
+            with self._guarded():
+                program, warnings = self._check()
+        except Error as error:
+            return Outline(self._loader, error.diagnostics, {})
+        return Outline(self._loader, warnings, program.schema.columns)
 
     def image(self) -> Image:
         with self._guarded():

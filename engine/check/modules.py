@@ -56,6 +56,11 @@ class Loader:
         while waiting := [module for name, module in self._by_name.items() if name not in done]:
             yield from ((statement, False) for statement in self._resolve(waiting[0], done))
 
+    @property
+    def main(self) -> Module | None:
+        """There is none until `load` has been given its statements."""
+        return self._by_name.get("")
+
     def is_shipped(self, unique_name: str) -> bool:
         """Whether the library declares something, given its name as `load` has spelt it."""
         module = self._by_name.get(unique_name.rpartition("::")[0])
@@ -143,14 +148,14 @@ class Loader:
             module.components[statement.head.component.text] = statement
 
     def _component(self, name: Name) -> tree.Component:
-        return self._home(name).components[name.text]
+        return self.home(name).components[name.text]
 
     def _resolve(self, module: Module, done: set[str]) -> Iterator[Statement]:
         def unique(name: Name) -> Name:
             if name.kind in ("operator", "unknown") or (name.kind == "type" and name.text in PRIMITIVES):
                 return name
             with self._report:
-                home = self._home(name).name
+                home = self.home(name).name
                 return name._replace(text=f"{home}::{name.text}" if home else name.text, module=home)
             return name._replace(kind="unknown")
 
@@ -184,7 +189,8 @@ class Loader:
             homes.append(self._open(path, name.span))
         return homes[0] if homes else None
 
-    def _home(self, name: Name) -> Module:
+    def home(self, name: Name) -> Module:
+        """The module that defines a name, which may have to be loaded for that."""
         module = self._by_name.get(name.module)
         home = module and self._explicit(module, name)
         if not home and module and name.kind == "relation" and name.text in module.derived:
