@@ -150,7 +150,8 @@ def _target_for_rules(place: Place, tools: Tools, text: bytes) -> dict[str, str]
     """The target as llc sees it. Where nothing names an AMDGPU's CPU or its wave size, llc takes 64 lanes."""
     target = tools.target | _target_options(tools.arguments, "mtriple|mcpu|mattr")
     features = target.get("mattr", "")
-    if place.is_amdgpu and not target.get("mcpu") and b"wavefrontsize32" not in text + features.encode():
+    is_narrow = any("+wavefrontsize32" in each for each in [features, *function_attribute(text, "target-features")])
+    if place.is_amdgpu and not target.get("mcpu") and not is_narrow:
         target["mattr"] = f"{features},+wavefrontsize64".lstrip(",")
     return target
 

@@ -72,7 +72,11 @@ def verdict(path, options, point, folder):
     warned = " (warned)" * ("warning: being resumed" in done.stderr)
     ours, theirs = interfaces.interface(folder / "ours.o"), interfaces.interface(folder / "plain.o")
     code = interfaces.code(folder / "ours.o", options.get("mcpu"))
-    if code and ("s_nop", "7") not in [each for function in code.values() for each in function]:
+    if (
+        code
+        and point not in REPLACED
+        and ("s_nop", "7") not in [each for function in code.values() for each in function]
+    ):
         return "DIFFERENT", "the edit is missing"
     if clobbered := interfaces.clobbered_across_calls(code):
         clobbered -= interfaces.clobbered_across_calls(interfaces.code(folder / "plain.o", options.get("mcpu")))
