@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple, Self
 
-from ..engine import Span, kernel
+from ..engine import Span, gather, kernel
 from .errors import Malformed
 from .hashing import Interner
 from .locations import ANNOTATIONS, Locations, SourceLocation
@@ -249,6 +249,10 @@ class Lines(ABC):
         text = array("B")
         _join(self, order, text)
         return str(text, errors="surrogateescape")
+
+    def end_in_newlines(self, lines: array[int]) -> bool:
+        lasts = array("q", map((-1).__add__, gather(self.start[1:], lines)))
+        return gather(self.text, lasts).count(NEWLINE) == len(lines)
 
     def operands(self, line: int) -> range:
         return range(self.first_operand[line], self.first_operand[line + 1])

@@ -108,7 +108,7 @@ def _as_words(values: Sequence[Any]) -> "tuple[list[str], array[int]]":
         texts, words = _as_words(values.values)
         return texts, gather(words, values.positions)
     if not values or not isinstance(values[0], str):
-        return [], array("q", values)
+        return [], values if isinstance(values, array) and values.typecode == "q" else array("q", values)
     texts = list(dict.fromkeys(values))
     return texts, array("q", map(dict(zip(texts, range(len(texts)), strict=True)).__getitem__, values))
 

@@ -8,6 +8,7 @@ import operator
 import os
 import sqlite3
 import zlib
+from array import array
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,25 +16,17 @@ import sqlite_utils
 
 from ..api import decode_module
 from ..engine import ANSWER, Error, Program, gather
-from ..ir import CERTAIN, Inputs, Token, counting
+from ..ir import CERTAIN, Inputs
 from ..language import request
 from .cache import Extract
 from .connection import storable, this_mirlog
+from .operands import insert_operands
 from .records import StoredFile
 
 TABLES = ("functions", "blocks", "instructions", "operands")
 
 _ALIASES = "operand_physical(X, R), operand_token(X, _T), !token_physical(_T, R)"
 """The operands that the shipped rules take for another register than they name."""
-
-_INSERT_OPERAND = """
-INSERT INTO operands
-SELECT id, instruction, function, position, kind, text, flags, CASE WHEN kind IN ('physical', 'virtual') THEN text END,
-       nullif(part, ''), is_def, CASE kind WHEN 'imm' THEN value END, CASE kind WHEN 'block' THEN value END
-FROM (SELECT ? AS id, ? AS instruction, ? AS function, ? AS position,
-             ? AS kind, ? AS text, ? AS flags, ? AS part, ? AS is_def, ? AS value)
-"""
-"""SQL makes the NULLs, as Python's sqlite3 is slow to pass a None."""
 
 _flatten = itertools.chain.from_iterable
 
@@ -53,7 +46,7 @@ def write_file(
     file = StoredFile._make([*identity, *target, *extract.sizes, *firsts, this_mirlog()])
     database = sqlite_utils.Database(connection, recursive_triggers=False, execute_plugins=False)
     database.table("files").insert(file._replace(path=storable(path))._asdict())
-    source = {"file_id": file.id, "name": os.fsencode(path), "size": len(data), "data": zlib.compress(data, 3)}
+    source = {"file_id": file.id, "name": os.fsencode(path), "size": len(data), "data": zlib.compress(data, 1)}
     database.table("sources").insert(source)
     packed = ({"relation": relation, "file_id": file.id, "data": blob} for relation, blob in extract.packed())
     database.table("cache").insert_all(packed)
@@ -77,7 +70,7 @@ def _insert_rows(connection: sqlite3.Connection, file: StoredFile, extract: Extr
     rows = _Rows(file, extract)
     for table, width in [("functions", 7), ("blocks", 5), ("edges", 4), ("instructions", 6)]:
         connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", getattr(rows, table)())
-    connection.executemany(_INSERT_OPERAND, rows.operands())
+    insert_operands(connection, file, extract.facts)
     connection.executemany("UPDATE operands SET register = ? WHERE id = ?", rows.aliases())
 
 
@@ -121,25 +114,18 @@ class _Rows:
     def instructions(self) -> Iterator[tuple[Any, ...]]:
         file, index = self._file, self._index
         opcodes = map([storable(head.opcode) for head in self._facts.heads].__getitem__, index.head)
-        texts = (storable(self._lines.part(line).strip(" \t\r\n")) for line in gather(index.line_at, index.position))
+        texts = self._texts(gather(index.line_at, index.position))
         places = self._places("Instr", file.first_block)
         return zip(
             itertools.count(file.first_instruction), *places, opcodes, self._extract.origins(index.position), texts
         )
 
-    def operands(self) -> Iterator[tuple[Any, ...]]:
-        file, facts = self._file, self._facts
-        described = list(map(list(map(_describe, self._lines.tokens)).__getitem__, facts("operand_token")[1]))
-        for operand, name in zip(*facts("operand_name"), strict=True):
-            kind, _, *rest = described[operand]
-            described[operand] = kind, storable(name), *rest
-        for operand, _, _, block in zip(*facts("block_operand"), strict=True):
-            described[operand] = *described[operand][:-1], file.first_block + block
-        instructions, positions = self._places("Operand", file.first_instruction)
-        functions = map(file.first_function.__add__, facts.functions_of("Operand", counting(0, len(described), "q")))
-        return map(
-            operator.add, zip(itertools.count(file.first_operand), instructions, functions, positions), described
-        )
+    def _texts(self, lines: "array[int]") -> Iterator[str]:
+        """Nearly always each is one line of the file, and then they can be decoded at once."""
+        texts = storable(self._lines.joined(lines)).split("\n")[:-1]
+        if len(texts) != len(lines) or not self._lines.end_in_newlines(lines):
+            texts = [storable(self._lines.part(line)) for line in lines]
+        return map(str.strip, texts, itertools.repeat(" \t\r\n"))
 
     def aliases(self) -> list[tuple[str, int]]:
         with _aliases().evaluate(self._facts) as relations:
@@ -152,8 +138,3 @@ def _has_all_edges(facts: Inputs, function: int) -> bool:
     except Error:
         return False
     return True
-
-
-def _describe(token: Token) -> tuple[Any, ...]:
-    flags, is_def = " ".join(token.flags), int("def" in token.flags)
-    return token.kind, storable(token.name), flags, token.sub_register, is_def, token.value
