@@ -6,13 +6,15 @@ from array import array
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from ..engine import Span
+from ..engine import Span, plural
 from .definitions import Definition
 from .lines import Kind, Lines
 from .target import Subtarget, Target
 
 if TYPE_CHECKING:
     from .ll.scope import Scope
+
+_LINES_SHOWN = 200
 
 
 class Surroundings(NamedTuple):
@@ -23,7 +25,7 @@ class Surroundings(NamedTuple):
     footer: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Function:
     """Its body is some rows of `lines`, which `order` lists. `former` lists those that it was read with.
 
@@ -42,6 +44,9 @@ class Function:
     former: array[int]
 
     _body: str | None = field(default=None, init=False)
+
+    def __repr__(self) -> str:
+        return f"<Function @{self.name} of {self.file}>"
 
     @property
     def form(self) -> str:
@@ -96,7 +101,7 @@ def place_in(file: str, line: int, text: str, culprit: str = "") -> Span:
     return Span(file, line, 1 + (column if column >= 0 else len(first) - len(first.lstrip())), first)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Module:
     file: str
     functions: list[Function]
@@ -106,3 +111,16 @@ class Module:
 
     def text(self) -> str:
         return "".join([*(part for function in self.functions for part in function.parts()), self.tail])
+
+    def __repr__(self) -> str:
+        return f"<Module {self.file}: {plural(len(self.functions), 'function')}>"
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows the `repr`, which unfolds to the start of the text."""
+        import html
+
+        lines = self.text().split("\n", _LINES_SHOWN)
+        if len(lines) > _LINES_SHOWN:
+            lines[-1] = "..."
+        text = html.escape("\n".join(lines))
+        return f"<details><summary>{html.escape(repr(self))}</summary><pre>{text}</pre></details>"

@@ -9,7 +9,9 @@ from .api import Step as Step
 from .api import Symptom as Symptom
 from .api import parse as parse
 from .api import read as read
+from .api import read_all as read_all
 from .api import to_pydatalog as to_pydatalog
+from .batch import Batch as Batch
 from .bisect import Bisector as Bisector
 from .compare import Comparer as Comparer
 from .compare import Side as Side
@@ -23,3 +25,5 @@ from .reduce import Reducer as Reducer
 from .store import Database as Database
 from .validate import Validator as Validator
 from .validate import Verdict as Verdict
+from .workbench import Graph as Graph
+from .workbench import graph as graph

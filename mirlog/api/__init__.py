@@ -2,6 +2,8 @@
 
 queries.py, passes.py, checks.py and datalog.py each have one of those classes.
 
+arguments.py   the forms in which callers give IR, rules and facts
+answers.py     the rows that a query gives
 inputs.py      the files that folders, globs and lists stand for
 reading.py     a file to a module, and back
 evaluation.py  runs a program on IR

@@ -1,3 +1,8 @@
+from .answers import Answers as Answers
+from .arguments import Modules as Modules
+from .arguments import one_module as one_module
+from .arguments import read_all as read_all
+from .arguments import rule_names as rule_names
 from .bridge import to_pydatalog as to_pydatalog
 from .checks import Checker as Checker
 from .datalog import Datalog as Datalog
@@ -30,7 +35,6 @@ from .output import render_rows as render_rows
 from .output import with_file_column as with_file_column
 from .passes import Pipeline as Pipeline
 from .passes import Rewrite as Rewrite
-from .queries import Answers as Answers
 from .queries import Query as Query
 from .reading import Packing as Packing
 from .reading import decode_module as decode_module

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ..engine import DEFAULT_LIMITS, NO_FUNCTORS, Diagnostic, Facts, Functor, Limits, Program, Request, StrPath
 from ..ir import Module, findings
 from ..language import Settings, check_settings, request, rule_file
 from ..rules import LIBRARY
+from .arguments import Modules, one_module, read_all, rule_names
 from .evaluation import Evaluation
-from .facts import check_facts
+from .facts import given_facts
 from .passes import Pipeline, diagnostic, require_form
 from .queries import Query
 from .unknowns import without_undescribed
@@ -20,26 +21,28 @@ if TYPE_CHECKING:
 
 
 class Checker:
-    """The `report` actions of some rule files. Other actions are left undone.
+    """The `report` actions of some rule files, and of the rules in `text`. Other actions are left undone.
 
     Without any, each module gets the shipped checks that fit its target and its stage.
     """
 
     def __init__(
         self,
-        *rules: StrPath,
+        *rules: StrPath | Sequence[StrPath],
+        text: str | None = None,
         settings: Settings | None = None,
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self._rules, self._settings, self._functors, self._limits = rules, settings, dict(functors), limits
+        self._rules, self._text = rule_names(rules), text
+        self._settings, self._functors, self._limits = settings, dict(functors), limits
         self._programs: dict[tuple[StrPath, ...], Program] = {}
         self._defaults: Query | None = None
         self.warnings: list[Diagnostic] = []
         self.spans_files = False
         """Whether the findings in one file can depend on the other files that are checked with it."""
-        if rules:
-            program = self._program(rules)
+        if self._rules or text is not None:
+            program = self._program(self._rules)
             check_settings(settings, [program])
             self.warnings, self.spans_files = list(program.warnings), program.schema.traits["reach"].spans_files
         else:
@@ -54,30 +57,35 @@ class Checker:
         """The checks that `run` applies to a module."""
         return tuple(name for (name,) in self._defaults.run(module).rows) if self._defaults else self._rules
 
-    def run(self, source: Module | Iterable[Module], facts: Facts | None = None) -> list[Diagnostic]:
+    def run(self, source: Modules, facts: Facts | None = None) -> list[Diagnostic]:
         """Several modules are evaluated together, as the files of one program."""
         groups: dict[tuple[StrPath, ...], list[Module]] = {}
-        for module in [source] if isinstance(source, Module) else source:
+        for module in read_all(source):
             groups.setdefault(self.checks_for(module), []).append(module)
-        programs = [(self._program(checks), modules) for checks, modules in groups.items() if checks]
-        check_facts(facts, [program for program, _ in programs])
+        if self._defaults:
+            groups.pop((), None)  # No shipped check fits these modules.
+        programs = [(self._program(checks), modules) for checks, modules in groups.items()]
+        facts = given_facts(facts, [program for program, _ in programs])
         return [finding for program, modules in programs for finding in self._findings(program, modules, facts)]
 
     def fits(self, module: Module) -> bool:
         """Whether the opcodes that the checks match are of the module's form of IR. If not, `run` raises `Error`."""
-        forms = self._program(self._rules).schema.traits["reach"].forms if self._rules else ("ll", "mir")
+        forms = ("ll", "mir") if self._defaults else self._program(self._rules).schema.traits["reach"].forms
         return all(function.form in forms for function in module.functions[:1])
 
-    def explain(self, module: Module, facts: Facts | None = None) -> Edits:
+    def explain(self, module: Modules, facts: Facts | None = None) -> Edits:
         """Run the checks as passes, to ask `why` and `why_not` about their findings."""
+        module = one_module(module)
         paths = [rule_file(name, "checks") for name in self.checks_for(module)]
-        passes = Pipeline(*paths, settings=self._settings, functors=self._functors, limits=self._limits)
+        passes = Pipeline(
+            *paths, text=self._text, settings=self._settings, functors=self._functors, limits=self._limits
+        )
         return passes.explain(module, facts)
 
     def _program(self, checks: tuple[StrPath, ...]) -> Program:
         if checks not in self._programs:
             paths = tuple(str(rule_file(name, "checks")) for name in checks)
-            wanted = request([], self._settings)._replace(imports=paths)
+            wanted = request([], self._settings)._replace(imports=paths, text=self._text)
             self._programs[checks] = Program(wanted.defining(self._functors))
         return self._programs[checks]
 

@@ -7,18 +7,20 @@ from typing import Any
 
 from ..engine import FactFiles, Facts, Functor, Limits, Program, Relations, Source, StrPath
 from ..language import Settings, check_settings, plain_request
+from .arguments import listed_facts
 
 
 class Datalog:
-    """A program, compiled. A string is its text, and a path its file. It runs on up to `jobs` threads.
+    """A program, compiled. A string is its text, as is `text`, and a path its file. It runs on up to `jobs` threads.
 
     `include_dirs` and `macros` are for its includes and its preprocessor.
     """
 
     def __init__(
         self,
-        program: str | os.PathLike[str],
+        program: str | os.PathLike[str] | None = None,
         *,
+        text: str | None = None,
         settings: Settings | None = None,
         functors: Mapping[str, Functor] | None = None,
         limits: Limits | None = None,
@@ -26,6 +28,10 @@ class Datalog:
         include_dirs: Iterable[StrPath] = (),
         macros: Mapping[str, object] | None = None,
     ) -> None:
+        if text is not None and program is None:
+            program = text
+        elif text is not None or not isinstance(program, str | os.PathLike):
+            raise TypeError("give one program: its text as a str, or its file as a Path")
         if jobs < 1:
             raise ValueError(f"jobs is {jobs}, but must be at least 1")
         self._functors, self._limits = dict(functors or {}), limits or Limits()
@@ -38,7 +44,7 @@ class Datalog:
     def run(self, facts: Facts | None = None) -> dict[str, set[tuple[Any, ...]]]:
         """The rows of the `.output` relations, given those of the `.input` relations. No file is touched."""
         outputs = [transfer.relation for transfer in self._program.schema.transfers if transfer.kind != "input"]
-        with self._evaluate(facts or {}) as database:
+        with self._evaluate(listed_facts(facts, [self._program])) as database:
             return {name.rpartition("::")[2]: set(database.rows(name)) for name in outputs}
 
     def run_files(

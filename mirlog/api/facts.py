@@ -8,6 +8,7 @@ from typing import Any
 
 from ..engine import Columns, Error, Facts, Program, Span, Supplier, Transfer, display, suggestion
 from ..ir import RELATIONS, name_code
+from .arguments import listed_facts
 from .names import PLACES, Entity, Names, ir_type
 
 _NAMES = re.compile(r"\$\w+|(?<![\w{])[A-Z]\w*")
@@ -33,10 +34,14 @@ def _own_inputs(program: Program) -> dict[str, Transfer]:
     return {name: transfer for name, transfer in inputs.items() if name not in RELATIONS}
 
 
-def check_facts(facts: Facts | None, programs: Iterable[Program]) -> None:
+def given_facts(facts: Facts | None, programs: Sequence[Program]) -> Facts:
+    """The caller's rows, which have to be for `.input` relations of the caller's own rules."""
+    listed = listed_facts(facts, programs)
     known = [name for program in programs for name in _own_inputs(program)]
-    for name in sorted(set(facts or ()).difference(known)):
+    if unknown := listed.keys() - known:
+        name = min(unknown)
         raise Error.at(Span("<facts>"), f"'{name}' is not an .input relation of your rules{suggestion(name, known)}")
+    return listed
 
 
 def supplier(program: Program, from_ir: Supplier, names: Names, facts: Facts | None, edited: bool = False) -> Supplier:

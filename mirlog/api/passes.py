@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from ..engine import (
     DEFAULT_LIMITS,
@@ -22,8 +22,9 @@ from ..engine import (
 )
 from ..ir import Finding, Function, Module, Rule
 from ..language import Settings, check_settings, request, require_rule, rule_file, rule_label
+from .arguments import Modules, is_one_module, one_module, read_all, rule_names
 from .evaluation import Evaluation
-from .facts import check_facts
+from .facts import given_facts
 from .rounds import PassRun, Round
 from .unknowns import without_undescribed
 
@@ -44,22 +45,26 @@ class Rewrite(NamedTuple):
 class Pipeline:
     """Passes, compiled and ready to run one after the other. Each is a shipped name or the path of a rule file.
 
+    `text` has the rules of one more pass, which runs last.
+
     A rule is known by its name, or else as `file:line`. `rules` lists those that have actions.
     """
 
     def __init__(
         self,
-        *passes: StrPath,
+        *passes: StrPath | Sequence[StrPath],
+        text: str | None = None,
         disable: Iterable[str] = (),
         settings: Settings | None = None,
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
         disabled = (disable,) if isinstance(disable, str) else tuple(sorted(disable))
-        requests = [request([rule_file(name, "passes")], settings)._replace(disabled=disabled) for name in passes]
-        self._passes = [
-            (os.fspath(name), Program(each.defining(functors))) for name, each in zip(passes, requests, strict=True)
-        ]
+        requests = [(os.fspath(name), request([rule_file(name, "passes")], settings)) for name in rule_names(passes)]
+        if text is not None:
+            written = request([], settings)._replace(text=text)
+            requests.append((written.name, written))
+        self._passes = [(name, Program(each._replace(disabled=disabled).defining(functors))) for name, each in requests]
         schemas = [program.schema for _, program in self._passes]
         acting = (rule for schema in schemas for phase in schema.phases for rule in phase.rules)
         self.rules = list(dict.fromkeys(rule_label(rule.name, rule.span) for rule in acting))
@@ -73,6 +78,7 @@ class Pipeline:
         self.warnings += [Diagnostic(Span(name), "this pass has no actions", "warning") for name in idle]
         check_settings(settings, self.programs)
 
+    @overload
     def run(
         self,
         module: Module,
@@ -80,13 +86,38 @@ class Pipeline:
         *,
         watch: Callable[[Round], None] | None = None,
         profile: Profile | None = None,
-    ) -> Rewrite:
-        """Raises `Error` if a rule reports an error, if actions conflict, or if they leave a function broken.
+    ) -> Rewrite: ...
 
-        `watch` is called after each round.
+    @overload
+    def run(
+        self,
+        module: StrPath | Iterable[Module | StrPath],
+        facts: Facts | None = None,
+        *,
+        watch: Callable[[Round], None] | None = None,
+        profile: Profile | None = None,
+    ) -> Any: ...
+
+    def run(
+        self,
+        module: Modules,
+        facts: Facts | None = None,
+        *,
+        watch: Callable[[Round], None] | None = None,
+        profile: Profile | None = None,
+    ) -> Rewrite | list[Rewrite]:
+        """Gives a `Rewrite` for a module or a file, and a list of them for a folder, a glob or a list.
+
+        Raises `Error` if a rule reports an error, if actions conflict, or if they leave a function broken. `watch` is
+        called after each round.
         """
-        facts = {name: list(rows) for name, rows in (facts or {}).items()}
-        check_facts(facts, self.programs)
+        facts = given_facts(facts, self.programs)
+        results = [self._rewrite(each, facts, watch, profile) for each in read_all(module)]
+        return results[0] if is_one_module(module) else results
+
+    def _rewrite(
+        self, module: Module, facts: Facts, watch: Callable[[Round], None] | None, profile: Profile | None
+    ) -> Rewrite:
         attempt = functools.partial(self._run, module, facts, watch, profile)
         result, skipped = without_undescribed(self.programs, module.functions, attempt, "is left as it is", "warning")
         return result._replace(reports=skipped + result.reports)
@@ -128,11 +159,12 @@ class Pipeline:
             firings[rule_label(rule.name, rule.place)] += count
         return Rewrite(module, changed, list(dict.fromkeys(reports)), firings)
 
-    def explain(self, module: Module, facts: Facts | None = None) -> Edits:
+    def explain(self, module: Modules, facts: Facts | None = None) -> Edits:
         """Run, and keep the rounds, to ask `why` and `why_not` about edits."""
         from .explain.edits import Edits
 
-        return Edits(self.programs, module, lambda watch: self.run(module, facts, watch=watch))
+        only = one_module(module)
+        return Edits(self.programs, only, lambda watch: self.run(only, facts, watch=watch))
 
 
 def _differ(old: Function, new: Function) -> bool:

@@ -16,6 +16,8 @@ _CHUNK = 1 << 24
 
 def parse(text: str, name: str = "<text>", *, mcpu: str = "", mattr: str = "", mtriple: str = "") -> Module:
     """Read MIR or LLVM IR text. The options mean what they mean to llc, and the default target is AMDGPU."""
+    if not isinstance(text, str):
+        raise TypeError(f"parse takes the text of IR, but got {type(text).__name__}; for a file, call mirlog.read")
     return parse_text(text, name, Options(mcpu, mattr, mtriple))
 
 

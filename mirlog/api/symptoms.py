@@ -52,7 +52,8 @@ def find_symptoms(detector: Detector, module: Module) -> list[Symptom]:
         findings = [each for each in findings if not each.message.endswith(_WRONG_FORM)]
         found = [(each.span.line, each.message, _LOCAL_NAME.sub("_", each.message)) for each in findings]
     else:
-        columns, rows, _ = detector.run(module)
+        answers = detector.run(module)
+        columns, rows = answers.columns, answers.rows
         found = [(_line_of(row), _row_text(columns, row), _row_text(columns, map(_kind_of, row))) for row in rows]
 
     starts = [function.line for function in module.functions]

@@ -8,6 +8,8 @@
     processes.py  workers on this machine
     cluster.py    workers of a Dask cluster
     journal.py    what an interrupted batch has done
+    run.py        one run, from its rules to its summary
+    batch.py      the public class `Batch`
 
 Workers only compute. The main process alone writes, so a worker that dies, lingers or repeats a job harms no file.
 """

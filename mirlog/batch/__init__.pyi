@@ -1,3 +1,4 @@
+from .batch import Batch as Batch
 from .jobs import Done as Done
 from .jobs import Job as Job
 from .journal import Journal as Journal
@@ -8,6 +9,8 @@ from .planning import plan as plan
 from .planning import protect as protect
 from .recipe import Prepared as Prepared
 from .recipe import prepare as prepare
+from .run import BatchRun as BatchRun
+from .run import Summary as Summary
 from .runner import run_jobs as run_jobs
 from .runner import start_workers as start_workers
 from .runner import write_output as write_output

@@ -8,7 +8,6 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import click
@@ -19,7 +18,7 @@ from .output import emit, tell
 from .watching import summarize
 
 if TYPE_CHECKING:
-    from ..batch import Done, Job, Journal, Passes, Prepared
+    from ..batch import Job, Passes, Prepared, Summary
 
 W = TypeVar("W", bound="Prepared")
 
@@ -70,20 +69,8 @@ def pass_names(given: Sequence[str]) -> list[str]:
     return [name.strip() for each in given for name in ([each] if os.path.isfile(each) else each.split(","))]
 
 
-@dataclass
-class Summary:
-    files: int
-    changed: int = 0
-    resumed: int = 0
-    failures: list[dict[str, str]] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        earlier = f", {self.resumed} done earlier" if self.resumed else ""
-        return f"{plural(self.files, 'file')}: {self.changed} changed, {len(self.failures)} failed{earlier}"
-
-
 class Batch(Generic[W]):
-    """Compiles the rules, and checks that nothing will be written over what the command reads.
+    """A `BatchRun` that prints its progress, its outcomes and its summary.
 
     A command that gives `reports` in place of a result for each file names their files, or None for those not wanted.
     """
@@ -96,48 +83,32 @@ class Batch(Generic[W]):
         setup: Setup,
         reports: Sequence[str | None] = (),
     ) -> None:
-        from ..batch import prepare, protect
+        from ..batch import BatchRun
 
-        self.work, self._recipe = prepare(build)
-        self._jobs, self._setup, self.summary = jobs, setup, Summary(len(jobs))
-        self._sources = [job.source for job in jobs]
-        self._journal: Journal | None = None
         if setup.json == "-" and not reports and not jobs[0].target:
             raise click.UsageError("the results go to standard output, so give --json a file")
-        lists = [given[1:] for given in inputs if given.startswith("@")]
-        protect(jobs, [path for path in (setup.json, *reports) if path and path != "-"], [*self._recipe.texts, *lists])
+        self._run = BatchRun(build, inputs, jobs, [path for path in (setup.json, *reports) if path and path != "-"])
+        self.work, self.summary = self._run.work, self._run.summary
+        self._setup, self._sources = setup, [job.source for job in jobs]
         tell(self.work.warnings)
 
-    def keep_journal(self, passes: Sequence[str], details: object, resume: bool | None) -> None:
-        """`details` has the options that decide the results."""
-        if self._jobs[0].in_place or (self._jobs[0].target and len(self._jobs) > 1):
-            from ..batch import Journal, Purpose
-
-            names = [os.path.realpath(name) if os.path.isfile(name) else name for name in passes]
-            self._journal = Journal(self._jobs, Purpose(names, (details, sorted(self._recipe.texts.values()))), resume)
-            self._jobs = [job for job in self._jobs if job.source not in self._journal.done]
-            self.summary.resumed = self.summary.files - len(self._jobs)
+    def keep_journal(self, passes: Passes, details: object, resume: bool | None) -> None:
+        self._run.keep_journal(passes, details, resume)
         if self.summary.resumed:
             note = f"resuming: an earlier run has done {plural(self.summary.resumed, 'file')}"
             click.echo(f"{note}; --restart would do all again", err=True)
 
     def results(self) -> Iterator[Any]:
         """Run the jobs and print their outcomes. This gives the `result` of each that did not fail."""
-        from ..batch import run_jobs, start_workers
-
-        jobs, (processes, scheduler, _) = self._jobs, self._setup
-        workers = start_workers(self.work, self._recipe, self.summary.files, processes, scheduler)
-        with _progress(self.summary) as bar, closing(run_jobs(workers, jobs, self._journal, bar.step)) as outcomes:
-            for job, done in outcomes:
+        processes, scheduler, _ = self._setup
+        with _progress(self.summary) as bar, closing(self._run.outcomes(processes, scheduler, bar.step)) as outcomes:
+            for done in outcomes:
                 if done.messages or done.log or done.output:
                     with bar.hidden():
                         tell(done.messages)
                         click.echo(done.log, err=True, nl=False)
                         emit(done.output)
-                self.summary.changed += done.changed
-                if done.failed:
-                    self.summary.failures.append({"file": job.source, "error": _first_error(done)})
-                else:
+                if not done.failed:
                     yield done.result
 
     def deliver(self, path: str, report: str) -> None:
@@ -160,8 +131,7 @@ class Batch(Generic[W]):
             self.deliver(self._setup.json, json.dumps(data, indent=2) + "\n")
         if summary.files > 1 and line:
             click.echo(line, err=True)
-        if self._journal:
-            self._journal.finish(failed=bool(summary.failures))
+        self._run.finish()
         sys.exit(bool(summary.failures) or findings)
 
 
@@ -169,17 +139,12 @@ def run_passes(batch: Batch[Any], passes: Passes, details: object, resume: bool 
     """Carry out a batch that rewrites or compiles. `details` has the further options that decide its results."""
     from ..workbench import Tally
 
-    settings, disabled = sorted(passes.rules["settings"].items()), sorted(passes.rules["disable"])
-    batch.keep_journal(passes.names, (settings, disabled, passes.target, details), resume)
+    batch.keep_journal(passes, details, resume)
     total, pipeline = Tally(), batch.work.pipeline
     for tally in batch.results():
         total.add(tally)
     summarize(passes.watch, pipeline, total)
     batch.finish({"firings": {rule: total.firings[rule] for rule in pipeline.rules}}, str(batch.summary))
-
-
-def _first_error(done: Done) -> str:
-    return next((str(message) for message in done.messages if message.severity == "error"), "")
 
 
 class _Bar(NamedTuple):

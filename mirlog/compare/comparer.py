@@ -1,5 +1,6 @@
 """Comparisons for Python callers."""
 
+import itertools
 import os
 from collections.abc import Sequence
 
@@ -50,10 +51,11 @@ class Comparer:
         self._work = Comparing((_side(a), _side(b)), options, rules, target, (llc, llc_args))
         self.warnings = self._work.warnings
 
-    def run(self, *inputs: Module | StrPath) -> Comparison:
+    def run(self, *inputs: Module | StrPath | Sequence[Module | StrPath]) -> Comparison:
         """On modules, files, folders and globs, one file at a time. The first that fails raises `Error`."""
         report = Comparison(self._work, _KEPT)
-        for each in inputs:
+        listed = ([given] if isinstance(given, Module | str | os.PathLike) else given for given in inputs)
+        for each in itertools.chain.from_iterable(listed):
             if isinstance(each, Module):
                 jobs = [Job(each.file, data=each.text().encode(errors="surrogateescape"))]
             else:

@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from ..api import (
     Checker,
     Detector,
+    Modules,
     Pipeline,
     Query,
     Symptom,
     find_symptoms,
     note,
+    one_module,
     proof_lines,
     symptom_noun,
 )
@@ -46,11 +48,12 @@ class Reducer:
         mtriple: str = "",
     ) -> None:
         self._passes = [run_pass] if isinstance(run_pass, str) else list(run_pass)
-        self._tools = Tools((llc, llc_args), {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple})
+        self._target = {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple}
+        self._tools = Tools((llc, llc_args), self._target)
 
     def run(
         self,
-        module: Module,
+        module: Modules,
         keep: Detector | Predicate,
         *,
         match: str = "",
@@ -61,6 +64,7 @@ class Reducer:
         `keep` is a `Checker`, a `Query` or a `Pipeline`, whose first finding, row or firing with `match` in its text
         is kept. Or it is any function that takes a module. `progress` is told of each smaller module.
         """
+        module = one_module(module, **self._target)
         test: Predicate
         hint: Hint
         if isinstance(keep, Checker | Query | Pipeline):

@@ -7,7 +7,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 
-from ..api import Pipeline
+from ..api import Modules, Pipeline, one_module, read_all
 from ..engine import DEFAULT_LIMITS, Diagnostic, Error, Limits, Program, Span, StrPath
 from ..ir import Module
 from ..language import request
@@ -50,14 +50,16 @@ class Validator:
         files = [LIBRARY / "validate" / _MODELS[form], *self._files]
         return Model(Program(request(files, None)), self._meanings, self._limits)
 
-    def run(self, pipeline: Pipeline, module: Module) -> list[Verdict]:
-        """Validate what some passes do to a module. A difference names the firings behind it."""
-        return self.compare(module, pipeline.run(module).module, made_by=pipeline)
+    def run(self, pipeline: Pipeline, module: Modules) -> list[Verdict]:
+        """Validate what some passes do to a module, or to several. A difference names the firings behind it."""
+        results = ((each, pipeline.run(each).module) for each in read_all(module))
+        return [verdict for before, after in results for verdict in self.compare(before, after, made_by=pipeline)]
 
     def compare(
-        self, before: Module, after: Module, *, made_by: Pipeline | None = None, only: list[str] | None = None
+        self, before: Modules, after: Modules, *, made_by: Pipeline | None = None, only: list[str] | None = None
     ) -> list[Verdict]:
         """A verdict for each function that both modules have and whose text differs, or `only` for some."""
+        before, after = one_module(before), one_module(after)
         names = changed_functions(before, after) if only is None else only
         if not names:
             return []

@@ -1,5 +1,7 @@
 from .corpus import Corpus as Corpus
 from .drawing import draw as draw
+from .graphs import Graph as Graph
+from .graphs import graph as graph
 from .listing import list_library as list_library
 from .prompt import entries as entries
 from .session import Session as Session

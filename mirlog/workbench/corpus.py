@@ -70,5 +70,6 @@ class Corpus:
 
     def answers(self, query: Query) -> tuple[list[str], list[Any]]:
         """The columns and the rows."""
-        columns, rows, _ = query.run(self._stored or self.modules)
+        answers = query.run(self._stored or self.modules)
+        columns, rows = answers.columns, answers.rows
         return with_file_column(columns, rows) if columns and not self._is_one_file else (columns, rows)

@@ -83,7 +83,7 @@ def test_odd_names_stay_text():
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        ([], "give -f with one of other, f"),
+        ([], "name one of other, f"),
         (["-f", "othre"], "did you mean 'other'"),
         (["-f", "f", "-o", "f.ll"], "must end in"),
     ],

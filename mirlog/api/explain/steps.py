@@ -14,7 +14,7 @@ DEPTH = 20
 _WIDTH = 5
 
 
-@dataclass
+@dataclass(repr=False)
 class Step:
     """The kind is fact, graph, pattern, test, aggregate, member, absent, failure or note.
 
@@ -41,6 +41,15 @@ class Step:
 
     def __str__(self) -> str:
         return "\n".join(tree_lines(self))
+
+    def __repr__(self) -> str:
+        return f"<Step: {self.text}>"
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows the tree."""
+        import html
+
+        return f"<pre>{html.escape(str(self))}</pre>"
 
 
 class Many(Sequence[Step]):
