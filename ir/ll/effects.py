@@ -47,7 +47,7 @@ def callee_attributes(call: Shape, scope: Scope) -> Mapping[str, str]:
 
 def _of_call(call: Shape, scope: Scope) -> frozenset[str]:
     """Both the call and its callee may promise something, and each promise holds."""
-    if call.callee.startswith("@llvm.dbg."):
+    if call.is_debug:
         return frozenset(["debug"])
     own, declared = scope.expanded(call.parsed.attributes), callee_attributes(call, scope)
     by_call, by_callee, by_bundles = _memory(own), _memory(declared), _bundle_accesses(call)

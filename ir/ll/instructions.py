@@ -53,6 +53,8 @@ class Parsed:
         """For each, where the comma before it, and its value, start, and where it ends."""
         self.flags: list[str] = []
         self.bundles: list[Bundle] = []
+        self.lead_starts: dict[int, int] = {}
+        """Where the type and the attributes of an operand start, by its position."""
         self.arguments_end = 0
         """For a call, the position of the operand behind its last argument."""
         self.stated = self.predicate = self.parameters = ""
@@ -168,6 +170,7 @@ class Parsed:
 
     def _typed(self, role: int) -> None:
         cursor = self._cursor
+        self.lead_starts[len(self.operands)] = cursor.start
         if cursor.accept("metadata") or role == Role.DEBUG:
             role = Role.DEBUG
             if cursor.accept("!DIArgList"):

@@ -81,6 +81,10 @@ class Shape(Head):
         return {type for type in written if type and not _CUT_NAME.search(type)}
 
     @property
+    def is_debug(self) -> bool:
+        return bool(self.traits & HeadTrait.DEBUG) or self.callee.startswith("@llvm.dbg.")
+
+    @property
     def callee_name(self) -> str:
         return unquote(self.callee[1:])
 

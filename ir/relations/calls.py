@@ -33,6 +33,11 @@ def ll_callee(inputs: Inputs) -> Columns:
 
 
 @by_columns
+def debug_record(inputs: Inputs) -> Columns:
+    return rows_by_shape(inputs, lambda shape, _: [()] if shape.is_debug else [])
+
+
+@by_columns
 def callee_attribute(inputs: Inputs) -> Columns:
     def attributes(shape: Shape, scope: Scope) -> Iterable[tuple[str, str]]:
         from ..ll.effects import callee_attributes
@@ -66,3 +71,15 @@ def destination_start(inputs: Inputs) -> Columns:
             yield (shape.is_unnamed + shape.parsed.inputs_end(),)
 
     return rows_by_shape(inputs, start)
+
+
+@by_columns
+def listed_operand(inputs: Inputs) -> Columns:
+    def leads(shape: Shape, _: Scope) -> Iterable[tuple[int, str]]:
+        parsed = shape.parsed
+        end = len(parsed.operands) if shape.opcode == "getelementptr" else parsed.arguments_end
+        for position in range(parsed.defs + 1, end):
+            lead = shape.text[parsed.lead_starts[position] : parsed.operands[position].start]
+            yield shape.is_unnamed + position, lead
+
+    return rows_by_shape(inputs, leads)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from ..engine import ANSWER, Clause, Diagnostic, Draft, Goal, Op, digest, display, fingerprint, remember, walk
 from ..ir import TABLES, added_digests, known_targets
-from ..ir.ll import OPCODES
+from ..ir.ll import KINDS, LINKAGES, OPCODES, PREDICATES
 from ..ir.mir import FLAGS
 from ..rules import LIBRARY
 from .catalog import ACTIONS, library_entries
@@ -34,12 +34,16 @@ def _properties() -> set[str]:
 _Vocabulary = tuple[str, Callable[[str], bool], Callable[[], Collection[str]]]
 _OPCODE: _Vocabulary = "opcode", _is_opcode, _opcodes
 _PROPERTY: _Vocabulary = "property", lambda text: text in _properties(), _properties
+_PREDICATES = {name for names in PREDICATES.values() for name in names}
 _COLUMNS: dict[tuple[str, int], _Vocabulary] = {
     ("ir.instructions::opcode", 1): _OPCODE,
     ("ir.instructions::is", 1): _PROPERTY,
     ("ir.target::opcode_property", 0): _OPCODE,
     ("ir.target::opcode_property", 1): _PROPERTY,
     ("ir.operands::operand_flag", 1): ("flag", FLAGS.__contains__, lambda: FLAGS),
+    ("ir.values::predicate", 1): ("predicate", _PREDICATES.__contains__, lambda: _PREDICATES),
+    ("ir.globals::global_value", 2): ("kind of global", KINDS.__contains__, lambda: KINDS),
+    ("ir.globals::global_value", 3): ("linkage", LINKAGES.__contains__, lambda: LINKAGES),
 }
 
 

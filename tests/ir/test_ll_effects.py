@@ -59,4 +59,5 @@ def test_a_debug_record_is_no_use():
     plain = "define void @f(i32 %x) {\n  %y = add i32 %x, 1\n  ret void\n}\n"
     module = mirlog.parse(opt.run(plain, "debugify"))
     assert ask(module, "use(_, R, _)") == {"%x"}
+    assert ask(module, "next_instr(_I, _J), opcode(_I, First), opcode(_J, Second)") == {("add", "ret")}
     assert ask(module, "debug_use(_, R, _)") == {"%y"}

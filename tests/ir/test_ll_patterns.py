@@ -93,6 +93,28 @@ def test_holes_in_a_nested_pattern():
     assert ask(TREES, "_ ~ `{Op} (shl {X:reg}, {N:imm}), %y`") == {("add", "%x", 2)}
 
 
+def test_a_hole_for_the_remaining_operands(tmp_path):
+    rules = tmp_path / "p.dl"
+    rules.write_text("""
+        replace(I, `call void (...) @h(i8 0, {Rest})`) :- I ~ `call void @g(_, {Rest:rest})`.
+        replace(I, `{R} = getelementptr {T}, ptr null, {Rest}`) :- I ~ `{R} = getelementptr {T}, %p, {Rest:rest}`.""")
+    calls = "call void (...) @g(i32 1)\ncall void (...) @g(i32 1, i32 noundef %x, ptr align 4 null)"
+    module = function(
+        f"{calls}\n%q = getelementptr [2 x i8], ptr %p, i32 %x, i8 1", "ptr %p, i32 %x", "declare void @g(...)"
+    )
+    assert list(map(str.strip, mirlog.Pipeline(rules).run(module).module.text().split("\n")))[1:4] == [
+        "call void (...) @h(i8 0)",
+        "call void (...) @h(i8 0, i32 noundef %x, ptr align 4 null)",
+        "%q = getelementptr [2 x i8], ptr null, i32 %x, i8 1",
+    ]
+
+
+def test_a_template_may_have_a_hole_for_its_opcode(tmp_path):
+    rules = tmp_path / "p.dl"
+    rules.write_text('replace(I, `{R} = {Op} {T} {Y}, {N}`) :- I ~ `{R} = {Op} {T} {N:imm}, {Y}`, is(I, "commutable").')
+    assert "%g = mul i32 %y, 0" in mirlog.Pipeline(rules).run(TREES).module.text()
+
+
 def test_bundles_are_no_arguments():
     module = mirlog.parse("""declare void @g(i32)
     define void @f(i32 %x) personality ptr null {
@@ -126,6 +148,7 @@ def test_bundles_are_no_arguments():
         ("add (store _, _), _", "has no result"),
         ("add (shll _, _), _", "unknown opcode 'shll'; did you mean 'shl'"),
         ("load _, ptr _, algin 4", "unknown keyword 'algin'; did you mean 'align'"),
+        ("add _, {Others:rest}", "must end the arguments of a call"),
         ("commutative sub _, 0", "cannot change places"),
     ],
 )

@@ -15,6 +15,10 @@ from ..templates import Templates, escaped, formatted
 
 _COMMENT = re.compile(r'(?>[^";]|"[^"]*")*+')
 
+_NOTHING = "\0"
+_EMPTY_HOLE = re.compile(r",\s*\0(?=[ \t]*(?:[,)\n]|\Z))|(?<=\()\0,\s*|\0")
+"""An empty list of remaining operands takes its comma with it."""
+
 
 class IRTemplates(Templates):
     def instructions(
@@ -29,9 +33,14 @@ class IRTemplates(Templates):
         return self.names.registers(registers, functions)
 
     def _filled(self, group: Group) -> list[str]:
-        holes = zip(group.signature.kinds, group.holes, strict=True)
+        kinds = group.signature.kinds
+        holes = zip(kinds, group.holes, strict=True)
         columns = [self._hole(kind, values, group.functions) for kind, values in holes]
-        return formatted(_format(group.signature.template), columns, len(group.rows))
+        if not any(kind == "symbol" and "" in column for kind, column in zip(kinds, columns, strict=True)):
+            return formatted(_format(group.signature.template), columns, len(group.rows))
+        marked = [[text or _NOTHING for text in column] for column in columns]
+        texts = formatted(_format(group.signature.template), marked, len(group.rows))
+        return [_EMPTY_HOLE.sub("", text) for text in texts]
 
     def _hole(self, kind: str, values: Sequence[int], functions: Sequence[int]) -> list[str]:
         match kind:

@@ -59,7 +59,8 @@ class Pattern(Lowering):
         self._captured = set() if captured is None else captured
 
     def lower(self, subject: Expr, needs_result: bool = False) -> Literal:
-        parsed, instr = Parsed(cursor := Cursor(self.quote.text, holes=True), is_pattern=True), self.hidden()
+        text = HOLE.sub(lambda hole: "...".ljust(len(hole[0])) if hole[2] == "rest" else hole[0], self.quote.text)
+        parsed, instr = Parsed(cursor := Cursor(text, holes=True), is_pattern=True), self.hidden()
         if cursor.word:
             raise Malformed("a pattern is one instruction", cursor.word)
         ll_mistakes.check(parsed, self.quote.text)
@@ -71,7 +72,7 @@ class Pattern(Lowering):
         if parsed.is_commutative:
             self._captured.intersection_update(before)
             operands = Or((operands, And(tuple(self._operands(instr, parsed, is_swapped=True)))))
-        return And((*parts, operands, *self._no_further_operands(instr, parsed)))
+        return And((*parts, operands, *self._rest(instr, parsed), *self._no_further_operands(instr, parsed)))
 
     def _any(self) -> Var:
         return Var("_", self.span)
@@ -146,6 +147,17 @@ class Pattern(Lowering):
         if parsed.has_any_opcode or "call" in PROPERTIES[parsed.opcode]:  # These may or may not have a result.
             return self.atom("source", instr, position, operand)
         return self.atom("operand", operand, instr, position + (parsed.opcode not in WITHOUT_RESULT))
+
+    def _rest(self, instr: Var, parsed: Parsed) -> Iterator[Literal]:
+        """Binds a hole such as `{Others:rest}`, unless it is in a nested pattern."""
+        for hole in (hole for hole in HOLE.finditer(self.quote.text) if hole[2] == "rest"):
+            if any(operand.start < hole.start() < operand.end for operand in parsed.operands):
+                continue
+            before = sum(operand.start < hole.start() for operand in parsed.operands)
+            is_last = before == (parsed.arguments_end or len(parsed.operands)) and before > parsed.defs
+            if not is_last or not (parsed.arguments_end or parsed.opcode == "getelementptr"):
+                raise Malformed("this hole must end the arguments of a call, or a getelementptr", hole[0])
+            yield self.atom("remaining_operands", instr, before - parsed.defs, self.variable(hole[1]))
 
     def _no_further_operands(self, instr: Var, parsed: Parsed) -> Iterator[Literal]:
         """A call may have bundles and labels that the pattern leaves out."""
