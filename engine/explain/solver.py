@@ -86,11 +86,18 @@ class Prober:
         for name, arity in tables.items():
             linker.table(TableOf(name, Layout.of_words(arity)), writable=True)
         clauses = [simplify(clause) for clause in self._clauses(goals, known, wanted)]
+        # An inline relation may have clauses that fit none of its atoms. The program lacks what only those read.
+        clauses = [clause for clause in clauses if all(name in linker.layouts for name in _reads(clause))]
         joins = [linker.join(plan_join(clause, {0: "delta"}, None, linker.layouts), limited) for clause in clauses]
-        reads = [goal.name for clause in clauses for goal in walk(clause.body[1:]) if goal.op is Op.SCAN]
+        reads = [name for clause in clauses for name in _reads(clause)]
         steps = [step for join in joins for step in (*join.preparations, join.step)]
         given, found = tables
         return _Probe(given, found, steps, list(dict.fromkeys(reads)))
+
+
+def _reads(probe: Clause) -> list[str]:
+    """The relations of the program that a probe reads. Its first atom has the known values."""
+    return [goal.name for goal in walk(probe.body[1:]) if goal.op is Op.SCAN]
 
 
 class Solver(Relations):
