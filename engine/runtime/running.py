@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..codegen.memory import FUEL, Context
+from ..codegen.memory import ENDLESS, FUEL, Context
 from ..diagnostics import Error, Span
 from .arena import Arena, Halt, NoFixpoint
 from .loaded import Loaded, Planned, Schedule
@@ -90,6 +90,8 @@ class Runner:
                 paused = None
                 break
             except _Stop as stop:
+                # The join may have been about to be shared among threads, which the next one must not inherit.
+                self._arena[Context.polls_left], self._arena[Context.limit] = 0, ENDLESS
                 paused = Paused(schedule, list(schedule.plans).index(stop.step))
                 for table in schedule.plans[stop.step].linked.scratch:  # The join has not finished what it has seen.
                     self._arena.reset(table)
