@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import signal
+import sys
 import threading
 from contextlib import suppress
 from typing import BinaryIO, NoReturn
@@ -33,10 +34,10 @@ def ask(task: bytes, source: bytes) -> tuple[bool, bytes]:
 class _Helper:
     def __init__(self) -> None:
         (theirs_in, ours_out), (ours_in, theirs_out) = os.pipe(), os.pipe()
-        with binding.ffi.lib._lock:  # No other thread may be inside LLVM. A fork saves loading that again.
-            self._owner, self._pid = os.getpid(), os.fork()
+        has_threads = threading.active_count() > 1
+        self._owner, self._pid = os.getpid(), os.fork()
         if not self._pid:
-            _serve(theirs_in, theirs_out)
+            _become_helper(theirs_in, theirs_out, has_threads)
         os.close(theirs_in)
         os.close(theirs_out)
         self._requests, self._answers = os.fdopen(ours_out, "wb"), os.fdopen(ours_in, "rb")
@@ -63,17 +64,28 @@ class _Helper:
             self._requests.close()
 
 
-def _serve(requests: int, answers: int) -> NoReturn:
-    """It ends when its input does, and leaves alone all that it has inherited."""
+def _become_helper(requests: int, answers: int, had_threads: bool) -> NoReturn:
+    """The child of a fork, which leaves alone all that it has inherited.
+
+    It goes on with the LLVM that its parent has loaded, unless another thread may have been in the middle of a call to
+    that. Then it runs this file as a new program.
+    """
     try:
         gc.disable()
         for old, new in [(requests, 0), (answers, 1), (answers, 2)]:
             os.dup2(old, new)
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-        binding.set_option("mirlog", "-disable-auto-upgrade-debug-info")  # That aborts on a module that is not valid.
-        _answer_all(os.fdopen(0, "rb"), os.fdopen(1, "wb"))
+        if had_threads:
+            os.execv(sys.executable, [sys.executable, "-P", __file__])
+        _serve()
     finally:
         os._exit(0)
+
+
+def _serve() -> None:
+    """It ends when its input does."""
+    binding.set_option("mirlog", "-disable-auto-upgrade-debug-info")  # That aborts on a module that is not valid.
+    _answer_all(os.fdopen(0, "rb"), os.fdopen(1, "wb"))
 
 
 def _answer_all(requests: BinaryIO, answers: BinaryIO) -> None:
@@ -121,3 +133,7 @@ def _data_layout(module: binding.ModuleRef) -> binding.TargetData:
         with suppress(RuntimeError):  # LLVM has no such target.
             return binding.Target.from_triple(module.triple).create_target_machine(codemodel="default").target_data
     return binding.create_target_data(module.data_layout)
+
+
+if __name__ == "__main__":
+    _serve()
