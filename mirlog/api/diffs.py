@@ -100,5 +100,5 @@ def _extent(start: int, end: int) -> str:
 
 def unified_diff(name: str, old: str, new: str) -> str:
     body = "".join(f"{line}\n" for line in diff_hunks(old, new))
-    tab = "\t" * (" " in name)  # It tells patch where the name ends.
+    tab = "\t" if " " in name else ""  # It tells patch where the name ends.
     return body and f"--- {name}{tab}\n+++ {name}{tab}\n{body}"

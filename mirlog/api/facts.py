@@ -69,7 +69,8 @@ def _named(names: Names, kind: str, name: str, span: Span) -> list[int]:
         return found
     functions = [names.spell("Function", number) for number in names.members("Function", 0)]
     function = name.partition(":")[0]
-    raise Error.at(span, f"the IR has no {name}{suggestion(function, functions) * (function not in functions)}")
+    hint = "" if function in functions else suggestion(function, functions)
+    raise Error.at(span, f"the IR has no {name}{hint}")
 
 
 def _rows(

@@ -73,7 +73,9 @@ class Journal:
                     yield from ours
                 if path != self._path and ours and len(ours) == len(entries):
                     self._superseded.append(path)
-        for path in self._folder.glob(f"{self._kind}-*{_FINISHED}") if since or resume else ():
+        if not since and not resume:
+            return
+        for path in self._folder.glob(f"{self._kind}-*{_FINISHED}"):
             with suppress(FileNotFoundError):
                 if path.stat().st_mtime_ns >= min(since, default=0):
                     yield from (entry for entry in _read(path) if entry.target in wanted)

@@ -12,8 +12,8 @@ def rule_paths(given: Sequence[str]) -> tuple[str, ...]:
     from ..language import shipped
 
     known = shipped("passes") | shipped("checks")
-    for name in (name for name in given if name not in known and not os.path.isfile(name)):
-        raise click.BadParameter(f"'{name}' is neither a file nor a shipped pass or check")
+    if unknown := [name for name in given if name not in known and not os.path.isfile(name)]:
+        raise click.BadParameter(f"'{unknown[0]}' is neither a file nor a shipped pass or check")
     return tuple(name if os.path.isfile(name) else str(known[name]) for name in given)
 
 

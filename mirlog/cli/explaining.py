@@ -75,7 +75,8 @@ def _explain(
         runs = map(subject.explain, modules_with_spot(modules, at) if at else modules)
         found = (step for run in runs for step in (run.why if question == "why" else run.why_not)(at, rule))
     for count, step in enumerate(itertools.islice(found, limit), 1):
-        emit("\n" * (count > 1) + "".join(line + "\n" for line in tree_lines(step, depth, everything)))
+        separator = "\n" if count > 1 else ""
+        emit(separator + "".join(line + "\n" for line in tree_lines(step, depth, everything)))
     if next(found, None):
         click.echo("There are more; --limit shows them.", err=True)
     if not count:

@@ -13,6 +13,7 @@ def spelt(settings: Settings | None) -> dict[str, str]:
 
 def check_settings(settings: Settings | None, programs: Iterable[Program]) -> None:
     known = sorted({name for program in programs for name in program.schema.parameters})
-    for name in sorted(set(settings or ()).difference(known)):
+    if unknown := set(settings or ()).difference(known):
+        name = min(unknown)
         hint = suggestion(name, known) or (f"; they have {', '.join(known)}" if known else "")
         raise Misuse.of("--set", f"the rules have no parameter '{name}'{hint}")

@@ -59,8 +59,8 @@ class Database:
         """
         names = [derive] if isinstance(derive, str) else list(derive)
         paths = [rules] if isinstance(rules, str | os.PathLike) else list(rules)
-        for name in (name for name in names if not re.fullmatch(r"[A-Za-z_?][\w?]*(\.[\w?]+)*", name, re.ASCII)):
-            raise Misuse.of("--derive", f"expected the name of a relation, not '{name}'")
+        if bad := [name for name in names if not re.fullmatch(r"[A-Za-z_?][\w?]*(\.[\w?]+)*", name, re.ASCII)]:
+            raise Misuse.of("--derive", f"expected the name of a relation, not '{bad[0]}'")
         if (paths or settings) and not names:
             raise Misuse.of("--derive", "rules and settings are for the relations to derive, but none is named")
         sources = [found.source for found in find_inputs(inputs)]
@@ -92,7 +92,8 @@ class Database:
             gone = [file for file in files if missing and file.is_missing]
             gone += [file for path in paths for file in self._named(files, os.fspath(path))]
             names, known = [derived] if isinstance(derived, str) else list(derived), self._relations(connection)
-            for name in (name for name in names if name not in known):
+            if unknown := [name for name in names if name not in known]:
+                name = unknown[0]
                 raise Misuse.of(str(self.path), f"no relation '{name}' is derived here{suggestion(name, known)}")
             for name in names:
                 with transaction(connection):

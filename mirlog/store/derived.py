@@ -58,8 +58,8 @@ class Derived:
     def rebuild(self) -> None:
         name, rules, texts, settings = definition = self.definition
         drop(self._connection, name)
-        for taken in self._names_in_use(definition.table, f"{definition.table}_view"):
-            raise Misuse.of("--derive", f"the database already has a '{taken}', which is the name for '{name}'")
+        if taken := list(self._names_in_use(definition.table, f"{definition.table}_view")):
+            raise Misuse.of("--derive", f"the database already has a '{taken[0]}', which is the name for '{name}'")
         self._create()
         files = stored_files(self._connection)
         for some in [[file] for file in files] if self.is_by_file else [files]:

@@ -95,8 +95,9 @@ class StoredFacts(Names):
             return Inputs(self._targets)(relation)
         kinds = column_types()[relation]
         joined: list[Any] = [[] if kind in ("symbol", "Global") else array("q") for kind in kinds]
-        for part in self._all_parts if is_table(kinds) else ():
-            if not part.sizes[0]:  # A file without functions has globals and types, and nothing that is numbered.
+        if is_table(kinds):
+            # A file without functions has globals and types, and nothing that is numbered.
+            for part in (part for part in self._all_parts if not part.sizes[0]):
                 for whole, values in zip(joined, part.columns(relation), strict=False):
                     whole.extend(values)
         if named and is_table(kinds):

@@ -41,7 +41,8 @@ class Changes:
     def __str__(self) -> str:
         files = {name: getattr(self, name) for name in ("added", "updated", "unchanged", "removed", "failed")}
         counts = ", ".join(f"{len(paths)} {name}" for name, paths in files.items() if paths)
-        return (counts or "no files changed") + f"; derived {', '.join(self.derived)}" * bool(self.derived)
+        derived = f"; derived {', '.join(self.derived)}" if self.derived else ""
+        return (counts or "no files changed") + derived
 
 
 class Update:

@@ -29,7 +29,10 @@ class _Mark:
     values: dict[str, None] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        return _cut(", ".join(self.variables) + ": " * bool(self.values) + "; ".join(self.values), _NOTE)
+        text = ", ".join(self.variables)
+        if self.values:
+            text += ": " + "; ".join(self.values)
+        return _cut(text, _NOTE)
 
 
 @functools.cache
@@ -58,7 +61,8 @@ class _Drawing:
         headers, parents = (dict[int, int](self._rows[name]) for name in ("innermost_loop", "loop_parent"))
         for block in range(self._facts.count("Block")):
             self._blocks[headers.get(block)].append(block)
-            self._loops[parents.get(block)] += [block] * (headers.get(block) == block)
+            if headers.get(block) == block:
+                self._loops[parents.get(block)].append(block)
         if answers:
             self._mark(answers)
 
@@ -132,14 +136,17 @@ class _Drawing:
         marked = [number for number in instructions if ("Instr", number) in self._marks]
         is_marked = ("Block", block) in self._marks or (marked and self._code == "none")
         is_reachable = (block,) in self._rows["reachable"]
-        heading = f"<b>{self._label(block)}</b>{'&nbsp;(unreachable)' * (not is_reachable)}{self._note('Block', block)}"
+        remark = "" if is_reachable else "&nbsp;(unreachable)"
+        heading = f"<b>{self._label(block)}</b>{remark}{self._note('Block', block)}"
         rows, hidden = [_row(heading, _MARKED if is_marked else "#eeeeee")], 0
-        for number in instructions if self._code != "none" else ():
-            is_shown = self._code == "all" or ("Instr", number) in self._marks
+        listed = () if self._code == "none" else instructions
+        for number in listed:
+            has_mark = ("Instr", number) in self._marks
+            is_shown = self._code == "all" or has_mark
             if is_shown:
                 text = _escape(_cut(" ".join(self._facts.text(number).split()), _LINE))
                 rows += _skipped(hidden)
-                rows.append(_row(text + self._note("Instr", number), _MARKED * (("Instr", number) in self._marks)))
+                rows.append(_row(text + self._note("Instr", number), _MARKED if has_mark else ""))
             hidden = 0 if is_shown else hidden + 1
         colour = "black" if is_reachable else _FAINT
         table = f'<table border="1" cellborder="0" cellspacing="0" cellpadding="2" bgcolor="white" color="{colour}">'
@@ -152,7 +159,8 @@ class _Drawing:
             is_back = edge in self._rows["back_edge"]
             colour = f'"{_BACK if is_back else _IRREDUCIBLE}"'
             attributes = {"color": colour, "fontcolor": colour, "style": "dashed", "dir": "back"}
-            labels += ["irreducible"] * (not is_back)
+            if not is_back:
+                labels.append("irreducible")
         if abs(chance * self._edge_counts[source] - CERTAIN) > CERTAIN // 100:
             labels.append(f"{chance / CERTAIN:.0%}")
         if mark := self._marks.get(("Edge", edge)):
@@ -161,16 +169,16 @@ class _Drawing:
         attributes |= {"label": f"<&nbsp;&nbsp;{', '.join(labels)}>"} if labels else {}
         ends = " -> ".join(f"b{block}" for block in (edge[::-1] if "dir" in attributes else edge))
         listed = ", ".join(f"{name}={value}" for name, value in attributes.items())
-        return f"  {ends}{f' [{listed}]' * bool(listed)};"
+        return f"  {ends} [{listed}];" if listed else f"  {ends};"
 
 
 def _row(content: str, colour: str = "") -> str:
-    background = f' bgcolor="{colour}"' * bool(colour)
+    background = f' bgcolor="{colour}"' if colour else ""
     return f'<tr><td align="left"{background}>{content}</td></tr>'
 
 
 def _skipped(count: int) -> list[str]:
-    return [_row(f'<font color="{_FAINT}">{plural(count, "instruction")}</font>')] * bool(count)
+    return [_row(f'<font color="{_FAINT}">{plural(count, "instruction")}</font>')] if count else []
 
 
 def _cut(text: str, most: int) -> str:

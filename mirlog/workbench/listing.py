@@ -33,5 +33,6 @@ def list_library(words: Sequence[str], width: int = 100) -> str:
                 )
                 lines += [name, *(f"    {line}" for paragraph in paragraphs for line in paragraph)]
         if lines:
-            parts.append("".join(f"{line}\n" for line in [f"# {section.title()}"] * (len(sections) > 1) + lines))
+            heading = f"# {section.title()}\n" if len(sections) > 1 else ""
+            parts.append(heading + "".join(f"{line}\n" for line in lines))
     return "\n".join(parts)

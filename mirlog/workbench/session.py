@@ -82,8 +82,9 @@ class Session:
             return self._define(entry)
         with self._with_rules():
             columns, rows = self.corpus.answers(self._query(entry))
-        more = f", of which :limit shows {self._limit}" * (len(rows) > self._limit)
-        return render_rows(columns, rows[: self._limit]) + f"({plural(len(rows), 'row')}{more})\n" * bool(columns)
+        more = f", of which :limit shows {self._limit}" if len(rows) > self._limit else ""
+        count = f"({plural(len(rows), 'row')}{more})\n" if columns else ""
+        return render_rows(columns, rows[: self._limit]) + count
 
     def _is_fact(self, code: str) -> bool:
         """A query may end in a full stop too, but it has variables or asks about a shipped relation."""
@@ -97,7 +98,8 @@ class Session:
         return supplied({os.path.abspath(_FILE): self._text() + more}, os.getcwd())
 
     def _query(self, body: str) -> Query:
-        return Query(body, *self._files, *[_FILE] * bool(self._entries), **self._rules)
+        files = [*self._files, _FILE] if self._entries else self._files
+        return Query(body, *files, **self._rules)
 
     def _define(self, entry: str) -> str:
         with self._with_rules(f"{entry}\n"):

@@ -103,7 +103,8 @@ class _Round:
             values = map(wording.decoded, fact.row, wording.types(rule.firings))
             if not spot or any(spot.covers(self.names, *value) for value in values):
                 step = self._explainer.fact(fact)
-                step.text += ", overruled by a higher priority" * (not is_applied)
+                if not is_applied:
+                    step.text += ", overruled by a higher priority"
                 step.rule += self.when
                 step.place = wording.place(*fact)
                 yield step
@@ -120,7 +121,8 @@ class _Round:
         explainer = self._explainer
         tries = [(clause, self._best_start(clause, spot)) for clause in explainer.prover.clauses(rule.firings)]
         for clause, known in tries:
-            for values in explainer.solver.solutions(clause.body, known):
+            if solutions := explainer.solver.solutions(clause.body, known):
+                values = solutions[0]
                 proof = functools.partial(explainer.held, clause.body, Scope(clause, values))
                 edit = explainer.wording.atom(*fact_of(clause.head, values))
                 step = Step("fact", edit, proof, explainer.wording.rule(clause) + self.when)
@@ -139,7 +141,9 @@ class _Round:
             failure = self._explainer.prover.failure(clause.body, known)
             return len(failure.held if failure else clause.body)
 
-        for kind, things in spot.readings(self.names) if spot else ():
+        if not spot:
+            return {}
+        for kind, things in spot.readings(self.names):
             if starts := [{name: thing} for name in variables if types.get(name) == kind for thing in things]:
                 return max(starts, key=progress)
         return {}

@@ -84,7 +84,8 @@ class Explainer:
         if step.derivation:
             clause, values, circular = step.derivation
             step.below = functools.partial(self.held, clause.body, Scope(clause, values))
-            step.rule = "" if step.brief else self.wording.rule(clause) + f"; first {_REPLACED}" * circular
+            remark = f"; first {_REPLACED}" if circular else ""
+            step.rule = "" if step.brief else self.wording.rule(clause) + remark
         elif not relation.source:
             step.rule = _REPLACED
         if step.brief or not step.derivation:
@@ -118,8 +119,8 @@ class Explainer:
                 yield self._aggregate(goal, scope)
             elif goal.op is Op.NONE and all(inner.op is Op.NONE for inner in goal.body):
                 for inner in goal.body:  # This is how an aggregate holds a disjunction.
-                    for values in self.solver.solutions(inner.body, scope.values)[:1]:
-                        yield from self.held(inner.body, scope._replace(values=values))
+                    if solutions := self.solver.solutions(inner.body, scope.values):
+                        yield from self.held(inner.body, scope._replace(values=solutions[0]))
             elif goal.op is Op.NONE:
                 yield from self._negation([goal], scope)
 
@@ -181,7 +182,8 @@ class Explainer:
         text = f"fails at {self.wording.condition(condition, goals, scope)}" if condition else "has no solution"
         others = len({tuple(values.get(arg) for arg in goal.args) for values in solutions}) - 1
         if others:
-            text += f" (and so for {'at least ' * (len(solutions) >= SAMPLE)}{plural(others, 'other choice')})"
+            at_least = "at least " if len(solutions) >= SAMPLE else ""
+            text += f" (and so for {at_least}{plural(others, 'other choice')})"
         inner = scope._replace(within=condition or scope.within)
         place = self.wording.place_of(goals, scope) if condition and condition.form == "pattern" else None
         below = functools.partial(self._cause, goal, [each for each in held if each in goals], inner, level)
@@ -191,8 +193,8 @@ class Explainer:
         """`held` has the goals of the same condition that came before."""
         yield from self._goals([each for each in held if each.op is Op.REDUCE], scope)
         if goal.op is Op.NONE:
-            for values in self.solver.solutions(goal.body, scope.values)[:1]:
-                yield from self.held(goal.body, scope._replace(values=values))
+            if solutions := self.solver.solutions(goal.body, scope.values):
+                yield from self.held(goal.body, scope._replace(values=solutions[0]))
         elif goal.op is Op.REDUCE and (failure := self.prover.failure(goal.body, scope.values)):
             yield self.failed(failure, goal.body, scope, level)
         elif goal.op is Op.SCAN and not _is_hidden(goal) and self.solver.is_ready(goal, scope.values):
@@ -219,7 +221,8 @@ class Explainer:
         is_dominance = definition.operator and definition.operator[0] == "immediate_dominators"
         if is_dominance and node is not None and dominator is not None:
             path = self._paths(relation).from_a_root(node, avoiding=dominator) or []
-            yield from [Step("graph", "this path avoids it", lambda: Many(self._edge, path))] * bool(path)
+            if path:
+                yield Step("graph", "this path avoids it", lambda: Many(self._edge, path))
 
     def _near(self, relation: str, pattern: Pattern) -> Iterator[Step]:
         """The rows that agree with the first thing in a pattern, if that has more to say."""
@@ -234,7 +237,8 @@ class Explainer:
         if not rows:
             yield Step("note", f"there is no {self.wording.atom(relation, wider)}", place=place)
             return
-        more = f" and {'at least ' * (len(rows) >= SAMPLE)}{len(rows) - _NEAR_ROWS} more" * (len(rows) > _NEAR_ROWS)
+        at_least = "at least " if len(rows) >= SAMPLE else ""
+        more = f" and {at_least}{len(rows) - _NEAR_ROWS} more" if len(rows) > _NEAR_ROWS else ""
         listed = ", ".join(self.wording.atom(*row) for row in rows[:_NEAR_ROWS])
         yield Step("note", f"there is only {listed}{more}", place=place)
 

@@ -46,7 +46,8 @@ def modules_with_spot(modules: list[Module], text: str) -> list[Module]:
     found = []
     for module in modules:
         with suppress(Misuse):
-            found += [module] * bool(find_spot(module, text))
+            if find_spot(module, text):
+                found.append(module)
     return found or modules[:1]
 
 
@@ -57,13 +58,14 @@ def find_spot(module: Module, text: str) -> Spot:
     for kind in reversed(PLACES[:3]):
         if text.startswith("@"):
             found = names.find(kind, text)
-        elif line.isascii() and line.isdecimal() and f"/{module.file}".endswith(f"/{file}" * bool(file)):
+        elif line.isascii() and line.isdecimal() and (not file or f"/{module.file}".endswith(f"/{file}")):
             found = [thing for thing in _all(names, kind) if str(names.locate(kind, thing).line) == line]
         else:
             raise Misuse.of("--at", f"expected a line of {module.file}, or a name such as @f:bb.0:3, not '{text}'")
         if found:
             return Spot(kind, names.facts.function(kind, found[0]).place().line, names.locate(kind, found[0]).line)
-    hint = suggestion(text, (names.spell("Function", n) for n in _all(names, "Function"))) * (":" not in text)
+    functions = (names.spell("Function", n) for n in _all(names, "Function"))
+    hint = "" if ":" in text else suggestion(text, functions)
     raise Misuse.of("--at", f"{module.file} has no function, block or instruction at {text}{hint}")
 
 

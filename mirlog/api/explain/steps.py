@@ -82,11 +82,13 @@ def tree_lines(root: Step, depth: int = DEPTH, everything: bool = False) -> Iter
             shown.add(step.key)
         if isinstance(children, Many) and len(children) > _WIDTH + 1 and not everything:
             children = [*children[:_WIDTH], Step("note", f"and {len(children) - _WIDTH} more")]
-        yield f"{first}{step.text}{f'  [{step.rule}]' * bool(step.rule)}{remark}"
+        rule = f"  [{step.rule}]" if step.rule else ""
+        yield f"{first}{step.text}{rule}{remark}"
         if step.place and step.place[:2] != excerpt:
             file, line = excerpt = step.place[:2]
             text = step.place.text.strip()
-            yield f"{rest}{'│' if children else ' '}   {file}:{line}{': ' * bool(text)}{text}"
+            source = f"{file}:{line}: {text}" if text else f"{file}:{line}"
+            yield f"{rest}{'│' if children else ' '}   {source}"
         for position, child in enumerate(reversed(children)):
             branch, rail = ("├ ", "│ ") if position else ("└ ", "  ")
             pending.append((child, rest + branch, rest + rail, level + 1))

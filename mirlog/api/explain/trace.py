@@ -15,7 +15,7 @@ def describe_round(round: Round) -> Iterator[Diagnostic]:
         return
     functions = round.evaluation.inputs.functions
     edits = sorted((_edit(round, rule, actions), not is_applied) for rule, actions, is_applied in round.each_firing())
-    lines = [round.title, *(text + ", overruled by a higher priority" * lost for (_, text), lost in edits)]
+    lines = [round.title, *(f"{text}, overruled by a higher priority" if lost else text for (_, text), lost in edits)]
     for number, function in sorted(round.changed.items()):
         lines += _difference(functions[number], function)
     yield Diagnostic(Span(functions[0].file), "\n".join(lines), "note")
@@ -33,7 +33,8 @@ def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, st
     calls = [f"{action.name}({', '.join(next(texts) for _ in action.args)})" for action in actions]
     line = next((place.line for pair in values if (place := names.place(*pair))), 0)
     rule = rule_label(fired.name, fired.place)
-    return line, f"  {f'line {line}: ' * bool(line)}{', '.join(calls)} [{rule}]"
+    where = f"line {line}: " if line else ""
+    return line, f"  {where}{', '.join(calls)} [{rule}]"
 
 
 def _difference(old: Function, new: Function) -> Iterator[str]:

@@ -108,4 +108,6 @@ class Wording:
 
 
 def bindings(values: Mapping[str, str], introduction: str = "") -> str:
-    return introduction * bool(values) + ", ".join(f"{name} = {value}" for name, value in values.items())
+    if not values:
+        return ""
+    return introduction + ", ".join(f"{name} = {value}" for name, value in values.items())
