@@ -7,7 +7,7 @@ Node = TypeVar("Node", bound=Hashable)
 
 
 class Operator(NamedTuple):
-    """The first two columns are nodes and any others are numbers. native/graphs.py has the algorithms."""
+    """The first two columns are nodes and any others are numbers. codegen/graphs.py has the algorithms."""
 
     columns: tuple[str, ...]
     rooted: bool

@@ -1,9 +1,11 @@
 """Text to relations, and actions back to text. This package knows no pass.
 
-model.py    what a file is read into
+module.py   what a file is read into
+lines.py    the table that holds the bodies of its functions
 mir/        Machine IR text
 ll/         LLVM IR text
-facts.py    the relations that rules/ir declares
+facts.py    the numbers by which rules know blocks, instructions and operands
+relations/  the relations that rules/ir declares
 edit/       actions
 target.py   opcodes, registers and CPUs
 """

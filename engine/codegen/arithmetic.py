@@ -13,7 +13,7 @@ _SIGN = {"number": "s", "unsigned": "u"}
 
 
 def is_native(name: str, kind: str) -> bool:
-    """Whether this module has the operation. The rest are in symbols.py and run/functors.py."""
+    """Whether this module has the operation. The rest are in symbols.py and runtime/functors.py."""
     return name in ("=", "!=", "ord") or (kind != "symbol" and name not in ("^", "user", "to_string"))
 
 

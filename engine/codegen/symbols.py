@@ -1,7 +1,7 @@
 """Generates the kernels that number symbols: those of fact files, and those that the common functors make.
 
 Their texts lie in the context's `store`, one after the other, and a symbol is the number of its row in `SYMBOLS`.
-Python numbers symbols too, in run/symbols.py. Either side catches up with the other before it adds one.
+Python numbers symbols too, in runtime/symbols.py. Either side catches up with the other before it adds one.
 """
 
 from .comparing import byte_order, text_of

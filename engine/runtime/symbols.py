@@ -1,4 +1,4 @@
-"""Python's side of the symbols. native/symbols.py has the other."""
+"""Python's side of the symbols. codegen/symbols.py has the other."""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence

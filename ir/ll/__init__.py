@@ -1,10 +1,13 @@
 """LLVM IR text.
 
-reader.py   a module's functions          cursor.py        types, values and attributes
-body.py     a function's lines and blocks instructions.py  the grammar of an instruction
-shapes.py   what lines have in common     writer.py        an edited function's text
-facts.py    the relations of LLVM IR      llvm.py          LLVM's parser and verifier, as a second opinion
-types.py    the type of a result          helper.py        the process that those run in
+reader.py        a module's functions
+scanner.py       the statements and operands of a function's body
+shapes.py        what statements have in common
+instructions.py  the grammar of an instruction
+cursor.py        types, values and attributes
+types.py         the type of a result
+llvm.py          LLVM's parser and verifier, as a second opinion
+helper.py        the process that those run in
 """
 
 import lazy_loader
