@@ -11,6 +11,7 @@ from batches import batches
 from commands import commands
 from database import database
 from engine import engine, slower_peers
+from evidence import evidence
 from measure import compile_bytecode
 from passes import passes, scaling
 from shuffles import shuffles
@@ -38,6 +39,7 @@ def main() -> None:
         "database": lambda: database(args.corpus, args.work),
         "batches": lambda: batches(args.corpus, args.work),
         "commands": lambda: commands(args.work),
+        "evidence": lambda: evidence(args.corpus, args.work),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, help="default: all")

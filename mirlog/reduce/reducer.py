@@ -150,11 +150,15 @@ class _Goal:
         return bool(self._alike(self._symptoms(module)))
 
     def lines(self, module: Module) -> set[int]:
-        """Those of the chosen symptom's proof. There are none for what exists only behind LLVM's passes."""
-        if self._after_passes:
-            return set()
+        """Those of the chosen symptom's proof. If that is behind LLVM's passes, they are those of its whole blocks."""
         alike = self._alike(self._symptoms(module))
-        return proof_lines(self._detector, module, alike[min(self._rank, len(alike) - 1)])
+        symptom = alike[min(self._rank, len(alike) - 1)]
+        if not self._after_passes:
+            return proof_lines(self._detector, module, symptom)
+        later = self._after_passes(module)
+        lines = proof_lines(self._detector, later, symptom)
+        blocks = {block.name for each, block in _placed().run(later).rows if {each.line, block.line} & lines}
+        return {each.line for each, block in _placed().run(module).rows if block.name in blocks}
 
     def _alike(self, symptoms: list[Symptom]) -> list[Symptom]:
         return [each for each in symptoms if _identity(each) == self._wanted]
@@ -175,6 +179,11 @@ def _identity(symptom: Symptom) -> tuple[str, str]:
 
 def _no_lines(_module: Module) -> set[int]:
     return set()
+
+
+@functools.cache
+def _placed() -> Query:
+    return Query("instr(I, B, _)")
 
 
 @functools.cache
