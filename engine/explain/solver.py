@@ -14,7 +14,7 @@ from ..codegen.strata import add_symbols, start_image
 from ..diagnostics import Error
 from ..plan.layout import Layout
 from ..plan.ordering import plan_join
-from ..plan.simplify import simplify
+from ..plan.simplify import Simple, simplify
 from ..runtime.arena import Limits
 from ..runtime.functors import Functor
 from ..runtime.loaded import Loaded
@@ -95,7 +95,7 @@ class Prober:
         return _Probe(given, found, steps, list(dict.fromkeys(reads)))
 
 
-def _reads(probe: Clause) -> list[str]:
+def _reads(probe: Simple) -> list[str]:
     """The relations of the program that a probe reads. Its first atom has the known values."""
     return [goal.name for goal in walk(probe.body[1:]) if goal.op is Op.SCAN]
 

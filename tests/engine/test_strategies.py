@@ -8,6 +8,7 @@ import pytest
 
 import mirlog
 from mirlog.engine.codegen.link import Linker
+from mirlog.engine.codegen.memory import ENDLESS, Context
 from mirlog.engine.plan import ordering, repeats
 from mirlog.engine.plan.statistics import Census
 from mirlog.engine.runtime import arena, deferring, repacking, running, sampling, threads, tuning
@@ -72,17 +73,27 @@ def test_rows_equal_the_naive_evaluators(strategy, seed, monkeypatch):
 
 @pytest.mark.parametrize("patience", [1, 2, 3])
 def test_a_join_can_be_stopped_just_as_threads_are_to_share_it(patience, monkeypatch):
-    """The plan that follows keeps a table of what it has seen, and so must stay on one thread."""
-    edges = {(a, b) for a in range(40) for b in range(40) if (a * b + a) % 5 == 1}
-    text = ".decl e(a: number, b: number) input\nr(A, D * 2) :- e(A, B), e(B, C), e(C, D).\n.output r"
-    two = {(a, c) for a, b in edges for c in range(40) if (b, c) in edges}
+    """The plan that follows keeps a table of what it has seen, so no countdown to sharing may be left running."""
+    edges = {(a, b) for a in range(60) for b in range(60) if (a + 2 * b) % 3 == 1}
+    text = ".decl e(a: number, b: number) input\nr(A, D * 2) :- e(A, B), e(B, C), e(C, D).\n"
+    text += "size(count : r(_, _)).\n.output size"
+    two = {(a, c) for a, b in edges for c in range(60) if (b, c) in edges}
     monkeypatch.setattr(arena, "FUEL", 100)
     monkeypatch.setattr(threads, "_PATIENCE", patience)
     monkeypatch.setattr(running, "_FIRST_REVIEW", 0)
     monkeypatch.setattr(tuning, "_COST_OF_A_CHANGE", 0)
     monkeypatch.setattr(repeats, "_WORTH_A_TEST", 0)
-    rows = mirlog.Datalog(text, jobs=2).run({"e": edges})["r"]
-    assert rows == {(a, d * 2) for a, c in two for d in range(40) if (c, d) in edges}
+    monkeypatch.setattr(running.Runner, "_is_worth_pausing", lambda *_: False)
+    countdowns, changed = [], running.Runner._changed
+
+    def noting(runner, *args):
+        countdowns.append((runner._arena[Context.polls_left], runner._arena[Context.limit]))
+        return changed(runner, *args)
+
+    monkeypatch.setattr(running.Runner, "_changed", noting)
+    size = len({(a, d) for a, c in two for d in range(60) if (c, d) in edges})
+    assert mirlog.Datalog(text, jobs=2).run({"e": edges}) == {"size": {(size,)}}
+    assert set(countdowns) == {(0, ENDLESS)}
 
 
 def test_the_strategies_reach_what_they_are_for(monkeypatch):
