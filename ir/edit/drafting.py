@@ -16,6 +16,7 @@ from ..relations import Inputs
 from .bundles import Bundles
 from .deciding import Decision
 from .evaluation import EditRules
+from .history import NOBODY, single_runs
 from .line_edits import NOTHING, LineEdits, Run, Side, Zone, set_marks
 from .names import Names
 from .requests import Batch
@@ -67,9 +68,11 @@ class Drafting:
 
     def draft(self) -> Draft:
         placements = self._decision.placements()
+        self._writer.history.begin_round(self._requests)
         self._remove()
         self._reword()
         self._place_code([row for row in placements if row[3] < 0])
+        self._note_causes()
         self._mark()
         self._move([row for row in placements if row[3] >= 0])
         position = self._facts.index.position
@@ -178,6 +181,12 @@ class Drafting:
         except Unreadable as error:
             self._requests.refuse(requests[error.position], error.message)
 
+        history, keys = self._writer.history, self._decision.keys.rows
+        pairs = zip(sides, beside, strict=True)
+        history.note_successors([line if side == "instead" and line else NOBODY for side, line in pairs], added)
+        history.note_templates([keys[code][0].template for code in codes], added)
+        history.note_causes(requests, added)
+
         # An instruction that a named rule inserts is marked with that rule's name.
         names = [batch.rule.name for batch in self._requests.batches]
         marks = array("q", [self._lines.mark_set([name] if name else []) for name in names])
@@ -192,11 +201,21 @@ class Drafting:
         else:
             self._edits.put(self._bundles.last_position(anchor), Side.AFTER, run, Zone.CODE, tier, rank)
 
+    def _note_causes(self) -> None:
+        if self.touched:
+            requests, instructions = zip(*self.touched, strict=True)
+            index = self._facts.index
+            lines = gather(index.line_at, gather(index.position, array("q", instructions)))
+            self._writer.history.note_causes(requests, single_runs(lines))
+
     def _mark(self) -> None:
         """Lines never change once a function has them, so an instruction that is only marked is copied."""
         lines, marks = self._lines, self._requests.rows("mark")
         unchanged = list(dict.fromkeys(instruction for _, instruction, _ in marks if instruction not in self._becomes))
-        copies = lines.duplicate(map(self._facts.index.line, unchanged)) if unchanged else ()
+        originals = list(map(self._facts.index.line, unchanged))
+        copies = lines.duplicate(originals) if unchanged else ()
+        if copies:
+            self._writer.history.note_successors(originals, single_runs(copies))
         self._becomes.update(
             (instruction, (line, line + 1)) for instruction, line in zip(unchanged, copies, strict=True)
         )
@@ -206,8 +225,9 @@ class Drafting:
 
     def _move(self, placements: list[tuple[int, str, int, int, int, int]]) -> None:
         """What moves is the instruction as the other actions have left it."""
-        for _, side, anchor, instruction, tier, rank in placements:
+        for request, side, anchor, instruction, tier, rank in placements:
             line = self._facts.index.line(instruction)
+            self._writer.history.note_move(request, line, line + 1)
             self._put(side, anchor, self._becomes.get(instruction, (line, line + 1)), tier, rank)
             self._becomes[instruction] = NOTHING
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from array import array
 from collections.abc import Callable
 
@@ -23,20 +24,26 @@ class Finishing(EditEvaluation):
         self, rules: EditRules, olds: list[Function], news: list[Function], first_line: int, losses: Losses
     ) -> None:
         """The lines from `first_line` on are the pass's own."""
-        self._rules, self._olds, self._losses = rules, olds, losses
+        self.rules, self._olds, self._losses = rules, olds, losses
         inputs = rules.inputs([dataclasses.replace(new, former=old.order) for old, new in zip(olds, news, strict=True)])
         self.added = array("q")
         """The instructions that the pass has written."""
         find_added(inputs.index, first_line, self.added)
         self.watches_added = False
         """Whether to look at the registers that those define, too."""
-        suppliers: dict[str, Callable[[], Columns]] = {
+        self.suppliers: dict[str, Callable[[], Columns]] = {
             "lost_a_definition": lambda: [losses.registers(news)],
             "occurrence": self._occurrences,
             "has_new_phi": self._new_phis,
             "names_missing_block": lambda: _missing_blocks(inputs),
         }
-        super().__init__(rules, inputs, suppliers)
+        super().__init__(rules, inputs, self.suppliers)
+
+    @functools.cached_property
+    def former_inputs(self) -> Inputs:
+        """The functions as the pass found them."""
+        lines = self.inputs.parts[0].lines
+        return self.rules.inputs([dataclasses.replace(old, lines=lines) for old in self._olds])
 
     def _occurrences(self) -> Columns:
         inputs, defined = self.inputs, Selection()
@@ -64,7 +71,7 @@ class Finishing(EditEvaluation):
             )
         if not (faults := self.rows("fault")):
             return
-        with EditEvaluation(self._rules, self._rules.inputs(self._olds), {}) as before:
+        with EditEvaluation(self.rules, self.former_inputs, {}) as before:
             known = {(before.inputs.index.block_key[block], message) for block, _, message in before.rows("fault")}
         for block, instruction, message in sorted(faults):
             if (inputs.index.block_key[block], message) not in known:

@@ -11,6 +11,7 @@ from ..errors import Malformed
 from ..facts import Facts
 from ..lines import Added, Kind, Lines, Texts, Unreadable
 from ..module import Function
+from .history import History
 from .names import Names
 from .templates import Templates
 
@@ -40,7 +41,7 @@ class Writer(ABC):
     """It serves one pass, and adds to a table of lines that is the pass's own."""
 
     def __init__(self, lines: Lines) -> None:
-        self.lines = lines
+        self.lines, self.history = lines, History(lines)
         self._taken: dict[tuple[int, str], int] = {}
         self._newlines: dict[int, str] = {}
 
@@ -80,6 +81,7 @@ class Writer(ABC):
                 raise Unreadable(f"'{texts[position].strip()}' is not one instruction", position, 0, 0, "")
             lines.marks[first] = lines.marks[original]
             self.inherit(original, first)
+        self.history.note_successors(originals, added)
         return added
 
     def newline(self, function: Function) -> str:

@@ -15,6 +15,7 @@ _NAMED_LABEL = re.compile(
     re.ASCII,
 )
 """llc prints a block's name without quotes, whatever it holds. LLVM keeps 1,024 characters of it."""
+_LABEL_END = re.compile(rf"(?:\s*\((?P<attributes>(?:{_ATTRIBUTES})\b[^()]*+)\))?(?P<rest>\s*:\s*(?:;.*)?\s*)\Z")
 _ORIGIN = re.compile(r"\s*bb\.\d+(\.[^(:]*[^(:\s])?[^:]*?(%ir-block\.(?:\"[^\"]*\"|[-\w$.]+)|(?=:))")
 _LIVE_IN = re.compile(r"\s*(\$\w+)\s*+(?::\s*(0[xX][0-9a-fA-F]{1,16}|\d{1,19}))?\s*", re.ASCII)
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
@@ -42,6 +43,15 @@ def with_quoted_name(label: str) -> str:
     name = re.sub(r'["\\]', lambda special: f"\\{ord(special[0]):02X}", found["name"])
     attributes = ", ".join(filter(None, [f'%ir-block."{name}"', found["attributes"]]))
     return f"{found['start']} ({attributes}):{found['rest']}"
+
+
+def with_call_frame_size(label: str, size: int) -> str:
+    """A label that says how large a call's frame is open at the start of its block. It leaves 0 unsaid."""
+    if not (found := _LABEL_END.search(label)):
+        return label
+    others = re.sub(r"(?:^|,)\s*call-frame-size\s+\d+", "", found["attributes"] or "").lstrip(", ")
+    attributes = ", ".join(filter(None, [others, f"call-frame-size {size}" if size else ""]))
+    return label[: found.start()] + (f" ({attributes})" if attributes else "") + found["rest"]
 
 
 def origin_of(label: str) -> str:

@@ -1,4 +1,4 @@
-"""Keeps a function's YAML true at the end of a pass: its list of registers, its properties, and its places of calls."""
+"""Completes functions of MIR at the end of a pass: checks them, mends what is derived, and keeps their YAML true."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from ...facts import Facts
 from ...mir import header
 from ...module import Function, Surroundings
 from ..finishing import Finishing
+from .mending import Mending
+from .review import Review
 from .writer import MachineWriter
 
 _PROPERTIES = ("isSSA", "noVRegs", "noPhis")
@@ -19,6 +21,10 @@ def finish(finishing: Finishing, functions: list[Function], writer: MachineWrite
     claims = [{name for name in _PROPERTIES if header.is_true(each.around, name)} for each in functions]
     finishing.watches_added = any(not own.isdisjoint({"isSSA", "noVRegs"}) for own in claims)
     finishing.check(culprit)
+    with Review(finishing, writer.history) as review:
+        review.watch_registers()
+        review.refuse_unsound(culprit)
+        functions = Mending(finishing, writer).functions()
     disproved = finishing.rows("disproved") if any(claims) else []
 
     arounds = [header.add_registers(each.around, writer.new_classes.get(each.scope, {})) for each in functions]

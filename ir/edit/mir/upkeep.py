@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import functools
-import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable
 
-from ....engine import Error
 from ...edges import normalize
 from ...errors import Malformed
 from ...lines import Kind
@@ -16,9 +14,9 @@ from ...mir import header, labels
 from ...module import Surroundings
 from ..drafting import Draft
 from ..evaluation import EditEvaluation
-from ..line_edits import Zone
 from ..requests import Requests
 from ..rewriting import Rewriting
+from .lists import BlockLists, by_number
 from .writer import MachineWriter
 
 
@@ -26,6 +24,7 @@ class MachineUpkeep:
     def __init__(self, requests: Requests, draft: Draft, writer: MachineWriter, rewriting: Rewriting) -> None:
         self._requests, self._draft, self._rewriting = requests, draft, rewriting
         self._facts, self._lines, self._index = draft.inputs, writer.lines, draft.inputs.index
+        self._lists = BlockLists(draft.inputs, rewriting)
         self._arounds: dict[int, Surroundings] = {}
 
     def run(
@@ -45,26 +44,6 @@ class MachineUpkeep:
 
     # Lists
 
-    def _positions(self, block: int, kind: int) -> list[int]:
-        """Those of a block's lists of one kind."""
-        index = self._index
-        instructions = self._facts.members("Instr", block)
-        end = index.position[instructions[0]] if instructions else index.block_end[block]
-        return [p for p in range(index.block_start[block], end) if self._lines.kind[index.line_at[p]] == kind]
-
-    def _set_list(self, block: int, kind: int, text: str) -> None:
-        """The first list keeps its place and its comment. Without any text, all of them go."""
-        positions = self._positions(block, kind)
-        self._rewriting.edits.drop(positions[1:] if text else positions)
-        if text and positions:
-            line = self._index.line_at[positions[0]]
-            rest = self._lines.part(line, self._lines.code_end[line]).lstrip(" \t")
-            comment = f" {rest}" if rest.startswith(";") else "\n"
-            self._rewriting.replace(positions[0], self._lines.indentation(line) + text + comment)
-        elif text:
-            before = [self._index.block_start[block], *self._positions(block, Kind.SUCCESSORS)]
-            self._rewriting.insert_after(before[-1], text, Zone.LIST)
-
     def _write_successors(self, evaluation: EditEvaluation) -> None:
         lists: dict[int, list[tuple[int, int]]] = {block: [] for block in evaluation.values("relisted")}
         for block, _, target, weight in sorted(evaluation.rows("listed_successor")) if lists else ():
@@ -73,17 +52,7 @@ class MachineUpkeep:
             probabilities = array("q", [weight for _, weight in edges])
             normalize(probabilities, 0)
             entries = [f"%bb.{code}({chance:#010x})" for (code, _), chance in zip(edges, probabilities, strict=True)]
-            self._set_list(block, Kind.SUCCESSORS, f"successors: {', '.join(entries)}".rstrip())
-
-    def _listed_live_ins(self, block: int) -> list[labels.LiveIn]:
-        found = []
-        for position in self._positions(block, Kind.LIVE_INS):
-            line = self._index.line_at[position]
-            try:
-                found += labels.live_ins(self._lines.part(line, 0, self._lines.code_end[line]))
-            except Malformed as error:
-                raise Error.at(self._facts.place_at(position, error.culprit), error.message) from None
-        return found
+            self._lists.set(block, Kind.SUCCESSORS, f"successors: {', '.join(entries)}".rstrip())
 
     def _write_live_ins(self, inherited: dict[int, int], gone: set[int]) -> None:
         """Added registers follow the others, in the order of their numbers."""
@@ -92,12 +61,12 @@ class MachineUpkeep:
             for request, block, register in self._requests.rows(action):
                 changes[self._draft.blocks([block])[0]][self._physical(request, register)] = is_wanted
         for block in sorted((changes.keys() | inherited.keys()) - gone):
-            listed, own = self._listed_live_ins(inherited.get(block, block)), changes[block]
-            added = [labels.live_in(name) for name in sorted(own, key=_by_number) if own[name]]
+            listed, own = self._lists.live_ins(inherited.get(block, block)), changes[block]
+            added = [labels.live_in(name) for name in sorted(own, key=by_number) if own[name]]
             kept = [entry for entry in listed if entry.name not in own or entry in added]
             entries = kept + [entry for entry in added if entry not in kept]
             if block in inherited or entries != listed:
-                self._set_list(block, Kind.LIVE_INS, f"liveins: {labels.spell_live_ins(entries)}" if entries else "")
+                self._lists.set_live_ins(block, entries)
 
     def _physical(self, request: int, register: int) -> str:
         name = self._requests.facts.register(register) if register >= 0 else "a new one"
@@ -143,8 +112,3 @@ class MachineUpkeep:
                 self._arounds[function] = header.set_field(self._around(function), path, value)
             except Malformed as error:
                 self._requests.refuse(request, error.message)
-
-
-@functools.lru_cache(1 << 12)
-def _by_number(register: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(6), register)

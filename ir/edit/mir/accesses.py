@@ -1,0 +1,316 @@
+"""Lists the accesses to the registers that a pass has touched, for rules/edit/liveness.dl.
+
+A cell is a virtual register, or one unit of a physical register in one function.
+"""
+
+from __future__ import annotations
+
+import functools
+from array import array
+
+from ....engine import kernel
+from ...facts import Facts
+from ...hashing import Map
+from ...index import Index, Selection, virtual
+from ...lines import Lines
+from ...target import Target
+from ...tokens import Cache, HeadTrait, Token
+
+UNIT = 1 << 38
+"""A unit's cell is like a virtual register, whose code is this plus the unit."""
+
+ROLES = ("", "read", "phi read", "def", "implicit def", "partial def", "first partial def", "clobber")
+FLAGS = ("", "killed", "dead")
+
+
+class Role:
+    NONE, READ, PHI_READ, DEF, IMPLICIT_DEF, PARTIAL_DEF, FIRST_PARTIAL_DEF, CLOBBER = range(8)
+
+
+class Reach:
+    """Which cells of a function are watched, beside those that its edited instructions name."""
+
+    NO_MORE, ALL_UNITS, ALL = range(3)
+
+
+def _role(token: Token) -> int:
+    if token.kind == "mask":
+        return Role.CLOBBER
+    if token.kind not in ("physical", "virtual"):
+        return Role.NONE
+    if "def" not in token.flags:
+        return Role.NONE if "undef" in token.flags or "debug-use" in token.flags else Role.READ
+    if token.sub_register:
+        return Role.FIRST_PARTIAL_DEF if "undef" in token.flags else Role.PARTIAL_DEF
+    return Role.IMPLICIT_DEF if "implicit" in token.flags else Role.DEF
+
+
+def _flag(token: Token) -> int:
+    return next((FLAGS.index(flag) for flag in token.flags if flag in FLAGS), 0)
+
+
+def _preserved(target: Target, mask: str) -> set[int]:
+    kind, bracket, listed = mask.rstrip(")").partition("(")
+    if not bracket:
+        return target.preserved_units(kind.lower()) or set()
+    return {unit for name in listed.split(",") for unit in units_of(target, name.strip())}
+
+
+def units_of(target: Target, name: str, lanes: int = -1) -> list[int]:
+    """A register that is reserved in every function always has a value, so its units are not followed.
+
+    As in LLVM's LivePhysRegs, some lanes of a register stand for all its parts that have any of them.
+    """
+    register = target.register(name)
+    if not register or register.reserved:
+        return []
+    units = {unit for unit, own in register.units.items() if own & lanes}
+    if len(units) < len(register.units):
+        parts = (units_of(target, part) for part in register.parts.values())
+        units = units.union(*[part for part in parts if not units.isdisjoint(part)])
+    return list(units)
+
+
+class TokenTable:
+    """What kernels know of each token. The units of a register mask are those that it preserves, in order."""
+
+    def __init__(self, lines: Lines) -> None:
+        described = _descriptions(lines.target)
+        joined = array("q", b"".join(map(described.__getitem__, lines.tokens)))
+        self.role, self.flag, self.register = array("B"), array("B"), array("q")
+        self.first_unit, self.units = array("q", [0]), array("q")
+        _unpack(self, joined)
+
+
+@functools.cache
+def _descriptions(target: Target) -> Cache[Token, bytes]:
+    """For each token its role, its flag, its physical register, how many units it has, and those."""
+
+    def describe(token: Token) -> bytes:
+        register, units = 0, []
+        if token.kind == "physical":
+            register, units = token.value, units_of(target, token.name)
+        elif token.kind == "mask":
+            units = sorted(_preserved(target, token.name))
+        role = Role.NONE if register and not units else _role(token)
+        return array("q", [role, _flag(token), register, len(units), *units]).tobytes()
+
+    return Cache(describe)
+
+
+@kernel
+def _unpack(table: TokenTable, words: array[int]) -> None:
+    start = 0
+    while start < len(words):
+        table.role.append(words[start])
+        table.flag.append(words[start + 1])
+        table.register.append(words[start + 2])
+        end = start + 4 + words[start + 3]
+        table.units.extend(words[start + 4 : end])
+        table.first_unit.append(len(table.units))
+        start = end
+
+
+class Watch:
+    """The cells to follow. They are collected first, and `close` then numbers them."""
+
+    def __init__(self, reach: array[int]) -> None:
+        self.reach = reach
+        self.cells = array("q")
+        self.numbers = Map(0)
+
+    def add_named(self, facts: Facts, table: TokenTable, instructions: array[int]) -> None:
+        """Those that some instructions name. A call among them may clobber any unit."""
+        functions = facts.functions_of("Instr", instructions)
+        _add_named(self, facts.index, facts.parts[0].lines, table, instructions, functions)
+
+    def add_within_reach(self, facts: Facts, table: TokenTable) -> None:
+        if any(self.reach):
+            _add_within_reach(self, facts.index, facts.parts[0].lines, table)
+
+    def close(self) -> None:
+        collected, self.cells, self.numbers = self.cells, array("q"), Map(len(self.cells))
+        _number_cells(self, collected)
+
+    def add_operand(self, lines: Lines, table: TokenTable, function: int, row: int, wants_virtual: bool) -> None:
+        token = lines.token[row]
+        if table.register[token]:
+            for position in range(table.first_unit[token], table.first_unit[token + 1]):
+                self.cells.append(virtual(function, UNIT + table.units[position]))
+        elif wants_virtual and table.role[token] != Role.NONE and table.role[token] != Role.CLOBBER:
+            self.cells.append(virtual(function, lines.code[row]))
+
+
+@kernel
+def _add_named(
+    watch: Watch, index: Index, lines: Lines, table: TokenTable, instructions: array[int], functions: array[int]
+) -> None:
+    for number in range(len(instructions)):
+        line = index.line(instructions[number])
+        function = functions[number]
+        for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
+            watch.add_operand(lines, table, function, row, True)
+            if table.role[lines.token[row]] == Role.CLOBBER:
+                watch.reach[function] = max(watch.reach[function], Reach.ALL_UNITS)
+
+
+@kernel
+def _add_within_reach(watch: Watch, index: Index, lines: Lines, table: TokenTable) -> None:
+    for block in range(len(index.block_function)):
+        function = index.block_function[block]
+        if watch.reach[function] != Reach.NO_MORE:
+            for instruction in range(index.first_instruction[block], index.first_instruction[block + 1]):
+                line = index.line(instruction)
+                for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
+                    watch.add_operand(lines, table, function, row, watch.reach[function] == Reach.ALL)
+
+
+@kernel
+def _number_cells(watch: Watch, collected: array[int]) -> None:
+    for row in range(len(collected)):
+        if watch.numbers.get(collected[row]) == Map.ABSENT:
+            watch.numbers.put(collected[row], len(watch.cells))
+            watch.cells.append(collected[row])
+
+
+class Accesses:
+    """The columns of `access`, of `touch` and of `last_touch`."""
+
+    def __init__(self, facts: Facts, table: TokenTable, watch: Watch) -> None:
+        self.instruction, self.cell, self.operand = array("q"), array("q"), array("q")
+        self.register, self.role, self.flag = array("q"), array("q"), array("q")
+        self.toucher, self.touched, self.block, self.previous = array("q"), array("q"), array("q"), array("q")
+        self.last_block, self.last_cell, self.last_toucher = array("q"), array("q"), array("q")
+
+        self.latest = array("q", [-1]) * len(watch.cells)
+        """For each cell, the instruction that has last touched it so far."""
+        self.function_units = array("q")
+        """The watched units of the function that is being scanned."""
+        is_skipped = array("B", [head.opcode == "BUNDLE" for head in facts.heads])
+        _scan(self, facts.index, facts.parts[0].lines, table, watch, is_skipped)
+
+    def add(
+        self, index: Index, watch: Watch, block: int, instruction: int, cell: int, operand: int, register: int
+    ) -> bool:
+        """Gives whether the cell is watched. The caller then adds the role and the flag."""
+        number = watch.numbers.get(cell)
+        if number == Map.ABSENT:
+            return False
+        self.instruction.append(instruction)
+        self.cell.append(cell)
+        self.operand.append(operand)
+        self.register.append(register)
+        latest = self.latest[number]
+        if latest != instruction:
+            self.toucher.append(instruction)
+            self.touched.append(cell)
+            self.block.append(block)
+            self.previous.append(latest if latest >= index.first_instruction[block] else -1)
+            self.latest[number] = instruction
+        return True
+
+
+@kernel
+def _scan(found: Accesses, index: Index, lines: Lines, table: TokenTable, watch: Watch, is_skipped: array[int]) -> None:
+    for function in range(len(index.first_block) - 1):
+        listed_units = False
+        for block in range(index.first_block[function], index.first_block[function + 1]):
+            first_touch = len(found.toucher)
+            for instruction in range(index.first_instruction[block], index.first_instruction[block + 1]):
+                head = index.head[instruction]
+                if is_skipped[head] or lines.head_traits[head] & HeadTrait.DEBUG:
+                    continue
+                line = index.line(instruction)
+                for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
+                    role = table.role[lines.token[row]]
+                    if role == Role.CLOBBER and not listed_units:
+                        _list_units(found, watch, function)
+                        listed_units = True
+                    if role != Role.NONE:
+                        _scan_operand(found, index, lines, table, watch, block, instruction, row)
+            for touch in range(first_touch, len(found.toucher)):
+                if found.latest[watch.numbers.get(found.touched[touch])] == found.toucher[touch]:
+                    found.last_block.append(block)
+                    found.last_cell.append(found.touched[touch])
+                    found.last_toucher.append(found.toucher[touch])
+
+
+def _list_units(found: Accesses, watch: Watch, function: int) -> None:
+    del found.function_units[0:]
+    first = virtual(function, UNIT)
+    for number in range(len(watch.cells)):
+        if first <= watch.cells[number] < first + UNIT:
+            found.function_units.append(watch.cells[number] - first)
+
+
+def _scan_operand(
+    found: Accesses, index: Index, lines: Lines, table: TokenTable, watch: Watch, block: int, instruction: int, row: int
+) -> None:
+    function = index.block_function[block]
+    operand = index.first_operand[instruction] + row - lines.first_operand[index.line(instruction)]
+    token = lines.token[row]
+    role = table.role[token]
+    if role == Role.CLOBBER:
+        for position in range(len(found.function_units)):
+            unit = found.function_units[position]
+            if not _has_unit(table, token, unit):
+                found.add(index, watch, block, instruction, virtual(function, UNIT + unit), operand, 0)
+    elif table.register[token]:
+        for position in range(table.first_unit[token], table.first_unit[token + 1]):
+            cell = virtual(function, UNIT + table.units[position])
+            found.add(index, watch, block, instruction, cell, operand, table.register[token])
+    else:
+        cell = virtual(function, lines.code[row])
+        found.add(index, watch, block, instruction, cell, operand, cell)
+        if role == Role.READ and lines.head_traits[index.head[instruction]] & HeadTrait.PHI:
+            role = Role.PHI_READ
+    while len(found.role) < len(found.cell):
+        found.role.append(role)
+        found.flag.append(table.flag[token])
+
+
+def _has_unit(table: TokenTable, token: int, unit: int) -> bool:
+    low = table.first_unit[token]
+    high = table.first_unit[token + 1]
+    while low < high:
+        middle = (low + high) >> 1
+        if table.units[middle] == unit:
+            return True
+        if table.units[middle] < unit:
+            low = middle + 1
+        else:
+            high = middle
+    return False
+
+
+@kernel
+def find_implicit_definitions(
+    index: Index, lines: Lines, table: TokenTable, instructions: array[int], functions: array[int], cells: array[int]
+) -> None:
+    """The cells that some instructions define implicitly, and do not call dead."""
+    for number in range(len(instructions)):
+        line = index.line(instructions[number])
+        for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
+            token = lines.token[row]
+            if table.role[token] == Role.IMPLICIT_DEF and not table.flag[token]:
+                for position in range(table.first_unit[token], table.first_unit[token + 1]):
+                    cells.append(virtual(functions[number], UNIT + table.units[position]))
+
+
+def select_within(facts: Facts, instructions: array[int]) -> Selection:
+    """All the operands of some instructions."""
+    selection = Selection()
+    functions = facts.functions_of("Instr", instructions)
+    _select_within(facts.index, facts.parts[0].lines, instructions, functions, selection)
+    return selection
+
+
+@kernel
+def _select_within(
+    index: Index, lines: Lines, instructions: array[int], functions: array[int], selection: Selection
+) -> None:
+    for number in range(len(instructions)):
+        line = index.line(instructions[number])
+        first = lines.first_operand[line]
+        for row in range(first, lines.first_operand[line + 1]):
+            selection.add(index, instructions[number], row - first, row, virtual(functions[number], lines.code[row]))

@@ -1,0 +1,272 @@
+"""Gives the edit rules what they need to compare the functions that a pass has left with those that it was given."""
+
+from __future__ import annotations
+
+import functools
+from array import array
+from collections.abc import Callable
+from itertools import accumulate, chain
+
+from ....engine import Coded, Error, gather, kernel
+from ...hashing import Map
+from ...index import Index, counting, virtual
+from ...mir import header, quotes
+from ...relations import Columns, Inputs
+from ...relations.code import live_ins
+from ..evaluation import EditEvaluation, as_columns
+from ..finishing import Finishing
+from ..history import NOBODY, History
+from ..requests import refusal
+from .accesses import (
+    FLAGS,
+    ROLES,
+    UNIT,
+    Accesses,
+    Reach,
+    TokenTable,
+    Watch,
+    find_implicit_definitions,
+    select_within,
+    units_of,
+)
+
+_FATES = ("written", "reworded", "moved", "erased")
+
+_FRAGILE = ("internal", "renamable")
+
+_COMPARED = ("definition", "reading", "unset_listing", "missing_listing", "false_flag", "source", "flaw")
+"""The input `former_X` of the rules is their output `own_X` on the functions as they were before the pass."""
+
+
+class Fate:
+    WRITTEN, REWORDED, MOVED, ERASED = range(4)
+
+
+class Edited:
+    """The instructions of one side that the pass has touched, and what has become of each."""
+
+    def __init__(self) -> None:
+        self.instruction, self.fate = array("q"), array("q")
+
+    def add(self, instruction: int, fate: int) -> None:
+        self.instruction.append(instruction)
+        self.fate.append(fate)
+
+
+class Review:
+    """The former functions are evaluated only if a rule asks about them, which it does once it has found something."""
+
+    def __init__(self, finishing: Finishing, history: History) -> None:
+        self._rules, self._finishing, self._history = finishing.rules, finishing, history
+        self._new, self._old = finishing.inputs, finishing.former_inputs
+        self._lines = self._new.parts[0].lines
+        self._former: EditEvaluation | None = None
+
+        history.catch_up()
+        self._new_edits, self._old_edits = Edited(), Edited()
+        fates = array("b", [NOBODY]) * len(self._lines)
+        _find_edits(history, self._new.index, self._old.index, fates, self._new_edits, self._old_edits)
+
+        finishing.suppliers |= self._suppliers(self._new, self._new_edits)
+        finishing.suppliers |= {f"former_{name}": functools.partial(self._formerly, name) for name in _COMPARED}
+        finishing.suppliers |= {
+            "new_block": self._new_blocks,
+            "lost_a_member": self._bundles_with_losses,
+            "may_be_lost": self._implicit_definitions,
+            "edited_operand_flag": self._edited_operand_flags,
+            "erased_instr": self._erased,
+            "spelt_definition": self._spelt_definitions,
+        }
+
+    def __enter__(self) -> Review:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._former:
+            self._former.__exit__()
+
+    def watch_registers(self) -> None:
+        """Choose the cells to follow. This comes before any rule about registers."""
+        reach = array("B", [Reach.NO_MORE]) * len(self._new.functions)
+        for relation, extent in (("has_new_block", Reach.ALL_UNITS), ("rerouted", Reach.ALL)):
+            for function in self._finishing.values(relation):
+                reach[function] = extent
+        self._table, self._watch = TokenTable(self._lines), Watch(reach)
+        self._watch.add_named(self._new, self._table, self._new_edits.instruction)
+        self._watch.add_named(self._old, self._table, self._old_edits.instruction)
+        self._watch.add_within_reach(self._new, self._table)
+        if any(reach):
+            _add_listed(self._watch, self._new.index, *self._listings(self._new)[:2])
+        self._watch.close()
+
+    def refuse_unsound(self, culprit: str) -> None:
+        """Raises an error for the first instruction that the pass has made unsound."""
+        self._intruders = self._finishing.rows("intruder")
+        if not (faults := self._finishing.rows("unsound")):
+            return
+        instruction, suspect, register, message = min(faults)
+        facts, history = self._new, self._history
+        cause = message.replace("{register}", facts.register(register) if register else "")
+        place = facts.place("Instr", instruction)
+        blamed = history.culprit(suspect) or history.culprit(history.identity[facts.index.line(instruction)])
+        error = refusal(*blamed, place, cause) if blamed else Error.at(place, f"after {culprit}, {cause}")
+        if suspect >= 0 and (other := facts.function("Instr", instruction).place_of(suspect)).line != place.line:
+            (diagnostic,) = error.diagnostics
+            error = Error.at(place, diagnostic.message, (other, "the edit is here"), *diagnostic.notes)
+        raise error
+
+    # What both sides are given
+
+    def _suppliers(self, inputs: Inputs, edits: Edited) -> dict[str, Callable[[], Columns]]:
+        found = functools.cache(lambda: Accesses(inputs, self._table, self._watch))
+
+        def access() -> Columns:
+            each = found()
+            roles, flags = Coded(ROLES, each.role), Coded(FLAGS, each.flag)
+            return each.instruction, each.cell, each.operand, each.register, roles, flags
+
+        return {
+            "edited": lambda: (edits.instruction, Coded(_FATES, edits.fate)),
+            "identity": lambda: (counting(0, inputs.count("Instr"), "q"), self._identities(inputs)),
+            "access": access,
+            "touch": lambda: (found().toucher, found().touched, found().block, found().previous),
+            "last_touch": lambda: (found().last_block, found().last_cell, found().last_toucher),
+            "listing": functools.partial(self._watched_listings, inputs),
+            "edited_opcode": self._edited_opcodes,
+            "used_opcode": lambda: [[head.opcode for head in self._lines.heads]],
+            "claims": functools.partial(_claims, inputs),
+        }
+
+    def _identities(self, inputs: Inputs) -> array[int]:
+        return gather(self._history.identity, gather(inputs.index.line_at, inputs.index.position))
+
+    def _edited_opcodes(self) -> Columns:
+        heads = set(gather(self._new.index.head, self._new_edits.instruction))
+        heads.update(gather(self._old.index.head, self._old_edits.instruction))
+        return [[self._lines.heads[head].opcode for head in heads]]
+
+    def _listings(self, inputs: Inputs) -> tuple[array[int], array[int], array[int]]:
+        """A block, a cell and a register for each unit of each live-in."""
+        ((blocks, positions, distinct),) = live_ins(inputs)
+        units = [units_of(self._lines.target, entry.name, entry.lanes) for entry in distinct]
+        firsts, joined = array("q", accumulate(map(len, units), initial=0)), array("q", chain.from_iterable(units))
+        owners, cells, entries = array("q"), array("q"), array("q")
+        _spread_units(inputs.index, blocks, positions, firsts, joined, owners, cells, entries)
+        return owners, cells, gather(array("q", [entry.code for entry in distinct]), entries)
+
+    def _watched_listings(self, inputs: Inputs) -> Columns:
+        columns, rows = self._listings(inputs), array("q")
+        _find_watched(self._watch, columns[1], rows)
+        return [gather(column, rows) for column in columns]
+
+    # What only the new side is given
+
+    def _formerly(self, name: str) -> Columns:
+        if not self._former:
+            self._former = EditEvaluation(self._rules, self._old, self._suppliers(self._old, self._old_edits))
+        return as_columns(self._former.rows(f"own_{name}"))
+
+    def _new_blocks(self) -> Columns:
+        known = self._old.blocks_by_key.look_up(self._new.index.block_key)
+        return [[block for block, old in enumerate(known) if old == Map.ABSENT]] if Map.ABSENT in known else []
+
+    def _erased(self) -> Columns:
+        pairs = zip(self._old_edits.instruction, self._old_edits.fate, strict=True)
+        return [[self._old.index.line(instruction) for instruction, fate in pairs if fate == Fate.ERASED]]
+
+    def _bundles_with_losses(self) -> Columns:
+        index = self._old.index
+        if not index.bundle_member:
+            return []
+        headers = set(Map.of(index.bundle_member, index.bundle_head).look_up(self._old_edits.instruction))
+        return [[index.line(header) for header in headers - {Map.ABSENT}]]
+
+    def _implicit_definitions(self) -> Columns:
+        instructions, cells = self._old_edits.instruction, array("q")
+        functions = self._old.functions_of("Instr", instructions)
+        find_implicit_definitions(self._old.index, self._lines, self._table, instructions, functions, cells)
+        return [cells]
+
+    def _edited_operand_flags(self) -> Columns:
+        operands = select_within(self._new, self._new_edits.instruction)
+        tokens = self._lines.tokens
+        numbers = gather(self._lines.token, operands.row)
+        flags = {number: [flag for flag in tokens[number].flags if flag in _FRAGILE] for number in set(numbers)}
+        if not any(flags.values()):
+            return []
+        rows = zip(operands.instruction, operands.operand, numbers, strict=True)
+        return as_columns([(owner, operand, flag) for owner, operand, number in rows for flag in flags[number]])
+
+    def _spelt_definitions(self) -> Columns:
+        """The implicit definitions that templates name without `dead`. One that is a hole may be any register."""
+        rows = []
+        for instruction, register in self._intruders:
+            template = self._history.template[self._new.index.line(instruction)]
+            opcode, names = self._new.head(instruction).opcode, (self._new.register(register), "")
+            for quoted in quotes.parse_quoted(self._history.templates[template]) if template != NOBODY else ():
+                defined = (each for each in quoted.implicit if "def" in each.flags and "dead" not in each.flags)
+                is_same = quoted.opcodes[0] == opcode or "{" in quoted.opcodes[0]
+                if is_same and any(each.hole or each.text in names for each in defined):
+                    rows.append((instruction, register))
+        return as_columns(rows)
+
+
+def _claims(inputs: Inputs) -> Columns:
+    names = ("tracksRegLiveness", "tiedOpsRewritten")
+    functions = enumerate(inputs.functions)
+    return as_columns([(n, name) for n, each in functions for name in names if header.is_true(each.around, name)])
+
+
+@kernel
+def _find_edits(history: History, new: Index, old: Index, fates: array[int], now: Edited, before: Edited) -> None:
+    """`fates` is by identity. An instruction that is still there and has not been touched gets a negative one."""
+    untouched = NOBODY - 1
+    for instruction in range(len(new.position)):
+        line = new.line(instruction)
+        identity = history.identity[line]
+        fate = untouched
+        if history.template[line] != NOBODY or identity >= history.first_line:
+            fate = Fate.WRITTEN
+        elif history.has_moved[identity]:
+            fate = Fate.MOVED
+        elif line >= history.first_line:
+            fate = Fate.REWORDED
+        fates[identity] = fate
+        if fate != untouched:
+            now.add(instruction, fate)
+    for instruction in range(len(old.position)):
+        fate = fates[old.line(instruction)]
+        if fate != untouched:
+            before.add(instruction, Fate.ERASED if fate == NOBODY else fate)
+
+
+@kernel
+def _spread_units(
+    index: Index,
+    blocks: array[int],
+    positions: array[int],
+    firsts: array[int],
+    units: array[int],
+    owners: array[int],
+    cells: array[int],
+    entries: array[int],
+) -> None:
+    for row in range(len(blocks)):
+        for unit in range(firsts[positions[row]], firsts[positions[row] + 1]):
+            owners.append(blocks[row])
+            cells.append(virtual(index.block_function[blocks[row]], UNIT + units[unit]))
+            entries.append(positions[row])
+
+
+@kernel
+def _add_listed(watch: Watch, index: Index, blocks: array[int], cells: array[int]) -> None:
+    for row in range(len(blocks)):
+        if watch.reach[index.block_function[blocks[row]]] != Reach.NO_MORE:
+            watch.cells.append(cells[row])
+
+
+@kernel
+def _find_watched(watch: Watch, cells: array[int], rows: array[int]) -> None:
+    for row in range(len(cells)):
+        if watch.numbers.get(cells[row]) != Map.ABSENT:
+            rows.append(row)
