@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import functools
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import compress
 
-from ...engine import Error
-from ..index import parents
+from ...engine import Error, gather
+from ..index import Selection, find_rows, parents, select_definitions, virtual
 from ..relations import Columns, Inputs
+from ..tokens import TokenTrait
 from .actions import Firings
 from .evaluation import EditEvaluation, EditRules
 from .requests import Requests
+
+_OVERLAP = "it fires twice, with different values; a phase `until stable` would take them in turn"
 
 
 class Decision(EditEvaluation):
@@ -22,6 +27,8 @@ class Decision(EditEvaluation):
         self.suppliers: dict[str, Callable[[], Columns]] = {
             "head_requests": requests.head_requests,
             "edited_operand": self._edited_operands,
+            "edited_use": self._edited_uses,
+            "erased_definition": self._erased_definitions,
             "new_block_rank": lambda: _ranked(self.keys.made["Block"], self.keys.naming_order),
             "code_rank": lambda: _ranked(self._crowded, self.keys.order),
         }
@@ -40,6 +47,50 @@ class Decision(EditEvaluation):
                 operands.extend(batch.columns[0])
         return operands, parents(self.inputs.index.first_operand, operands)
 
+    def _edited_uses(self) -> Columns:
+        operands, rows, lines = self._edited_operands()[0], array("q"), self.inputs.parts[0].lines
+        find_rows(self.inputs.index, self.inputs.parts[0], array("q", operands), rows)
+        functions = self.inputs.functions_of("Operand", array("q", operands))
+        traits = gather(lines.token_traits, gather(lines.token, rows))
+        is_use = [own & (TokenTrait.VIRTUAL | TokenTrait.DEFINES) == TokenTrait.VIRTUAL for own in traits]
+        registers = map(virtual, functions, gather(lines.code, rows))
+        return list(compress(operands, is_use)), list(compress(registers, is_use))
+
+    def _erased_definitions(self) -> Columns:
+        defined, erased = Selection(), array("q", self.requests.columns("erase")[1])
+        self.inputs.functions_of("Instr", erased)  # Raises LookupError for a number that stands for nothing.
+        select_definitions(self.inputs.index, self.inputs.parts[0], erased, defined)
+        return [defined.key]
+
+    def deferred(self) -> list[int]:
+        """A request of each firing that overlaps an earlier one of its own rule.
+
+        Firings take their turns in the order of their arguments, which for things in the IR is layout order.
+        """
+        wishes: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+        some_request = {}
+        for topic, request, _, wish in self.rows("contender"):
+            firing = self.requests.firing(request)
+            wishes[firing].append((topic, wish))
+            some_request[firing] = request
+        granted: dict[tuple[int, int], int] = {}
+        deferred = []
+        for firing in sorted(wishes, key=self._turn):
+            owner = firing[0]
+            if any(granted.get((owner, topic), wish) != wish for topic, wish in wishes[firing]):
+                deferred.append(some_request[firing])
+            else:
+                granted |= {(owner, topic): wish for topic, wish in wishes[firing]}
+        return deferred
+
+    def _turn(self, firing: tuple[int, int]) -> tuple[object, ...]:
+        owner, row = firing
+        heads = self.requests.firings[owner].heads
+        arguments = [
+            (kind, column[row]) for head in heads for kind, column in zip(head.kinds, head.columns, strict=True)
+        ]
+        return owner, self.keys.flattened(arguments)
+
     def placements(self) -> list[tuple[int, str, int, int, int, int]]:
         """The rows of `put`, by request."""
         self._crowded = self.values("crowded_code")
@@ -50,10 +101,13 @@ def _ranked(keys: Sequence[int], order: Callable[[int], tuple[object, ...]]) -> 
     return sorted(keys, key=order), range(len(keys))
 
 
-def decide(rules: EditRules, inputs: Inputs, firings: list[Firings]) -> Decision:
-    """Drop the firings that a higher priority contradicts. Raises `Error` if the others cannot all be applied."""
+def decide(rules: EditRules, inputs: Inputs, firings: list[Firings], repeats: bool) -> Decision:
+    """Drop the firings that a higher priority contradicts. Raises `Error` if the others cannot all be applied.
+
+    In a phase that `repeats`, the firings of one rule that overlap wait for later rounds.
+    """
     decision = Decision(rules, inputs, Requests(inputs, firings))
-    while overruled := decision.values("overruled"):
+    while overruled := decision.values("overruled") or (decision.deferred() if repeats else []):
         with decision:
             decision = Decision(rules, inputs, decision.requests.without(overruled))
     requests = decision.requests
@@ -69,7 +123,7 @@ def decide(rules: EditRules, inputs: Inputs, firings: list[Firings]) -> Decision
 
 def _conflict(requests: Requests, problem: str, earlier: int, later: int) -> Error:
     first, second = sides = sorted(map(requests.batch, (earlier, later)), key=lambda batch: batch.rule.place)
-    advice = "it fires twice, with different values" if first.rule == second.rule else "give one a higher priority"
+    advice = _OVERLAP if first.rule == second.rule else "give one a higher priority"
     message = f"{first.name} by {first.rule} and {second.name} by {second.rule} {problem} here; {advice}"
     notes = dict.fromkeys((side.rule.place, f"asks for {side.name}") for side in sides)
     return Error.at(requests.place(later), message, *notes)

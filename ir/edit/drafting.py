@@ -14,6 +14,7 @@ from ..index import FUNCTION_SHIFT, parents, virtual
 from ..lines import Added, Kind, Unreadable
 from ..relations import Inputs
 from .bundles import Bundles
+from .carrying import Replacement, carry_over
 from .deciding import Decision
 from .evaluation import EditRules
 from .history import NOBODY, single_runs
@@ -61,6 +62,8 @@ class Drafting:
         self._bundles = Bundles(self._facts, writer, self._edits)
         self._becomes: dict[int, Run] = {}
         """The lines that stand for each instruction that changes."""
+        self._donors: dict[int, int] = {}
+        """The reworded line of each instruction that also goes away."""
         self._in_blocks: list[_InBlock] = []
         self._new_codes: dict[int, int] = {}
         self.touched: list[tuple[int, int]] = []
@@ -120,7 +123,9 @@ class Drafting:
             self._requests.refuse(error.request, error.message)
         except Unreadable as error:
             self._requests.refuse(requests[error.position], error.message)
-        self._becomes.update(zip(changes, zip(*added, strict=True), strict=True))
+        reworded = dict(zip(changes, zip(*added, strict=True), strict=True))
+        self._donors = {each: reworded[each][0] for each in reworded.keys() & self._becomes.keys()}
+        self._becomes = reworded | self._becomes
 
     def _changes(self, batch: Batch, instructions: array[int]) -> list[Change]:
         subjects, values = batch.columns[0], batch.columns[-1]
@@ -163,6 +168,13 @@ class Drafting:
                 self._becomes[anchor] = run
             else:
                 self._put(side, anchor, run, tier, rank)
+        line, donors = self._facts.index.line, self._donors
+        replacements = [
+            Replacement(request, anchor, donors.get(anchor) or line(anchor), self._becomes[anchor])
+            for request, side, anchor in zip(requests, sides, anchors, strict=True)
+            if side == "instead"
+        ]
+        self._becomes |= carry_over(self._decision, self._writer, replacements)
 
     def _write_code(self, requests: array[int], sides: list[str], anchors: list[int], codes: list[int]) -> Added:
         """A new instruction takes its indentation, debug location and origin from the one that it goes beside."""
@@ -227,7 +239,7 @@ class Drafting:
         """What moves is the instruction as the other actions have left it."""
         for request, side, anchor, instruction, tier, rank in placements:
             line = self._facts.index.line(instruction)
-            self._writer.history.note_move(request, line, line + 1)
+            self._writer.history.note_move(request, line)
             self._put(side, anchor, self._becomes.get(instruction, (line, line + 1)), tier, rank)
             self._becomes[instruction] = NOTHING
 

@@ -18,6 +18,7 @@ from .line_edits import are_alike
 from .losses import Losses
 from .naming import name_new_things
 from .reports import findings, naming_nothing
+from .substituting import Substituting
 from .upkeep import Upkeep
 from .writer import Writer
 
@@ -63,17 +64,19 @@ class Editor:
         lines = self._writer.lines
         return function if function.lines is lines else dataclasses.replace(function, lines=lines)
 
-    def apply(self, inputs: Inputs, firings: list[Firings]) -> Outcome:
+    def apply(self, inputs: Inputs, firings: list[Firings], repeats: bool = False) -> Outcome:
         """Apply one round's actions, all at once."""
         writer, first_line = self._writer, len(self._writer.lines)
         self._require_room(inputs, firings)
-        with naming_nothing(firings), decide(self._rules, inputs, firings) as decision:
+        with naming_nothing(firings), decide(self._rules, inputs, firings, repeats) as decision:
             requests = decision.requests
             drafting = Drafting(self._rules, decision, name_new_things(decision, writer), writer)
             draft = drafting.draft()
             upkeep = Upkeep(self._rules, decision, draft, drafting.templates, writer, first_line)
             with upkeep.evaluation:
                 functions = upkeep.functions()
+            substituting = Substituting(decision, drafting.templates, writer, first_line)
+            functions = substituting.functions(draft.numbers, functions)
         self._losses.note(inputs, requests, drafting.touched)
         self._losses.note(draft.inputs, requests, upkeep.erased)
         changed = {}
@@ -110,6 +113,10 @@ class Editor:
             functions[number] = dataclasses.replace(new, former=old.former)
 
         lines = self._writer.lines.without_marks()
+        if lines.form == "ll":
+            from .ll.finishing import without_use_lists
+
+            tail = without_use_lists(tail)
         after = Module(before.file, [dataclasses.replace(function, lines=lines) for function in functions], tail)
         if lines.form == "ll" and is_whole:
             from .ll.finishing import note_declarations

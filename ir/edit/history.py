@@ -67,14 +67,21 @@ class History:
         self.catch_up()
         _blame_runs(self.identity, self.cause, self._first_request, array("q", requests), *runs)
 
-    def note_move(self, request: int, first: int, end: int) -> None:
+    def note_cause(self, request: int, line: int) -> None:
         self.catch_up()
-        for identity in self.identity[first:end]:
-            self.has_moved[identity] = True
-            self.cause[identity] = self._first_request + request
+        self.cause[self.identity[line]] = self._first_request + request
+
+    def note_copy(self, original: int, copy: int) -> None:
+        self.catch_up()
+        self.identity[copy], self.template[copy] = self.identity[original], self.template[original]
+
+    def note_move(self, request: int, line: int) -> None:
+        self.note_cause(request, line)
+        self.has_moved[self.identity[line]] = True
 
     def request_of(self, line: int) -> int:
         """The request of this round that has touched a line. It is negative if there is none."""
+        self.catch_up()
         return self.cause[self.identity[line]] - self._first_request
 
     def culprit(self, identity: int) -> tuple[Rule, str] | None:

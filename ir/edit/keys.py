@@ -85,7 +85,7 @@ class Keys:
         """Templates sort by the values in their holes. What exists comes before what is new."""
         if key not in self._orders:
             signature, *values = self.rows[key]
-            self._orders[key] = *self._flattened(zip(signature.kinds, values, strict=True)), "", signature.template
+            self._orders[key] = *self.flattened(zip(signature.kinds, values, strict=True)), "", signature.template
         return self._orders[key]
 
     def naming_order(self, key: int) -> tuple[Any, ...]:
@@ -97,9 +97,9 @@ class Keys:
                 words.append(pair[1])
             else:
                 things.append(pair)
-        return self._flattened(things), words[1:], words[:1]
+        return self.flattened(things), words[1:], words[:1]
 
-    def _flattened(self, values: Iterable[tuple[str, Any]]) -> list[Any]:
+    def flattened(self, values: Iterable[tuple[str, Any]]) -> list[Any]:
         flat: list[Any] = []
         for kind, value in values:
             if kind in KEYED and value < 0:

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 from ...engine import Error, Span
 from ..errors import Malformed
 from ..facts import PLACES, Facts
-from ..index import counting
+from ..index import FUNCTION_SHIFT, counting, virtual
 from ..relations import Columns
+from ..tokens import TokenTrait
 from .actions import GLOBAL_ACTIONS, Firings, Rule
 
 T = TypeVar("T")
@@ -57,6 +58,11 @@ class Requests:
     def batch(self, request: int) -> Batch:
         return self.batches[bisect.bisect(self.firsts, request) - 1]
 
+    def firing(self, request: int) -> tuple[int, int]:
+        """The position of its rule's firings, and its row there."""
+        batch = self.batch(request)
+        return batch.owner, request - batch.requests.start
+
     def columns(self, action: str) -> list[Any]:
         """The number of each request for an action, and then its arguments."""
         joined: list[Any] = []
@@ -87,6 +93,8 @@ class Requests:
     def locate(self) -> None:
         """Find each request's function, and make sure that all its arguments are in that."""
         for batch in self.batches:
+            if batch.kinds[0] == "Reg" and min(batch.columns[0]) < virtual(0, 0):
+                raise Error.at(batch.rule.place, f"{batch.name} takes a virtual register or a value that exists")
             self.functions += self._functions_of(batch.kinds[0], batch.columns[0])
         for batch in self.batches:
             for kind, column in list(zip(batch.kinds, batch.columns, strict=True))[1:]:
@@ -97,6 +105,8 @@ class Requests:
         return self.functions[batch.requests.start : batch.requests.stop]
 
     def _functions_of(self, kind: str, values: Sequence[int]) -> array[int]:
+        if kind == "Reg":
+            kind, values = "Function", [(register >> FUNCTION_SHIFT) - 1 for register in values]
         if kind == "Block" and values and min(values) < 0:
             values = [self._home(block) for block in values]
         return self.facts.functions_of(kind, values if isinstance(values, array) else array("q", values))
@@ -122,6 +132,9 @@ class Requests:
     def place(self, request: int) -> Span:
         batch = self.batch(request)
         kind, subject = batch.kinds[0], batch.columns[0][request - batch.requests.start]
+        if kind == "Reg":
+            named = self.facts.select(TokenTrait.VIRTUAL, among=array("q", [subject])).instruction
+            kind, subject = ("Instr", named[0]) if named else ("Function", self._functions_of(kind, [subject])[0])
         return self.facts.place(kind, self._home(subject) if kind == "Block" else subject)
 
     def earliest(self, faults: Iterable[tuple[int, T]]) -> tuple[int, T]:

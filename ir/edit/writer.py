@@ -11,6 +11,7 @@ from ..errors import Malformed
 from ..facts import Facts
 from ..lines import Added, Kind, Lines, Texts, Unreadable
 from ..module import Function
+from .carrying import Estate
 from .history import History
 from .names import Names
 from .templates import Templates
@@ -115,6 +116,8 @@ class Writer(ABC):
     title: str
     """The format's name in messages."""
 
+    estate: Estate
+
     # Names
 
     @abstractmethod
@@ -141,6 +144,14 @@ class Writer(ABC):
     @abstractmethod
     def reworded(self, line: int, changes: list[Change]) -> str:
         """The text of an instruction with some changes. Raises `Rejected`."""
+
+    @abstractmethod
+    def register_in(self, value: str) -> str:
+        """The name of the register that a value is, or is a part of. Any other value is left as it is."""
+
+    @abstractmethod
+    def with_value(self, use: str, value: str) -> str:
+        """An operand that reads a register, once that has become a value. Raises `Malformed`."""
 
     @abstractmethod
     def retargeted(self, line: int, blocks: dict[int, str]) -> str:

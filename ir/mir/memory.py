@@ -56,14 +56,32 @@ def pointer_bits(embedded: str, architecture: str) -> Mapping[int, int]:
     return _USUAL_POINTERS.get(architecture, {})
 
 
-def memory_operands(text: str, pointers: Mapping[int, int]) -> list[MemoryOperand]:
+def split(text: str) -> list[str]:
+    """Each memory operand, in its brackets."""
     found, depth, start = [], 0, 0
     for bracket in _BRACKET.finditer(text):
         if bracket[0] == "(" and (depth := depth + 1) == 1:
-            start = bracket.end()
+            start = bracket.start()
         elif bracket[0] == ")" and (depth := depth - 1) == 0:
-            found.append(_parse(text[start : bracket.start()], pointers))
+            found.append(text[start : bracket.end()])
     return found
+
+
+def memory_operands(text: str, pointers: Mapping[int, int]) -> list[MemoryOperand]:
+    return [_parse(each[1:-1], pointers) for each in split(text)]
+
+
+def without_promises(operand: str, keeps_size: bool) -> str:
+    """What a memory operand demands of any access: its volatility, its ordering and its address space."""
+    if not (parts := _OPERAND.match(operand[1:-1])):
+        return operand
+    flags = [flag for flag in _FLAG.findall(parts["flags"]) if flag not in ("dereferenceable", "invariant")]
+    demands = parts.string[parts.start("kinds") : parts.start("type") - 1] if parts["type"] else ""
+    is_sized = parts["type"] and (keeps_size or parts["ordering"])
+    size = f"({parts['type']})" if is_sized else "unknown-size"
+    alignment = "" if parts["ordering"] else ", align 1"
+    space = "".join(f", {name} {number}" for name, number in _NUMBERED.findall(parts["rest"]) if name == "addrspace")
+    return f"({' '.join([*flags, demands.strip() or parts['kinds'], size])}{alignment}{space})"
 
 
 def _parse(text: str, pointers: Mapping[int, int]) -> MemoryOperand:

@@ -89,7 +89,7 @@ class PassRun:
                     title = f"{heading}, round {number}" if repeats else heading
                     if is_editing:
                         round = Round(
-                            title, evaluation, phase, firings, *self._edit().apply(evaluation.inputs, firings)
+                            title, evaluation, phase, firings, *self._edit().apply(evaluation.inputs, firings, repeats)
                         )
                     else:
                         round = Round(

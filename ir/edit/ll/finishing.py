@@ -78,3 +78,8 @@ def declarations(finishing: Finishing, module: Module) -> Iterator[str]:
         is_known = unquote(name[1:]) in function.outside.callees
         if not (is_known or mention.search(function.outside.text) or mention.search(module.tail)):
             yield 2 * function.newline() + shape.declaration()
+
+
+def without_use_lists(text: str) -> str:
+    """A `uselistorder` directive only reproduces an order in memory, and any edit may outdate it."""
+    return re.sub(r"(?m)^[ \t]*uselistorder(?:_bb)?\s.*\n?", "", text) if "uselistorder" in text else text

@@ -13,6 +13,10 @@ from ...ll.lines import statements_in
 from ..names import Group
 from ..templates import Templates, escaped, formatted
 
+FOR_CALLS = "for calls "
+"""This stands ahead of a debug location that only calls get."""
+
+_CALL = re.compile(r"(?:[^=(]*=\s*)?(?:\w*tail\s+)?(?:call|invoke)\s")
 _COMMENT = re.compile(r'(?>[^";]|"[^"]*")*+')
 
 _NOTHING = "\0"
@@ -81,6 +85,8 @@ def _located(statement: str, location: str) -> str:
     before_comment = _COMMENT.match(statement, last_line)
     assert before_comment
     code = statement[: before_comment.end()].rstrip()
+    if location.startswith(FOR_CALLS):
+        location = location.removeprefix(FOR_CALLS) if _CALL.match(statement) else ""
     if not location or not code or code.startswith("#") or "!dbg" in code:
         return statement
     return f"{code}, !dbg {location}{statement[len(code) :]}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ...errors import Malformed
 from ...facts import Facts
@@ -18,7 +18,11 @@ from ...module import Function
 from ..names import Names
 from ..templates import Templates
 from ..writer import Change, PhiInputs, Rejected, Writer
-from .templates import IRTemplates
+from .estate import ALIGNMENT, ORDERING, IREstate
+from .templates import FOR_CALLS, IRTemplates
+
+if TYPE_CHECKING:
+    from ...ll.procedure import Procedure
 
 _HINT = re.compile(rf"%?({PLAIN_NAME.pattern}?)(?:\.[0-9]+)*", re.ASCII)
 _SERIAL = re.compile(r"^(\d+)(%.+?)(?:\.([0-9]{1,18}))?$", re.MULTILINE)
@@ -33,6 +37,7 @@ class IRWriter(Writer):
 
     def __init__(self, lines: IRLines) -> None:
         super().__init__(lines)
+        self.estate = IREstate(lines, _with_change)
         self._unused: dict[tuple[str, str], int] = {}
         self._names_seen = 0
 
@@ -70,10 +75,13 @@ class IRWriter(Writer):
     # Instructions
 
     def surroundings(self, function: Function, line: int | None) -> tuple[str, str]:
+        """Where there is no location to take, a call gets line 0 of its function, as LLVM demands that it has one."""
+        scope = cast("Procedure", function).annotations.get("dbg")
+        nowhere = f"{FOR_CALLS}!DILocation(line: 0, scope: {scope})" if scope else ""
         if line is None:
-            return "  ", ""
+            return "  ", nowhere
         location = self.lines.annotations(line).get("dbg", "") if self.lines.may_be_annotated(line) else ""
-        return self.lines.indentation(line) or "  ", location
+        return self.lines.indentation(line) or "  ", location or nowhere
 
     def reworded(self, line: int, changes: list[Change]) -> str:
         operands = {}
@@ -88,6 +96,12 @@ class IRWriter(Writer):
             except Malformed as error:
                 raise Rejected(change, error.message) from None
         return text
+
+    def register_in(self, value: str) -> str:
+        return value
+
+    def with_value(self, use: str, value: str) -> str:
+        return value
 
     def retargeted(self, line: int, blocks: dict[int, str]) -> str:
         return self.lines.spliced(line, blocks)
@@ -135,6 +149,10 @@ def _with_change(text: str, action: str, word: str) -> str:
     start, end = parsed.flags_start, parsed.flags_end
     head = text[start:end]
     match action:
+        case "erase_annotation" if word == "align":
+            return ALIGNMENT.sub("", text, count=1)
+        case "clear_instr_flag" if word == "atomic" and word in parsed.flags:
+            return re.sub(r"\s+atomic\b", "", ORDERING.sub("", text, count=1), count=1)
         case "erase_annotation":
             start, _, end = parsed.annotations.get(word, (0, 0, 0))
             head = ""

@@ -72,6 +72,6 @@ def copy_format(token: Token, added: tuple[str, ...], is_result: bool) -> str:
         kept.discard("undef")
     register = operands.register(name, token.sub_register, token.register_class, "")
     if defines and token.kind == "virtual" and not token.register_class:
-        register += "{2}"
+        return operands.flagged(register + "{2}", kept.union(added), is_result)
     suffix = "" if "tied-def" in token.suffix else escaped(token.suffix)
     return operands.flagged(register + suffix, kept.union(added), is_result)

@@ -11,6 +11,7 @@ from ...mir import operands
 from ...target import Target
 from ...tokens import Token
 from .operands import defaults, describe, implicit_operands, role
+from .values import physical_part
 
 _MEMORY = re.compile(r'(?>"[^"]*"|[^:"]|:(?!:))*+::(.*)', re.DOTALL)
 
@@ -71,6 +72,22 @@ class Parts:
         else:
             self.arguments[index - len(self.results)] = text
 
+    def set_value(self, index: int, text: str) -> None:
+        """A register takes over what the place demands: that it is implicit, a definition, early or tied."""
+        old = self.token(index)
+        self.set_operand(index, text)
+        new = self.token(index)
+        if new.kind not in ("physical", "virtual"):
+            if "tied-def" in old.suffix:
+                raise Malformed(f"'{old.text}' is tied to a result, so it must stay a register")
+            return
+        demanded = {"implicit", "def", "early-clobber"}.intersection(old.flags)
+        if "implicit" in new.flags or (demanded <= set(new.flags) and "tied-def" not in old.suffix):
+            return
+        suffix = old.suffix if "tied-def" in old.suffix else new.suffix
+        register = operands.register(new.name, new.sub_register, new.register_class, suffix)
+        self.set_operand(index, operands.flagged(register, demanded.union(new.flags), index < len(self.results)))
+
     def erase_operands(self, indices: set[int]) -> None:
         self.arguments = [text for index, text in enumerate(self.arguments, len(self.results)) if index not in indices]
         self.results = [text for index, text in enumerate(self.results) if index not in indices]
@@ -84,15 +101,18 @@ class Parts:
         register = operands.register(token.name, token.sub_register, token.register_class, token.suffix)
         self.set_operand(index, operands.flagged(register, flags, index < len(self.results)))
 
-    def set_register(self, index: int, register: str) -> None:
+    def set_register(self, index: int, register: str, target: Target) -> None:
         """The operand keeps its flags, its sub-register, and its tie or type. A definition comes with its class."""
         token = self.token(index)
         name, _, register_class = register.partition(":")
-        is_virtual = name.startswith("%")
-        if token.sub_register and not is_virtual:
-            raise Malformed(f"'{token.text}' is a part of a register; name that part of {name} with set_operand")
+        register_class, bracket, type = register_class.partition("(")
+        is_virtual, part = name.startswith("%"), token.sub_register
+        if token.kind not in ("physical", "virtual") and token.name not in ("$noreg", "_"):
+            token = operands.read_operand(name)
+        if part and not is_virtual:
+            name, part = physical_part(target, name, part), ""
         suffix = token.suffix if is_virtual or "tied-def" in token.suffix else ""
-        text = operands.register(name, token.sub_register, register_class, suffix)
+        text = operands.register(name, part, register_class, bracket + type or suffix)
         self.set_operand(index, operands.flagged(text, token.flags, index < len(self.results)))
 
     def set_opcode(self, opcode: str, target: Target) -> None:
@@ -100,14 +120,14 @@ class Parts:
         tokens = list(map(operands.read_operand, self.arguments))
         explicit = [token for token in tokens if "implicit" not in token.flags]
         stale = defaults(describe(target, self.opcode)).keys() - defaults(describe(target, opcode)).keys()
-        stale |= {(part, is_def) for name, is_def in stale for part in _parts_of(target, name)}
+        stale |= {(part, is_def) for name, is_def in stale for part in parts_of(target, name)}
         kept = tuple(token.text for token in tokens if "implicit" in token.flags and role(token) not in stale)
         argument_count = sum(token.kind != "mask" for token in explicit)
         implicit = implicit_operands(target, opcode, len(self.results), argument_count, kept)
         self.opcode, self.arguments = opcode, [token.text for token in explicit] + implicit
 
 
-def _parts_of(target: Target, name: str) -> list[str]:
+def parts_of(target: Target, name: str) -> list[str]:
     """llc prints some implicit operands narrowed to a part of their register."""
     register = target.register(name)
     return list(register.parts.values()) if register else []

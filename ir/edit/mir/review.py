@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from array import array
 from collections.abc import Callable
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 
 from ....engine import Coded, Error, gather, kernel
 from ...hashing import Map
@@ -26,13 +26,11 @@ from .accesses import (
     TokenTable,
     Watch,
     find_implicit_definitions,
-    select_within,
     units_of,
 )
+from .written import Written
 
 _FATES = ("written", "reworded", "moved", "erased")
-
-_FRAGILE = ("internal", "renamable")
 
 _COMPARED = ("definition", "reading", "unset_listing", "missing_listing", "false_flag", "source", "flaw")
 """The input `former_X` of the rules is their output `own_X` on the functions as they were before the pass."""
@@ -73,7 +71,6 @@ class Review:
             "new_block": self._new_blocks,
             "lost_a_member": self._bundles_with_losses,
             "may_be_lost": self._implicit_definitions,
-            "edited_operand_flag": self._edited_operand_flags,
             "erased_instr": self._erased,
             "spelt_definition": self._spelt_definitions,
         }
@@ -125,7 +122,8 @@ class Review:
             roles, flags = Coded(ROLES, each.role), Coded(FLAGS, each.flag)
             return each.instruction, each.cell, each.operand, each.register, roles, flags
 
-        return {
+        is_checked = [fate != Fate.ERASED for fate in edits.fate]
+        return Written(inputs, array("q", compress(edits.instruction, is_checked))).suppliers() | {
             "edited": lambda: (edits.instruction, Coded(_FATES, edits.fate)),
             "identity": lambda: (counting(0, inputs.count("Instr"), "q"), self._identities(inputs)),
             "access": access,
@@ -186,16 +184,6 @@ class Review:
         functions = self._old.functions_of("Instr", instructions)
         find_implicit_definitions(self._old.index, self._lines, self._table, instructions, functions, cells)
         return [cells]
-
-    def _edited_operand_flags(self) -> Columns:
-        operands = select_within(self._new, self._new_edits.instruction)
-        tokens = self._lines.tokens
-        numbers = gather(self._lines.token, operands.row)
-        flags = {number: [flag for flag in tokens[number].flags if flag in _FRAGILE] for number in set(numbers)}
-        if not any(flags.values()):
-            return []
-        rows = zip(operands.instruction, operands.operand, numbers, strict=True)
-        return as_columns([(owner, operand, flag) for owner, operand, number in rows for flag in flags[number]])
 
     def _spelt_definitions(self) -> Columns:
         """The implicit definitions that templates name without `dead`. One that is a hole may be any register."""

@@ -14,7 +14,7 @@ from ...holes import HOLE, hole_names
 from ...index import virtual
 from ...mir import operands, quotes
 from ...mir.quotes import QuotedInstruction, QuotedOperand
-from ...tokens import Cache, TokenTrait
+from ...tokens import Cache, Token, TokenTrait
 from ..names import Group, Names
 from ..templates import Templates, escaped, formatted
 from .operands import copy_format, implicit_operands
@@ -142,9 +142,14 @@ class MachineTemplates(Templates):
             return [f":{rows[register][1]}" if register < 0 else "" for register in registers]
         stating = self._class_tokens.look_up(array("q", registers))
         return [
-            f":{rows[register][1]}" if register < 0 else f":{tokens[token].register_class}" if token >= 0 else ""
+            f":{rows[register][1]}" if register < 0 else _stated(tokens[token]) if token >= 0 else ""
             for register, token in zip(registers, stating, strict=True)
         ]
+
+
+def _stated(token: Token) -> str:
+    """A register's class, and its type if it is one of GlobalISel's."""
+    return f":{token.register_class}{'' if 'tied-def' in token.suffix else token.suffix}"
 
 
 _flag_words = Cache[str, str](lambda flags: f"{flags.strip()} " if flags.strip() else "")

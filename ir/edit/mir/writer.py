@@ -9,11 +9,14 @@ from typing import Any
 from ...errors import Malformed
 from ...facts import Facts
 from ...lines import Kind, Lines
-from ...mir import header, labels
+from ...mir import header, labels, operands
 from ...module import Function
+from ...target import Target
 from ..names import Names
 from ..templates import Templates
 from ..writer import Change, PhiInputs, Rejected, Writer
+from . import values
+from .estate import MachineEstate
 from .parts import Parts
 from .templates import MachineTemplates
 
@@ -29,6 +32,7 @@ class MachineWriter(Writer):
 
     def __init__(self, lines: Lines) -> None:
         super().__init__(lines)
+        self.estate = MachineEstate(lines)
         self.new_classes: dict[int, dict[int, str]] = defaultdict(dict)
         """For each function's scope, the class of each register that the pass has made."""
         self._highest_listed: dict[int, int] = {}
@@ -82,7 +86,7 @@ class MachineWriter(Writer):
         before = parts.text()
         for change in sorted(changes, key=lambda change: (change.action in _FLAG_ACTIONS, change)):
             try:
-                _make(change, parts)
+                _make(change, parts, self.lines.target)
             except Malformed as error:
                 raise Rejected(change, error.message) from None
         parts.erase_operands({change.operand for change in changes if change.action == "erase_operand"})
@@ -92,6 +96,12 @@ class MachineWriter(Writer):
             except Malformed as error:
                 raise Rejected(change, error.message) from None
         return self.lines.part(line) if parts.text() == before else parts.text()
+
+    def register_in(self, value: str) -> str:
+        return operands.read_operand(value).name
+
+    def with_value(self, use: str, value: str) -> str:
+        return values.with_value(self.lines.target, use, value)
 
     def retargeted(self, line: int, blocks: dict[int, str]) -> str:
         """An operand keeps its `target-flags(...)`."""
@@ -133,13 +143,13 @@ class MachineWriter(Writer):
         return f"{name}:{register_class}{result.suffix}", ""
 
 
-def _make(change: Change, parts: Parts) -> None:
+def _make(change: Change, parts: Parts, target: Target) -> None:
     action, index, value, _ = change
     match action:
         case "set_operand":
-            parts.set_operand(index, value)
+            parts.set_value(index, value)
         case "set_register":
-            parts.set_register(index, value)
+            parts.set_register(index, value, target)
         case "set_flag":
             parts.set_flags(index, {*parts.token(index).flags, value})
         case "clear_flag":
@@ -148,5 +158,7 @@ def _make(change: Change, parts: Parts) -> None:
             parts.flags.append(value)
         case "clear_instr_flag" if value in parts.flags:
             parts.flags.remove(value)
+        case "erase_annotation" if value == "memory":
+            parts.memory = ""
         case "erase_annotation":
             parts.annotations.pop(value, None)

@@ -1,0 +1,151 @@
+"""What a rule leaves unsaid is carried over, kept true or refused. LLVM verifies every result."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import mirlog
+
+import llvm
+from helpers import function
+
+EDITS = Path(__file__).with_name("edits")
+TRACKED = "tracksRegLiveness: true\n"
+
+
+def given(name):
+    return (EDITS / name).read_text()
+
+
+@pytest.fixture
+def edit(tmp_path):
+    def run(rules, text):
+        (path := tmp_path / "pass.dl").write_text(rules)
+        target = {} if "x86_64" in text else {"mcpu": "gfx900"}
+        result = mirlog.Pipeline(path).run(mirlog.parse(text, **target)).module.text()
+        if "body:" in text:
+            llvm.normalized(result, **target)
+        return " / ".join(line.strip() for line in result.split("\n"))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("sub_register.mir", "COPY %0.sub1"),
+        ("memory_operand.mir", "GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec :: (volatile load (s32), addr"),
+        ("kill_flag.mir", "1, %0, implicit $exec / %3:vgpr_32 = V_ADD_U32_e32 %2, killed %0"),
+        ("kill_twice.mir", "1, $vgpr0, implicit $exec / $vgpr1 = V_ADD_U32_e32 killed $vgpr0"),
+        ("live_ins.mir", "bb.1: / liveins: $sgpr4 / $sgpr5 ="),
+        ("bundle_header.mir", "BUNDLE implicit-def $vgpr0, implicit-def $vgpr5, implicit $vgpr2_vgpr3"),
+        ("bypass.mir", "PHI %2, %bb.2, %0, %bb.0"),
+        ("add_zero.ll", "{ / ret i32 %x / }"),
+        ("same_load.ll", "load atomic volatile i32, ptr %p seq_cst, align 4 / %v = load <4 x i32>, ptr %q, align 1"),
+    ],
+)
+def test_what_is_unsaid_stays_true(edit, name, expected):
+    assert expected in edit(given(name.partition(".")[0] + ".dl"), given(name))
+
+
+@pytest.mark.parametrize(
+    ("rules", "name", "message"),
+    [
+        ("clobber_scc", "clobber_scc.mir", "S_LSHL_B32 also defines $scc, which is live here: S_CSELECT_B32 reads it"),
+        ("tied", "tied.mir", "operand 3 of V_MAC_F32_e32 is tied to operand 0"),
+        ("never_defined", "never_defined.mir", "nothing defines %1"),
+        ("misspelt_flag", "misspelt_flag.mir", "'nofpexept' is not a flag"),
+        ("wrong_cpu", "add_e64.mir", "gfx900 has no instruction V_LDEXP_F32_e32"),
+        ("split_edges", "indirect.ll", "branches indirectly"),
+    ],
+)
+def test_a_wrong_edit_names_its_rule(edit, rules, name, message):
+    with pytest.raises(mirlog.Error, match=rf"pass.dl:\d cannot be applied: .*{re.escape(message)}"):
+        edit(given(f"{rules}.dl"), given(name))
+
+
+@pytest.mark.parametrize(
+    ("rules", "name", "options", "expected"),
+    [
+        ("copies", "inline_asm.ll", ["-stop-after=finalize-isel"], "%0(tied-def 3)"),
+        ("split_call", "split_call.ll", ["-stop-after=finalize-isel"], "call-frame-size 16):"),
+        ("generic", "generic.ll", ["-global-isel", "-mcpu=gfx900", "-stop-after=irtranslator"], ":_(s32) = G_ADD"),
+    ],
+)
+def test_on_what_llc_prints(edit, rules, name, options, expected):
+    assert expected in edit(given(f"{rules}.dl"), llvm.llc(given(name), *options, "-o", "-").stdout)
+
+
+CARRY = function(
+    """
+    bb.0:
+      liveins: $sgpr4, $sgpr5
+      S_CMP_EQ_U32 $sgpr4, 0, implicit-def $scc
+      $sgpr6 = S_ADD_U32 $sgpr4, $sgpr5, implicit-def $scc
+      $sgpr7 = S_ADDC_U32 $sgpr4, 0, implicit-def dead $scc, implicit $scc
+      $sgpr4 = S_MOV_B32 1
+      S_ENDPGM 0, implicit $sgpr4, implicit $sgpr7
+    """,
+    fields=TRACKED,
+)
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ("erase(I) :- I ~ `S_ADD_U32`.", "takes away the definition of $scc that S_ADDC_U32 reads"),
+        ("erase(I) :- I ~ `S_ADDC_U32`.", "nothing defines $sgpr7 before S_ENDPGM reads it"),
+        ("move_before(I, I - 1) :- I ~ `S_MOV_B32`.", "S_ADDC_U32 reads another definition of $sgpr4"),
+        ("set_register(X, `$vgpr0`) :- _ ~ `{X} = S_ADD_U32`.", "must be in the class sreg_32, which $vgpr0 is not"),
+    ],
+)
+def test_reads_keep_their_definitions(edit, rules, message):
+    with pytest.raises(mirlog.Error, match=re.escape(message)):
+        edit(rules, CARRY)
+
+
+def test_a_definition_that_the_template_spells_may_be_read(edit):
+    rules = "insert_before(I, `S_CMP_LG_U32 0, 1, implicit-def $scc`) :- I ~ `S_ADDC_U32`."
+    assert "S_CMP_LG_U32 0, 1, implicit-def $scc / $sgpr7" in edit(rules, CARRY)
+
+
+def test_replaced_uses_follow_chains_and_compose_sub_registers(edit):
+    body = """
+        bb.0:
+          %0:sgpr_128 = IMPLICIT_DEF
+          %1:sgpr_64 = COPY %0.sub2_sub3
+          %2:sgpr_32 = COPY killed %1.sub1
+          S_ENDPGM 0, implicit %2
+    """
+    rules = "replace_uses(R, `{S}`), erase(I) :- I ~ `{R:reg} = COPY {S}`."
+    assert "IMPLICIT_DEF / S_ENDPGM 0, implicit %0.sub3" in edit(rules, function(body, fields=TRACKED))
+
+
+def test_overlapping_firings_take_turns_in_a_phase_that_repeats(edit):
+    rule = "replace(I, `S_NOP {C}`), erase(J) :- I ~ `S_NOP {A:imm}`, next_instr(I, J), J ~ `S_NOP {B:imm}`, C = 2 * A + B."
+    text = function("bb.0:\n  S_NOP 1\n  S_NOP 2\n  S_NOP 3")
+    assert "bb.0: / S_NOP 11 / ..." in edit(f".phase merge until stable\n{rule}", text)
+
+
+def test_an_access_to_another_address_keeps_what_it_demands(edit):
+    rules = "replace(I, `{R} = load {T}, ptr null`) :- I ~ `{R} = load {T}, ptr _`."
+    expected = "load atomic volatile i32, ptr null seq_cst, align 4 / %v = load <4 x i32>, ptr null, align 1"
+    assert expected in edit(rules, given("same_load.ll"))
+
+
+def test_volatility_is_dropped_only_on_purpose(edit):
+    body = ":- I ~ `{R} = load volatile i32, ptr _`."
+    with pytest.raises(mirlog.Error, match="has no load to carry that over to"):
+        edit(f"replace(I, `{{R}} = add i32 0, 0`) {body}", given("same_load.ll"))
+    drops = 'clear_instr_flag(I, "volatile"), clear_instr_flag(I, "atomic")'
+    assert "%a = add i32 0, 0" in edit(f"replace(I, `{{R}} = add i32 0, 0`), {drops} {body}", given("same_load.ll"))
+
+
+def test_the_order_of_uses_goes_with_an_edit(edit):
+    assert "uselistorder" not in edit('erase(I) :- result(I, R), value_name(R, "%b").', given("use_list.ll"))
+
+
+def test_a_token_cannot_be_led_through_new_blocks():
+    with pytest.raises(mirlog.Error, match="no PHI can carry a token"):
+        mirlog.Pipeline("structurize").run(mirlog.parse(given("convergence.ll")))
