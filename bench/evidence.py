@@ -73,7 +73,8 @@ def _reduce(corpus: Path, scratch: Path) -> None:
 
 def _compare(corpus: Path, scratch: Path) -> None:
     sources = sorted((corpus / "ll").glob("opencv-*"))[::4]
-    straight = once(*(["llc-22", source, "-filetype=obj", "-o", scratch / "a.o"] for source in sources))
+    compiles: list[Command] = [["llc-22", source, "-filetype=obj", "-o", scratch / "a.o"] for source in sources]
+    straight = once(*compiles)
     command: Command = [*MIRLOG, "compare", "-j1", "--instead-of", PEEPHOLE, "-b", "remove-short-exec-branches"]
     once([*command, sources[0]])
     compared = once([*command, *sources])

@@ -82,7 +82,7 @@ def test_a_test_of_the_pass_that_adds_a_row_passes_and_can_fail(tmp_path):
         "reduce", source, "-e", "I ~ `S_CBRANCH_EXECZ`", "--run-pass", "si-lower-control-flow", "--lit", "-o", test
     )
     assert done.exit_code == 0, done.stderr
-    assert opcodes(mirlog.read(test)) == ["SI_IF"]
+    assert opcodes(mirlog.read(test)) in (["SI_IF"], ["SI_IF", "S_BRANCH"])  # Its skip needs a way on.
     assert "[[COPY:%[0-9]+]]" in test.read_text()
     assert passes_under_llvm(test)
     test.write_text(test.read_text().replace("-run-pass=si-lower-control-flow", "-run-pass=none"))
