@@ -4,7 +4,7 @@ import pytest
 
 import mirlog
 
-from helpers import ask
+from helpers import ask, pipeline
 
 MODULE = """$pair = comdat any
 
@@ -158,3 +158,32 @@ def test_a_repeated_phase_sees_the_references_of_unchanged_functions(apply):
         erase(I) :- result(I, R), !use(_, R, _).
         erase_global(G) :- discardable(G), !refers_to(_, G)."""
     assert ask(apply(rules, text).module, "function(_, Name)") == {"leaf", "main"}
+
+
+PRINTED = """@dead = internal global i32 0
+@live = global i32 0
+
+; Function Attrs: nounwind
+define internal void @first() nounwind {
+  ret void
+}
+
+define void @second() {
+  ret void
+}
+
+; Function Attrs: nounwind
+declare void @third() nounwind
+"""
+
+
+@pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_what_is_erased_takes_its_lines_with_it(mark, newline):
+    module = mirlog.parse(mark + PRINTED.replace("\n", newline), "in.ll")
+    expected = "@live = global i32 0\n\ndefine void @second() {\n  ret void\n}\n\n"
+    assert pipeline("globaldce", "dce").run(module).module.text() == mark + expected.replace("\n", newline)
+
+
+def test_a_module_may_have_no_functions():
+    module = mirlog.parse("@a = internal global i8 0\ndefine internal void @f() {\n  ret void\n}\n@b = global i8 0\n")
+    assert pipeline("globaldce", "dce", "globaldce").run(module).module.text() == "@b = global i8 0\n"

@@ -55,7 +55,7 @@ def test_matches(pattern, expected):
         ("replace(I, `«S_NOP _`) :- I ~ `S_NOP`.", "says exactly what to build"),
         ("erase(«B) :- block{id: B}.", "'B' has the type Block, but the column 'instr' of 'erase' has the type Instr"),
         ("a(I) :- «erase(I).", "can only be a head"),
-        ('erase(I) :- opcode(I, "S_NOP"), «removable(I).', "unknown relation 'removable'"),
+        ('erase(I) :- opcode(I, "S_NOP"), «unwanted(I).', "unknown relation 'unwanted'"),
     ],
 )
 def test_mistakes_are_errors_when_the_rule_is_compiled(rule, message, tmp_path):
