@@ -45,6 +45,8 @@ _COLUMNS: dict[tuple[str, int], _Vocabulary] = {
     ("ir.globals::global_value", 2): ("kind of global", KINDS.__contains__, lambda: KINDS),
     ("ir.globals::global_value", 3): ("linkage", LINKAGES.__contains__, lambda: LINKAGES),
 }
+_CLOSED_SETS = ("predicate", "kind of global", "linkage")
+"""LLVM IR has a fixed list of each of these, so no other string can match."""
 
 
 def misspelt_strings(clauses: Iterable[Clause]) -> Iterator[Diagnostic]:
@@ -78,7 +80,8 @@ def _unknown(
             close = [text] if text in near else difflib.get_close_matches(text.lower(), near, 1, 0.8)
             if close or what != "opcode":
                 hint = f'; did you mean "{near[close[0]]}"?' if close else ""
-                yield Diagnostic(constant.span, f'"{text}" is no {what} that mirlog knows{hint}', "warning")
+                severity = "error" if what in _CLOSED_SETS else "warning"
+                yield Diagnostic(constant.span, f'"{text}" is no {what} that mirlog knows{hint}', severity)
 
 
 def misspelt_actions(draft: Draft) -> Iterator[Diagnostic]:

@@ -155,3 +155,9 @@ def test_bundles_are_no_arguments():
 def test_a_pattern_that_can_never_match(pattern, message):
     with pytest.raises(mirlog.Error, match=message):
         mirlog.Query(f"_ ~ `{pattern}`")
+
+
+@pytest.mark.parametrize("body", ['predicate(I, "equal")', 'global_value{id: G, linkage: "static"}'])
+def test_a_string_that_can_never_match(body):
+    with pytest.raises(mirlog.Error, match=r"is no (predicate|linkage) that mirlog knows"):
+        mirlog.Query(body)
