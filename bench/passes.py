@@ -27,7 +27,7 @@ ANALYSES = "_A = count : idom(_, _), _B = count : ipdom(_, _), _C = count : loop
 _OPCODE = re.compile(r"^    +(?:.* = )?(?:[a-z-]+ )*([A-Z]\w+)", re.MULTILINE)
 
 
-def _peer(name: str, source: Path, target: Path) -> Command:
+def llvm_command(name: str, source: Path, target: Path) -> Command:
     tool = ["opt-22", "-S", f"-passes={name}"] if source.suffix == ".ll" else ["llc-22", f"-run-pass={name}"]
     return [*tool, source, "-o", target]
 
@@ -74,7 +74,7 @@ def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> dict[str,
                 for _ in range(repeats):
                     shutil.rmtree(ours)
                     ours.mkdir()
-                    peers = (_peer(name, path, theirs / path.name) for path in inputs)
+                    peers = (llvm_command(name, path, theirs / path.name) for path in inputs)
                     turns.append((once([*command, "-o", ours, *inputs]), once(*peers)))
                 mine, peer = map(min, zip(*turns, strict=True))
                 if files[0].suffix == ".mir":

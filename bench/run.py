@@ -13,8 +13,10 @@ from database import database
 from engine import engine, slower_peers
 from evidence import evidence
 from measure import compile_bytecode
+from mutants import mutants
 from passes import passes, scaling
 from shuffles import shuffles
+from validation import validation
 
 HERE = Path(__file__).parent
 
@@ -38,6 +40,8 @@ def main() -> None:
         "authoring": lambda: authoring(args.corpus, args.work),
         "database": lambda: database(args.corpus, args.work),
         "batches": lambda: batches(args.corpus, args.work),
+        "validate": lambda: validation(args.corpus, args.work, args.only),
+        "mutants": lambda: mutants(args.corpus, args.only),
         "commands": lambda: commands(args.work),
         "evidence": lambda: evidence(args.corpus, args.work),
     }

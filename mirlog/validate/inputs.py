@@ -15,7 +15,6 @@ import math
 import random
 from array import array
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 from . import floats
@@ -23,20 +22,32 @@ from . import floats
 DICE = 251
 """A prime, so that all bits of a hash have a say."""
 
-_FLOATS = (0.0, 1.0, -1.0, 0.5, 2.0, 3.0, -2.5, 0.1, 100.0, -0.0, math.inf, -math.inf, math.nan, 1e-40, 3e38, 255.0)
+_FLOATS = (
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    0.5,
+    2.0,
+    3.0,
+    -2.5,
+    0.1,
+    100.0,
+    -0.0,
+    math.inf,
+    -math.inf,
+    math.nan,
+    1e-40,
+    3e38,
+    255.0,
+)
 
 
-class Face(IntEnum):
+class Face:
     """The kinds of values."""
 
-    ZERO = 0
-    TINY = 1
-    SMALL = 2
-    CONSTANT = 3
-    BOUNDARY = 4
-    FLOAT = 5
-    ONE_BIT = 6
-    RANDOM = 7
+    ALL = range(8)
+    ZERO, TINY, SMALL, CONSTANT, BOUNDARY, FLOAT, ONE_BIT, RANDOM = ALL
 
 
 # A style says how likely each face is.
@@ -44,12 +55,12 @@ _LOW = (5, 4, 0, 0, 0, 0, 0, 0)
 _MIDDLING = (0, 1, 9, 0, 0, 0, 0, 0)
 _SIZES = (2, 3, 5, 3, 0, 0, 0, 0)
 _CONSTANTS = (0, 1, 3, 8, 1, 0, 0, 0)
-_EDGES = (1, 1, 0, 1, 6, 0, 2, 1)
+_EDGES = (1, 1, 0, 1, 9, 0, 2, 1)
 _NUMBERS = (1, 1, 3, 1, 0, 5, 0, 0)
 _NOISE = (0, 0, 0, 0, 0, 1, 0, 3)
 _ANY = (1, 2, 2, 4, 2, 2, 1, 2)
 
-_STYLES = (_LOW, _MIDDLING, _SIZES, _CONSTANTS, _EDGES, _NUMBERS, _NOISE, _ANY)
+_STYLES = (_LOW, _MIDDLING, _SIZES, _CONSTANTS, _EDGES, _EDGES, _EDGES, _NUMBERS, _NOISE, _ANY)
 _FIRST_PAIRS = (
     (_LOW, _SIZES),
     (_MIDDLING, _LOW),
@@ -82,11 +93,11 @@ class Inputs(NamedTuple):
             return self._replace(given=self.given.varied(rng))
         return self._replace(found=self.found.varied(rng), odds=rng.choice((self.odds, 4)))
 
-    def words(self) -> list[int]:
-        return [self.found.integer(position, 32) for position in range(DICE)]
+    def word(self, position: int) -> int:
+        return self.found.integer(position, 32)
 
-    def truths(self) -> list[bool]:
-        return [chance >> 40 & 7 < self.odds for chance in self.found.chances]
+    def truth(self, position: int) -> bool:
+        return self.found.chances[position] >> 40 & 7 < self.odds
 
 
 class Dice(NamedTuple):
@@ -97,9 +108,9 @@ class Dice(NamedTuple):
     constants: Sequence[int]
 
     @classmethod
-    def rolled(cls, rng: random.Random, style: Sequence[int], constants: Sequence[int], is_narrow: bool) -> Dice:
+    def rolled(cls, rng: random.Random, style: tuple[int, ...], constants: Sequence[int], is_narrow: bool) -> Dice:
         """Narrow dice have only a few values, of which some are rare."""
-        faces, chances = rng.choices(range(len(Face)), style, k=DICE), array("Q", rng.randbytes(8 * DICE))
+        faces, chances = rng.randbytes(DICE).translate(_faces_by_byte(style)), array("Q", rng.randbytes(8 * DICE))
         if not is_narrow:
             return cls(faces, chances, constants)
         few = range(rng.choice((2, 3, 8)))
@@ -108,7 +119,7 @@ class Dice(NamedTuple):
 
     def varied(self, rng: random.Random) -> Dice:
         faces, chances = list(self.faces), list(self.chances)
-        for face in rng.choices(range(len(Face)), rng.choice(_STYLES), k=rng.choice((15, 40, 100))):
+        for face in rng.choices(Face.ALL, rng.choice(_STYLES), k=rng.choice((15, 40, 100))):
             position = rng.randrange(DICE)
             faces[position], chances[position] = face, rng.getrandbits(64)
         return Dice(faces, chances, self.constants)
@@ -128,7 +139,7 @@ class Dice(NamedTuple):
             value = self.constants[(chance >> 3) % len(self.constants)] + (0, 0, 0, 0, 0, 0, 1, -1)[chance & 7]
         elif face == Face.BOUNDARY:
             sign = 1 << bits - 1
-            value = (0, -1, -1, 1, sign, sign - 1, sign + 1, -2, bits, bits - 1, 255, 65535)[chance % 12]
+            value = (0, -1, -1, 1, sign, sign, sign - 1, sign - 1, sign + 1, -2, bits, bits - 1, 255)[chance % 13]
         elif face == Face.FLOAT and bits in floats.BITS_OF:
             value = floats.BITS_OF[bits](_float(chance))
         elif face == Face.ONE_BIT:
@@ -144,6 +155,13 @@ class Dice(NamedTuple):
         if face == Face.BOUNDARY:
             return floats.BITS_OF[bits](_FLOATS[chance % len(_FLOATS)])
         return self.integer(key, bits)
+
+
+@functools.cache
+def _faces_by_byte(style: tuple[int, ...]) -> bytes:
+    """Turns random bytes into faces."""
+    faces = [face for face, weight in enumerate(style) for _ in range(weight)]
+    return bytes(faces[byte * len(faces) // 256] for byte in range(256))
 
 
 def _float(chance: int) -> float:

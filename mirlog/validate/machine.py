@@ -45,6 +45,17 @@ _ENDINGS = {
 }
 
 
+class _Table(dict[int, int]):
+    """The value of each die, worked out when it is first asked for."""
+
+    def __init__(self, value: Callable[[int], int]) -> None:
+        self._value = value
+
+    def __missing__(self, position: int) -> int:
+        value = self[position] = self._value(position)
+        return value
+
+
 class World:
     """Some inputs, with what both versions work out from them."""
 
@@ -53,14 +64,7 @@ class World:
         self.registers: dict[str, Any] = {}
         """The registers and parameters that have been read, by name."""
         self.arguments: list[Value] | None = None
-
-    @functools.cached_property
-    def words(self) -> list[int]:
-        return self.inputs.words()
-
-    @functools.cached_property
-    def truths(self) -> list[bool]:
-        return self.inputs.truths()
+        self.words, self.truths = _Table(inputs.word), _Table(inputs.truth)
 
 
 class Registers(dict[int, Any]):
@@ -99,6 +103,7 @@ class Machine:
     def __init__(self, version: Version, world: World, steps: int, chaos: random.Random | None = None) -> None:
         self.version, self.world, self._chaos = version, world, chaos
         self.types, self.memory = version.globals.types, Memory(self, world.memory)
+        self.words, self.truths = world.words, world.truths
         self._allowed = self.steps_left = steps
         self._depth = 0
         self._filler = (0, -1, world.inputs.salt)[world.inputs.salt % 3] & _WORD_MASK
@@ -109,6 +114,8 @@ class Machine:
         self.result: Value = ()
         self.ending, self.cause = Ending.FINISHED, ""
         self.met_undefined = False
+        self.is_at_the_end = False
+        """Whether the run has ended in an empty last block. A shader goes on from there to its epilog."""
         self.executed: set[Stretch] = set()
         self.reached: set[Stretch] = set()
         """The stretches that were executed with some lane."""
@@ -116,14 +123,6 @@ class Machine:
     @property
     def steps(self) -> int:
         return self._allowed - max(0, self.steps_left)
-
-    @functools.cached_property
-    def words(self) -> list[int]:
-        return self.world.words
-
-    @functools.cached_property
-    def truths(self) -> list[bool]:
-        return self.world.truths
 
     def run(self, name: str) -> Machine:
         try:
@@ -182,6 +181,7 @@ class Machine:
             if target == LEAVE:
                 return
             if target is None:
+                self.is_at_the_end = block == code.listing.blocks[-1] and not facts.in_block.get(block)
                 raise DeadEnd
             if self.steps_left < 0:
                 raise OutOfSteps
@@ -213,9 +213,7 @@ class Machine:
         mask = (1 << bits) - 1
         if not self._chaos:
             return self._filler * ((1 << -(-bits // WORD) * WORD) // _WORD_MASK) & mask
-        likely = Dice(
-            [self._chaos.randrange(len(Face))], [self._chaos.getrandbits(64)], self.world.inputs.found.constants
-        )
+        likely = Dice([self._chaos.choice(Face.ALL)], [self._chaos.getrandbits(64)], self.world.inputs.found.constants)
         return self._chaos.choice((0, mask, self._chaos.getrandbits(bits), likely.integer(0, bits)))
 
     def partly_undefined(self, text: str, type: Type) -> Value:
@@ -278,13 +276,15 @@ class Machine:
         for position, (_, name, text, promises) in enumerate(parameters):
             type = self.types[text]
             value = self.input_value(hash((position, 3)), type, is_given=True)
-            if type.kind is Kind.POINTER and (value or promises):
+            if type.kind is Kind.POINTER and (promises or rng.random() < 0.96):
                 value = ARGUMENTS + position % 40 * _ARGUMENT_SPACING + rng.randrange(_ARGUMENT_SPACING // 2) & -4096
                 if not {"noalias", "byval", "sret", "byref", "readonly", "readnone", "writeonly"}.intersection(
                     promises
                 ):
                     shared.append(value)
                     value = rng.choice(shared) if rng.random() < 0.3 else value
+            elif type.kind is Kind.POINTER:
+                value = 0
             elif "range" in promises and type.is_scalar:
                 start, length = bounds(promises["range"], type.bits)
                 value = (start + (value - start) % (length or 1)) % (1 << type.bits)

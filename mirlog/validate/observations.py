@@ -9,6 +9,7 @@ from .lists import refines
 from .machine import Ending, Event, Machine
 from .types import Value
 
+_RETURN = "the return"
 _OVER = (Ending.FINISHED, Ending.UNDEFINED, Ending.ENDLESS)
 
 
@@ -32,6 +33,8 @@ def first_difference(old: Machine, new: Machine) -> Difference | None:
         return Difference(f"the new version {new.cause}, which is undefined behaviour", _ending)
     if old.ending is Ending.FINISHED and new.ending is Ending.ENDLESS:
         return Difference("the old version ends, and the new one loops for ever", _ending)
+    if new.is_at_the_end and [what for what, _ in old.events[position:]] == [_RETURN]:
+        return None
     if len(old.events) > position and new.ending in (*_OVER, Ending.DEAD_END):
         text = f"only the old version has {_shown_event(old.events[position])}"
         return Difference(text, lambda run: _lanes(run.events[position : position + 1]), position)

@@ -14,10 +14,12 @@ from .listing import Listing
 from .machine import Ending, Machine, Repetition, World, lanes_of
 from .observations import Difference, first_difference
 
-_FEWEST_RUNS, _MOST_RUNS = 4, 256
-_STEPS_FOR_EACH_INSTRUCTION, _STEPS_FOR_EACH_FUNCTION = 8, 30_000
-"""The allowance of both versions together, at an effort of 1. It is tripled while no run has reached the change."""
-_STEPS_TO_START = 100
+_FEWEST_RUNS, _MOST_RUNS = 4, 512
+_STEPS_FOR_EACH_INSTRUCTION, _STEPS_FOR_EACH_FUNCTION = 8, 20_000
+"""The allowance of both versions together, at an effort of 1."""
+_WHILE_UNREACHED, _ONCE_ALL_REACHED = 3, 0.5
+"""The multiple of it that is spent if no run reaches the change, and if the runs reach all of it."""
+_STEPS_TO_START = 30
 """What it costs to make the inputs of a run."""
 _CHAOTIC_RUNS = 32
 _MOST_EXCUSED = 6
@@ -78,10 +80,12 @@ class Search:
         findings = self.findings
         allowance = self._effort * (_STEPS_FOR_EACH_FUNCTION + _STEPS_FOR_EACH_INSTRUCTION * self._size)
         for number in range(max(_FEWEST_RUNS, int(self._effort * _MOST_RUNS))):
-            is_reached = findings.old_reached or findings.new_reached
-            if number >= _FEWEST_RUNS and self._spent > allowance * (1 if is_reached else 3):
+            reached = len(findings.old_reached) + len(findings.new_reached)
+            is_all = reached == len(self._change.old) + len(self._change.new)
+            share = _ONCE_ALL_REACHED if is_all else 1 if reached else _WHILE_UNREACHED
+            if number >= _FEWEST_RUNS and self._spent > allowance * share:
                 break
-            if self._promising and number % 2 and number > 2 * _FEWEST_RUNS:
+            if self._promising and not is_all and number % 2 and number > 2 * _FEWEST_RUNS:
                 inputs = self._rng.choice(self._promising[-4:]).varied(self._rng)
             else:
                 inputs = Inputs.fresh(number, self._rng, self._constants, self._listing.lanes)

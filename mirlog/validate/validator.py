@@ -58,13 +58,18 @@ class Validator:
     def compare(
         self, before: Modules, after: Modules, *, made_by: Pipeline | None = None, only: list[str] | None = None
     ) -> list[Verdict]:
-        """A verdict for each function that both modules have and whose text differs, or `only` for some."""
+        """A verdict for each of the old functions whose code differs, or `only` for some."""
         before, after = one_module(before), one_module(after)
-        names = changed_functions(before, after) if only is None else only
-        if not names:
-            return []
-        if before.functions[0].form != after.functions[0].form:
+        if len({function.form for module in (before, after) for function in module.functions[:1]}) > 1:
             raise Error.at(Span(after.file), f"one of this file and {before.file} is MIR, and the other LLVM IR")
+        present = {function.name for function in after.functions}
+        lost = (each for each in before.functions if each.name not in present)
+        reason = "the new version has no such function"
+        missing = [Verdict(before.file, each.place().line, each.name, "unknown", reason) for each in lost]
+        names = changed_functions(before, after) if only is None else only
+        return (self._judge_all(before, after, names, made_by) if names else []) + missing
+
+    def _judge_all(self, before: Module, after: Module, names: list[str], made_by: Pipeline | None) -> list[Verdict]:
         sides = self._sides(before, after, names)
         blame = _blame(made_by, before) if made_by else None
         verdicts: list[Verdict] = []

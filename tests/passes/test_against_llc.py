@@ -1,14 +1,14 @@
 """The passes that LLVM 22 has too give what llc gives. test_differences.py has the cases where they must not."""
 
 import random
+import re
 
 import pytest
 
 import agreement
 import generators
 import llvm
-import wavefront
-from helpers import function, rewrite
+from helpers import function, outcomes, rewrite
 
 TARGETS = [("gfx900", 64), ("gfx1030", 32), ("gfx1200", 32)]
 PEEPHOLE, LOWER, LATE = "si-pre-emit-peephole", "si-lower-control-flow", "si-late-branch-lowering"
@@ -74,13 +74,18 @@ def test_mask_chains(mcpu, lanes):
     """llc's combining changes some values. Ours changes none, and is the same in every other function."""
     text = llvm.normalized(generators.module(generators.mask_chains, random.Random(mcpu), 400, lanes), mcpu=mcpu)
 
-    def differ(old, new, seed):
-        before, after = (wavefront.Wave(lines, seed, 0b01101101).run() for lines in (old, new))
-        return before.trace != after.trace or any(before.masks.get(r, v) != v for r, v in after.masks.items())
-
     def changed_by(output):
+        """Each result of an AND or an OR that is still there is observed at the end."""
         old, new = llvm.bodies(text), llvm.bodies(output)
-        return {name for name in old if any(differ(old[name], new[name], seed) for seed in range(6))}
+        sides = ["", ""]
+        for name in old:
+            before, after = (
+                set(re.findall(r"(%\d+):\w+ = S_(?:AND|OR)_", "\n".join(each[name]))) for each in (old, new)
+            )
+            uses = "".join(f", implicit {register}" for register in sorted(before & after))
+            for side, lines in enumerate((old[name], new[name])):
+                sides[side] += function("\n".join(lines) + uses, name)
+        return {name for name, outcome in outcomes(*sides, mcpu=mcpu).items() if outcome != "agrees"}
 
     assert not changed_by(rewrite(text, LOWER, mcpu=mcpu))
     miscompiled = changed_by(llvm.run_pass(text, LOWER, mcpu=mcpu))

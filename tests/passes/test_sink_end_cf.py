@@ -4,35 +4,34 @@ import pytest
 
 import generators
 import llvm
-import wavefront
-from helpers import function, rewrite
+from helpers import function, outcomes, rewrite
+from structured import Structured
 
 TRACKED = "tracksRegLiveness: true\n"
 EFFECTS = "implicit-def dead $exec, implicit-def dead $scc, implicit $exec"
 
 
-def traces(text, mcpu):
+def verdicts(old, new, mcpu, effort=0.03):
     """llc lowers both sides, so the pseudos and the PHIs mean what they mean to LLVM."""
-    lowered = llvm.bodies(llvm.run_pass(text, "phi-node-elimination,si-lower-control-flow", mcpu=mcpu))
-    starts = [(seed, random.Random(seed).randrange(1, 256)) for seed in range(6)]
-    return {name: [wavefront.Wave(lines, *start).run().trace for start in starts] for name, lines in lowered.items()}
+    lowered = (llvm.run_pass(text, "phi-node-elimination,si-lower-control-flow", mcpu=mcpu) for text in (old, new))
+    return set(outcomes(*lowered, effort, mcpu=mcpu).values())
 
 
 @pytest.mark.parametrize("with_phis", [True, False])
 @pytest.mark.parametrize(("mcpu", "lanes"), [("gfx900", 64), ("gfx1030", 32)])
 def test_every_instruction_keeps_its_lanes_and_values(mcpu, lanes, with_phis):
     rng = random.Random(lanes + with_phis)
-    text = "".join(function(wavefront.Structured(rng, lanes).text(), f"f{n}", TRACKED) for n in range(40))
+    text = "".join(function(Structured(rng, lanes).text(), f"f{n}", TRACKED) for n in range(40))
     text = llvm.run_pass(text, "none" if with_phis else "phi-node-elimination", mcpu=mcpu)
     sunk = rewrite(text, "sink-end-cf", mcpu=mcpu)
     assert sunk.count("SI_END_CF") == text.count("SI_LOOP") < text.count("SI_END_CF") / 2
-    assert traces(sunk, mcpu) == traces(text, mcpu)
+    assert verdicts(text, sunk, mcpu) == {"agrees"}
 
 
-def test_the_interpreter_notices_a_missing_restore():
-    text = function(wavefront.Structured(random.Random(3), 64).text(), fields=TRACKED)
+def test_a_missing_restore_would_be_noticed():
+    text = function(Structured(random.Random(3), 64).text(), fields=TRACKED)
     broken = "\n".join(line for line in rewrite(text, "sink-end-cf").split("\n") if "S_OR_B64_term" not in line)
-    assert traces(broken, "gfx900") != traces(text, "gfx900")
+    assert verdicts(text, broken, "gfx900", effort=1) == {"differs"}
 
 
 def sunk(region):

@@ -220,4 +220,7 @@ def mask_chains(rng, lanes):
             names.append(f"%{n}")
     lines += [f"%20:sreg_{lanes} = SI_IF {names[-1]}, %bb.3, {effects}", "S_BRANCH %bb.2"]
     start = f"bb.0:\n  %50:sreg_{lanes} = COPY {exec}\n  %51:sreg_{lanes} = COPY {exec}\nbb.1:"
-    return "\n  ".join([start, *lines]) + f"\nbb.2:\n  {_MOVE}\nbb.3:\n  SI_END_CF %20, {effects}\n  S_ENDPGM 0"
+    return (
+        "\n  ".join([start, *lines])
+        + f"\nbb.2:\n  S_NOP 0, implicit $vgpr0\nbb.3:\n  SI_END_CF %20, {effects}\n  S_ENDPGM 0"
+    )

@@ -35,6 +35,17 @@ def rewrite(text, *passes, mcpu="gfx900", mattr="", **settings):
     return pipeline(*passes, **settings).run(mirlog.parse(text, mcpu=mcpu, mattr=mattr)).module.text()
 
 
+@functools.cache
+def validator(effort):
+    return mirlog.Validator(effort=effort)
+
+
+def outcomes(old, new, effort=0.03, **target):
+    """What validation says of each function that differs between two texts."""
+    verdicts = validator(effort).compare(mirlog.parse(old, "old", **target), mirlog.parse(new, "new", **target))
+    return {verdict.function: verdict.outcome for verdict in verdicts}
+
+
 def run(*args, input=None):
     """A command, in this process."""
     return CliRunner().invoke(main, list(map(str, args)), input, catch_exceptions=False)

@@ -6,21 +6,13 @@ from collections import Counter
 
 import pytest
 
-import mirlog
-
 import llvm
 import opt
 import programs
-from helpers import function
+from helpers import function, outcomes
 
 COUNT = int(os.environ.get("MIRLOG_SEEDS", "60")) // 3
-VALIDATOR = mirlog.Validator(effort=0.01)
 X86 = 'target datalayout = "e-m:e-i64:64-i128:128-n8:16:32:64-S128"\ntarget triple = "x86_64-unknown-linux-gnu"\n'
-
-
-def outcomes(old, new, **target):
-    verdicts = VALIDATOR.compare(mirlog.parse(old, "old", **target), mirlog.parse(new, "new", **target))
-    return {verdict.function: verdict.outcome for verdict in verdicts}
 
 
 def module(bodies, parameters=""):
