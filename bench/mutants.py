@@ -89,7 +89,10 @@ def _fate(
         after = mutated.run(before).module
         pairs = zip(after.functions, right.functions, strict=True)
         names = [ours.name for ours, theirs in pairs if ours.text() != theirs.text()]
-        outcomes.update(verdict.outcome for verdict in validator.compare(before, after, only=names))
+        verdicts = validator.compare(before, after, only=names)
+        outcomes.update(verdict.outcome for verdict in verdicts)
+        if os.environ.get("DBG"):
+            print({v.reason[-70:] for v in verdicts if v.outcome == "unknown"} or "", end="")
         if "differs" in outcomes:
             return "differs"
     return max(outcomes, default="same output")

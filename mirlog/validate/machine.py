@@ -105,7 +105,9 @@ class Machine:
         self.types, self.memory = version.globals.types, Memory(self, world.memory)
         self.words, self.truths = world.words, world.truths
         self._allowed = self.steps_left = steps
-        self._depth = 0
+        self.patience = steps
+        """The run is cut off after so many steps without an instruction that it has not executed before."""
+        self._depth = self._gives_up_at = 0
         self._filler = (0, -1, world.inputs.salt)[world.inputs.salt % 3] & _WORD_MASK
         self.lanes: Sequence[int] = (0,)
         self.all_lanes = range(1)
@@ -166,7 +168,9 @@ class Machine:
             target = None
             for stretch in blocks[block] if block in blocks else code.link_block(block):
                 self.steps_left -= len(stretch.instructions)
-                executed.add(stretch)
+                if stretch not in executed:
+                    executed.add(stretch)
+                    self._gives_up_at = max(0, self.steps_left - self.patience)
                 had_lanes = self.lanes
                 for step in stretch.steps:
                     target = step(self, registers)
@@ -183,7 +187,7 @@ class Machine:
             if target is None:
                 self.is_at_the_end = block == code.listing.blocks[-1] and not facts.in_block.get(block)
                 raise DeadEnd
-            if self.steps_left < 0:
+            if self.steps_left < self._gives_up_at:
                 raise OutOfSteps
             edge, block = (block, target), target
             for step in edges[edge] if edge in edges else code.link_edge(edge):

@@ -24,11 +24,13 @@ class Difference(NamedTuple):
 def first_difference(old: Machine, new: Machine) -> Difference | None:
     """Of a run that was cut off, only the events so far count."""
     for position, (before, after) in enumerate(zip(old.events, new.events, strict=False)):
-        if before != after and (found := _in_event(position, before, after)):
+        if before != after and (found := _in_event(position, before, after, old)):
             return found
     position = min(len(old.events), len(new.events))
     if len(new.events) > position and old.ending is Ending.FINISHED:
-        return Difference(f"only the new version has {_shown_event(new.events[position])}", _count_events, position)
+        return Difference(
+            f"only the new version has {_shown_event(new.events[position], new)}", _count_events, position
+        )
     if old.ending is Ending.FINISHED and new.ending is Ending.UNDEFINED:
         return Difference(f"the new version {new.cause}, which is undefined behaviour", _ending)
     if old.ending is Ending.FINISHED and new.ending is Ending.ENDLESS:
@@ -36,7 +38,7 @@ def first_difference(old: Machine, new: Machine) -> Difference | None:
     if new.is_at_the_end and [what for what, _ in old.events[position:]] == [_RETURN]:
         return None
     if len(old.events) > position and new.ending in (*_OVER, Ending.DEAD_END):
-        text = f"only the old version has {_shown_event(old.events[position])}"
+        text = f"only the old version has {_shown_event(old.events[position], old)}"
         return Difference(text, lambda run: _lanes(run.events[position : position + 1]), position)
     if old.ending is Ending.FINISHED and new.ending is Ending.FINISHED:
         return _in_result(old, new) or _in_memory(old, new)
@@ -55,19 +57,19 @@ def _lanes(events: Sequence[Event]) -> list[tuple[str, list[Any]]]:
     return [(what, [row[0] for row in rows]) for what, rows in events]
 
 
-def _in_event(position: int, old: Event, new: Event) -> Difference | None:
+def _in_event(position: int, old: Event, new: Event, machine: Machine) -> Difference | None:
     def events(run: Machine) -> list[Event]:
         return run.events[position : position + 1]
 
     if _lanes([old]) != _lanes([new]) or len(old[1][0]) != len(new[1][0]):
-        text = f"the old version has {_shown_event(old)}, and the new one {_shown_event(new)}"
+        text = f"the old version has {_shown_event(old, machine)}, and the new one {_shown_event(new, machine)}"
         return Difference(text, lambda run: _lanes(events(run)), position)
     cells = ((row, column) for row in range(len(old[1])) for column in range(1, len(old[1][0])))
     if not (cell := next(((r, c) for r, c in cells if not refines(old[1][r][c], new[1][r][c])), None)):
         return None
     number, index = cell
     before, after = old[1][number], new[1][number]
-    lane = f" in lane {before[0]}" if before[0] or len(old[1]) > 1 else ""
+    lane = f" in lane {before[0]}" if before[0] is not None and len(machine.all_lanes) > 1 else ""
     text = f"{old[0]}{lane} has ({shown_list(before[1:])}) in the old version, and ({shown_list(after[1:])}) in the new"
     return Difference(
         text, lambda run: [row[index:][:1] for _, rows in events(run) for row in rows[number:][:1]], position
@@ -114,6 +116,10 @@ def shown_list(values: Sequence[Value]) -> str:
     return ", ".join(map(shown, values))
 
 
-def _shown_event(event: Event) -> str:
+def _shown_event(event: Event, machine: Machine) -> str:
     what, rows = event
-    return what if rows[0][0] is None else f"{what} in the lanes {sum(1 << row[0] for row in rows):#x}"
+    return (
+        what
+        if rows[0][0] is None or len(machine.all_lanes) == 1
+        else f"{what} in the lanes {sum(1 << row[0] for row in rows):#x}"
+    )

@@ -9,7 +9,7 @@ from .endings import NoModel
 from .types import Kind, Types, bounds
 
 _HEADER = re.compile(r'(?m)^[ \t]*(?:declare|define)\b([^@\n]*)@("[^"]*"|[-$.\w]+)\((.*)')
-_RANGE_NODE = re.compile(r"(?m)^[ \t]*(![\w.]+)\s*=\s*!\{(i\d+ -?\d+, i\d+ -?\d+)\}")
+_RANGE_NODE = re.compile(r"(?m)^[ \t]*(![\w.]+)\s*=\s*!\{\s*(i\d+\s+-?\d+\s*,\s*i\d+\s+-?\d+)\s*\}")
 _RANGE = re.compile(r"\brange\(([^)]*)\)")
 
 

@@ -15,9 +15,9 @@ from .machine import Ending, Machine, Repetition, World, lanes_of
 from .observations import Difference, first_difference
 
 _FEWEST_RUNS, _MOST_RUNS = 4, 512
-_STEPS_FOR_EACH_INSTRUCTION, _STEPS_FOR_EACH_FUNCTION = 8, 20_000
+_STEPS_FOR_EACH_INSTRUCTION, _STEPS_FOR_EACH_FUNCTION = 10, 30_000
 """The allowance of both versions together, at an effort of 1."""
-_WHILE_UNREACHED, _ONCE_ALL_REACHED = 3, 0.5
+_WHILE_UNREACHED, _ONCE_ALL_REACHED = 3, 0.3
 """The multiple of it that is spent if no run reaches the change, and if the runs reach all of it."""
 _STEPS_TO_START = 30
 """What it costs to make the inputs of a run."""
@@ -26,7 +26,7 @@ _MOST_EXCUSED = 6
 
 
 class Found(NamedTuple):
-    """`steps` is what the old version was allowed."""
+    """`steps` are enough for either version to show the difference."""
 
     difference: Difference
     world: World
@@ -57,9 +57,9 @@ class Sides(NamedTuple):
     """Whether code that is cut off might still turn out to mean nothing, as LLVM IR may."""
 
 
-def allowance_for_new(old: Machine, steps: int) -> int:
+def allowance_for_new(old: Machine) -> int:
     """The new version gets several times as far as the old, so it is not cut off just for being slower."""
-    return 4 * old.steps + 2000 if old.ending is Ending.FINISHED else steps + steps // 4
+    return 4 * old.steps + 2000 if old.ending is Ending.FINISHED else old.steps + old.steps // 8 + 20
 
 
 class Search:
@@ -73,6 +73,7 @@ class Search:
         self._seen: set[Stretch] = set()
         self._counted: set[Stretch] = set()
         self._promising: list[Inputs] = []
+        self._unfinished: list[Inputs] = []
         self._spent = self._excused = 0
         self.findings = Findings()
 
@@ -85,13 +86,17 @@ class Search:
             share = _ONCE_ALL_REACHED if is_all else 1 if reached else _WHILE_UNREACHED
             if number >= _FEWEST_RUNS and self._spent > allowance * share:
                 break
-            if self._promising and not is_all and number % 2 and number > 2 * _FEWEST_RUNS:
+            # Now and then a run that was cut off goes much further, for the sake of loops with a long fixed count.
+            is_long = number % 8 == 7 and self._unfinished
+            if is_long:
+                inputs = self._unfinished.pop()
+                inputs = inputs._replace(mask=inputs.mask & -inputs.mask)
+            elif self._promising and not is_all and number % 2 and number > 2 * _FEWEST_RUNS:
                 inputs = self._rng.choice(self._promising[-4:]).varied(self._rng)
             else:
                 inputs = Inputs.fresh(number, self._rng, self._constants, self._listing.lanes)
-            # Now and then a run may go much further, for the sake of loops with a long fixed count.
-            steps = int((1000 + 2 * self._size) * (4 * max(1.0, self._effort) if number % 8 == 6 else 1))
-            findings.found = self._try(inputs, steps)
+            patience = max(int(allowance) // 4, 2000) if is_long else 200 + self._size // 4
+            findings.found = self._try(inputs, patience)
             if findings.found:
                 findings.found = self._with_one_lane(findings.found)
             if findings.found or self._excused >= _MOST_EXCUSED:
@@ -104,24 +109,28 @@ class Search:
         simpler = (self._try(inputs._replace(mask=1 << lane), found.steps) for lane in lanes[:8] if len(lanes) > 1)
         return next(filter(None, simpler), found)
 
-    def _run(self, version: Version, world: World, steps: int) -> Machine:
-        machine = Machine(version, world, steps).run(self._name)
+    def _run(self, version: Version, world: World, steps: int, patience: int) -> Machine:
+        machine = Machine(version, world, steps)
+        machine.patience = patience
+        machine.run(self._name)
         self._spent += machine.steps * (6 + world.inputs.mask.bit_count()) // 8
         return machine
 
-    def _try(self, inputs: Inputs, steps: int) -> Found | None:
+    def _try(self, inputs: Inputs, patience: int) -> Found | None:
         world, findings = World(inputs), self.findings
         self._spent += _STEPS_TO_START
-        old = self._run(self._sides.old, world, steps)
+        old = self._run(self._sides.old, world, 3 * (patience + self._size), patience)
+        steps = allowance_for_new(old)
         if not old.reached <= self._seen:
             self._seen |= old.reached
             self._promising.append(inputs)
+            self._unfinished += [inputs] if old.ending is Ending.CUT_OFF else []
         if old.ending is Ending.UNDEFINED:
             findings.setbacks[f"the old version {old.cause}, which is undefined behaviour"] += 1
             return None
-        new = self._run(self._sides.new, world, allowance_for_new(old, steps))
+        new = self._run(self._sides.new, world, steps, steps)
         if old.ending is Ending.FINISHED and new.ending is Ending.CUT_OFF:
-            new = Machine(self._sides.new, world, 4 * allowance_for_new(old, steps))
+            new = Machine(self._sides.new, world, 4 * steps)
             new.watcher = Repetition()
             self._spent += new.run(self._name).steps
         if not (difference := first_difference(old, new)):

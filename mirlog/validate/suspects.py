@@ -9,7 +9,7 @@ from .changes import Change
 from .linking import Stretch, Version
 from .listing import REGISTERS
 from .machine import Machine, Registers
-from .search import Found, Sides, allowance_for_new
+from .search import Found, Sides
 from .translation import WORD
 
 
@@ -61,11 +61,10 @@ def find_suspects(sides: Sides, name: str, found: Found) -> Suspects:
     change: Change = sides.changes[name]
     old = Trace(sides.old, change.old, {number: number for number in change.kept.values()}, name)
     new = Trace(sides.new, change.new, change.kept, name)
-    steps = found.steps
     for version, trace in ((sides.old, old), (sides.new, new)):
-        machine = Machine(version.stepping(), found.world, steps)
+        machine = Machine(version.stepping(), found.world, found.steps)
         machine.watcher = trace
-        steps = allowance_for_new(machine.run(name), steps)
+        machine.run(name)
     pairs = enumerate(zip(old.moments, new.moments, strict=False))
     parting = next((position for position, (a, b) in pairs if _differ(a, b)), min(len(old.moments), len(new.moments)))
     before = [[number for position, number in trace.changes if position <= parting] for trace in (old, new)]

@@ -167,7 +167,7 @@ class Types(dict[str, Type]):
         if tokens.accept("addrspace"):
             _, space, _ = tokens.take(), tokens.take(), tokens.take()
         bits, align, *others = self._layout.get(f"p{space}", self._layout["p"])
-        if len(others) > 1 and others[1] != bits:
+        if bits < 32 or (len(others) > 1 and others[1] != bits):
             raise NoModel(f"the pointers of address space {space or 0}")
         return self._aligned(Kind.POINTER, bits, align)
 

@@ -24,6 +24,7 @@ from .suspects import find_suspects
 from .verdicts import Verdict
 
 _MODELS = {"mir": "amdgpu.dl", "ll": "ll.dl"}
+_DATA_LAYOUT = re.compile(r"(?m)^target datalayout = .*")
 _SHOWN_INPUTS, _SHOWN_LANES, _SHOWN_FIRINGS = 12, 8, 3
 _BLAMED_IN_A_MODULE = 10
 """Finding a firing takes a proof, so only the first differences of a module get one."""
@@ -88,9 +89,11 @@ class Validator:
         form = before.functions[0].form
         slots: dict[str, range] = {}
         versions = []
+        # opt gives a module without a data layout that of its target, and reads it accordingly.
+        layouts = _DATA_LAYOUT.findall(before.text() + after.text())[:1] if form == "ll" else []
         for module in (before, after):
             # LLVM IR has calls that the machine enters. Both sides number the changed functions alike.
-            text = module.text() if form == "ll" else ""
+            text = "\n".join([module.text(), *layouts]) if form == "ll" else ""
             others = [each.name for each in module.functions if form == "ll"]
             globals = Globals(text, slots)
             wanted = list(dict.fromkeys(names + others))
