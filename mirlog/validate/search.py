@@ -17,7 +17,7 @@ from .observations import Difference, first_difference
 _FEWEST_RUNS, _MOST_RUNS = 4, 512
 _STEPS_FOR_EACH_INSTRUCTION, _STEPS_FOR_EACH_FUNCTION = 10, 30_000
 """The allowance of both versions together, at an effort of 1."""
-_WHILE_UNREACHED, _ONCE_ALL_REACHED = 3, 0.3
+_WHILE_UNREACHED, _ONCE_ALL_REACHED = 5, 0.3
 """The multiple of it that is spent if no run reaches the change, and if the runs reach all of it."""
 _STEPS_TO_START = 30
 """What it costs to make the inputs of a run."""
@@ -128,6 +128,9 @@ class Search:
         if old.ending is Ending.UNDEFINED:
             findings.setbacks[f"the old version {old.cause}, which is undefined behaviour"] += 1
             return None
+        if self._would_run_alike(old):
+            findings.runs += 1
+            return None
         new = self._run(self._sides.new, world, steps, steps)
         if old.ending is Ending.FINISHED and new.ending is Ending.CUT_OFF:
             new = Machine(self._sides.new, world, 4 * steps)
@@ -147,6 +150,13 @@ class Search:
             findings.runs += 1
             return Found(difference, world, steps)
         return None
+
+    def _would_run_alike(self, old: Machine) -> bool:
+        """If a change only removes instructions and the old version has met none, the new one need not be run."""
+        removed = self._change.old.keys()
+        if self._change.new or not removed or self._sides.has_undefined_behaviour or old.ending is Ending.NO_MODEL:
+            return False
+        return all(removed.isdisjoint(stretch.instructions) for stretch in old.executed)
 
     def _count(self, old: Machine, new: Machine) -> None:
         """A run that did not end counts if both versions got to show something, and showed the same."""

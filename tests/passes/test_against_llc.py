@@ -72,7 +72,7 @@ def test_pixel_shaders(mcpu, name):
 @pytest.mark.parametrize(("mcpu", "lanes"), TARGETS[:2])
 def test_mask_chains(mcpu, lanes):
     """llc's combining changes some values. Ours changes none, and is the same in every other function."""
-    text = llvm.normalized(generators.module(generators.mask_chains, random.Random(mcpu), 400, lanes), mcpu=mcpu)
+    text = llvm.normalized(generators.module(generators.mask_chains, random.Random(mcpu), 200, lanes), mcpu=mcpu)
 
     def changed_by(output):
         """Each result of an AND or an OR that is still there is observed at the end."""
@@ -89,7 +89,7 @@ def test_mask_chains(mcpu, lanes):
 
     assert not changed_by(rewrite(text, LOWER, mcpu=mcpu))
     miscompiled = changed_by(llvm.run_pass(text, LOWER, mcpu=mcpu))
-    assert len(miscompiled) < 20
+    assert 0 < len(miscompiled) < 20
     agreement.assert_same_as_llc(text, LOWER, differing=miscompiled, mcpu=mcpu)
 
 

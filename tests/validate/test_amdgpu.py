@@ -119,6 +119,18 @@ bb.2:
     assert verdict(old, old.replace("SI_END_CF %2", "SI_END_CF %3")).outcome == "differs"
 
 
+def test_a_pseudo_branches_behind_the_other_terminators():
+    old = f"""bb.0:
+  %0:sreg_64 = SI_IF $sgpr0_sgpr1, %bb.2, {EFFECTS}
+  %1:sreg_64 = S_MOV_B64_term %0
+bb.1:
+bb.2:
+  SI_END_CF %1, {EFFECTS}
+  {STORE.format("$vgpr2")}
+  S_ENDPGM 0"""
+    assert verdict(old.replace("SI_END_CF %1", "SI_END_CF %0"), old).outcome == "agrees"
+
+
 def test_a_loop_that_no_longer_ends():
     loop = "bb.0:\n  $sgpr0 = S_MOV_B32 3\nbb.1:\n  $sgpr0 = {}, implicit-def $scc\n  S_CBRANCH_SCC1 %bb.1, implicit $scc\nbb.2:\n  S_ENDPGM 0"
     old = loop.format("S_LSHR_B32 $sgpr0, 1")

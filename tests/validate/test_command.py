@@ -4,18 +4,19 @@ from pathlib import Path
 import mirlog
 
 import llvm
-from helpers import run
+from helpers import function, run
 
 ROOT = Path(__file__).parents[2]
 KERNELS = ROOT / "examples" / "kernels" / "image.mir"
 SEARCH = ROOT / "examples" / "search.ll"
+SKIPS = ROOT / "examples" / "skips.mir"
 WRONG = ROOT / "examples" / "wrong_lanes.dl"
 
 
 def test_a_right_pass_gives_status_0_and_a_wrong_one_1():
-    right = run("validate", "-p", "remove-short-exec-branches", "--set", "threshold=99", KERNELS)
+    right = run("validate", "-p", "remove-short-exec-branches", "--set", "threshold=99", SKIPS)
     assert (right.exit_code, " agrees: " in right.stdout, "0 differ" in right.stderr) == (0, True, True)
-    assert run("validate", "-q", "-p", "remove-short-exec-branches", "--set", "threshold=99", KERNELS).stdout == ""
+    assert run("validate", "-q", "-p", "remove-short-exec-branches", "--set", "threshold=99", SKIPS).stdout == ""
     wrong = run("validate", "-p", WRONG, KERNELS, "--json", "-")
     report = json.loads(wrong.stdout)
     assert (wrong.exit_code, report["agrees"], report["differs"]) == (1, 0, len(report["functions"]))
@@ -56,8 +57,15 @@ def test_a_pass_of_llvm():
 
 def test_reduce_keeps_a_difference(tmp_path):
     llvm.tool("llc-22", "--version")
-    result = run("reduce", KERNELS, "-p", WRONG, "--differs", "-o", tmp_path / "small.mir")
+    lines = [
+        "$sgpr4 = S_MOV_B32 1",
+        "$sgpr0_sgpr1 = S_AND_SAVEEXEC_B64 $sgpr2_sgpr3, implicit-def $exec, implicit-def $scc, implicit $exec",
+        "S_NOP 1",
+        "S_ENDPGM 0, implicit $vgpr0",
+    ]
+    (tmp_path / "a.mir").write_text(function("\n  ".join(["bb.0:", *lines])))
+    result = run("reduce", tmp_path / "a.mir", "-p", WRONG, "--differs", "-o", tmp_path / "small.mir")
     assert result.exit_code == 0, result.stderr
     small = mirlog.read(tmp_path / "small.mir")
-    assert len(mirlog.Query("instr(I, _, _)").run(small).rows) < 8
+    assert len(mirlog.Query("instr(I, _, _)").run(small).rows) == 2
     assert [each.outcome for each in mirlog.Validator().run(mirlog.Pipeline(WRONG), small)] == ["differs"]

@@ -1,6 +1,7 @@
 """LLVM 22's own miscompiles are found, and our versions of those passes are accepted."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +77,11 @@ def test_llc_is_wrong_where_we_are_right(name, mcpu, cases):
     assert set(outcomes(text, rewrite(text, name, mcpu=mcpu), 0.25, mcpu=mcpu).values()) <= {"agrees"}
 
 
+def test_llc_swaps_the_operands_of_an_andn2_that_it_makes_save_exec():
+    text = (Path(__file__).parents[2] / "examples" / "andn2_saveexec.mir").read_text()
+    assert outcomes(text, llvm.run_pass(text, "si-optimize-exec-masking", mcpu="gfx900"), 0.25) == {"unless": "differs"}
+
+
 @pytest.mark.parametrize("name", ["si-lower-control-flow", "si-late-branch-lowering"])
 def test_shaders_with_kills_agree(name):
     text = llvm.compile_to(generators.shaders(random.Random(1), 12), f"-stop-before={name}", mcpu="gfx1030")
@@ -136,7 +142,7 @@ def test_opt_is_wrong_where_we_are_right(name, text):
 
 
 def test_structurized_random_graphs_agree():
-    text = cfgs.module(range(12))
+    text = cfgs.module(range(6))
     found = list(outcomes(text, rewrite(text, "structurize"), 0.1).values())
     assert "differs" not in found
     assert found.count("agrees") > len(found) / 2

@@ -8,6 +8,8 @@ DECLARATIONS = """
 @g = global i32 0
 @table = constant [2 x i16] [i16 7, i16 9]
 declare i32 @effect(ptr)
+declare void @free(ptr)
+!0 = !{ i32 0, i32 200 }
 declare i32 @pure(i32) memory(none)
 declare i32 @llvm.amdgcn.mbcnt.lo(i32, i32)
 define i32 @twice(i32 %n) {
@@ -52,7 +54,9 @@ CASES = [
     ("%a = load volatile i32, ptr %p; %r = add i32 0, 0", "%r = add i32 0, 0", "differs"),
     ("%s = alloca i32; store i32 %x, ptr %s; %r = load i32, ptr %s", "%r = add i32 %x, 0", "agrees"),
     ("%s = alloca i16; %r = add i32 %x, 0", "%s = alloca i16; store i32 %x, ptr %s, align 2; %r = add i32 %x, 0", "differs"),
+    ("%a = load i32, ptr @g, !range !0; %r = lshr i32 %a, 8", "%r = add i32 0, 0", "agrees"),
     # Calls
+    ("store i8 1, ptr %own; call void @free(ptr %own); %r = add i32 0, 0", "call void @free(ptr %own); %r = add i32 0, 0", "agrees"),
     ("%r = call i32 @twice(i32 %x)", "%r = shl i32 %x, 1", "agrees"),
     ("%r = call i32 @twice(i32 %x)", "%r = shl i32 %x, 2", "differs"),
     ("%a = call i32 @effect(ptr %p); %r = call i32 @effect(ptr %p)", "%r = call i32 @effect(ptr %p)", "differs"),
