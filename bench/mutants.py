@@ -91,7 +91,6 @@ def _fate(
         names = [ours.name for ours, theirs in pairs if ours.text() != theirs.text()]
         verdicts = validator.compare(before, after, only=names)
         outcomes.update(verdict.outcome for verdict in verdicts)
-            print({v.reason[-70:] for v in verdicts if v.outcome == "unknown"} or "", end="")
         if "differs" in outcomes:
             return "differs"
     return max(outcomes, default="same output")

@@ -9,14 +9,13 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..api import Pipeline, Rewrite
-from ..engine import Error, Misuse, Program, Span
+from ..engine import Error, Program, Span
 from ..ir import Module
 from ..language import request, rule_file, rule_label
+from ..llvm import split_passes
 
 if TYPE_CHECKING:
     from ..llvm import Tools
-
-LLVM = ("llc:", "opt:")
 
 
 class Side(NamedTuple):
@@ -41,14 +40,8 @@ class Steps:
 
     def __init__(self, letter: str, side: Side, rules: Mapping[str, Any]) -> None:
         self.letter, self.side = letter, side
-        ours = [number for number, name in enumerate(side.names) if not name.startswith(LLVM)]
-        start, end = (ours[0], ours[-1] + 1) if ours else (0, 0)
-        if end - start != len(ours):
-            raise Misuse.of(", ".join(side.names), "LLVM's passes may come before or after rules, but not between them")
-        self.first, self.last = ([name[4:] for name in part] for part in (side.names[:start], side.names[end:]))
-        if not all(self.first + self.last):
-            raise Misuse.of(", ".join(side.names), "expected the name of one of LLVM's passes after the colon")
-        names, settings = side.names[start:end], {**rules["settings"], **side.settings}
+        self.first, names, self.last = split_passes(side.names)
+        settings = {**rules["settings"], **side.settings}
         self.programs = [Program(request([rule_file(name, "passes")], settings)) for name in names]
         known = {name for program in self.programs for name in program.schema.parameters}
         shared = {name: value for name, value in rules["settings"].items() if name in known}

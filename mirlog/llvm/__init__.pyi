@@ -1,4 +1,5 @@
 from .final import final_code as final_code
+from .names import split_passes as split_passes
 from .points import Point as Point
 from .printed import stopped_text as stopped_text
 from .splice import Splice as Splice

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..api import Pipeline, decode_module, read
 from ..batch import Done, Job
-from ..engine import Diagnostic, Error, Misuse, Span
+from ..engine import Diagnostic, Error, Span
 from ..ir import Module
+from ..llvm import split_passes
 from .validator import Validator, changed_functions
 from .verdicts import Verdict
 
 if TYPE_CHECKING:
     from ..llvm import Choice
-
-_LLVM = ("llc:", "opt:")
 
 
 class Options(NamedTuple):
@@ -65,14 +64,8 @@ class ValidatingPasses(_Validating):
 
     def __init__(self, names: Sequence[str], llc: Choice, options: Options) -> None:
         super().__init__(options)
-        ours = [number for number, name in enumerate(names) if not name.startswith(_LLVM)]
-        start, end = (ours[0], ours[-1] + 1) if ours else (0, 0)
-        if end - start != len(ours):
-            raise Misuse.of(", ".join(names), "LLVM's passes may come before or after rules, but not between them")
-        self._first, self._last = ([name[4:] for name in part] for part in (names[:start], names[end:]))
-        if not all(self._first + self._last):
-            raise Misuse.of(", ".join(names), "expected the name of one of LLVM's passes after the colon")
-        self._pipeline = Pipeline(*names[start:end], **options.rules)
+        self._first, ours, self._last = split_passes(names)
+        self._pipeline = Pipeline(*ours, **options.rules)
         self.warnings = self.warnings + self._pipeline.warnings
         self._tools = None
         if self._first or self._last:
