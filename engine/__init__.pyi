@@ -62,6 +62,7 @@ from .syntax.tree import LIBRARY_SCOPE as LIBRARY_SCOPE
 from .syntax.tree import And as And
 from .syntax.tree import Atom as Atom
 from .syntax.tree import Call as Call
+from .syntax.tree import Component as Component
 from .syntax.tree import Const as Const
 from .syntax.tree import Decl as Decl
 from .syntax.tree import Directive as Directive
@@ -74,6 +75,7 @@ from .syntax.tree import Name as Name
 from .syntax.tree import Not as Not
 from .syntax.tree import Or as Or
 from .syntax.tree import Quote as Quote
+from .syntax.tree import Rule as Rule
 from .syntax.tree import Statement as Statement
 from .syntax.tree import Test as Test
 from .syntax.tree import Var as Var

@@ -49,7 +49,9 @@ from .target import ADD_REMEDY as ADD_REMEDY
 from .target import TABLE_FORMAT as TABLE_FORMAT
 from .target import TABLES as TABLES
 from .target import Opcode as Opcode
+from .target import Slot as Slot
 from .target import Subtarget as Subtarget
+from .target import Target as Target
 from .target import added_digests as added_digests
 from .target import added_folder as added_folder
 from .target import added_tables as added_tables

@@ -50,7 +50,7 @@ class Loader:
         """
         main = self._by_name[""] = Module("", shipped=False)
         self._by_path.update({path.resolve(): main for path in paths})
-        self._fill(main, statements)
+        self._fill(main, self._dialect.adapt("", statements))
         done: set[str] = set()
         yield from ((statement, True) for statement in self._resolve(main, done))
         while waiting := [module for name, module in self._by_name.items() if name not in done]:

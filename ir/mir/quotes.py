@@ -13,7 +13,9 @@ _WORD = r"(?:\w|\{\s*\w+\s*\})+"
 _HEAD = re.compile(
     rf"\s*((?:(?:[a-z][-a-z]*\s+(?=[A-Za-z_{{])|\{{\w+\}}\s+(?=[A-Z]|\{{\w+\}}\s)))*)({_WORD}(?:\s*\|\s*{_WORD})*)(?=\s|\Z)"
 )
-_FLAGS = re.compile(rf"\s*((?:(?:implicit-def|{'|'.join(operands.FLAGS)})\s+)*)(.*?)\s*", re.DOTALL)
+_FLAGS = re.compile(
+    rf"\s*(?:([a-z]\w*)\s*:\s*)?((?:(?:implicit-def|{'|'.join(operands.FLAGS)})\s+)*)(.*?)\s*", re.DOTALL
+)
 _NESTING = re.compile(r'"[^"\n]*"|`[^`\n]*`|/\*.*?\*/|[();"`]|/\*', re.DOTALL)
 _HIDE = str.maketrans(",;=:{}", "\1\2\3\4\5\6")
 _REVEAL = {hidden: chr(shown) for shown, hidden in _HIDE.items()}
@@ -21,12 +23,16 @@ _REVEAL = {hidden: chr(shown) for shown, hidden in _HIDE.items()}
 
 
 class QuotedOperand(NamedTuple):
-    """`hole` is the variable, and `sort` what follows its colon, if the operand is one hole and flags."""
+    """`hole` is the variable, and `sort` what follows its colon, if the operand is one hole and flags.
+
+    A pattern may give an operand's `name`, as in `clamp: 0`.
+    """
 
     flags: tuple[str, ...]
     text: str
     hole: str
     sort: str
+    name: str = ""
 
 
 class QuotedInstruction(NamedTuple):
@@ -44,12 +50,12 @@ class QuotedInstruction(NamedTuple):
 def parse_quoted_operand(text: str) -> QuotedOperand:
     found = _FLAGS.fullmatch(text.translate(_REVEAL))
     assert found
-    flags, body = tuple(found[1].replace("implicit-def", "implicit def").split()), found[2]
+    name, flags, body = found[1] or "", tuple(found[2].replace("implicit-def", "implicit def").split()), found[3]
     if hole := HOLE.fullmatch(body):
-        return QuotedOperand(flags, body, hole[1], hole[2] or "")
-    if body != "_" and not HOLE.search(body):
-        operands.read_operand(text.translate(_REVEAL))
-    return QuotedOperand(flags, body, "", "")
+        return QuotedOperand(flags, body, hole[1], hole[2] or "", name)
+    if body != "_" and not HOLE.search(body) and not body.startswith("("):
+        operands.read_operand(found[2] + body)
+    return QuotedOperand(flags, body, "", "", name)
 
 
 @functools.lru_cache(4096)

@@ -244,6 +244,15 @@ def operand_range(inputs: Inputs) -> Columns:
 
 
 @by_columns
+def result_count(inputs: Inputs) -> Columns:
+    index, counts = inputs.index, array("q")
+    for part in inputs.parts:
+        first, end = (index.first_instruction[index.first_block[function]] for function in (part.first, part.end))
+        counts += gather(part.lines.result_count, gather(index.line_at, index.position[first:end]))
+    return _all(inputs, "Instr"), counts
+
+
+@by_columns
 def operand_token(inputs: Inputs) -> Columns:
     tokens = array("q", [0]) * inputs.count("Operand")
     for part in inputs.parts:

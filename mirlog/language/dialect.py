@@ -55,6 +55,11 @@ class IRDialect(PlainDialect):
         code = [stamp(Path(path).parent) for path in (__file__, ir.__file__)]
         return super().fingerprint(), code, ir.added_digests()
 
+    def adapt(self, module: str, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+        from .quotes.same_values import with_same_values
+
+        return with_same_values(statements)
+
     def review(self, draft: Draft) -> Iterable[Diagnostic]:
         from .lint import misspelt_actions, misspelt_strings
 
