@@ -1,4 +1,9 @@
-"""Generates the kernels for fact files: rows to lines of text, and lines to columns."""
+"""Generates the native functions, or kernels, that write and read fact files.
+
+A fact file holds one relation, with a row to a line and a delimiter between the columns. In memory each value is a
+64-bit word. The Python here only emits LLVM IR: a `code.cell` is a mutable variable of the emitted function, and
+`code.need(condition, label)` branches to the label unless the condition holds.
+"""
 
 from .emit import Cell, Code, Value
 from .memory import Field, Struct
@@ -22,7 +27,7 @@ class Spelling(Struct):
 
 
 class Writing(Struct):
-    """A `Spelling` for each column follows."""
+    """The output buffer, and how many rows are written so far. A `Spelling` for each column follows in memory."""
 
     out = Field()
     limit = Field()  # No row starts behind this.
@@ -31,7 +36,14 @@ class Writing(Struct):
 
 
 def write_kernel() -> Code:
-    """(job, words, count): write rows. If a word picks no text, this returns its position, plus one."""
+    """Emit `write(job, words, count)`, which writes rows until all `count` are done or the buffer is full.
+
+    for row in job.written..count:
+        if out >= job.limit: break
+        for each column: write its number or its text, and then its separator
+
+    `job` is a `Writing`. If a word is out of range for its column's texts, the kernel returns its position plus one.
+    """
     code = Code()
     address, words, count, _ = code.parameters
     job, full = Writing(address), code.label()
@@ -55,6 +67,7 @@ def write_kernel() -> Code:
 
 
 def copy_text(code: Code, source: Value, length: Value, out: Cell) -> None:
+    """Append a text at `out`. It is copied `SLACK` bytes at a time, so the last step may run past its end."""
     start, done = out.get(), code.cell(0)
     with code.loop() as end:
         for step in range(0, SLACK, 8):
@@ -65,6 +78,11 @@ def copy_text(code: Code, source: Value, length: Value, out: Cell) -> None:
 
 
 def write_decimal(code: Code, number: Value, out: Cell) -> None:
+    """Append a signed number at `out`, in groups of eight digits that each take one store.
+
+    The minus sign is always stored, and the digits overwrite it unless the number is negative. The lower groups wait
+    on the stack until the highest has been written, without its leading zeros.
+    """
     code.store(out.get(), ord("-"), 1)
     rest, groups, later = code.cell(code.select(number < 0, code.word(0) - number, number)), code.stack(2), code.cell(0)
     with code.loop() as first:
@@ -74,6 +92,7 @@ def write_decimal(code: Code, number: Value, out: Cell) -> None:
         later.set(later.get() + 1)
         rest.set(high)
     digits, start, zeros = _digits(rest.get()), out.get() + code.widen(number < 0), int.from_bytes(b"0" * 8)
+    # The bits of the leading zeros, in whole bytes. Bit 56 keeps the last digit, so that 0 is written too.
     blank = code.count_bits("cttz", digits | 1 << 56) & 56
     code.store(start, (digits | zeros).shift_unsigned(blank))
     out.set(start + 8 - (blank >> 3))
@@ -83,7 +102,11 @@ def write_decimal(code: Code, number: Value, out: Cell) -> None:
 
 
 def _digits(group: Value) -> Value:
-    """Eight digits, one to a byte. Each step divides all the parts of the word at once, by multiplying."""
+    """The eight digits of a number below 10**8, one to a byte, with the first in the lowest byte.
+
+    The three steps divide by 10,000, 100 and 10. Each splits all parts of the word at once, and divides by multiplying
+    with a scaled reciprocal: 12345678 becomes 1234 5678, then 12 34 56 78, and then single digits.
+    """
     high = (group * 109_951_163) >> 40
     parts = high | (group - high * 10_000) << 32
     high = ((parts * 10_486) >> 20) & 0x7F_0000_007F
@@ -101,7 +124,11 @@ class Sink(Struct):
 
 
 def split_kernel() -> Code:
-    """(sinks, columns, text, lines): split lines. This returns 1 unless all of them have just the plainest form."""
+    """Emit `split(sinks, columns, text, lines)`, which appends each field of each line to its column's `Sink`.
+
+    This is the fast path. It returns 1, and leaves the file to the reader in Python, at an empty line, a wrong count of
+    fields, or a number that is not an optional minus sign and 1 to `_SAFE_DIGITS` digits. Otherwise it returns 0.
+    """
     code = Code()
     sinks, columns, text, lines = code.parameters
     cursor, odd = code.cell(text), code.label()

@@ -1,4 +1,9 @@
-"""The lines of MIR: runs the scanner, and parses the words that it has not met before."""
+"""Fills the table of lines in ir/lines.py from the bodies of MIR functions.
+
+The scanner is native code. It cuts each instruction into words, and numbers the distinct ones. A word is either a head,
+which is an opcode with its flags, as in `nsw V_ADD_U32_e64`, or a token, which is the spelling of one operand. Python
+then parses each distinct word once, however many instructions have it.
+"""
 
 from __future__ import annotations
 
@@ -46,7 +51,7 @@ class MachineLines(Lines):
         try:
             scan_texts(self, scan)
         except Stopped:
-            self._parse_words(scan)  # An earlier fault comes first.
+            self._parse_words(scan)  # A bad operand ahead of where the scanner stopped is reported first.
             raise self._unreadable(scan, scan.fault_position, Fault.MESSAGES[scan.fault]) from None
         self._parse_words(scan)
         return Added(scan.firsts[:-1], scan.firsts[1:])
@@ -55,6 +60,7 @@ class MachineLines(Lines):
         return self.target.opcode(opcode) or unknown_opcodes.of_base(opcode, self.target)
 
     def annotations(self, line: int) -> dict[str, str]:
+        """What follows an instruction's operands, such as `debug-location !9`, by keyword."""
         text, found = self.part(line, self.operands_end[line], self.code_end[line]), {}
         while annotation := _ANNOTATION.match(text := text.lstrip(", \t")):
             found[annotation[1]] = annotation[2].strip()
@@ -68,6 +74,7 @@ class MachineLines(Lines):
         return f"bb.{code}"
 
     def _parse_words(self, scan: Scan) -> None:
+        """Parse the heads and tokens that this scan was the first to meet."""
         for head in map(_heads.__getitem__, self.head_words.texts(len(self.heads))):
             opcode = self.describe(head.opcode)
             self.heads.append(head)
@@ -86,6 +93,7 @@ class MachineLines(Lines):
         return self._unreadable(scan, start + max(0, offset), error.message)
 
     def _unreadable(self, scan: Scan, position: int, message: str) -> Unreadable:
+        """The error for a byte offset in the table's text, with its line and column in the file."""
         number = bisect.bisect(scan.starts, position) - 1
         text = self.text[scan.starts[number] : scan.starts[number + 1]].tobytes()
         before, after = text[: position - scan.starts[number]], text[position - scan.starts[number] :]

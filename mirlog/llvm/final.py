@@ -24,7 +24,8 @@ _COMMENTS = {
     "scratch": ("; ScratchSize",),
     "occupancy": ("; Occupancy",),
 }
-# A kernel's counts of spills are in its metadata, or for Mesa in its configuration.
+# A kernel's counts of spills are in its metadata, or for Mesa in the .AMDGPU.config section. That holds pairs of a
+# register and its value, in which the pseudo-registers 4 and 8 count the spilled SGPRs and VGPRs.
 _SPILLS = (".sgpr_spill_count", ".vgpr_spill_count", "config 4", "config 8")
 
 
@@ -36,7 +37,11 @@ class FinalCode(NamedTuple):
 
 
 def final_code(stopped: Stopped, mir: Module, assembly: bytes, cycles: bool) -> dict[str, FinalCode]:
-    """Each function, from `Splice.final_mir` and `Splice.resume`. `cycles` adds llvm-mca's estimate."""
+    """Each function's assembly and measures, by name. `cycles` adds llvm-mca's estimate.
+
+    `stopped` is the run of llc that was stopped for the rule passes, and supplies the tools and the target. `mir` and
+    `assembly` are what llc made of it in the end, from `Splice.final_mir` and `Splice.resume`.
+    """
     listing = Listing(assembly.decode(errors="surrogateescape"))
     functions = {name: FinalCode(_text(listing, name), Counter()) for name in listing.extent}
     stacks = {name: int(size) for name, size in _stack_sizes().run(mir).rows}
@@ -71,7 +76,8 @@ def _stack_sizes() -> Query:
 def _assembled_values(stopped: Stopped, listing: Listing, assembly: bytes) -> dict[tuple[str, str], int]:
     """The measures that only the assembler knows, by function and measure.
 
-    Those are the bytes, and the resources, which llc gives as formulas over those of a function's callees.
+    Those are the bytes, and the resources, which llc gives as formulas over those of a function's callees. Each
+    formula is assigned to a new symbol, so that llvm-mc evaluates it and llvm-nm prints the value.
     """
     formulas = {}
     for name in listing.extent:
