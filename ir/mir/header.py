@@ -69,12 +69,6 @@ def margin(text: str) -> str:
     return found[1] if found else ""
 
 
-def _section(key: str, around: Surroundings) -> re.Pattern[str]:
-    """Matches a top-level key's line and those under it, in text that starts with a newline."""
-    start = "\n" + margin(around.header)
-    return re.compile(rf"{start}{key}[ \t]*:[^\n]*(?>(?>\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+{start}[ \t-][^\n]*+)*+")
-
-
 class _Section(NamedTuple):
     """A top-level key's line and those under it, in the header or the footer."""
 
@@ -134,10 +128,26 @@ def edit(around: Surroundings, key: str, change: Callable[[str], str]) -> Surrou
 
 def fields(function: Function) -> Iterator[tuple[str, str]]:
     """The scalars under every key but `registers` and `body`, by their dotted path. A list's items share its path."""
-    text = _section("(?:registers|body)", function.around).sub(
-        "", f"\n{function.around.header}{function.around.footer}"
-    )
-    pending = [("", _load(text, function.place()))]
+    around = function.around
+    for key in ("registers", "body"):
+        around = edit(around, key, lambda _: "\n")
+    key_line = re.compile(rf"\n(?={margin(function.around.header)}[\w'\"])")
+    for text in key_line.split(f"\n{around.header}{around.footer}"):
+        if (scalars := _known_fields.get(text)) is None:
+            if len(_known_fields) > _KEPT_SECTIONS:
+                _known_fields.clear()
+            scalars = _known_fields[text] = list(_scalars(text, function.place()))
+        yield from scalars
+
+
+_KEPT_SECTIONS = 1 << 14
+_known_fields: dict[str, list[tuple[str, str]]] = {}
+"""Functions have most of their top-level sections in common, so each distinct one is loaded once."""
+
+
+def _scalars(text: str, place: Span) -> Iterator[tuple[str, str]]:
+    loaded = _load(text, place)
+    pending = [] if loaded is None else [("", loaded)]
     for path, value in pending:
         if isinstance(value, dict):
             pending += [(f"{path}.{key}".lstrip("."), item) for key, item in value.items()]
@@ -146,7 +156,7 @@ def fields(function: Function) -> Iterator[tuple[str, str]]:
         else:
             yield path, str(value)
         if len(pending) > 1_000_000 + len(text):
-            raise Error.at(function.place(), "this function's YAML refers to itself too often")
+            raise Error.at(place, "this function's YAML refers to itself too often")
 
 
 def frame_objects(function: Function) -> Iterator[tuple[str, dict[str, str]]]:
