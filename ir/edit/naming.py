@@ -34,6 +34,7 @@ def name_new_things(decision: Decision, writer: Writer) -> Names:
     decision.suppliers |= {"new_thing": lambda: as_columns(rows), "first_free": lambda: as_columns(free)}
 
     names = {(function, key): name for function, key, name in decision.rows("new_name")}
+    writer.announce([names[row[0], row[2]] for row in rows], [facts.functions[row[0]] for row in rows])
     for (number, stem), count in series.items():
         writer.take(facts.functions[number], stem, count)
     for (number, key), name in names.items():

@@ -110,6 +110,9 @@ class Writer(ABC):
     def inherit(self, original: int, line: int) -> None:  # noqa: B027
         """Hand on what a line has beyond its text."""
 
+    def announce(self, names: list[str], functions: list[Function]) -> None:  # noqa: B027
+        """These names are about to be used, and come in the order of their keys."""
+
     def note_register(self, function: Function, name: str, hint: Any) -> None:  # noqa: B027
         """A new register has been given a name. The hint is the first of the values that rules name it with."""
 

@@ -59,6 +59,10 @@ class IRWriter(Writer):
     def stem_beside(self, register: str) -> str:
         return _stem(register, "t")
 
+    def announce(self, names: list[str], functions: list[Function]) -> None:
+        """Later rounds can compare the codes of names, so those must not follow the order in which firings came."""
+        self.lines.codes(names, [function.scope for function in functions])
+
     def first_unused(self, function: Function, stem: str) -> int:
         words = self.lines.name_words
         if self._names_seen < len(words):
