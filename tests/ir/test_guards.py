@@ -122,6 +122,24 @@ def test_replaced_uses_follow_chains_and_compose_sub_registers(edit):
     assert "IMPLICIT_DEF / S_ENDPGM 0, implicit %0.sub3" in edit(rules, function(body, fields=TRACKED))
 
 
+def test_erasing_the_definition_of_a_lane_that_is_read_is_refused(edit):
+    body = "bb.0:\n  undef %0.sub0:sgpr_64 = S_MOV_B32 1\n  %0.sub1:sgpr_64 = S_MOV_B32 2\n  S_ENDPGM 0, implicit %0"
+    with pytest.raises(mirlog.Error, match="definition of a part of %0 that S_ENDPGM reads"):
+        edit("erase(I) :- I ~ `S_MOV_B32 2`.", function(body, fields=TRACKED))
+
+
+def test_a_physical_register_cannot_cross_blocks_before_phis_are_eliminated(edit):
+    text = function("bb.0:\n  $sgpr4 = S_MOV_B32 1\n  S_ENDPGM 0, implicit $sgpr4", fields=TRACKED + "noPhis: false\n")
+    with pytest.raises(mirlog.Error, match="sgpr4 would be live into this block"):
+        edit("split_block(I, new Block(I)) :- I ~ `S_MOV_B32`.", text)
+
+
+def test_a_phi_does_not_define_its_inputs_for_its_block(edit):
+    rules = "insert_after(I, `S_CMP_EQ_U32 {X}, 0`) :- I ~ `PHI _, _, {X}, _`."
+    with pytest.raises(mirlog.Error, match="nothing defines %1 before S_CMP_EQ_U32"):
+        edit(rules, given("bypass.mir"))
+
+
 def test_overlapping_firings_take_turns_in_a_phase_that_repeats(edit):
     rule = "replace(I, `S_NOP {C}`), erase(J) :- I ~ `S_NOP {A:imm}`, next_instr(I, J), J ~ `S_NOP {B:imm}`, C = 2 * A + B."
     text = function("bb.0:\n  S_NOP 1\n  S_NOP 2\n  S_NOP 3")

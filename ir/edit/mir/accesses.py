@@ -184,6 +184,8 @@ class Accesses:
 
         self.latest = array("q", [-1]) * len(watch.cells)
         """For each cell, the instruction that has last touched it so far."""
+        self.is_phi_read = 0
+        """Whether the operand that is being scanned is a PHI's input, which touches nothing in the PHI's own block."""
         self.function_units = array("q")
         """The watched units of the function that is being scanned."""
         is_skipped = array("B", [head.opcode == "BUNDLE" for head in facts.heads])
@@ -201,7 +203,7 @@ class Accesses:
         self.operand.append(operand)
         self.register.append(register)
         latest = self.latest[number]
-        if latest != instruction:
+        if latest != instruction and not self.is_phi_read:
             self.toucher.append(instruction)
             self.touched.append(cell)
             self.block.append(block)
@@ -250,6 +252,9 @@ def _scan_operand(
     operand = index.first_operand[instruction] + row - lines.first_operand[index.line(instruction)]
     token = lines.token[row]
     role = table.role[token]
+    if role == Role.READ and lines.head_traits[index.head[instruction]] & HeadTrait.PHI:
+        role = Role.PHI_READ
+    found.is_phi_read = 1 if role == Role.PHI_READ else 0
     if role == Role.CLOBBER:
         for position in range(len(found.function_units)):
             unit = found.function_units[position]
@@ -262,8 +267,6 @@ def _scan_operand(
     else:
         cell = virtual(function, lines.code[row])
         found.add(index, watch, block, instruction, cell, operand, cell)
-        if role == Role.READ and lines.head_traits[index.head[instruction]] & HeadTrait.PHI:
-            role = Role.PHI_READ
     while len(found.role) < len(found.cell):
         found.role.append(role)
         found.flag.append(table.flag[token])

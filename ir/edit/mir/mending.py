@@ -59,7 +59,7 @@ class Mending:
     def _mend_live_ins(self) -> None:
         added: dict[int, list[str]] = defaultdict(list)
         dropped: dict[int, set[int]] = defaultdict(set)
-        for block, name in self._evaluation.rows("added_live_in"):
+        for block, name in self._evaluation.rows("added_live_in") if self._evaluation.rows("wanted_cell") else ():
             added[block].append(name)
         for block, register in self._evaluation.rows("dropped_live_in"):
             dropped[block].add(register)

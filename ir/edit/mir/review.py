@@ -9,10 +9,11 @@ from itertools import accumulate, chain, compress
 
 from ....engine import Coded, Error, gather, kernel
 from ...hashing import Map
-from ...index import Index, counting, virtual
+from ...index import Index, Selection, counting, select_definitions, virtual
 from ...mir import header, quotes
 from ...relations import Columns, Inputs
 from ...relations.code import live_ins
+from ...tokens import signed
 from ..evaluation import EditEvaluation, as_columns
 from ..finishing import Finishing
 from ..history import NOBODY, History
@@ -71,6 +72,7 @@ class Review:
             "new_block": self._new_blocks,
             "lost_a_member": self._bundles_with_losses,
             "may_be_lost": self._implicit_definitions,
+            "erased_lanes": self._erased_lanes,
             "erased_instr": self._erased,
             "spelt_definition": self._spelt_definitions,
         }
@@ -172,6 +174,20 @@ class Review:
         pairs = zip(self._old_edits.instruction, self._old_edits.fate, strict=True)
         return [[self._old.index.line(instruction) for instruction, fate in pairs if fate == Fate.ERASED]]
 
+    def _erased_lanes(self) -> Columns:
+        lines, old, defined = self._lines, self._old, Selection()
+        are_erased = [fate == Fate.ERASED for fate in self._old_edits.fate]
+        select_definitions(
+            old.index, old.parts[0], array("q", compress(self._old_edits.instruction, are_erased)), defined
+        )
+        rows = []
+        for instruction, register, token in zip(
+            defined.instruction, defined.key, gather(lines.token, defined.row), strict=True
+        ):
+            if (part := lines.tokens[token].sub_register) and (place := lines.target.sub_register_indices.get(part)):
+                rows.append((old.index.line(instruction), register, signed(place[2])))
+        return as_columns(rows)
+
     def _bundles_with_losses(self) -> Columns:
         index = self._old.index
         if not index.bundle_member:
@@ -200,7 +216,7 @@ class Review:
 
 
 def _claims(inputs: Inputs) -> Columns:
-    names = ("tracksRegLiveness", "tiedOpsRewritten")
+    names = ("tracksRegLiveness", "noPhis", "tiedOpsRewritten")
     functions = enumerate(inputs.functions)
     return as_columns([(n, name) for n, each in functions for name in names if header.is_true(each.around, name)])
 

@@ -43,6 +43,7 @@ class Written:
             "written_flag": self._flags,
             "written_form": self._forms,
             "written_form_flag": self._form_flags,
+            "written_number": self._numbers,
             "written_class": self._register_classes,
             "wanted_operand": self._slots,
             "wanted_arity": self._arities,
@@ -75,6 +76,9 @@ class Written:
     def _forms(self) -> Iterator[tuple[int, str, int, str]]:
         for position, token in enumerate(self._tokens):
             yield position, _kind(token), token.value if token.kind == "physical" else 0, token.sub_register
+
+    def _numbers(self) -> Iterator[tuple[int, int]]:
+        return ((position, token.value) for position, token in enumerate(self._tokens) if token.kind == "imm")
 
     def _form_flags(self) -> Iterator[tuple[int, str]]:
         for position, token in enumerate(self._tokens):
