@@ -194,6 +194,10 @@ class Target:
         """The explicit ones, results first."""
         return self._slots(opcode.operand_list)
 
+    @functools.cached_property
+    def operand_names(self) -> set[str]:
+        return {slot.name for listed in self.names("operands") for slot in self._slots(listed)} - {""}
+
     def _read_slots(self, operand_list: str) -> tuple[Slot, ...]:
         described = (word.split(":") for word in self._words("operands", operand_list))
         return tuple(

@@ -31,6 +31,10 @@ def _properties() -> set[str]:
     return machine.union(*(opcode.properties for opcode in OPCODES.values()))
 
 
+def _operand_names() -> set[str]:
+    return {name for target in known_targets() for name in target.operand_names}
+
+
 _Vocabulary = tuple[str, Callable[[str], bool], Callable[[], Collection[str]]]
 _OPCODE: _Vocabulary = "opcode", _is_opcode, _opcodes
 _PROPERTY: _Vocabulary = "property", lambda text: text in _properties(), _properties
@@ -40,6 +44,7 @@ _COLUMNS: dict[tuple[str, int], _Vocabulary] = {
     ("ir.instructions::is", 1): _PROPERTY,
     ("ir.target::opcode_property", 0): _OPCODE,
     ("ir.target::opcode_property", 1): _PROPERTY,
+    ("ir.constraints::named_operand", 1): ("operand name", lambda text: text in _operand_names(), _operand_names),
     ("ir.operands::operand_flag", 1): ("flag", FLAGS.__contains__, lambda: FLAGS),
     ("ir.values::predicate", 1): ("predicate", _PREDICATES.__contains__, lambda: _PREDICATES),
     ("ir.globals::global_value", 2): ("kind of global", KINDS.__contains__, lambda: KINDS),

@@ -60,3 +60,8 @@ def test_a_symbol_fills_a_part_of_an_opcode(tmp_path):
     rules = tmp_path / "pass.dl"
     rules.write_text('replace(I, `{D} = S_{Op}_B32 {X}, 1`) :- I ~ `{D} = S_MOV_B32 {X}`, Op = "OR".')
     assert "$sgpr0 = S_OR_B32 5, 1, implicit-def " in rewrite(function("bb.0:\n  $sgpr0 = S_MOV_B32 5"), rules)
+
+
+def test_a_misspelt_operand_name_is_found():
+    (warning,) = mirlog.Query('named_operand(I, "ofset", X)').warnings
+    assert 'did you mean "offset"' in warning.message
