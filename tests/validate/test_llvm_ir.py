@@ -56,6 +56,7 @@ CASES = [
     ("%s = alloca i16; %r = add i32 %x, 0", "%s = alloca i16; store i32 %x, ptr %s, align 2; %r = add i32 %x, 0", "differs"),
     ("%a = load i32, ptr @g, !range !0; %r = lshr i32 %a, 8", "%r = add i32 0, 0", "agrees"),
     # Calls
+    ("%a = call range(i32 0, 999) i32 @pure(i32 %x), !range !0; %r = lshr i32 %a, 8", "%a = call range(i32 0, 999) i32 @pure(i32 %x), !range !0; %r = add i32 0, 0", "agrees"),
     ("store i8 1, ptr %own; call void @free(ptr %own); %r = add i32 0, 0", "call void @free(ptr %own); %r = add i32 0, 0", "unknown"),
     ("%r = call i32 @twice(i32 %x)", "%r = shl i32 %x, 1", "agrees"),
     ("%r = call i32 @twice(i32 %x)", "%r = shl i32 %x, 2", "differs"),
