@@ -96,7 +96,7 @@ def _key(request: Request) -> str:
         dialect.library and (dialect.library, cache.stamp(dialect.library)),
         dialect.fingerprint(),
         jit.host(),
-        os.getcwd(),
+        os.getcwd() if _may_depend_on_folder(request) else "",
         request.files,
         request.text,
         request.imports,
@@ -106,6 +106,14 @@ def _key(request: Request) -> str:
         request.functors,
         sorted(request.settings.items()),
     )
+
+
+def _may_depend_on_folder(request: Request) -> bool:
+    """The shipped passes and the editor do not, so they are compiled once wherever mirlog is run."""
+    library = request.dialect.library
+    if library is None or request.text is not None or request.preprocessing.include_folders:
+        return True
+    return not all(Path(path).is_relative_to(library) for path in (*request.files, *request.imports))
 
 
 def _compiled(request: Request, key: str) -> tuple[dict[Path, str], Image]:
