@@ -95,6 +95,7 @@ CARRY = function(
     ("rules", "message"),
     [
         ("erase(I) :- I ~ `S_ADD_U32`.", "takes away the definition of $scc that S_ADDC_U32 reads"),
+        ("set_operand(X, `1`) :- I ~ `S_ADDC_U32`, operand(X, I, 4).", "must have the operand `implicit $scc`"),
         ("erase(I) :- I ~ `S_ADDC_U32`.", "nothing defines $sgpr7 before S_ENDPGM reads it"),
         ("move_before(I, I - 1) :- I ~ `S_MOV_B32`.", "S_ADDC_U32 reads another definition of $sgpr4"),
         ("set_register(X, `$vgpr0`) :- _ ~ `{X} = S_ADD_U32`.", "must be in the class sreg_32, which $vgpr0 is not"),
@@ -138,6 +139,12 @@ def test_a_phi_does_not_define_its_inputs_for_its_block(edit):
     rules = "insert_after(I, `S_CMP_EQ_U32 {X}, 0`) :- I ~ `PHI _, _, {X}, _`."
     with pytest.raises(mirlog.Error, match="nothing defines %1 before S_CMP_EQ_U32"):
         edit(rules, given("bypass.mir"))
+
+
+def test_an_explicit_operand_cannot_follow_an_implicit_one(edit):
+    text = function("bb.0:\n  S_NOP 0, implicit $exec, implicit $mode")
+    with pytest.raises(mirlog.Error, match="stands behind an implicit one"):
+        edit("set_operand(X, `1`) :- operand(X, _, 2).", text)
 
 
 def test_overlapping_firings_take_turns_in_a_phase_that_repeats(edit):
