@@ -161,5 +161,6 @@ def test_verify_keeps_what_llc_rejects_from_being_written(tmp_path):
     fill(tmp_path, {"p.dl": "erase(I) :- I ~ `S_MOV_B32 1`."})
     done = run("rewrite", "-p", "p.dl", "-i", "in", "--verify", "--mcpu", "gfx900")
     assert contents(tmp_path / "in") == files | {"fine.mir": re.sub(r" +\$sgpr0 = .*\n", "", files["fine.mir"])}
-    assert done.stderr.count("Using an undefined physical register") == 2
+    assert "nothing defines $sgpr0 before S_MOV_B32 reads it" in done.stderr
+    assert done.stderr.count("Using an undefined physical register") == 1
     assert re.findall(r"(\S+): note: the input is rejected too", done.stderr) == ["in/never.mir"]

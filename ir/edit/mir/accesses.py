@@ -56,16 +56,16 @@ def _preserved(target: Target, mask: str) -> set[int]:
     return {unit for name in listed.split(",") for unit in units_of(target, name.strip())}
 
 
-def units_of(target: Target, name: str, lanes: int = -1) -> list[int]:
+def units_of(target: Target, name: str, lanes: int = -1, by_parts: bool = False) -> list[int]:
     """A register that is reserved in every function always has a value, so its units are not followed.
 
-    As in LLVM's LivePhysRegs, some lanes of a register stand for all its parts that have any of them.
+    With `by_parts`, some lanes stand for all the parts that have any of them, as in LLVM's LivePhysRegs.
     """
     register = target.register(name)
     if not register or register.reserved:
         return []
     units = {unit for unit, own in register.units.items() if own & lanes}
-    if len(units) < len(register.units):
+    if by_parts and len(units) < len(register.units):
         parts = (units_of(target, part) for part in register.parts.values())
         units = units.union(*[part for part in parts if not units.isdisjoint(part)])
     return list(units)

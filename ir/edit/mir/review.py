@@ -146,12 +146,16 @@ class Review:
         return [[self._lines.heads[head].opcode for head in heads]]
 
     def _listings(self, inputs: Inputs) -> tuple[array[int], array[int], array[int]]:
-        """A block, a cell and a register for each unit of each live-in."""
+        """A block, a cell and a register for each unit of each live-in.
+
+        Where new blocks may take live-ins over, lanes count by whole parts, so that those blocks get LLVM's lists.
+        """
         ((blocks, positions, distinct),) = live_ins(inputs)
-        units = [units_of(self._lines.target, entry.name, entry.lanes) for entry in distinct]
+        target = self._lines.target
+        units = [units_of(target, each.name, each.lanes, by_parts) for each in distinct for by_parts in (False, True)]
         firsts, joined = array("q", accumulate(map(len, units), initial=0)), array("q", chain.from_iterable(units))
         owners, cells, entries = array("q"), array("q"), array("q")
-        _spread_units(inputs.index, blocks, positions, firsts, joined, owners, cells, entries)
+        _spread_units(inputs.index, self._watch, blocks, positions, firsts, joined, owners, cells, entries)
         return owners, cells, gather(array("q", [entry.code for entry in distinct]), entries)
 
     def _watched_listings(self, inputs: Inputs) -> Columns:
@@ -247,6 +251,7 @@ def _find_edits(history: History, new: Index, old: Index, fates: array[int], now
 @kernel
 def _spread_units(
     index: Index,
+    watch: Watch,
     blocks: array[int],
     positions: array[int],
     firsts: array[int],
@@ -256,7 +261,10 @@ def _spread_units(
     entries: array[int],
 ) -> None:
     for row in range(len(blocks)):
-        for unit in range(firsts[positions[row]], firsts[positions[row] + 1]):
+        variant = 2 * positions[row]
+        if watch.reach[index.block_function[blocks[row]]] != Reach.NO_MORE:
+            variant += 1
+        for unit in range(firsts[variant], firsts[variant + 1]):
             owners.append(blocks[row])
             cells.append(virtual(index.block_function[blocks[row]], UNIT + units[unit]))
             entries.append(positions[row])
