@@ -113,7 +113,8 @@ def _may_depend_on_folder(request: Request) -> bool:
     library = request.dialect.library
     if library is None or request.text is not None or request.preprocessing.include_folders:
         return True
-    return not all(Path(path).is_relative_to(library) for path in (*request.files, *request.imports))
+    paths = [*request.files, *map(Path, request.imports)]
+    return not all(path.is_relative_to(library) for path in paths)
 
 
 def _compiled(request: Request, key: str) -> tuple[dict[Path, str], Image]:
