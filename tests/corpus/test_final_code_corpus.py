@@ -23,7 +23,7 @@ def check_file(path, folder):
     measured = {change["function"]: change["a"] for change in found["largest"]}
     assert {name: {key: measured[name][key] for key in each} for name, each in expected.items()} == expected
 
-    same = mirlog.Comparer([], [f"llc:{PEEPHOLE}"], point=("instead-of", PEEPHOLE), cycles=True).run(path).data()
+    same = mirlog.Comparer([], [PEEPHOLE], point=("instead-of", PEEPHOLE), cycles=True).run(path).data()
     assert same["changed_functions"] == 0
     return len(expected), sum("vgprs" in each for each in expected.values())
 

@@ -174,3 +174,14 @@ def test_the_order_of_uses_goes_with_an_edit(edit):
 def test_a_token_cannot_be_led_through_new_blocks():
     with pytest.raises(mirlog.Error, match="no PHI can carry a token"):
         mirlog.Pipeline("structurize").run(mirlog.parse(given("convergence.ll")))
+
+
+def test_an_implicit_vcc_is_only_its_low_half_in_wave32():
+    body = """
+        bb.0:
+          liveins: $vcc, $vgpr0
+          $vgpr0 = V_CNDMASK_B32_e32 0, $vgpr0, implicit killed $vcc_lo, implicit $exec
+          S_ENDPGM 0, implicit $vcc_hi
+    """
+    module = mirlog.parse(function(body, fields=TRACKED), mcpu="gfx1200")
+    assert "implicit killed $vcc," in mirlog.Pipeline("llc-readable").run(module).module.text()

@@ -13,6 +13,7 @@ from ...facts import Facts
 from ...hashing import Map
 from ...index import Index, Selection, virtual
 from ...lines import Lines
+from ...mir.operands import read_operand
 from ...target import Target
 from ...tokens import Cache, HeadTrait, Token
 
@@ -72,14 +73,38 @@ def units_of(target: Target, name: str, lanes: int = -1, by_parts: bool = False)
 
 
 class TokenTable:
-    """What kernels know of each token. The units of a register mask are those that it preserves, in order."""
+    """What kernels know of each token. The units of a register mask are those that it preserves, in order.
 
-    def __init__(self, lines: Lines) -> None:
+    An alias is a function, a register, and the part of it that an implicit operand means there.
+    """
+
+    def __init__(self, facts: Facts, aliases: list[tuple[int, int, int]]) -> None:
+        lines = facts.parts[0].lines
+        tokens = list(lines.tokens)
+        self.has_alias = array("B", [0]) * len(tokens)
+        spelt, meant = array("q"), array("q")
+        for whole, part in {alias[1:] for alias in aliases}:
+            functions = [alias[0] for alias in aliases if alias[1:] == (whole, part)]
+            for number, token in enumerate(lines.tokens):
+                if token.value == whole and token.kind == "physical" and "implicit" in token.flags:
+                    self.has_alias[number] = True
+                    spelt.extend(virtual(function, number) for function in functions)
+                    meant.extend([len(tokens)] * len(functions))
+                    tokens.append(read_operand(token.text.replace(token.name, facts.register(part))))
+        self.aliases = Map.of(spelt, meant)
+
         described = _descriptions(lines.target)
-        joined = array("q", b"".join(map(described.__getitem__, lines.tokens)))
+        joined = array("q", b"".join(map(described.__getitem__, tokens)))
         self.role, self.flag, self.register = array("B"), array("B"), array("q")
         self.first_unit, self.units = array("q", [0]), array("q")
         _unpack(self, joined)
+
+    def token(self, lines: Lines, function: int, row: int) -> int:
+        """The token that an operand means."""
+        token = lines.token[row]
+        if self.has_alias[token] and self.aliases.get(virtual(function, token)) != Map.ABSENT:
+            return self.aliases.get(virtual(function, token))
+        return token
 
 
 @functools.cache
@@ -133,7 +158,7 @@ class Watch:
         _number_cells(self, collected)
 
     def add_operand(self, lines: Lines, table: TokenTable, function: int, row: int, wants_virtual: bool) -> None:
-        token = lines.token[row]
+        token = table.token(lines, function, row)
         if table.register[token]:
             for position in range(table.first_unit[token], table.first_unit[token + 1]):
                 self.cells.append(virtual(function, UNIT + table.units[position]))
@@ -250,7 +275,7 @@ def _scan_operand(
 ) -> None:
     function = index.block_function[block]
     operand = index.first_operand[instruction] + row - lines.first_operand[index.line(instruction)]
-    token = lines.token[row]
+    token = table.token(lines, function, row)
     role = table.role[token]
     if role == Role.READ and lines.head_traits[index.head[instruction]] & HeadTrait.PHI:
         role = Role.PHI_READ
@@ -294,7 +319,7 @@ def find_implicit_definitions(
     for number in range(len(instructions)):
         line = index.line(instructions[number])
         for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
-            token = lines.token[row]
+            token = table.token(lines, functions[number], row)
             if table.role[token] == Role.IMPLICIT_DEF and not table.flag[token]:
                 for position in range(table.first_unit[token], table.first_unit[token + 1]):
                     cells.append(virtual(functions[number], UNIT + table.units[position]))

@@ -90,7 +90,7 @@ class Review:
         for relation, extent in (("has_new_block", Reach.ALL_UNITS), ("rerouted", Reach.ALL)):
             for function in self._finishing.values(relation):
                 reach[function] = extent
-        self._table, self._watch = TokenTable(self._lines), Watch(reach)
+        self._table, self._watch = TokenTable(self._new, self._finishing.rows("aliased")), Watch(reach)
         self._watch.add_named(self._new, self._table, self._new_edits.instruction)
         self._watch.add_named(self._old, self._table, self._old_edits.instruction)
         self._watch.add_within_reach(self._new, self._table)
