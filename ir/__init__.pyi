@@ -1,3 +1,5 @@
+from .debug_lines import WithoutDebugLines as WithoutDebugLines
+from .debug_lines import debug_instructions as debug_instructions
 from .edges import CERTAIN as CERTAIN
 from .edit.actions import Action as Action
 from .edit.actions import Finding as Finding

@@ -117,6 +117,10 @@ class Facts:
         counted = zip(self.parts, self._counts, strict=True)
         return [head for part, (count, _) in counted for head in part.lines.heads[:count]]
 
+    def head_traits(self) -> bytes:
+        counted = zip(self.parts, self._counts, strict=True)
+        return b"".join(part.lines.head_traits[:count] for part, (count, _) in counted)
+
     def tokens_of(self, part: Part) -> list[Token]:
         """Those that a part's table had when it was numbered."""
         return part.lines.tokens[: self._counts[self.parts.index(part)][1]]

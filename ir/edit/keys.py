@@ -8,6 +8,7 @@ from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from ...engine import Halt, Type, Values
+from ..debug_lines import WithoutDebugLines
 from ..tokens import Cache
 
 KEYED = ("Block", "Reg", "Code")
@@ -37,8 +38,9 @@ class Signature:
 class Keys:
     """`rows` has each key's signature and then its values, among which other keys stay numbers."""
 
-    def __init__(self, values: Values, kind_of: Callable[[Type], str]) -> None:
-        self._values, self._kind_of = values, kind_of
+    def __init__(self, values: Values, kind_of: Callable[[Type], str], view: WithoutDebugLines | None = None) -> None:
+        """`view` is what the rules were shown, if that was not all of the IR."""
+        self._values, self._kind_of, self._view = values, kind_of, view
         self.rows: dict[int, tuple[Any, ...]] = {}
         self.made: dict[str, list[int]] = {kind: [] for kind in KEYED}
         self._orders: dict[int, tuple[Any, ...]] = {}
@@ -51,7 +53,10 @@ class Keys:
             except Halt:
                 self.rows.clear()  # Some keys lack the ones that they hold.
                 raise
-        return words if type.kind == "number" else self._values.decode(words, type)
+        return self._renumbered(words if type.kind == "number" else self._values.decode(words, type), type)
+
+    def _renumbered(self, column: Sequence[Any], type: Type) -> Sequence[Any]:
+        return self._view.renumbered(self._kind_of(type), column) if self._view else column
 
     def _load(self, words: Iterable[int]) -> None:
         while fresh := [word for word in set(words).difference(self.rows) if word < 0]:
@@ -59,11 +64,11 @@ class Keys:
             for (made, *types), keys, columns in self._values.keys(fresh):
                 kinds = list(map(self._kind_of, types))
                 held += [column for kind, column in zip(kinds, columns, strict=True) if kind in KEYED]
-                decoded = list(map(self._values.decode, columns, types))
+                decoded = list(map(self._renumbered, map(self._values.decode, columns, types), types))
                 self._add(self._kind_of(made), kinds, keys, decoded)
             words = chain.from_iterable(held)
 
-    def _add(self, made: str, kinds: list[str], keys: list[int], columns: list[list[Any]]) -> None:
+    def _add(self, made: str, kinds: list[str], keys: list[int], columns: list[Sequence[Any]]) -> None:
         signatures: Iterable[Signature] = repeat(Signature(made, kinds))
         if made == "Code" and columns:
             texts, *columns = columns

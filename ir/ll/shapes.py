@@ -65,6 +65,8 @@ class Shape(Head):
             self._add_slot(token_of(text[start:end], role, type), type, bounds[0], bounds[1] - bounds[0])
         if "call" in PROPERTIES[parsed.opcode] and (callee := self.tokens[self.result_count].text)[0] == "@":
             self.callee = callee
+            if callee.startswith("@llvm.dbg."):
+                self.traits |= HeadTrait.DEBUG
         name_count = sum(token.is_named for token in self.tokens) - self.is_unnamed
         self.kind = ShapeKind.INSTRUCTION if text.count("%") == name_count else ShapeKind.WITH_OTHER_NAMES
 
@@ -82,7 +84,7 @@ class Shape(Head):
 
     @property
     def is_debug(self) -> bool:
-        return bool(self.traits & HeadTrait.DEBUG) or self.callee.startswith("@llvm.dbg.")
+        return bool(self.traits & HeadTrait.DEBUG)
 
     @property
     def callee_name(self) -> str:

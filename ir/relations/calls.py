@@ -33,11 +33,6 @@ def ll_callee(inputs: Inputs) -> Columns:
 
 
 @by_columns
-def debug_record(inputs: Inputs) -> Columns:
-    return rows_by_shape(inputs, lambda shape, _: [()] if shape.is_debug else [])
-
-
-@by_columns
 def callee_attribute(inputs: Inputs) -> Columns:
     def attributes(shape: Shape, scope: Scope) -> Iterable[tuple[str, str]]:
         from ..ll.effects import callee_attributes

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ...engine import Coded, Error, gather
 from .. import index as kernels
+from ..debug_lines import debug_instructions
 from ..errors import Malformed
 from ..facts import CODE_MASK
 from ..hashing import Interner, Map
@@ -228,6 +229,11 @@ def marked(inputs: Inputs) -> Columns:
         kernels.find_marks(inputs.index, part, instructions, marks)
         groups += list(Coded(part.lines.mark_sets, marks))
     return spread(instructions, groups)
+
+
+@by_columns
+def debug_record(inputs: Inputs) -> Columns:
+    return [debug_instructions(inputs)]
 
 
 @by_columns

@@ -7,13 +7,19 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from ..engine import Facts, Functor, Limits, Program
-from ..ir import Firings, Function, Head, Inputs, Keys, Module, Rule
+from ..engine import ANSWER, Facts, Functor, Limits, Program
+from ..ir import Firings, Function, Head, Inputs, Keys, Module, Rule, WithoutDebugLines, debug_instructions
 from .facts import asked_properties, mentioned, supplier
 from .names import Speller, ir_type
 
 if TYPE_CHECKING:
     from ..engine import Profile
+
+
+def _hides_debug(program: Program) -> bool:
+    """A query sees debug instructions, as a database has them too."""
+    schema = program.schema
+    return bool(schema.phases) and ANSWER not in schema.columns and not schema.traits["debug"]
 
 
 class Evaluation:
@@ -28,15 +34,22 @@ class Evaluation:
         is_editing: bool = False,
         modules: Sequence[Module] = (),
     ) -> None:
+        """`inputs` has all of the IR, and actions are numbered by that. `names` is for what the rules are shown."""
         self.program, self.functors, self.limits = program, functors, limits
         self.inputs = Inputs(functions, mentioned(program), asked_properties(program))
         self.inputs.modules = modules
-        self.names = Speller(self.inputs)
-        self.supply = supplier(program, self.inputs, self.names, facts, is_editing)
+        shown = self.inputs
+        self.view: WithoutDebugLines | None = None
+        if _hides_debug(program) and (hidden := debug_instructions(self.inputs)):
+            self.view = WithoutDebugLines(self.inputs, hidden)
+            shown = Inputs(self.view.functions, mentioned(program), asked_properties(program))
+            shown.modules = modules
+        self.names = Speller(shown)
+        self.supply = supplier(program, shown, self.names, facts, is_editing)
         self.database = program.evaluate(self.supply, functors, limits, profile)
 
     def firings(self, phase: int) -> list[Firings]:
-        found, keys = [], Keys(self.database.values, ir_type)
+        found, keys = [], Keys(self.database.values, ir_type, self.view)
         for name, priority, span, relation, actions in self.program.schema.phases[phase].rules:
             words = array("q")
             for _, more in self.database.batches(relation):

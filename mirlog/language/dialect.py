@@ -66,10 +66,11 @@ class IRDialect(PlainDialect):
         return [*misspelt_strings(draft.clauses), *misspelt_actions(draft)]
 
     def traits(self, draft: Draft) -> dict[str, object]:
+        from .debugging import asks_for_debug
         from .reach import reach
         from .tables import table_needs
 
-        return {"reach": reach(draft), "tables": table_needs(draft)}
+        return {"reach": reach(draft), "tables": table_needs(draft), "debug": asks_for_debug(draft)}
 
     def pattern(self, match: Match) -> Literal:
         from .quotes import lower_pattern

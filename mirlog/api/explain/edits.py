@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ...engine import ActionRule, Clause, Error, Misuse, Program
 from ...engine.explain import Bindings, Fact, fact_of
-from ...ir import Module
+from ...ir import Keys, Module
 from ...language import require_rule
 from ..names import PLACES, ir_type
 from ..rounds import Round, Watcher
@@ -95,7 +95,9 @@ class _Round:
             return []
         wording = self._explainer.wording
         facts, types = self._explainer.prover.rows(rule.firings, every=True), wording.types(rule.firings)
-        return [(fact, outcomes[tuple(map(wording.decoded, fact.row, types))]) for fact in facts]
+        keys = Keys(self._explainer.solver.values, ir_type, self._round.evaluation.view)
+        as_requested = functools.partial(wording.decoded, keys=keys)
+        return [(fact, outcomes[tuple(map(as_requested, fact.row, types))]) for fact in facts]
 
     def edits(self, rule: ActionRule, spot: Spot | None) -> Iterator[Step]:
         for fact, is_applied in self._firings(rule):

@@ -7,6 +7,7 @@ from ...engine import Diagnostic, Span
 from ...ir import Action, Function, Rule
 from ...language import rule_label
 from ..diffs import diff_hunks
+from ..names import Speller
 from ..rounds import Round
 
 
@@ -28,7 +29,7 @@ def arguments(actions: Sequence[Action]) -> list[tuple[str, Any]]:
 
 def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, str]:
     """The line that a firing concerns, and what it does there."""
-    names, values = round.evaluation.names, arguments(actions)
+    names, values = Speller(round.evaluation.inputs), arguments(actions)
     texts = (names.text(*pair) for pair in values)
     calls = [f"{action.name}({', '.join(next(texts) for _ in action.args)})" for action in actions]
     line = next((place.line for pair in values if (place := names.place(*pair))), 0)

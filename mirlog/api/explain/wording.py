@@ -34,12 +34,13 @@ class Wording:
         self._keys = Keys(solver.values, ir_type)
         self._actions = {rule.firings: rule.actions for phase in self._schema.phases for rule in phase.rules}
 
-    def decoded(self, word: int, type_name: str) -> tuple[str, Any]:
+    def decoded(self, word: int, type_name: str, keys: Keys | None = None) -> tuple[str, Any]:
         """A word's kind, and its value as an action would get it."""
+        keys = keys or self._keys
         type = self._schema.types[type_name]
         kind = ir_type(type)
         with suppress(Halt):
-            return kind, self._keys.value(kind, self._keys.decode(array("q", [word]), type)[0])
+            return kind, keys.value(kind, keys.decode(array("q", [word]), type)[0])
         return kind, word
 
     def value(self, word: int, type_name: str) -> str:
