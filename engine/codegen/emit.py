@@ -52,6 +52,37 @@ class Cell:
         self._code.do(f"store i64 {value}, ptr {self._slot}")
 
 
+class Vector:
+    """Some integers of one width in bytes, which an instruction handles all at once."""
+
+    def __init__(self, value: Value, lanes: int, width: int) -> None:
+        self._code, self._value, self._lanes, self._width = value.code, value, lanes, width
+        self._lane = f"i{8 * width}"
+        self._type = f"<{lanes} x {self._lane}>"
+
+    @classmethod
+    def load(cls, code: Code, address: Value, lanes: int, width: int) -> Vector:
+        loaded = code.value(f"load <{lanes} x i{8 * width}>, ptr {code.pointer(address)}, align 1")
+        return cls(loaded, lanes, width)
+
+    def _in_every_lane(self, word: Word) -> Value:
+        code, type = self._code, self._type
+        narrow = code.value(f"trunc i64 {word} to {self._lane}")
+        single = code.value(f"insertelement {type} poison, {self._lane} {narrow}, i32 0")
+        return code.value(f"shufflevector {type} {single}, {type} poison, <{self._lanes} x i32> zeroinitializer")
+
+    def masked(self, mask: Word) -> Vector:
+        result = self._code.value(f"and {self._type} {self._value}, {self._in_every_lane(mask)}")
+        return Vector(result, self._lanes, self._width)
+
+    def equal(self, word: Word) -> Value:
+        """A bit for each lane that has a value."""
+        code, lanes = self._code, self._lanes
+        equal = code.value(f"icmp eq {self._type} {self._value}, {self._in_every_lane(word)}")
+        bits = code.value(f"bitcast <{lanes} x i1> {equal} to i{lanes}")
+        return code.value(f"zext i{lanes} {bits} to i64")
+
+
 class Code:
     """A function of four words that returns a status, which is 0 if all went well."""
 
@@ -122,23 +153,23 @@ class Code:
     def widen(self, condition: Value) -> Value:
         return self.value(f"zext i1 {condition} to i64")
 
-    def _pointer(self, address: Value) -> Value:
+    def pointer(self, address: Value) -> Value:
         return self.value(f"inttoptr i64 {address} to ptr")
 
     def load(self, address: Value, width: int = 8) -> Value:
-        loaded = self.value(f"load i{8 * width}, ptr {self._pointer(address)}, align 1")
+        loaded = self.value(f"load i{8 * width}, ptr {self.pointer(address)}, align 1")
         return loaded if width == 8 else self.value(f"zext i{8 * width} {loaded} to i64")
 
     def store(self, address: Value, value: Word, width: int = 8) -> None:
         narrow = value if width == 8 else self.value(f"trunc i64 {value} to i{8 * width}")
-        self.do(f"store i{8 * width} {narrow}, ptr {self._pointer(address)}, align 1")
+        self.do(f"store i{8 * width} {narrow}, ptr {self.pointer(address)}, align 1")
 
     def write(self, address: Value, values: Sequence[Word]) -> None:
         for position, value in enumerate(values):
             self.store(address + 8 * position, value)
 
     def prefetch(self, address: Value) -> None:
-        self.call("void", "llvm.prefetch.p0", f"ptr {self._pointer(address)}", "i32 0", "i32 3", "i32 1")
+        self.call("void", "llvm.prefetch.p0", f"ptr {self.pointer(address)}", "i32 0", "i32 3", "i32 1")
 
     def call(self, result: str, name: str, *args: str, signature: str = "") -> Value:
         """Call a C function or an intrinsic. Each argument starts with its type."""
@@ -153,7 +184,7 @@ class Code:
     def run(self, kernel: Value, *args: Word) -> None:
         """Call another function like this one, and pass on its status if it fails."""
         words = ", ".join(f"i64 {arg}" for arg in (*args, 0, 0, 0)[:4])
-        status = self.value(f"call i64 {self._pointer(kernel)}({words})")
+        status = self.value(f"call i64 {self.pointer(kernel)}({words})")
         self.fail_if(status.ne(0), status)
 
     # Control flow

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .emit import Code
 
 _C_FUNCTIONS = (
-    "calloc",
+    "aligned_alloc",
     "realloc",
     "free",
     "madvise",

@@ -145,6 +145,7 @@ class Index(Struct):
     rows = Field()  # Once the table is finished: its rows, or their `copy` in the order of this index.
     shape = Field()  # Changes when the index must be started again.
     shift = Field()  # From a hash to its first slot.
+    group_mask = Field()  # Unless the index is direct, a search starts at a slot whose number lacks these bits.
     wrap = Field()  # The next slot is (slot + 1) & wrap | stop.
     stop = Field()
     row_mask = Field()

@@ -20,6 +20,7 @@ from .memory import (
 from .operands import POLL
 
 _HUGE = 4 << 20
+_CACHE_LINE = 64
 
 
 class Kernel(Code):
@@ -94,7 +95,8 @@ def resize() -> Code:
     with code.when(clear.ne(0)):
         code.call("void", "free", f"i64 {old}")
         block.bytes = 0
-        new.set(code.call("i64", "calloc", f"i64 {size}", "i64 1"))
+        whole_lines = (size + (_CACHE_LINE - 1)) & -_CACHE_LINE
+        new.set(code.call("i64", "aligned_alloc", f"i64 {_CACHE_LINE}", f"i64 {whole_lines}"))
     with code.when(clear.eq(0)):
         new.set(code.call("i64", "realloc", f"i64 {old}", f"i64 {size}"))
     start = new.get()
@@ -105,6 +107,8 @@ def resize() -> Code:
         with code.when(size > _HUGE - 1):
             slack = start & (mmap.PAGESIZE - 1)
             code.call("i32", "madvise", f"i64 {start - slack}", f"i64 {size + slack}", f"i32 {mmap.MADV_HUGEPAGE}")
+    with code.when(clear.ne(0)):
+        code.call("i64", "memset", f"i64 {start}", "i32 0", f"i64 {size}")
     return code
 
 

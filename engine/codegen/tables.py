@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..plan.layout import Layout
-from .emit import Code, Label, Value, Word
+from .emit import Code, Label, Value, Vector, Word
 from .memory import BATCH, Block, Column, Index, Table, key_offsets
 from .runtime import Kernel
 
@@ -12,6 +12,8 @@ CACHED_ROWS = 1 << 13
 """A table with no more rows is taken to lie in the processor's cache."""
 
 _LOOKAHEAD = 48
+_GROUP = 8
+"""The slots that a search looks at in one step."""
 MULTIPLIER = 0x9E3779B97F4A7C15 - (1 << 64)
 
 
@@ -70,30 +72,40 @@ class Rows:
         return (state ^ state.shift_unsigned(32) if multipliers else state) * last
 
     def _start(self, index: Index, key: Sequence[Value]) -> tuple[Value, Value]:
+        """The number of a key's first slot, and the hash bits that a slot has if it is for this key."""
         hashed = self._hash(index, key)
-        return hashed.shift_unsigned(index.shift), hashed.shift_unsigned(8) & 0xFFFFFFFF & ~index.row_mask
+        first = hashed.shift_unsigned(index.shift) & ~index.group_mask
+        return first, hashed.shift_unsigned(8) & 0xFFFFFFFF & ~index.row_mask
 
-    def first_slot(self, index: Index, key: Sequence[Value]) -> tuple[Value, Value]:
-        """Its address, and the hash bits that it has if it is for this key."""
-        position, tag = self._start(index, key)
-        return index.slots + position * 4, tag
+    def _skip_others(self, index: Index, first: Value, tag: Value) -> Value:
+        """The first slot of a group that is empty or has the tag, or else its last one.
+
+        This takes no branch that depends on the slots, so the processor can go on to the next search meanwhile.
+        """
+        code, position = self.code, self.code.cell(first)
+        with code.when(index.group_mask.ne(0)):
+            group = Vector.load(code, index.slots + first * 4, lanes=_GROUP, width=4)
+            stops = group.masked(~index.row_mask).equal(tag) | group.equal(0) | 1 << (_GROUP - 1)
+            position.set(first + code.count_bits("cttz", stops))
+        return position.get()
 
     def prefetch(self, count: Value, key: Callable[[Value], list[Value]]) -> None:
         """Fetch the slots for a batch, and then the rows that they seem to name."""
         code, index = self.code, self.key(self.layout.keys[0])
         starts = code.stack(2 * BATCH)
         with code.each(0, count) as number:
-            slot, tag = self.first_slot(index, key(number))
-            code.prefetch(slot)
-            code.write(starts + number * 16, [slot, tag])
+            first, tag = self._start(index, key(number))
+            code.prefetch(index.slots + first * 4)
+            code.write(starts + number * 16, [first, tag])
         with code.each(0, count) as number:
-            row = (code.load(code.load(starts + number * 16), 4) ^ code.load(starts + number * 16 + 8)) - 1
+            first, tag = code.load(starts + number * 16), code.load(starts + number * 16 + 8)
+            row = (code.load(index.slots + self._skip_others(index, first, tag) * 4, 4) ^ tag) - 1
             code.prefetch(self.at(code.select(row.below(index.row_mask), row, 0)))
 
     def probe(self, index: Index, columns: tuple[int, ...], key: Sequence[Value], missing: Label) -> Probe:
         """Search for a key, and go on if a row has it."""
         code, slots, mask, (first, tag) = self.code, index.slots, index.row_mask, self._start(index, key)
-        cursor, other, found = code.cell(first), code.label(), code.label()
+        cursor, other, found = code.cell(self._skip_others(index, first, tag)), code.label(), code.label()
         again = code.place()
         position = cursor.get()
         slot = slots + position * 4
@@ -146,7 +158,8 @@ class Rows:
             code.tick()
             with code.when(code.select(count > CACHED_ROWS, row + _LOOKAHEAD, count) < count):
                 coming = self.at(row + _LOOKAHEAD)
-                code.prefetch(self.first_slot(index, [self.get(coming, column) for column in columns])[0])
+                first, _ = self._start(index, [self.get(coming, column) for column in columns])
+                code.prefetch(index.slots + first * 4)
             at, free = self.at(row), code.label()
             if chained:
                 code.store(self.older(index, row), 0, 4)
@@ -176,6 +189,7 @@ class Rows:
             index.shape, index.indexed, index.row_mask = shape, 0, (one << row_bits) - 1
             index.shift = shift = code.word(64) - bits
             index.wrap, index.stop = code.select(direct, 0, slots - 1), code.select(direct, slots, 0)
+            index.group_mask = code.select(direct, 0, _GROUP - 1)
             for n, mask in enumerate(masks):
                 code.store(_multiplier(index, n), code.select(direct, mask + 1 if n else one << shift, MULTIPLIER))
 
