@@ -62,7 +62,7 @@ def decode_text(data: bytes, name: str, lines_before: int = 0) -> str:
         raise _not_text(name, lines_before + error.object.count(b"\n", 0, error.start) + 1) from None
     if "\0" in text:
         raise _not_text(name, lines_before + text.count("\n", 0, text.index("\0")) + 1)
-    return text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n") if "\r" in text else text  # Looking for one character is far quicker.
 
 
 def _not_text(name: str, line: int) -> Error:

@@ -1,30 +1,22 @@
 """Generates the tests on the texts of symbols. They change nothing, so threads can share them."""
 
-from .emit import Label, Value
-from .memory import RAISED
-from .operands import CATCH_UP, SYMBOLS
+from .emit import Label, Value, Vector
+from .memory import NO_SYMBOL
+from .operands import END, START, SYMBOLS
 from .runtime import Kernel
 from .tables import Rows
 from .text import SLACK
 
-_VECTOR = f"<{SLACK} x i8>"
-
 
 def text_of(code: Kernel, word: Value) -> tuple[Value, Value]:
-    """A symbol's offset in the store, and its length. The store may move."""
+    """The address of a symbol's text, which holds until the store next grows, and its length."""
     symbols = Rows(code, SYMBOLS.layout, code.arena + code.context.symbols)
-    with code.when(code.value(f"icmp uge i64 {word}, {symbols.table.count}"), rare=True):
-        code.fail_if(code.context.worker.ne(0), RAISED)  # The main thread will do this part again.
-        calls_python = code.calls_python
-        code.host(CATCH_UP, word)  # This adds Python's symbols, and raises an error if the word is none of those.
-        code.calls_python = calls_python
+    with code.when(symbols.table.count.below_or_equal(word), rare=True):
+        code.context.stray = word
+        code.finish(NO_SYMBOL)
     at = symbols.at(word)
-    return symbols.get(at, 1), symbols.get(at, 2)
-
-
-def _texts(code: Kernel, *words: Value) -> list[tuple[Value, Value]]:
-    places = [text_of(code, word) for word in words]
-    return [(code.context.store + offset, length) for offset, length in places]
+    start = symbols.get(at, START)
+    return code.context.store + start, symbols.get(at, END) - start
 
 
 def byte_order(code: Kernel, left: Value, right: Value, length: Value) -> Value:
@@ -34,39 +26,31 @@ def byte_order(code: Kernel, left: Value, right: Value, length: Value) -> Value:
 
 def text_order(code: Kernel, left: Value, right: Value) -> Value:
     """Negative, zero or positive. In UTF-8, bytes are in the order of their characters."""
-    (one, one_length), (other, other_length) = _texts(code, left, right)
+    (one, one_length), (other, other_length) = text_of(code, left), text_of(code, right)
     order = byte_order(code, one, other, code.select(one_length < other_length, one_length, other_length))
     return code.select(order.eq(0), one_length - other_length, order)
 
 
 def need_contains(code: Kernel, part: Value, whole: Value, fail: Label) -> None:
-    """Look for the part's first and last bytes at many places at once, and compare the rest only where both are."""
-    (needle, size), (text, length) = _texts(code, part, whole)
-    found = code.label()
+    """Go on if a symbol's text has that of another in it.
+
+    for each run of SLACK places where the part could start:
+        places = those that have its first, middle and last byte
+        for place in places: if the rest is there too, go on
+    """
+    (needle, size), (text, length) = text_of(code, part), text_of(code, whole)
+    found, starts, cursor = code.label(), length - size + 1, code.cell(0)
     code.need(size.ne(0), found)
-    first, last, starts = _spread(code, needle), _spread(code, needle + size - 1), length - size + 1
-    cursor = code.cell(0)
     again = code.place()
     code.need((start := cursor.get()) < starts, fail)
     cursor.set(start + SLACK)
-    places = code.cell(_equal(code, text + start, first) & _equal(code, text + start + size - 1, last))
+    candidates = (code.word(1) << code.select(starts - start < SLACK, starts - start, SLACK)) - 1
+    for offset in (0, size >> 1, size - 1):
+        candidates &= Vector.load(code, text + start + offset, SLACK, width=1).equal(code.load(needle + offset, 1))
+    places = code.cell(candidates)
     next_place = code.place()
     code.need((bits := places.get()).ne(0), again)
     places.set(bits & (bits - 1))
-    code.need((place := start + code.count_bits("cttz", bits)) < starts, fail)
-    code.need(byte_order(code, text + place, needle, size).eq(0), next_place)
+    code.need(size > 3, found)
+    code.need(byte_order(code, text + start + code.count_bits("cttz", bits), needle, size).eq(0), next_place)
     code.place(found)
-
-
-def _spread(code: Kernel, address: Value) -> Value:
-    """A vector of the byte at an address."""
-    byte = code.value(f"trunc i64 {code.load(address, 1)} to i8")
-    single = code.value(f"insertelement {_VECTOR} poison, i8 {byte}, i32 0")
-    return code.value(f"shufflevector {_VECTOR} {single}, {_VECTOR} poison, <{SLACK} x i32> zeroinitializer")
-
-
-def _equal(code: Kernel, address: Value, vector: Value) -> Value:
-    """A bit for each of the bytes from an address on that is the vector's."""
-    loaded = code.value(f"load {_VECTOR}, ptr {code.value(f'inttoptr i64 {address} to ptr')}, align 1")
-    equal = code.value(f"icmp eq {_VECTOR} {loaded}, {vector}")
-    return code.value(f"zext i{SLACK} {code.value(f'bitcast <{SLACK} x i1> {equal} to i{SLACK}')} to i64")

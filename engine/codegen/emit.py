@@ -29,7 +29,8 @@ class Value:
     __and__, __or__, __xor__ = _binary("and"), _binary("or"), _binary("xor")
     __lshift__, __rshift__, shift_unsigned = _binary("shl"), _binary("ashr"), _binary("lshr")
     __lt__, __le__, __gt__ = _binary("icmp slt"), _binary("icmp sle"), _binary("icmp sgt")
-    eq, ne, below = _binary("icmp eq"), _binary("icmp ne"), _binary("icmp ult")
+    eq, ne = _binary("icmp eq"), _binary("icmp ne")
+    below, below_or_equal = _binary("icmp ult"), _binary("icmp ule")
 
     def __invert__(self) -> Value:
         return self ^ -1

@@ -11,7 +11,7 @@ from ..diagnostics import Diagnostic, Span
 from ..plan.layout import Layout
 from ..schema import Schema
 from .memory import Context
-from .operands import CATCH_UP, POLL, HostCall
+from .operands import POLL, HostCall
 
 
 class Stored(NamedTuple):
@@ -93,7 +93,7 @@ class Image:
         self.symbols: dict[str, int] = {}
         self.functors: list[str] = []
         """The users' functors that the rules call."""
-        self.host_calls = {HostCall("poll", "", 0, ""): POLL, HostCall("catch up", "", 0, ""): CATCH_UP}
+        self.host_calls = {HostCall("poll", "", 0, ""): POLL}
         self.tables: dict[str, Stored] = {}
         self.writable: set[str] = set()
         """The tables that have their kernel for insertion."""

@@ -20,6 +20,7 @@ FUEL = 1 << 16
 """The loop iterations from one poll to the next."""
 
 RAISED, TOO_MANY_ROUNDS, OVER_MEMORY_LIMIT, OUT_OF_MEMORY, DIVISION_BY_ZERO, AT_SIZE_LIMIT, KEY_TAKEN = range(1, 8)
+NO_SYMBOL = 8
 ALWAYS, ONCE, DONE = range(3)
 SIFT, PUT_ASIDE, CANCELLED = range(1, 4)
 ENDLESS = 1 << 62
@@ -79,14 +80,17 @@ class Context(Struct):
     watch = Field()  # The one that hears of each step that has run, when profiling.
 
     # For symbols.py.
+    number = Field()
     cat = Field()
     substr = Field()
+    is_substr = Field()
     strlen = Field()
     decimal = Field()
     symbols = Field()  # The offset of their table.
     store = Field(2)
     stored = Field()  # The bytes in use there.
-    python_symbols = Field()  # How many there were when Python last numbered one.
+    longest = Field()  # The bytes of the longest one.
+    stray = Field()  # After NO_SYMBOL, the word that was taken for one.
 
     # For runtime/threads.py. A join that can be shared pauses after `patience` polls, and the driver calls `share`.
     patience = Field()

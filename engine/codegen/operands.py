@@ -51,7 +51,10 @@ SEEN = "#memo-seen"
 """Starts the name of a table with the values for which a join has begun its remaining steps."""
 
 SYMBOLS = TableOf("#symbols", Layout.of_words(3, 1, numbered=True))
-"""A hash, and the start and length of the text."""
+HASH, START, END = range(3)
+"""The columns of `SYMBOLS`. The last two are offsets in the store."""
+NOT_ASCII = 1
+"""The bit of a symbol's hash that is set if its characters are not all single bytes."""
 
-POLL, CATCH_UP = range(2)
-"""The host calls that every program has."""
+POLL = 0
+"""The host call that every program has."""

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..check.core import Goal, Op
-from ..plan.joins import Bound, Order, Step, outline
+from ..plan.joins import Bound, Order, Step, is_numbered, outline
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
-from .batch import Batch
+from .batch import Batch, make_symbols
 from .comparing import need_contains, text_order
 from .emit import Cell, Code, Label, Value, Word
 from .memory import Change, Index
@@ -23,9 +23,6 @@ from .tables import Rows
 _ONE = {"float": 0x3FF << 52}
 _MINUS_ONE = {"float": -(0x401 << 52)}
 _LEAST, _GREATEST = -(1 << 63), (1 << 63) - 1
-_ON_SYMBOLS = {(name, "symbol"): name for name in ("cat", "substr", "strlen")}
-_ON_SYMBOLS |= {("+", "symbol"): "cat", ("to_string", "number"): "decimal"}
-"""The functors that have a kernel in symbols.py."""
 
 
 def join_kernel(shape: Shape, limited: bool, counting: bool) -> Code:
@@ -62,11 +59,11 @@ class _Generator:
                 code.store(rows.field(rows.at(self._values[head.target]), -1), 1, 1)
             code.place(done)
             return
-        records = [steps.pop() for _ in range(self._join.late_records)][::-1]
-        batch = Batch(code, rows, head.args, [record.goal for record in records])
+        late = [steps.pop() for _ in range(self._join.late_values)][::-1]
+        batch = Batch(code, rows, head.args, [step.goal for step in late])
         for _ in self._solutions(steps):
-            for record in records:
-                self._count_solution(record)
+            for step in late:
+                self._count_solution(step)
             batch.add(self._values, self._bits if self._join.wide else None)
             with code.when(batch.is_full(), rare=True):
                 batch.flush()
@@ -74,7 +71,7 @@ class _Generator:
                     code.jump(done)
         code.place(done)
         batch.flush()
-        if self._divisible and not (self._writes or records or code.calls_python):
+        if self._divisible and not (self._writes or late or code.calls_python):
             with code.at_entry():
                 code.context.polls_left, code.context.head = code.context.patience, rows.table.address - code.arena
             code.context.polls_left = 0
@@ -144,6 +141,9 @@ class _Generator:
                     fail = self._scan(step, fail)
                 case Op.APPLY if goal.name == "range":
                     fail = self._range(goal, fail)
+                case Op.APPLY if goal.name == "substr" and goal.args[0] in self._values:
+                    operands = [self._values[arg] for arg in (*goal.args[1:], goal.args[0])]
+                    self.code.need(self._answer(self.code.context.is_substr, operands).ne(0), fail)
                 case Op.APPLY:
                     self._bind(goal.args[0], self._apply(goal), fail)
                 case Op.TEST if self._join.wide in goal.args:
@@ -332,17 +332,23 @@ class _Generator:
             self._writes, value = True, code.context.counter
             code.context.counter = value + 1
             return value
-        if kernel := _ON_SYMBOLS.get((goal.name, goal.kind)):
-            if kernel == "substr" and goal.args[0] in self._values:
-                args.append(self._values[goal.args[0]])
-            self._writes, words = True, code.words(args)
-            code.run(getattr(code.context, kernel), code.arena, words, len(args))
-            return code.load(words)
+        if goal.name == "strlen":
+            return self._answer(code.context.strlen, args)
+        if is_numbered(goal):
+            self._writes, entry = True, code.words([*args, 0])
+            make_symbols(code, goal, entry, code.word(1))
+            return code.load(entry + 8 * len(args))
         if not is_native(goal.name, goal.kind):
             return self._ask_python(goal, goal.args[1:])
         if goal.name in ("/", "%") and isinstance(divisor := self._join.constants.get(goal.args[2]), int):
             args[1] = code.word(divisor)  # LLVM turns this into a multiplication.
         return apply(code, goal.name, goal.kind, args)
+
+    def _answer(self, kernel: Value, operands: Sequence[Value]) -> Value:
+        """Call a kernel that puts its result behind its operands."""
+        entry = self.code.words([*operands, 0])
+        self.code.run(kernel, self.code.arena, entry)
+        return self.code.load(entry + 8 * len(operands))
 
     def _test(self, goal: Goal, fail: Label) -> None:
         left, right = (self._values.get(arg) for arg in goal.args)

@@ -16,15 +16,15 @@ from .memory import Context
 from .operands import SYMBOLS, TableOf, records_of
 
 _SHARED = {
-    "adopt": "symbols.adopt_kernel",
     "advance": "insertion.advance_kernel",
     "cat": "symbols.cat_kernel",
     "census": "census.census_kernel",
     "cluster": "tables.cluster_kernel",
     "decimal": "symbols.decimal_kernel",
     "drive": "runtime.drive",
-    "lines": "symbols.lines_kernel",
+    "is_substr": "symbols.is_substr_kernel",
     "load": "insertion.load_kernel",
+    "number": "symbols.number_kernel",
     "poll": "runtime.poll",
     "release": "runtime.release",
     "reshape": "insertion.reshape_kernel",
@@ -32,9 +32,10 @@ _SHARED = {
     "split": "text.split_kernel",
     "strlen": "symbols.strlen_kernel",
     "substr": "symbols.substr_kernel",
+    "texts": "symbols.texts_kernel",
     "write": "text.write_kernel",
 }
-_IN_CONTEXT = ("resize", "reshape", "poll", "cat", "substr", "strlen", "decimal")
+_IN_CONTEXT = ("resize", "reshape", "poll", "number", "cat", "substr", "is_substr", "strlen", "decimal")
 
 
 def start_image(program: Checked, warnings: tuple[Diagnostic, ...] = ()) -> Linker:

@@ -1,19 +1,32 @@
-"""Generates the kernels that number symbols: those of fact files, and those that the common functors make.
+"""Generates the kernels that number symbols: those of fact files, of Python, and of the common functors.
 
-Their texts lie in the context's `store`, one after the other, and a symbol is the number of its row in `SYMBOLS`.
-Python numbers symbols too, in runtime/symbols.py. Either side catches up with the other before it adds one.
+A symbol is the number of its row in `SYMBOLS`, and its text lies in the context's `store`. Only `number_kernel` adds
+one. The other kernels say where some texts lie, and hand them to it as a batch, so that their cache misses overlap.
+
+The kernel of a functor takes (entries, count, operands). An entry has the operands, and then a word for the result.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from .comparing import byte_order, text_of
-from .emit import Cell, Code, Value
-from .memory import BATCH, Block, Context
-from .operands import CATCH_UP, SYMBOLS
+from .emit import Cell, Code, Value, Word
+from .memory import BATCH, Block, Context, Field, Struct
+from .operands import END, HASH, NOT_ASCII, START, SYMBOLS
 from .runtime import Kernel
-from .tables import MULTIPLIER, Rows
+from .tables import CACHED_ROWS, MULTIPLIER, Rows
 from .text import LONGEST_NUMBER, SLACK, copy_text, write_decimal
 
-_START, _LENGTH = 1, 2
 _HIGH_BITS = 0x8080808080808080 - (1 << 64)
+
+
+class _Text(Struct):
+    """A text that is to be numbered."""
+
+    start = Field()
+    end = Field()
+    result = Field()  # The address that gets its number.
+    hash = Field()
 
 
 class _SymbolKernel(Kernel):
@@ -21,26 +34,40 @@ class _SymbolKernel(Kernel):
         super().__init__()
         self.rows = Rows(self, SYMBOLS.layout, self.arena + self.context.symbols)
 
-    def catch_up(self) -> None:
-        with self.when(self.rows.table.count < self.context.python_symbols, rare=True):
-            self.host(CATCH_UP)
+    def room(self, length: Word) -> Value:
+        """Where the text of the next symbol goes. The store may move."""
+        self.reserve(Block(self.arena + Context.store), self.context.stored + length + SLACK)
+        return self.context.store + self.context.stored
 
-    def text_of(self, word: Value) -> tuple[Value, Value]:
-        return text_of(self, word)
+    def entry(self, number: Value) -> Value:
+        _, entries, _, operands = self.parameters
+        return entries + number * (operands + 1) * 8
 
-    def skip(self, cursor: Cell, end: Value, most: Value) -> Value:
+    @contextmanager
+    def numbering(self, count: Value) -> Iterator[tuple[Value, _Text]]:
+        """A loop whose body fills in a `_Text`. Behind it they are all numbered, so there must be room for them."""
+        texts = self.stack(BATCH * _Text.size // 8)
+        with self.each(0, count) as number:
+            yield number, _Text(texts + number * _Text.size)
+        self.run(self.context.number, self.arena, texts, count)
+
+    def batches(self, count: Value) -> Iterator[tuple[Value, Value]]:
+        """Yields, inside a loop, the position and the size of a batch."""
+        with self.each(0, (count + (BATCH - 1)) >> (BATCH.bit_length() - 1)) as number:
+            first = number * BATCH
+            yield first, self.select(count - first < BATCH, count - first, BATCH)
+
+    def is_ascii(self, word: Value) -> Value:
+        return (self.rows.get(self.rows.at(word), HASH) & NOT_ASCII).eq(0)
+
+    def skip(self, cursor: Cell, end: Value, most: Value, is_ascii: Value) -> Value:
         """Move over some characters of UTF-8, or over all if `most` is negative, and count them."""
-        count = self.cell(0)
-        with self.loop() as not_ascii:  # ASCII goes by 8 characters at a time.
-            left, wanted = end - cursor.get(), most - count.get()
-            step = self.select(wanted.below(left), wanted, left)
-            self.need((step := self.select(step < 8, step, 8)) > 0, not_ascii)
-            self.need(((self.load(cursor.get()) & _HIGH_BITS) << (self.word(64) - step * 8)).eq(0), not_ascii)
-            cursor.set(cursor.get() + step)
-            count.set(count.get() + step)
+        left = end - cursor.get()
+        count = self.cell(self.select(is_ascii, self.select(most.below(left), most, left), 0))
+        cursor.set(cursor.get() + count.get())
         with self.loop() as done:
-            self.need(cursor.get() < end, done)
             self.need(count.get().ne(most), done)
+            self.need(cursor.get() < end, done)
             ones = self.count_bits("ctlz", ~(self.load(start := cursor.get(), 1) << 56))
             with self.loop() as whole:  # A first byte starts with as many ones as its character has bytes.
                 cursor.set(following := cursor.get() + 1)
@@ -50,133 +77,137 @@ class _SymbolKernel(Kernel):
             count.set(count.get() + 1)
         return count.get()
 
-    def room(self, length: Value | int) -> Value:
-        """Where the next symbol's text goes. The store may move."""
-        self.reserve(Block(self.arena + Context.store), self.context.stored + length + SLACK)
-        return self.context.store + self.context.stored
-
-    def number(self, hashed: Value, start: Value, length: Value, is_new: bool = False) -> Value:
-        """A text whose hash another one has taken tries the next. There must be room for it."""
-        rows, context, key, found = self.rows, self.context, self.cell(hashed), self.cell(0)
-        with self.loop() as done:
-            before = rows.table.count
-            found.set(rows.intern([key.get(), context.stored, length]))
-            with self.when(found.get().eq(before)):
-                self.call("i64", "memmove", f"i64 {context.store + context.stored}", f"i64 {start}", f"i64 {length}")
-                context.stored += length
-                self.jump(done)
-            if not is_new:
-                with self.when(rows.get(at := rows.at(found.get()), _LENGTH).eq(length)):
-                    known = context.store + rows.get(at, _START)
-                    self.need(byte_order(self, known, start, length).ne(0), done)
-            key.set(key.get() + 1)
-        return found.get()
-
-    def hash(self, start: Value, end: Value) -> Value:
-        state, cursor = self.cell(end - start), self.cell(start)
-        with self.loop() as done:
-            self.need((left := end - cursor.get()) > 0, done)
-            word = self.load(cursor.get()) << self.select(left < 8, self.word(64) - left * 8, 0)
-            state.set((state.get() ^ state.get().shift_unsigned(29) ^ word) * MULTIPLIER)
-            cursor.set(cursor.get() + 8)
-        return state.get()
+    def part(self, operands: Value) -> tuple[Value, Value]:
+        """The start and the end of a substring, given a symbol, its first character, and at most how many follow."""
+        word, first, most = (self.load(operands + 8 * position) for position in range(3))
+        start, length = text_of(self, word)
+        cursor, is_ascii = self.cell(start), self.is_ascii(word)
+        self.skip(cursor, start + length, first, is_ascii)
+        begun = cursor.get()
+        self.skip(cursor, start + length, most, is_ascii)
+        return begun, cursor.get()
 
 
-def lines_kernel() -> Code:
-    """(text, count, out): the symbol of each line. Python has let this side catch up."""
+def number_kernel() -> Code:
+    """(texts, count): number at most a batch of `_Text`s. The store has room for them all.
+
+    for text in texts:
+        key = hash(text)
+        while the row with that key has another text: key = the next key
+        if no row has that key: append the text to the store, and add a row
+    """
     code = _SymbolKernel()
-    _, text, count, out = code.parameters
-    batch, done, cursor = code.stack(3 * BATCH), code.cell(0), code.cell(text)
-    with code.loop() as finished:
-        code.need(done.get() < count, finished)
-        size, first = code.select(count - done.get() < BATCH, count - done.get(), BATCH), cursor.get()
-        with code.each(0, size) as number:
-            start = cursor.get()
-            end = code.call("i64", "memchr", f"i64 {start}", "i32 10", f"i64 {1 << 40}")
-            code.write(batch + number * 24, [code.hash(start, end), start, end - start])
-            cursor.set(end + 1)
-        code.room(cursor.get() - first)
-        code.rows.prefetch(size, lambda number: [code.load(batch + number * 24)])
-        with code.each(0, size) as number:
-            hashed, start, length = (code.load(batch + number * 24 + 8 * field) for field in range(3))
-            code.store(out + (done.get() + number) * 8, code.number(hashed, start, length))
-        done.set(done.get() + size)
+    _, texts, count, _ = code.parameters
+    rows, context = code.rows, code.context
+    with code.each(0, count) as number:
+        text = _Text(texts + number * _Text.size)
+        text.hash = _hash(code, text.start, text.end)
+    with code.when(count > 1), code.when(rows.table.count > CACHED_ROWS):
+        rows.prefetch(count, lambda number: [_Text(texts + number * _Text.size).hash])
+    with code.each(0, count) as number:
+        text = _Text(texts + number * _Text.size)
+        key, length = code.cell(text.hash), text.end - text.start
+        with code.loop() as done:
+            before = rows.table.count
+            code.store(text.result, found := rows.intern([key.get(), context.stored, context.stored + length]))
+            with code.when(found.eq(before)):
+                target = context.store + context.stored
+                code.call("i64", "memmove", f"i64 {target}", f"i64 {text.start}", f"i64 {length}")
+                context.stored += length
+                context.longest = code.select(context.longest < length, length, context.longest)
+                code.jump(done)
+            start, end = (rows.get(rows.at(found), field) for field in (START, END))
+            with code.when((end - start).eq(length)):
+                code.need(byte_order(code, context.store + start, text.start, length).ne(0), done)
+            key.set(key.get() + 2 * NOT_ASCII)
     return code
 
 
-def adopt_kernel() -> Code:
-    """(text, ends, count): add the symbols that Python has numbered. Text n goes from ends[n] to ends[n + 1]."""
+def _hash(code: Code, start: Value, end: Value) -> Value:
+    state, all_bits, cursor = code.cell(end - start), code.cell(0), code.cell(start)
+    with code.loop() as done:
+        code.need((left := end - cursor.get()) > 0, done)
+        word = code.load(cursor.get()) << code.select(left < 8, code.word(64) - left * 8, 0)
+        state.set((state.get() ^ state.get().shift_unsigned(29) ^ word) * MULTIPLIER)
+        all_bits.set(all_bits.get() | word)
+        cursor.set(cursor.get() + 8)
+    return state.get() & ~NOT_ASCII | code.select((all_bits.get() & _HIGH_BITS).eq(0), 0, NOT_ASCII)
+
+
+def texts_kernel() -> Code:
+    """(text, ends, count): replace ends[n] by the symbol of the text from there to ends[n + 1]."""
     code = _SymbolKernel()
-    _, text, ends, count = code.parameters
-    code.room(code.load(ends + count * 8))
-    with code.each(0, count) as number:
-        start, end = (text + code.load(ends + number * 8 + offset) for offset in (0, 8))
-        code.number(code.hash(start, end), start, end - start, is_new=True)
+    _, base, ends, count = code.parameters
+    for first, size in code.batches(count):
+        places = ends + first * 8
+        code.room(code.load(places + size * 8) - code.load(places))
+        with code.numbering(size) as (number, text):
+            text.result = place = places + number * 8
+            text.start, text.end = base + code.load(place), base + code.load(place + 8)
     return code
 
 
 def cat_kernel() -> Code:
-    """(words, count): replace the first of some symbols by all of them joined."""
+    """The texts are joined in the free part of the store, so a new one seldom has to move."""
     code = _SymbolKernel()
-    _, words, count, _ = code.parameters
+    _, _, count, operands = code.parameters
     length = code.cell(0)
-    code.catch_up()
-    with code.each(0, count) as number:
-        length.set(length.get() + code.text_of(code.load(words + number * 8))[1])
-    out = code.cell(start := code.room(length.get()))
-    with code.each(0, count) as number:
-        offset, size = code.text_of(code.load(words + number * 8))
-        copy_text(code, code.context.store + offset, size, out)
-    code.store(words, code.number(code.hash(start, out.get()), start, length.get()))
+    with code.each(0, count) as number, code.each(0, operands) as position:
+        length.set(length.get() + text_of(code, code.load(code.entry(number) + position * 8))[1])
+    out = code.cell(code.room(length.get()))
+    with code.numbering(count) as (number, text):
+        entry, text.start = code.entry(number), out.get()
+        with code.each(0, operands) as position:
+            copy_text(code, *text_of(code, code.load(entry + position * 8)), out)
+        text.end, text.result = out.get(), entry + operands * 8
     return code
 
 
 def substr_kernel() -> Code:
-    """(words, count): replace a symbol by its part from some character on, of some length or else to its end.
-
-    A fourth word is the symbol that the part must be. Any other part then gets no number, and gives -1.
-    """
     code = _SymbolKernel()
-    word, first, most = (code.load(code.parameters[1] + 8 * n) for n in range(3))
-    code.catch_up()
-    offset, length = code.text_of(word)
-    code.room(length)
-    cursor, end = code.cell(code.context.store + offset), code.context.store + offset + length
-    code.skip(cursor, end, first)
-    start = cursor.get()
-    code.skip(cursor, end, most)
-    with code.when(code.parameters[2].eq(4)):
-        expected = code.load(code.parameters[1] + 24)
-        place, size = code.text_of(expected)
-        code.store(code.parameters[1], -1)
-        with code.when(size.eq(cursor.get() - start)):
-            known, differs = code.context.store + place, code.label()
-            with code.each(0, size) as byte:
-                code.need(code.load(known + byte, 1).eq(code.load(start + byte, 1)), differs)
-            code.store(code.parameters[1], expected)
-            code.place(differs)
-        code.finish(0)
-    code.store(code.parameters[1], code.number(code.hash(start, cursor.get()), start, cursor.get() - start))
-    return code
-
-
-def strlen_kernel() -> Code:
-    """(words): replace a symbol by the number of its characters."""
-    code = _SymbolKernel()
-    words = code.parameters[1]
-    code.catch_up()
-    offset, length = code.text_of(code.load(words))
-    start = code.context.store + offset
-    code.store(words, code.skip(code.cell(start), start + length, code.word(-1)))
+    _, _, count, operands = code.parameters
+    length = code.cell(0)
+    with code.each(0, count) as number:
+        start, end = code.part(code.entry(number))
+        length.set(length.get() + end - start)
+    code.room(length.get())
+    with code.numbering(count) as (number, text):
+        text.start, text.end = code.part(entry := code.entry(number))
+        text.result = entry + operands * 8
     return code
 
 
 def decimal_kernel() -> Code:
-    """(words): replace a number by its symbol."""
+    """`to_string` of a number."""
     code = _SymbolKernel()
-    words = code.parameters[1]
-    code.catch_up()
-    out = code.cell(start := code.room(LONGEST_NUMBER))
-    write_decimal(code, code.load(words), out)
-    code.store(words, code.number(code.hash(start, out.get()), start, out.get() - start))
+    _, _, count, operands = code.parameters
+    out = code.cell(code.room(count * LONGEST_NUMBER))
+    with code.numbering(count) as (number, text):
+        entry, text.start = code.entry(number), out.get()
+        write_decimal(code, code.load(entry), out)
+        text.end, text.result = out.get(), entry + operands * 8
+    return code
+
+
+def is_substr_kernel() -> Code:
+    """(entry): whether the substring of three operands is the fourth. That numbers nothing."""
+    code = _SymbolKernel()
+    entry, differs = code.parameters[1], code.label()
+    start, end = code.part(entry)
+    expected, length = text_of(code, code.load(entry + 24))
+    code.store(entry + 32, 0)
+    code.need(length.eq(end - start), differs)
+    with code.each(0, length) as byte:
+        code.need(code.load(expected + byte, 1).eq(code.load(start + byte, 1)), differs)
+    code.store(entry + 32, 1)
+    code.place(differs)
+    return code
+
+
+def strlen_kernel() -> Code:
+    """(entry): the number of a symbol's characters."""
+    code = _SymbolKernel()
+    entry = code.parameters[1]
+    start, length = text_of(code, word := code.load(entry))
+    code.store(entry + 8, code.skip(code.cell(start), start + length, code.word(-1), code.is_ascii(word)))
     return code

@@ -5,22 +5,25 @@ A fact file holds one relation, with a row to a line and a delimiter between the
 `code.need(condition, label)` branches to the label unless the condition holds.
 """
 
-from .emit import Cell, Code, Value
+from .emit import Cell, Code, Label, Value, Vector
 from .memory import Field, Struct
 
 LONGEST_NUMBER = 20
-SLACK = 16
+SLACK = 32
 """These kernels read and overwrite up to this many bytes behind a text."""
 
 _GROUP = 10**8
-_SAFE_DIGITS = 18
+_MOST_DIGITS = 19
+"""So many digits fit in a word, if it is taken as unsigned."""
+_COPIED_AT_ONCE = 16
 
 
 class Spelling(Struct):
     """How to write a column. Without `ends`, its words are numbers, and else each picks one of `count` texts."""
 
     texts = Field()
-    ends = Field()  # The text n goes from ends[n] to ends[n + 1].
+    ends = Field()  # The first text's start and end, as offsets from `texts`.
+    stride = Field()  # The bytes from there to those of the next text.
     count = Field()
     separator = Field()
     separator_length = Field()
@@ -54,9 +57,9 @@ def write_kernel() -> Code:
             position, spelling = row * columns + column, Spelling(address + Writing.size + column * Spelling.size)
             word, ends = code.load(words + position * 8), spelling.ends
             with code.when(ends.ne(0)):
-                code.fail_if(code.value(f"icmp uge i64 {word}, {spelling.count}"), position + 1)
-                start = code.load(ends + word * 8)
-                copy_text(code, spelling.texts + start, code.load(ends + word * 8 + 8) - start, out)
+                code.fail_if(spelling.count.below_or_equal(word), position + 1)
+                start = code.load(place := ends + word * spelling.stride)
+                copy_text(code, spelling.texts + start, code.load(place + 8) - start, out)
             with code.when(ends.eq(0)):
                 write_decimal(code, word, out)
             copy_text(code, spelling.separator, spelling.separator_length, out)
@@ -67,12 +70,12 @@ def write_kernel() -> Code:
 
 
 def copy_text(code: Code, source: Value, length: Value, out: Cell) -> None:
-    """Append a text at `out`. It is copied `SLACK` bytes at a time, so the last step may run past its end."""
+    """Append a text at `out`. It is copied several words at a time, so the last step may run past its end."""
     start, done = out.get(), code.cell(0)
     with code.loop() as end:
-        for step in range(0, SLACK, 8):
+        for step in range(0, _COPIED_AT_ONCE, 8):
             code.store(start + done.get() + step, code.load(source + done.get() + step))
-        done.set(done.get() + SLACK)
+        done.set(done.get() + _COPIED_AT_ONCE)
         code.need(done.get() < length, end)
     out.set(start + length)
 
@@ -116,10 +119,10 @@ def _digits(group: Value) -> Value:
 
 
 class Sink(Struct):
-    """Where a column's cells go: as words if they are numbers, and else as lines."""
+    """Where a column's cells go. Each takes a word at `out`: its number, or else where its text ends in `texts`."""
 
     out = Field()
-    is_number = Field()
+    texts = Field()  # Zero for a column of numbers.
     delimiter = Field()
 
 
@@ -127,40 +130,49 @@ def split_kernel() -> Code:
     """Emit `split(sinks, columns, text, lines)`, which appends each field of each line to its column's `Sink`.
 
     This is the fast path. It returns 1, and leaves the file to the reader in Python, at an empty line, a wrong count of
-    fields, or a number that is not an optional minus sign and 1 to `_SAFE_DIGITS` digits. Otherwise it returns 0.
+    fields, or a number that is more than a minus sign and digits, or too large. Otherwise it returns 0.
     """
     code = Code()
     sinks, columns, text, lines = code.parameters
     cursor, odd = code.cell(text), code.label()
-    with code.each(0, lines):
+    with code.each(0, lines) as line:
         code.need(code.load(cursor.get(), 1).ne(ord("\n")), odd)
         with code.each(0, columns) as column:
             sink = Sink(sinks + column * Sink.size)
-            is_number, terminator = sink.is_number, code.select(column + 1 < columns, sink.delimiter, ord("\n"))
-            with code.when(is_number.ne(0)):
-                negative = code.load(cursor.get(), 1).eq(ord("-"))
-                cursor.set(start := cursor.get() + code.widen(negative))
-                size = code.cell(0)
-                with code.loop() as end:
-                    code.need((digit := code.load(cursor.get(), 1) - ord("0")).below(10), end)
-                    size.set(size.get() * 10 + digit)
-                    cursor.set(cursor.get() + 1)
-                code.need((cursor.get() - start - 1).below(_SAFE_DIGITS), odd)
-                code.store(sink.out, code.select(negative, code.word(0) - size.get(), size.get()))
-                sink.out += 8
-            with code.when(is_number.eq(0)):
-                out, delimiter = code.cell(sink.out), sink.delimiter
-                with code.loop() as end:
-                    code.need((byte := code.load(cursor.get(), 1)).ne(delimiter), end)
-                    code.need(byte.ne(ord("\n")), end)
-                    code.store(out.get(), byte, 1)
-                    out.set(out.get() + 1)
-                    cursor.set(cursor.get() + 1)
-                code.store(out.get(), ord("\n"), 1)
-                sink.out = out.get() + 1
+            texts, cell = sink.texts, sink.out + line * 8
+            with code.when(texts.eq(0)):
+                code.store(cell, _read_number(code, cursor, odd))
+            with code.when(texts.ne(0)):
+                start, out = cursor.get(), code.cell(texts + code.load(cell - 8))
+                _skip_field(code, cursor, sink.delimiter)
+                copy_text(code, start, cursor.get() - start, out)
+                code.store(cell, out.get() - texts)
+            terminator = code.select(column + 1 < columns, sink.delimiter, ord("\n"))
             code.need(code.load(cursor.get(), 1).eq(terminator), odd)
             cursor.set(cursor.get() + 1)
     code.finish(0)
     code.place(odd)
     code.finish(1)
     return code
+
+
+def _read_number(code: Code, cursor: Cell, odd: Label) -> Value:
+    negative = code.load(cursor.get(), 1).eq(ord("-"))
+    cursor.set(start := cursor.get() + code.widen(negative))
+    size = code.cell(0)
+    with code.loop() as end:
+        code.need((digit := code.load(cursor.get(), 1) - ord("0")).below(10), end)
+        size.set(size.get() * 10 + digit)
+        cursor.set(cursor.get() + 1)
+    code.need((cursor.get() - start - 1).below(_MOST_DIGITS), odd)
+    code.need(size.get().below_or_equal(code.widen(negative) + ((1 << 63) - 1)), odd)
+    return code.select(negative, code.word(0) - size.get(), size.get())
+
+
+def _skip_field(code: Code, cursor: Cell, delimiter: Value) -> None:
+    """Move to the next delimiter or line end, looking at `SLACK` bytes in each step."""
+    with code.loop() as found:
+        bytes = Vector.load(code, cursor.get(), SLACK, width=1)
+        stops = bytes.equal(delimiter) | bytes.equal(ord("\n"))
+        cursor.set(cursor.get() + code.count_bits("cttz", stops | 1 << SLACK))
+        code.need(stops.eq(0), found)

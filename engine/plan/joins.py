@@ -10,7 +10,14 @@ from ..check.core import Goal, Literal, Op
 from ..diagnostics import Span
 
 _LATE_WORDS = 64
-"""A batch of late records lies on the stack."""
+"""A batch of late values lies on the stack."""
+
+_MAKING_SYMBOLS = {("cat", "symbol"), ("+", "symbol"), ("substr", "symbol"), ("to_string", "number")}
+
+
+def is_numbered(goal: Goal) -> bool:
+    """Whether a goal makes a record or a symbol in native code. That is quicker for many values at once."""
+    return goal.op is Op.PACK or (goal.op is Op.APPLY and (goal.name, goal.kind) in _MAKING_SYMBOLS)
 
 
 class Bound(NamedTuple):
@@ -106,14 +113,14 @@ class Join(NamedTuple):
     span: Span
 
     @property
-    def late_records(self) -> int:
-        """How many of the last steps only build records for the head."""
+    def late_values(self) -> int:
+        """How many of the last steps only make records and symbols for the head."""
         count = words = 0
         for position in range(len(self.steps) - 1, -1, -1):
             goal = self.steps[position].goal
             bound = (arg for step in self.steps[:position] for arg in step.goal.binds())
             words += len(goal.args)
-            if goal.op is not Op.PACK or words > _LATE_WORDS or goal.args[0] in self.constants or goal.args[0] in bound:
+            if not is_numbered(goal) or words > _LATE_WORDS or goal.args[0] in self.constants or goal.args[0] in bound:
                 break
             count += 1
         return 0 if any(step.rival for step in self.steps) else count

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..check.core import Goal, Literal, Op, walk
 from .bounds import Bounds
 from .costs import INSERT, Domains, Estimator, aggregated, likely, share_until_first
-from .joins import Join, Step
+from .joins import Join, Step, is_numbered
 from .layout import Layout
 from .repeats import without_repeats
 from .simplify import Simple
@@ -345,9 +345,9 @@ class _Search:
         return reached.isdisjoint(known)
 
     def _lateness(self, position: int) -> tuple[bool, bool, bool]:
-        """Tests go first, and records last but for `autoinc`, so that a batch can build them together."""
+        """Tests go first, and records and symbols last but for `autoinc`, so that a batch can make them together."""
         goal = self._goals[position]
-        return goal.name == "autoinc", goal.op is Op.PACK, goal.op not in (Op.TEST, Op.NONE)
+        return goal.name == "autoinc", is_numbered(goal), goal.op not in (Op.TEST, Op.NONE)
 
     def _is_connected(self, goal: Goal, known: Domains) -> bool:
         """Whether a goal is anything but an atom that shares no variable with those before it."""

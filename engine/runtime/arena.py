@@ -32,6 +32,10 @@ class NoFixpoint(Halt):
     pass
 
 
+def no_symbol(word: int) -> Halt:
+    return Halt(f"a cast has made a symbol of the number {word}, which stands for none")
+
+
 class Machine:
     """An image's code, loaded, and the arena that every evaluation starts from. Both grow as the image does."""
 
@@ -117,11 +121,13 @@ class Arena:
     def set(self, table: str, field: int, value: int) -> None:
         self[self._tables[table].offset + field] = value
 
+    def rows_address(self, table: str) -> int:
+        return self[self._tables[table].offset + Table.rows]
+
     def read(self, table: str, start: int, end: int) -> "array[int]":
         """Some rows of a table whose fields are all words."""
-        offset, layout, _ = self._tables[table]
-        size = 8 * len(layout.widths)
-        return array("q", self.copy_of(self[offset + Table.rows] + start * size, (end - start) * size))
+        size = 8 * len(self._tables[table].layout.widths)
+        return array("q", self.copy_of(self.rows_address(table) + start * size, (end - start) * size))
 
     def copy_of(self, start: int, size: int) -> bytes:
         if not self.close.alive:
@@ -202,5 +208,6 @@ class Arena:
             ),
             memory.OUT_OF_MEMORY: Halt("out of memory in this rule"),
             memory.KEY_TAKEN: Halt("two different rows agree on a choice domain, which in a shipped relation is a key"),
+            memory.NO_SYMBOL: no_symbol(self[Context.stray]),
             memory.DIVISION_BY_ZERO: Halt("division by zero in this rule"),
         }[status]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from ..codegen.text import SLACK, Sink
+from ..codegen.text import SLACK
 from ..diagnostics import Error, Span, plural
 from ..files import decode_text
 from ..schema import Schema, Type, display
@@ -15,7 +15,7 @@ from . import cells, notation
 from .arena import Machine, address
 from .factformat import Format
 from .relations import Columns
-from .symbols import Lines
+from .symbols import Texts
 from .values import Value
 
 _CODES = {"number": "q", "unsigned": "Q"}
@@ -37,12 +37,13 @@ def read(stream: BinaryIO, form: Format, types: list[Type], schema: Schema, mach
             raise Error.at(Span(name, 1, 1), "the lines of this file end in CR alone; save it with LF or CRLF")
         piece = _Piece(lines, before, form, types, schema)
         yield piece.columns(machine)
-        before += text.count("\n")
+        before += piece.line_count
 
 
 class _Piece:
     def __init__(self, text: str, lines_before: int, form: Format, types: list[Type], schema: Schema) -> None:
         self._text, self._before, self._form, self._types, self._schema = text, lines_before, form, types, schema
+        self.line_count = text.count("\n") + 1
         self._headers = form.headers and not lines_before
         self._width = max(form.columns, default=0) + 1
         self._kinds = {position: type.kind for position, type in zip(form.columns, types, strict=True)}
@@ -68,29 +69,30 @@ class _Piece:
             raise
 
     def _plain_cells(self, machine: Machine, texts: set[int]) -> list[Any]:
-        """If no line has anything unusual, each column of the file, as lines or as an array of numbers."""
+        """If no line has anything unusual, each column of the file, as texts or as an array of numbers."""
         delimiter = self._form.delimiter.encode(errors="surrogateescape")
         if self._form.quoted or self._nests or len(delimiter) > 1 or delimiter in b"-0123456789\n":
             return []
         data = (self._text + "\n").encode("utf-8", "surrogateescape")
         data = data.partition(b"\n")[2] if self._headers else data
-        lines, source = data.count(b"\n"), array("B", data)
-        if data.count(delimiter) != lines * (self._width - 1):
+        lines, source = self.line_count - self._headers, array("B", data + bytes(SLACK))
+        if len(data) < lines * self._width:
             return []
-        numeric = [n in self._form.columns and n not in texts for n in range(self._width)]
-        outs = [array("q", [0]) * lines if number else array("B", [0]) * (len(data) + SLACK) for number in numeric]
-        sinks = array("q", [word for out in outs for word in (address(out), out.typecode == "q", delimiter[0])])
-        if machine.kernels["split"](address(sinks), self._width, address(source), lines):
-            return []
-        ends = sinks[Sink.out // 8 :: Sink.size // 8]
-        for out, number, end in zip(outs, numeric, ends, strict=True):
-            del out[len(out) if number else end - address(out) + SLACK :]
-        return [out if number else Lines(out, lines) for out, number in zip(outs, numeric, strict=True)]
+        columns: list[array[int] | Texts] = []
+        sinks = array("q")
+        for position in range(self._width):
+            if position in self._form.columns and position not in texts:
+                columns.append(numbers := array("q", [0]) * lines)
+                sinks.extend([address(numbers), 0, delimiter[0]])
+            else:
+                columns.append(column := Texts(array("B", [0]) * len(source), array("q", [0]) * (lines + 1)))
+                sinks.extend([address(column.ends) + 8, address(column.data), delimiter[0]])
+        return [] if machine.kernels["split"](address(sinks), self._width, address(source), lines) else columns
 
-    def _plain_column(self, column: "array[int] | Lines", type: Type) -> Sequence[Value]:
-        if type.kind == "symbol" or not isinstance(column, Lines):
+    def _plain_column(self, column: "array[int] | Texts", type: Type) -> Sequence[Value]:
+        if type.kind == "symbol" or not isinstance(column, Texts):
             return column
-        return self._convert(column.text.tobytes().decode("utf-8", "surrogateescape").split("\n")[:-1], type)
+        return self._convert(column.decoded(), type)
 
     def _convert(self, column: list[str], type: Type) -> Sequence[Value]:
         if type.kind == "symbol":

@@ -4,7 +4,7 @@ import functools
 import operator
 from array import array
 from collections.abc import Sequence
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from ..codegen.text import LONGEST_NUMBER, SLACK, Writing
 from ..schema import Type
@@ -12,31 +12,20 @@ from . import notation
 from .arena import Machine, address
 from .factformat import Format
 from .relations import Relations
-from .symbols import Symbols, packed
+from .symbols import Stored, Symbols, Texts
 
 _BYTES_AT_ONCE = 1 << 18
 
 
-class _Texts(NamedTuple):
-    """`owner` keeps alive the bytes at `start`."""
-
-    start: int
-    ends: "array[int]"
-    longest: int
-    owner: object = None
-
-    @classmethod
-    def at(cls, start: int, ends: "array[int]", owner: object = None) -> "_Texts":
-        return cls(start, ends, max(map(operator.sub, ends[1:], ends), default=0), owner)
-
-    @classmethod
-    def of(cls, texts: Sequence[str], quoted: bool = False) -> "_Texts":
-        data, ends = packed(['"' + text.replace('"', '""') + '"' for text in texts] if quoted else texts)
-        return cls.at(address(data), ends, data)
+def _stored(texts: Sequence[str], quoted: bool = False) -> Stored:
+    encoded = Texts.of(['"' + text.replace('"', '""') + '"' for text in texts] if quoted else texts)
+    data, ends = encoded
+    longest = max(map(operator.sub, ends[1:], ends), default=0)
+    return Stored(address(data), address(ends), ends.itemsize, len(texts), longest, encoded)
 
 
-def _symbols(symbols: Symbols, quoted: bool) -> _Texts:
-    return _Texts.of(symbols.texts(), quoted) if quoted else _Texts.at(*symbols.stored())
+def _symbols(symbols: Symbols, quoted: bool) -> Stored:
+    return _stored(symbols.texts(), quoted) if quoted else symbols.in_store()
 
 
 class Writer:
@@ -49,7 +38,7 @@ class Writer:
 
     def write(self, relation: str, form: Format, stream: BinaryIO) -> None:
         types = self._database.types(relation)
-        separators = [_Texts.of([form.delimiter])] * (len(types) - 1) + [_Texts.of(["\n"])]
+        separators = [_stored([form.delimiter])] * (len(types) - 1) + [_stored(["\n"])]
         for count, words in self._database.batches(relation):
             if not types:
                 stream.write(b"()\n")
@@ -58,7 +47,7 @@ class Writer:
                 texts = [self._texts(words, position, types, form.quoted) for position in range(len(types))]
                 self._write(words, count, list(zip(texts, separators, strict=True)), stream)
 
-    def _texts(self, words: "array[int]", position: int, types: list[Type], quoted: bool) -> _Texts | None:
+    def _texts(self, words: "array[int]", position: int, types: list[Type], quoted: bool) -> Stored | None:
         """The texts of a column, if it needs any. Its words become their numbers."""
         type, cells = types[position], slice(position, None, len(types))
         if type.kind in ("number", "symbol"):
@@ -66,16 +55,16 @@ class Writer:
         numbers = {word: number for number, word in enumerate(set(words[cells]))}
         words[cells] = array("q", map(numbers.__getitem__, words[cells]))
         spelt = notation.spell(self._database.values, numbers, type, quoted)
-        return _Texts.of(spelt, quoted and type.kind in ("record", "sum"))
+        return _stored(spelt, quoted and type.kind in ("record", "sum"))
 
     def _write(
-        self, words: "array[int]", count: int, columns: list[tuple[_Texts | None, _Texts]], stream: BinaryIO
+        self, words: "array[int]", count: int, columns: list[tuple[Stored | None, Stored]], stream: BinaryIO
     ) -> None:
         size = _BYTES_AT_ONCE + SLACK
         job = array("q", [0, 0, 0, len(columns)])
         for texts, separator in columns:
             size += (texts.longest if texts else LONGEST_NUMBER) + separator.longest
-            job.extend([texts.start, address(texts.ends), len(texts.ends) - 1] if texts else [0] * 3)
+            job.extend([texts.start, texts.ends, texts.stride, texts.total] if texts else [0] * 4)
             job.extend([separator.start, separator.longest])
         if len(self._buffer) < size:
             self._buffer = array("B", bytes(size))

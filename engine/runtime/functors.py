@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from ..codegen.image import Image
-from ..codegen.operands import CATCH_UP, POLL, HostCall
+from ..codegen.operands import POLL, HostCall
 from ..diagnostics import Error
 from ..schema import Type
 from .arena import Arena, Halt
@@ -124,8 +124,6 @@ class Host:
     def call(self, number: int, *words: int) -> int:
         if number == POLL:
             return 0
-        if number == CATCH_UP:
-            return self._values.symbols.catch_up(*words)
         if number not in self._calls:
             self._calls[number] = self._prepare(list(self._image.host_calls)[number])
         function, decoders, type = self._calls[number]
@@ -133,18 +131,27 @@ class Host:
 
     def _word(self, value: Value, type: Type) -> int:
         if type.kind == "symbol" and isinstance(value, str):
-            symbols = self._values.symbols
-            count, word = len(symbols), symbols[value]
-            self._uncharged += len(value) + _SYMBOL_OVERHEAD if word >= count else 0
-            if self._uncharged > _CHARGE_AT_ONCE:
-                size, self._uncharged = self._uncharged, 0
-                self._arena.charge(size)
-            return word
+            return self._symbol(value)
         if type.kind in ("number", "unsigned") and isinstance(value, int):
             return wrap(value)
         with suppress(TypeError, ValueError):
             return self._values.words([value], type)[0]
         raise Halt(f"a functor in this rule returned {value!r}, which is not a {type.kind}")
+
+    def _symbol(self, text: str) -> int:
+        """Python keeps the text too, which counts towards the limit on memory."""
+        symbols = self._values.symbols
+        known = len(symbols)
+        try:
+            word = symbols.number(text)
+        except ValueError as error:
+            raise Halt(str(error)) from None
+        if word >= known:
+            self._uncharged += len(text) + _SYMBOL_OVERHEAD
+        if self._uncharged > _CHARGE_AT_ONCE:
+            size, self._uncharged = self._uncharged, 0
+            self._arena.charge(size)
+        return word
 
     def _prepare(self, call: HostCall) -> tuple[Functor, list[Callable[[int], Value]], Type]:
         """The function, a decoder for each operand, and the type of the result."""

@@ -15,6 +15,7 @@ from ..cache import digest
 from ..codegen.image import Image, Linked, Stratum, Task
 from ..codegen.memory import Table
 from .arena import Machine
+from .symbols import Texts
 
 if TYPE_CHECKING:
     from ..codegen.link import Linker
@@ -74,6 +75,10 @@ class Loaded:
             self.reads.append(_reads(stratum) if number < image.written_strata else set())
             for name in stratum.relations:
                 self.stratum_of[name], self.counts[name] = number, (image.tables[name].offset + Table.count) // 8
+
+    @functools.cached_property
+    def symbol_texts(self) -> Texts:
+        return Texts.of(self.image.symbols)
 
     @functools.cached_property
     def linker(self) -> Linker:

@@ -13,6 +13,7 @@ from .arena import Arena, Halt, Limits
 from .functors import Functor, Host
 from .loaded import Loaded
 from .running import WORTH_RELEASING, Paused, Runner, blame
+from .symbols import Symbols
 from .values import Value, Values
 
 Columns = Sequence[Iterable[Value]]
@@ -33,7 +34,11 @@ class Relations:
         self._supply: Callable[[str], Any] = supply
         with loaded.lock:
             self._arena = Arena(image, loaded.machine, limits)
-        self.values = Values(image.schema.types, image.symbols, self._arena)
+        try:
+            symbols = Symbols(image.symbols, loaded.symbol_texts, self._arena)
+        except (Halt, ValueError) as error:
+            raise Error.at(image.strata[0].span, f"the program's symbols cannot be stored: {error}") from None
+        self.values = Values(image.schema.types, symbols, self._arena)
         self._host = Host(image, functors, self.values, self._arena).call
         self._runner = Runner(loaded, self._arena, self._host)
         self._started: set[str] = set()

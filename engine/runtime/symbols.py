@@ -1,75 +1,97 @@
-"""Python's side of the symbols. codegen/symbols.py has the other."""
+"""Python's view of the symbols. Native code numbers them all, in codegen/symbols.py, and this remembers its answers."""
 
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, count, filterfalse, pairwise
+from collections.abc import Collection, Iterable, Mapping
+from itertools import accumulate, filterfalse, pairwise
 from typing import NamedTuple
 
 from ..codegen.memory import Context
-from ..codegen.operands import SYMBOLS
+from ..codegen.operands import END, START, SYMBOLS
 from ..codegen.text import SLACK
-from .arena import Arena, Halt, address
+from .arena import Arena, address, no_symbol
 
-
-class Lines(NamedTuple):
-    """A column of symbols as lines of UTF-8."""
-
-    text: "array[int]"
-    lines: int
+_WORDS_TO_A_ROW = len(SYMBOLS.layout.widths)
 
 
 def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError as error:
+        raise ValueError(f"a symbol is not valid text: {error}") from None
 
 
-def packed(texts: Sequence[str]) -> "tuple[array[int], array[int]]":
-    """Their bytes one after the other, and where each starts and the last one ends."""
-    joined = "".join(texts)
-    ends = accumulate(map(len, texts if joined.isascii() else map(_encoded, texts)), initial=0)
-    return array("B", _encoded(joined) + bytes(SLACK)), array("q", ends)
+class Texts(NamedTuple):
+    """Some texts in UTF-8, one after the other. Text n goes from ends[n] to ends[n + 1]."""
+
+    data: "array[int]"
+    ends: "array[int]"
+
+    @classmethod
+    def of(cls, texts: Collection[str]) -> "Texts":
+        joined = "".join(texts)
+        ends = accumulate(map(len, texts if joined.isascii() else map(_encoded, texts)), initial=0)
+        return cls(array("B", _encoded(joined) + bytes(SLACK)), array("q", ends))
+
+    def decoded(self) -> list[str]:
+        return _decoded(self.data.tobytes(), self.ends)
 
 
-class Symbols(dict[str, int]):
-    """Numbers each text on first sight. What native code has numbered is decoded only when it is asked for."""
+def _decoded(data: bytes, ends: Iterable[int]) -> list[str]:
+    return [data[start:end].decode("utf-8", "surrogateescape") for start, end in pairwise(ends)]
 
-    def __init__(self, texts: Mapping[str, int], arena: Arena) -> None:
-        super().__init__(texts)
-        self._texts, self._arena = list(texts), arena
-        arena[Context.python_symbols] = len(texts)
 
-    def __missing__(self, text: str) -> int:
-        if not isinstance(text, str):
-            raise TypeError(f"{text!r} is not a symbol")
-        if (number := len(self)) < self._arena.count(SYMBOLS.name):
-            self.update(zip(self.texts()[number:], count(number)))
-            return self[text]
-        self[text], self._arena[Context.python_symbols] = number, number + 1
-        self._texts.append(text)
-        return number
+class Symbols:
+    def __init__(self, numbers: Mapping[str, int], texts: Texts, arena: Arena) -> None:
+        """The program's own symbols come first. Its code has their `numbers`, which are in the order of `texts`."""
+        self._arena = arena
+        self._numbers = dict(numbers)
+        """Those that Python has asked for."""
+        self._texts = list(numbers)
+        """Those of the first symbols. The others are decoded when one of them is asked for."""
+        self.numbers_of_texts(texts)
+
+    def __len__(self) -> int:
+        return self._arena.count(SYMBOLS.name)
+
+    def numbers_of_texts(self, texts: Texts) -> "array[int]":
+        words = texts.ends[:]
+        self._arena.run_shared("texts", address(texts.data), address(words), len(words) - 1)
+        words.pop()
+        return words
+
+    def number(self, text: str) -> int:
+        if text not in self._numbers:
+            self._ask([text])
+        return self._numbers[text]
 
     def numbers(self, texts: Iterable[str]) -> list[int]:
-        """Those of a column. The new ones are numbered all at once."""
         texts = texts if isinstance(texts, list | tuple) else list(texts)
-        if fresh := list(filterfalse(self.__contains__, dict.fromkeys(texts))):
-            self[fresh[0]]  # This catches up with native code.
-            if set(map(type, fresh)) == {str}:
-                fresh = list(filterfalse(self.__contains__, fresh))
-                self.update(zip(fresh, count(len(self)), strict=False))
-                self._texts += fresh
-                self._arena[Context.python_symbols] = max(len(self), self._arena[Context.python_symbols])
-        return list(map(self.__getitem__, texts))
+        if unknown := list(filterfalse(self._numbers.__contains__, dict.fromkeys(texts))):
+            self._ask(unknown)
+        return list(map(self._numbers.__getitem__, texts))
+
+    def _ask(self, texts: list[str]) -> None:
+        try:
+            encoded = Texts.of(texts)
+        except TypeError:
+            wrong = next(text for text in texts if not isinstance(text, str))
+            raise TypeError(f"{wrong!r} is not a symbol") from None
+        known, words = len(self._texts), self.numbers_of_texts(encoded)
+        self._numbers.update(zip(texts, words, strict=True))
+        if words == array("q", range(known, known + len(texts))):  # That saves decoding them.
+            self._texts += texts
 
     def texts(self) -> list[str]:
-        if (known := len(self._texts)) < self._arena.count(SYMBOLS.name):
-            ends = self._ends(known)
-            data = self._arena.copy_of(self._arena[Context.store] + ends[0], ends[-1] - ends[0])
-            spans = pairwise(end - ends[0] for end in ends)
-            self._texts += [data[start:end].decode("utf-8", "surrogateescape") for start, end in spans]
+        if len(self._texts) < len(self):
+            rows = self._arena.read(SYMBOLS.name, len(self._texts), len(self))
+            first, ends = rows[START], rows[END::_WORDS_TO_A_ROW]
+            data = self._arena.copy_of(self._arena[Context.store] + first, ends[-1] - first)
+            self._texts += _decoded(data, [0, *(end - first for end in ends)])
         return self._texts
 
     def text(self, word: int) -> str:
         if not 0 <= word < len(self._texts) and not 0 <= word < len(self.texts()):
-            raise Halt(f"a cast has made a symbol of the number {word}, which stands for none")
+            raise no_symbol(word)
         return self._texts[word]
 
     def column(self, words: list[int]) -> list[str]:
@@ -77,28 +99,19 @@ class Symbols(dict[str, int]):
             self.text(extreme)
         return list(map(self._texts.__getitem__, words))
 
-    def _ends(self, first: int) -> "array[int]":
-        starts = self._arena.read(SYMBOLS.name, first, self._arena.count(SYMBOLS.name))[1::3]
-        return starts + array("q", [self._arena[Context.stored]])
+    def in_store(self) -> "Stored":
+        """Where native code finds the texts, until there is a new one."""
+        arena = self._arena
+        ends = arena.rows_address(SYMBOLS.name) + 8 * START
+        return Stored(arena[Context.store], ends, 8 * _WORDS_TO_A_ROW, len(self), arena[Context.longest])
 
-    def catch_up(self, *words: int) -> int:
-        """Hand native code the symbols that it lacks, and make sure that some words are symbols."""
-        try:
-            data, ends = packed(self._texts[self._arena.count(SYMBOLS.name) :])
-        except UnicodeEncodeError as error:
-            raise Halt(f"a symbol is not valid text: {error}") from None
-        self._arena.run_shared("adopt", address(data), address(ends), len(ends) - 1)
-        for word in words:
-            self.text(word)
-        return 0
 
-    def stored(self) -> "tuple[int, array[int]]":
-        """The address of all the symbols' bytes, and where each starts and the last one ends."""
-        self.catch_up()
-        return self._arena[Context.store], self._ends(0)
+class Stored(NamedTuple):
+    """Some texts in memory, as a `Spelling` of codegen/text.py has them. `owner` keeps that memory alive."""
 
-    def of_lines(self, lines: Lines) -> "array[int]":
-        self.catch_up()
-        out = array("q", [0]) * lines.lines
-        self._arena.run_shared("lines", address(lines.text), lines.lines, address(out))
-        return out
+    start: int
+    ends: int
+    stride: int
+    total: int
+    longest: int
+    owner: object = None

@@ -11,7 +11,7 @@ from ..codegen.operands import records_of
 from ..schema import Type, display
 from .arena import Arena, Halt
 from .columns import Coded, gather
-from .symbols import Lines, Symbols
+from .symbols import Symbols, Texts
 
 T = TypeVar("T")
 
@@ -58,16 +58,16 @@ class _Level(Generic[T]):
 
 
 class Values:
-    def __init__(self, types: Mapping[str, Type], symbols: Mapping[str, int], arena: Arena) -> None:
-        self.symbols = Symbols(symbols, arena)
+    def __init__(self, types: Mapping[str, Type], symbols: Symbols, arena: Arena) -> None:
+        self.symbols = symbols
         self._types, self._arena = types, arena
         self._records: dict[tuple[int, ...], int] = {}
         self._copies: dict[int, array[int]] = defaultdict(lambda: array("q"))
 
     def words(self, column: Iterable[Value], type: Type) -> "array[int]":
         """Records may be encoded only before any rule has run."""
-        if isinstance(column, Lines):
-            return self.symbols.of_lines(column)
+        if isinstance(column, Texts):
+            return self.symbols.numbers_of_texts(column)
         if isinstance(column, Coded):
             return gather(self.words(column.values, type), column.positions)
         if type.kind == "number" and isinstance(column, array) and column.typecode == "q":

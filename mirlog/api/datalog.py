@@ -7,7 +7,6 @@ from typing import Any
 
 from ..engine import FactFiles, Facts, Functor, Limits, Program, Relations, Source, StrPath
 from ..language import Settings, check_settings, plain_request
-from .arguments import listed_facts
 
 
 class Datalog:
@@ -43,6 +42,8 @@ class Datalog:
 
     def run(self, facts: Facts | None = None) -> dict[str, set[tuple[Any, ...]]]:
         """The rows of the `.output` relations, given those of the `.input` relations. No file is touched."""
+        from .arguments import listed_facts  # That module loads the readers of IR, which `mirlog run` does without.
+
         outputs = [transfer.relation for transfer in self._program.schema.transfers if transfer.kind != "input"]
         with self._evaluate(listed_facts(facts, [self._program])) as database:
             return {name.rpartition("::")[2]: set(database.rows(name)) for name in outputs}
