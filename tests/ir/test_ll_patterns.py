@@ -93,6 +93,11 @@ def test_holes_in_a_nested_pattern():
     assert ask(TREES, "_ ~ `{Op} (shl {X:reg}, {N:imm}), %y`") == {("add", "%x", 2)}
 
 
+def test_any_opcode_with_a_type_behind_to_is_a_cast():
+    body = "%cast = ptrtoint ptr %p to i32\n%load = load i32, ptr %p\n%call = call i32 %p()\n%same = freeze i32 %x"
+    assert results(function(body, "ptr %p, i32 %x"), "{_Op} {_T} {_X} to i32") == {"%cast"}
+
+
 def test_a_hole_for_the_remaining_operands(tmp_path):
     rules = tmp_path / "p.dl"
     rules.write_text("""

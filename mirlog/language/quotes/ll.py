@@ -95,6 +95,8 @@ class Pattern(Lowering):
         hole = HOLE.fullmatch(parsed.opcode)
         yield self.atom("opcode", instr, self.variable(hole[1]) if hole else self._any())
         yield Not(self.atom("is", instr, "debug"), self.span)
+        if parsed.stated:  # The pattern has `to` and a type.
+            yield self.atom("is", instr, "cast")
 
     def _keywords(self, instr: Var, parsed: Parsed) -> Iterator[Literal]:
         yield from (self.atom("instr_flag", instr, flag) for flag in parsed.flags)
