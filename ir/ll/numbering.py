@@ -17,10 +17,14 @@ if TYPE_CHECKING:
 _USE_LIST_ORDER = re.compile(r"\n\s*uselistorder\s.*")
 _NUMBER = re.compile(r"%(\d+)")
 _COMMENT_COLUMN = 50
+_NO_NUMBER_FITS = (
+    "this function must be renumbered, but a blockaddress names a block by number; "
+    "give each new block and result a name, or run `opt -passes=instnamer` first"
+)
 
 
 def edited_body(function: Procedure) -> str:
-    """The numbers stay while they rise, as LLVM allows gaps. Otherwise they are all counted anew."""
+    """The numbers stay while they rise, as LLVM allows gaps. Otherwise they are counted anew."""
     lines = function.lines
     if numbers_rise(lines, function.order, function.first_number()):
         text = lines.joined(function.order)
@@ -35,18 +39,41 @@ def with_predecessors(label: str, comment: str) -> str:
 
 
 def _renumbered(function: Procedure) -> Iterator[str]:
-    if function.name in function.outside.addressed:
-        raise Error.at(function.place(), "this function must be renumbered, but a blockaddress names a block by number")
     lines = function.lines
     defining = (line for line in function.order if lines.kind[line] == Kind.LABEL or lines.result_count[line])
-    codes = (code for line in defining if (code := lines.code[lines.first_operand[line]]) < NAMED)
+    numbered = {line: code for line in defining if (code := lines.code[lines.first_operand[line]]) < NAMED}
     names = {parameter.code: f"%{parameter.code}" for parameter in function.parameters}
-    names |= {code: f"%{number}" for number, code in enumerate(codes, function.first_number())}
+    if function.name in function.outside.addressed:
+        names |= _around_fixed_blocks(function, numbered)
+    else:
+        names |= {code: f"%{number}" for number, code in enumerate(numbered.values(), function.first_number())}
     for line in function.order:
         if lines.kind[line] == Kind.LABEL:
             yield _label(lines, line, names)
         else:
             yield lines.spliced(line, dict(_operands(lines, line, names)))
+
+
+def _around_fixed_blocks(function: Procedure, numbered: dict[int, int]) -> Iterator[tuple[int, str]]:
+    """The blocks keep their numbers, as a `blockaddress` has those. A value that does not fit gets a name."""
+    lines = function.lines
+    text, stem = lines.joined(function.order), "%moved."
+    while stem in text:
+        stem += "moved."
+    labels = iter([code for line, code in numbered.items() if lines.kind[line] == Kind.LABEL])
+    number, next_label = function.first_number(), next(labels, NAMED)
+    for line, code in numbered.items():
+        is_label, defined = lines.kind[line] == Kind.LABEL, lines.first_operand[line]
+        is_written = lines.operand_end[defined] > lines.operand_start[defined]
+        if is_label:
+            next_label = next(labels, NAMED)
+        if number <= code < next_label and (is_written or code == number):
+            number = code + 1
+            yield code, f"%{code}"
+        elif is_written and not is_label:
+            yield code, f"{stem}{code}"
+        else:
+            raise Error.at(function.place(), _NO_NUMBER_FITS)
 
 
 def _operands(lines: IRLines, line: int, names: dict[int, str]) -> Iterator[tuple[int, str]]:

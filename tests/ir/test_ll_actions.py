@@ -243,8 +243,15 @@ def test_input_that_does_not_verify_is_not_blamed_on_the_pass(apply):
 
 
 def test_a_numbered_block_whose_address_is_taken_is_not_renumbered(apply):
-    with pytest.raises(mirlog.Error, match="a blockaddress names a block by number"):
-        apply("insert_before(I, `freeze i8 0`) :- I ~ `add`.", "@a = global ptr blockaddress(@f, %6)\n" + NUMBERED)
+    text = "@a = global ptr blockaddress(@f, %6)\n" + NUMBERED
+    add = "  %3 = add i32 %0, 1\n"
+    sunk = changed(add, "", "  ret i32", "  %moved.3 = add i32 %0, 1\n  ret i32", text=text)
+    assert apply("move_before(I, J) :- I ~ `add`, J ~ `ret`.", text) == sunk
+    hoisted = changed(add, "", "  br label", "  %moved.8 = add i32 %0, 1\n  br label", text=text)
+    late = changed(add, "", "  ret i32", "  %8 = add i32 %0, 1\n  ret i32", text=text)
+    assert apply("move_before(I, J) :- I ~ `add`, J ~ `br`.", late) == hoisted
+    with pytest.raises(mirlog.Error, match="a blockaddress names a block by number; give each new block and result a"):
+        apply("insert_before(I, `freeze i8 0`) :- I ~ `add`.", text)
 
 
 def test_the_example_in_the_manual(apply):
