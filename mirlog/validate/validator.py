@@ -53,6 +53,8 @@ class Validator:
 
     def run(self, pipeline: Pipeline, module: Modules) -> list[Verdict]:
         """Validate what some passes do to a module, or to several. A difference names the firings behind it."""
+        if not isinstance(pipeline, Pipeline):
+            raise TypeError(f"expected a Pipeline, but got {type(pipeline).__name__}")
         results = ((each, pipeline.run(each).module) for each in read_all(module))
         return [verdict for before, after in results for verdict in self.compare(before, after, made_by=pipeline)]
 

@@ -105,6 +105,7 @@ def test_a_batch_compiles(tmp_path):
         (lambda: query(COUNTS).run(3), TypeError, "expected a module, a path or a list of them, but got int"),
         (lambda: query(COUNTS).run(NOPS), mirlog.Error, "call mirlog.parse first"),
         (lambda: query(COUNTS).run(mirlog.Pipeline().run(mirlog.parse(NOPS))), TypeError, "give its `module`"),
+        (lambda: mirlog.Validator().run("dce", []), TypeError, "expected a Pipeline, but got str"),
         (lambda: query(COUNTS).run([], [(1,)]), TypeError, "facts must map the names of relations"),
         (lambda: query(COUNTS).run([], {"a": [1]}), TypeError, r"write \(value,\)"),
         (lambda: mirlog.Query(None), TypeError, "the body of a query must be a str"),

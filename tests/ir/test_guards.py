@@ -135,6 +135,21 @@ def test_a_physical_register_cannot_cross_blocks_before_phis_are_eliminated(edit
         edit("split_block(I, new Block(I)) :- I ~ `S_MOV_B32`.", text)
 
 
+def test_the_sunk_copy_of_an_argument_is_blamed(edit):
+    body = """
+        bb.0:
+          liveins: $sgpr4
+          %0:sgpr_32 = COPY $sgpr4
+        bb.1:
+          S_NOP 0
+        bb.2:
+          S_NOP 1
+          S_ENDPGM 0, implicit %0
+    """
+    with pytest.raises(mirlog.Error, match=r"move_before by the rule .*sgpr4 would be live.*\n.*COPY \$sgpr4"):
+        edit("move_before(I, J) :- I ~ `COPY`, J ~ `S_ENDPGM`.", function(body, fields=TRACKED + "noPhis: false\n"))
+
+
 def test_a_phi_does_not_define_its_inputs_for_its_block(edit):
     rules = "insert_after(I, `S_CMP_EQ_U32 {X}, 0`) :- I ~ `PHI _, _, {X}, _`."
     with pytest.raises(mirlog.Error, match="nothing defines %1 before S_CMP_EQ_U32"):
