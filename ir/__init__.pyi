@@ -48,6 +48,7 @@ from .relations import UNIT_SHIFT as UNIT_SHIFT
 from .relations import Columns as Columns
 from .relations import Inputs as Inputs
 from .target import ADD_REMEDY as ADD_REMEDY
+from .target import STAND_INS as STAND_INS
 from .target import TABLE_FORMAT as TABLE_FORMAT
 from .target import TABLES as TABLES
 from .target import Opcode as Opcode
@@ -65,3 +66,4 @@ from .target import target_named as target_named
 from .tokens import Token as Token
 from .triples import architecture_of as architecture_of
 from .unknown_opcodes import Undescribed as Undescribed
+from .unknown_opcodes import of_base as of_base

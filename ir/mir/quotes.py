@@ -36,7 +36,7 @@ class QuotedOperand(NamedTuple):
 
 
 class QuotedInstruction(NamedTuple):
-    """`opcodes` are alternatives. An open instruction ends in `...`, for any further operands."""
+    """`opcodes` are alternatives. An open instruction has `...` for any further operands, or a hole named `rest`."""
 
     results: list[QuotedOperand]
     flags: list[str]
@@ -45,6 +45,7 @@ class QuotedInstruction(NamedTuple):
     implicit: list[QuotedOperand]
     memory: str
     is_open: bool
+    rest: str = ""
 
 
 def parse_quoted_operand(text: str) -> QuotedOperand:
@@ -73,15 +74,25 @@ def _instruction(code: str) -> QuotedInstruction:
     listed = rest[head.end() :].split(",") if rest[head.end() :].strip() else []
     is_open = bool(listed) and listed[-1].strip() == "..."
     given = [parse_quoted_operand(part) for part in listed[: len(listed) - is_open]]
+    arguments = [operand for operand in given if "implicit" not in operand.flags]
+    further = arguments.pop().hole if arguments and arguments[-1].sort == "rest" and not is_open else ""
+    for misplaced in (operand for operand in given if operand.sort == "rest" and operand.hole != further):
+        raise Malformed("this hole must end the explicit operands", misplaced.text)
     return QuotedInstruction(
         [parse_quoted_operand(part) for part in results.split(",")] if "=" in code else [],
         head[1].split(),
         [opcode.strip() for opcode in head[2].split("|")],
-        [operand for operand in given if "implicit" not in operand.flags],
+        arguments,
         [operand for operand in given if "implicit" in operand.flags],
         memory.strip().translate(_REVEAL),
-        is_open,
+        is_open or bool(further),
+        further,
     )
+
+
+def operand_count(text: str) -> int:
+    """How many operands a text has, with commas between them."""
+    return _without_inner_separators(text).count(",") + 1 if text else 0
 
 
 def _without_inner_separators(line: str) -> str:

@@ -389,6 +389,15 @@ def token_flag(inputs: Inputs) -> Columns:
 
 
 @by_columns
+def token_around_name(inputs: Inputs) -> Columns:
+    def build(tokens: list[Token]) -> Any:
+        splits = [token.text.partition(token.name) if token.is_named else (token.text, "", "") for token in tokens]
+        return list(range(len(tokens))), [before for before, _, _ in splits], [after for _, _, after in splits]
+
+    return token_columns(inputs, "around_name", build, "mir")
+
+
+@by_columns
 def token_tie(inputs: Inputs) -> Columns:
     def build(tokens: list[Token]) -> Any:
         return spread(itertools.count(), [list(map(int, _TIE.findall(token.suffix))) for token in tokens])

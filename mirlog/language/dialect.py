@@ -61,7 +61,8 @@ class IRDialect(PlainDialect):
         return with_same_values(statements)
 
     def review(self, draft: Draft) -> Iterable[Diagnostic]:
-        from .lint import misspelt_actions, misspelt_strings
+        from .lint import misspelt_actions
+        from .strings import misspelt_strings
 
         return [*misspelt_strings(draft.clauses), *misspelt_actions(draft)]
 

@@ -32,6 +32,7 @@ _REGISTER_KEYS = {
     "ir.target::class_member": 1,
     "registers.operands::reg_bank": 0,
     "registers.reserved::reserved_in": 1,
+    "amdgpu.register_limits::beyond_limit": 1,
     "registers.callee_saved::callee_saved": 1,
 }
 

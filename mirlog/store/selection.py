@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from ..api import PLACES, ir_type
-from ..engine import ANSWER, Checked, Clause, Goal, Op, Request, digest, remember, walk
+from ..engine import ANSWER, Checked, Clause, Goal, Op, Request, Type, digest, remember, walk
 from .connection import this_mirlog
 
 T = TypeVar("T")
@@ -44,10 +44,14 @@ def is_table(kinds: Iterable[str]) -> bool:
     return {*PLACES, "Token"}.isdisjoint(kinds)
 
 
+def _kind(type: Type) -> str:
+    return "Token" if "ir.operands::Token" in type.lineage else ir_type(type)
+
+
 class _Analysis:
     def __init__(self, program: Checked) -> None:
         self.relations, schema = program.relations, program.schema
-        self._kinds = {name: [ir_type(schema.types[c.type]) for c in each] for name, each in schema.columns.items()}
+        self._kinds = {name: [_kind(schema.types[c.type]) for c in each] for name, each in schema.columns.items()}
         self._names = {each.relation: each.options.get("name", "") for each in schema.transfers}
         self._needed = [relation.name for stratum in program.strata for relation in stratum]
         self._numbered: set[tuple[str, int]] = set()

@@ -53,11 +53,19 @@ GPU = mirlog.parse(
         (GPU, 'named_operand(_I, "sdst", _X), operand_class(_X, Class)', {(1, "sreg_32")}),
         (GPU, "opcode(_I, _Op), instr_function(_I, _F), !has_opcode(_F, _Op)", {0}),
         (GPU, "takes_literal(_I, _)", {1}),
+        (GPU, "instr_size(_I, Bytes)", {(0, 4), (1, 12), (2, 4)}),
         (GPU, "waits_for(_I, Counter, Count)", {(2, "vm", 1)}),
     ],
 )
 def test_facts(module, body, expected):
     assert ask(module, f"instr(_I, _, Index), {body}") == expected
+
+
+def test_a_kernel_has_the_registers_that_its_waves_leave_it():
+    definition = 'define amdgpu_kernel void @f() "amdgpu-waves-per-eu"="8" { ret void }'
+    body = "bb.0:\n  S_NOP 0, implicit $vgpr31, implicit $vgpr31_vgpr32, implicit $sgpr73, implicit $sgpr74"
+    module = mirlog.parse(f"--- |\n  {definition}\n...\n{function(body)}", mcpu="gfx900", mtriple="amdgcn-amd-amdhsa")
+    assert ask(module, "use(_, R, _), reserved_in(_, R)") == {"$vgpr31_vgpr32", "$sgpr74"}
 
 
 def test_a_rule_sees_what_the_input_does_not_mention():

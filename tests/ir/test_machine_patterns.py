@@ -48,6 +48,7 @@ def test_matches(body, expected):
         ("V_ADD_F32_e64 clmp: 0", "no operand 'clmp'; did you mean 'clamp'"),
         ("V_ADD_F32_e32 _, 0", "always a register"),
         ("0 = S_MOV_B32 _", "a result is a register"),
+        ("S_AND_B32 {X:rest}, _", "must end the explicit operands"),
         ("commutative _ _, _", "needs named opcodes"),
     ],
 )
@@ -62,6 +63,13 @@ def test_a_symbol_fills_a_part_of_an_opcode(tmp_path):
     assert "$sgpr0 = S_OR_B32 5, 1, implicit-def " in rewrite(function("bb.0:\n  $sgpr0 = S_MOV_B32 5"), rules)
 
 
-def test_a_misspelt_operand_name_is_found():
-    (warning,) = mirlog.Query('named_operand(I, "ofset", X)').warnings
-    assert 'did you mean "offset"' in warning.message
+def test_a_hole_takes_the_remaining_operands():
+    rules = """
+        replace(I, `{D} = V_SUB_F32_e64 0, {Others}`) :- I ~ `{D} = V_ADD_F32_e64 1, {Others:rest}`.
+        replace(I, `{D} = V_NOT_B32_e32 {X}, {None}`) :- I ~ `{D} = V_MOV_B32_e32 {X}, {None:rest}`.
+        replace(I, `{D} = S_OR_B32 {All}, implicit-def dead $scc`) :- I ~ `{D} = S_AND_B32 {All:rest}`.
+    """
+    output = mirlog.Pipeline(text=rules).run(MODULE).module.text()
+    assert "%7:vgpr_32 = V_SUB_F32_e64 0, %6, 0, %5, 1, 0, implicit $mode, implicit $exec" in output
+    assert "%4:vgpr_32 = V_NOT_B32_e32 %3, implicit $exec" in output
+    assert "%3:sreg_32 = S_OR_B32 %0.sub1, killed %0.sub1, implicit-def dead $scc" in output

@@ -1,4 +1,4 @@
-"""A string that can never match gets a warning when the rules compile."""
+"""A string that can never match is an error when the rules compile."""
 
 import pytest
 
@@ -6,7 +6,7 @@ import mirlog
 
 
 @pytest.mark.parametrize(
-    ("body", "column", "ending"),
+    ("body", "column", "message"),
     [
         ('opcode(I, "S_NOPP")', 11, 'is no opcode that mirlog knows; did you mean "S_NOP"?'),
         ('opcode(I, Op), Op != "s_nop"', 22, 'did you mean "S_NOP"?'),
@@ -14,14 +14,22 @@ import mirlog
         ('instr{id: I}, !is(I, "may_laod")', 22, 'did you mean "may_load"?'),
         ('is(I, P), P in ["call", "zzz"]', 25, "is no property that mirlog knows"),
         ('operand_flag(X, "kill")', 17, 'did you mean "killed"?'),
+        ('named_operand(I, "ofset", X)', 18, 'did you mean "offset"?'),
+        ('register_name(R, "exec")', 18, 'did you mean "$exec"?'),
+        ('reg_class(R, "VGPR_32")', 14, 'did you mean "vgpr_32"?'),
+        ('function_feature(F, "wavefrontsize_64")', 21, 'did you mean "wavefrontsize64"?'),
     ],
 )
-def test_a_misspelt_string(body, column, ending):
-    [warning] = mirlog.Query(body).warnings
-    assert (warning.span.column, warning.message.endswith(ending)) == (column, True)
+def test_a_misspelt_string(body, column, message):
+    with pytest.raises(mirlog.Error) as raised:
+        mirlog.Query(body)
+    [error] = raised.value.diagnostics
+    assert error.span.column == column
+    assert message in error.message
 
 
-def test_other_strings_get_no_warning():
-    body = 'opcode(I, Op), Op in ["phi", "MOV32rr", "S_NOP", "QUUX_OF_ANOTHER_TARGET"], is(I, "call"), function(_, "S_NOPP")'
+def test_a_string_of_any_target_passes():
+    opcodes = '["phi", "MOV32rr", "S_NOP", "V_PK_ADD_F32_gfx1250", "QUUX_OF_ANOTHER_TARGET"]'
+    body = f'opcode(I, Op), Op in {opcodes}, is(I, "may_throw"), function(_, "S_NOPP"), register_name(_, "$rax")'
     assert mirlog.Query(body).warnings == []
     assert mirlog.Query('opcode(1, "S_NOPP")', text='opcode(1, "S_NOPP").').warnings == []

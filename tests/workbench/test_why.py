@@ -175,9 +175,7 @@ def test_why_not_names_the_first_failing_condition_of_each_rule():
 @pytest.mark.parametrize(
     ("body", "hint"),
     [
-        ('opcode(I, "S_NOPP")', 'no row of opcode has "S_NOPP"; did you mean "S_NOP"?'),
-        ('opcode(I, "s_nop")', 'did you mean "S_NOP"?'),
-        ('is(I, "termnator")', 'did you mean "terminator"?'),
+        ('function(I, "F")', 'did you mean "f"?'),
         ('opcode(@f:bb.0:1, "S_NOP")', 'there is only opcode(@f:bb.0:1, "S_MOV_B32")'),
         ("@f:bb.0:0 ~ `S_NOP 3`", "there is only operand_imm(@f:bb.0:0:0, 2)"),
         ("entry(@f:bb.0)", "this does hold"),

@@ -64,8 +64,10 @@ class MachineTemplates(Templates):
         opcodes = self._filled(group, quoted.opcodes[0])
         arguments = [self._operand(group, operand) for operand in quoted.arguments]
         written = [self._operand(group, operand) for operand in quoted.implicit]
+        rests = self._hole(group, quoted.rest, (), False) if quoted.rest else [""] * len(opcodes)
         endings = Cache(functools.partial(self._ending, len(results), len(arguments)))
-        columns = [*results, *flags, opcodes, *arguments, map(endings.__getitem__, zip(opcodes, *written, strict=True))]
+        ending = map(endings.__getitem__, zip(opcodes, rests, *written, strict=True))
+        columns = [*results, *flags, opcodes, *arguments, ending]
 
         format = ", ".join(["{}"] * len(results)) + " = " if results else ""
         format += "{}" * len(flags) + "{}"
@@ -77,11 +79,14 @@ class MachineTemplates(Templates):
         return formatted(format, columns, len(group.rows))
 
     def _ending(self, result_count: int, argument_count: int, given: tuple[str, ...]) -> str:
-        """What follows the explicit operands, given the opcode and the implicit operands that are written."""
-        implicit = implicit_operands(self._lines.target, given[0], result_count, argument_count, given[1:])
+        """What follows the listed operands, given the opcode, the remaining operands, and the written implicit ones."""
+        opcode, rest, written = given[0], given[1], given[2:]
+        explicit_count = argument_count + quotes.operand_count(rest)
+        implicit = implicit_operands(self._lines.target, opcode, result_count, explicit_count, written)
+        further = [rest, *implicit] if rest else implicit
         if argument_count:
-            return "".join(f", {operand}" for operand in implicit) + _BEHIND_OPERANDS
-        return f" {', '.join(implicit)}{_BEHIND_OPERANDS}" if implicit else _BEHIND_OPCODE
+            return "".join(f", {operand}" for operand in further) + _BEHIND_OPERANDS
+        return f" {', '.join(further)}{_BEHIND_OPERANDS}" if further else _BEHIND_OPCODE
 
     # Operands
 

@@ -19,7 +19,8 @@ def lower_template(quote: Quote) -> Expr:
         if constant := mir.constant(lowering):
             return constant
         for hole in HOLE.finditer(text):
-            if hole[2] or hole[1] == "_":
+            is_rest = hole[2] == "rest" and not is_llvm_ir(text)
+            if (hole[2] and not is_rest) or hole[1] == "_":
                 raise Malformed("in a template, a hole is just a variable, whose type says what it is", hole[0])
         (ll if is_llvm_ir(text) else mir).check_template(text)
         return lowering.typed("new", "Code", lowering.constant(text), *map(lowering.variable, hole_names(text)))

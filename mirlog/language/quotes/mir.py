@@ -104,7 +104,8 @@ def check_template(text: str) -> None:
         return
     for quoted in parse_quoted(text):
         given = quoted.results + quoted.arguments + quoted.implicit
-        if len(quoted.opcodes) > 1 or quoted.is_open or "_" in [*quoted.opcodes, *(o.text for o in given)]:
+        has_dots = quoted.is_open and not quoted.rest
+        if len(quoted.opcodes) > 1 or has_dots or "_" in [*quoted.opcodes, *(o.text for o in given)]:
             raise Malformed(EXACT)
         for operand in (each for each in given if each.name or each.text.startswith("(")):
             raise Malformed("a template lists its operands in order, and nests nothing", operand.name or operand.text)

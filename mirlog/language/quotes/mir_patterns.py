@@ -128,6 +128,11 @@ class Pattern(Lowering):
         else:
             yield from self._placed(instr, first, places, choices)
 
+        if quoted.rest and listed != quoted.arguments:
+            raise Malformed("the remaining operands follow those that are listed in order, not by name", quoted.rest)
+        if quoted.rest not in ("", "_"):
+            yield self.atom("remaining_machine_operands", instr, len(listed), self.variable(quoted.rest))
+
         is_fixed = choices and not any(choice.is_variadic for choice in choices.values())
         if listed and listed == quoted.arguments and not quoted.is_open and not is_fixed:
             further = self.hidden()

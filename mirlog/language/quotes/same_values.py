@@ -6,6 +6,7 @@ from ...engine import LIBRARY_SCOPE, And, Atom, Component, Literal, Match, Name,
 from ...ir import HOLE
 from .formats import is_machine_pattern
 from .mir_patterns import holder
+from .rests import with_marked_rests
 
 
 def with_same_values(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
@@ -15,7 +16,9 @@ def with_same_values(statements: tuple[Statement, ...]) -> tuple[Statement, ...]
 def _statement(statement: Statement) -> Statement:
     if isinstance(statement, Component):
         return statement._replace(body=with_same_values(statement.body))
-    return statement._replace(body=_literal(statement.body, {})) if isinstance(statement, Rule) else statement
+    if isinstance(statement, Rule):
+        return with_marked_rests(statement._replace(body=_literal(statement.body, {})))
+    return statement
 
 
 def _literal(literal: Literal, outer: Mapping[str, Var]) -> Literal:
