@@ -6,10 +6,11 @@ import ctypes
 import functools
 import os
 from array import array
+from collections import namedtuple
 from collections.abc import Callable
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 from .. import cache
 from ..codegen import jit
@@ -21,7 +22,7 @@ R = TypeVar("R", int, bool, None)
 INTERPRETED_ITEMS = 40_000
 """A kernel is interpreted until its arrays have had this many items in all. That is quicker than compiling it."""
 
-_FIRST_GROWTH = 1 << 10
+_FIRST_GROWTH = 1 << 11
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -52,34 +53,28 @@ def _count_items(value: object) -> int:
     return sum(map(_count_items, getattr(value, "__dict__", {}).values()))
 
 
-def _getter(place: Place) -> Callable[[tuple[Any, ...]], Any]:
-    position, path = place
-    if not path:
-        return lambda args: args[position]
-    follow = attrgetter(path)
-    return lambda args: follow(args[position])
+def _getter(places: list[Place]) -> Callable[[object], tuple[Any, ...]]:
+    """Gives what is at each place, from an object that has the arguments as the attributes `a0`, `a1` and so on."""
+    paths = [f"a{position}.{path}".removesuffix(".") for position, path in places]
+    if len(paths) > 1:
+        return attrgetter(*paths)
+    getters = list(map(attrgetter, paths))
+    return lambda arguments: tuple([get(arguments) for get in getters])
 
 
-class _Call(NamedTuple):
-    frame: array[int]
-    arrays: list[array[int]]
-    first_lengths: list[int]
-
-
-_running: dict[int, _Call] = {}
-"""The calls that have not returned, by the address of their frame."""
+_running: dict[int, tuple[array[int], tuple[array[int], ...], list[int]]] = {}
+"""The calls that have not returned, by the address of their frame: that frame, the arrays, and its words at first."""
 
 
 def _grow(frame_address: int, position: int, needed: int) -> int:
     """Pad an array with zeros. It grows by as much as this call has added, so a call costs what it appends."""
-    frame, arrays, first_lengths = _running[frame_address]
-    items = arrays[position]
-    capacity = needed + max(_FIRST_GROWTH, len(items) - first_lengths[position])
+    frame, arrays, first_words = _running[frame_address]
+    items, descriptor = arrays[position], Frame.FIRST_ARRAY + Frame.ARRAY_WORDS * position
+    capacity = needed + max(_FIRST_GROWTH, len(items) - first_words[descriptor + Frame.LENGTH])
     try:
         items.frombytes(bytes((capacity - len(items)) * items.itemsize))
     except MemoryError:
         return False
-    descriptor = Frame.FIRST_ARRAY + Frame.ARRAY_WORDS * position
     frame[descriptor + Frame.ADDRESS], frame[descriptor + Frame.CAPACITY] = items.buffer_info()
     return True
 
@@ -102,22 +97,23 @@ class _Native:
         self._compiled = compiled = cache.remember(name, build)
         self._loaded = jit.Loaded({name: compiled.code})
         self._entry = jit.Entry(self._loaded.addresses[name])
-        self._arrays = list(map(_getter, compiled.arrays))
-        self._integers = list(map(_getter, compiled.integers))
+        self._name_arguments = namedtuple("Arguments", [f"a{n}" for n in range(len(args))])._make  # type: ignore[attr-defined]
+        self._arrays, self._integers = _getter(compiled.arrays), _getter(compiled.integers)
         self._failures = _FAILURES + compiled.exceptions
 
     def __call__(self, args: tuple[Any, ...]) -> int:
-        arrays = [get(args) for get in self._arrays]
+        arguments = self._name_arguments(args)
+        arrays = self._arrays(arguments)
         words = [_GROW_ADDRESS, 0]
         for items in arrays:
             address, length = items.buffer_info()
             words += address, length, length
         first_integer = len(words)
-        words += [get(args) for get in self._integers]
+        words += self._integers(arguments)
         frame = array("q", words)
         frame_address = frame.buffer_info()[0]
 
-        _running[frame_address] = _Call(frame, arrays, list(map(len, arrays)))
+        _running[frame_address] = frame, arrays, words
         try:
             status = self._entry(frame_address, 0, 0, 0)
         finally:
@@ -128,7 +124,7 @@ class _Native:
         for position in self._compiled.assigned:
             argument, path = self._compiled.integers[position]
             owner, _, name = path.rpartition(".")
-            setattr(_getter((argument, owner))(args), name, frame[first_integer + position])
+            setattr(attrgetter(owner)(args[argument]) if owner else args[argument], name, frame[first_integer + position])
         if status != Status.DONE:
             raise self._failures[status]
         return frame[Frame.RESULT]
