@@ -18,7 +18,7 @@ from ..engine import Diagnostic, Span, gather
 from . import index as kernels
 from . import unknown_opcodes
 from .edges import Edges, find_edges, normalize
-from .hashing import Map
+from .hashing import Map, has_absent
 from .index import FUNCTION_SHIFT, Index, Part, Selection, counting, parents
 from .lines import NAMED, Lines
 from .module import Function
@@ -90,9 +90,8 @@ class Facts:
 
     def functions_of(self, kind: str, values: array[int]) -> array[int]:
         """The same for many things, which must not have been erased."""
-        for extreme in (min(values), max(values)) if values else ():
-            if not 0 <= extreme < self.count(kind):
-                raise LookupError(extreme)
+        if values and (stray := kernels.first_outside(values, self.count(kind))) < len(values):
+            raise LookupError(values[stray])
         if len(self.functions) == 1:
             return array("q", [0]) * len(values)
         return values if kind == "Function" else parents(self._function_starts[kind], values)
@@ -199,7 +198,7 @@ class Facts:
     def missing_blocks(self) -> list[tuple[int, int]]:
         """The positions of the lines that name a block which their function lacks, each with the block's code."""
         missing = list(zip(self.edges.dangling, self.edges.dangling_code, strict=True))
-        if Map.ABSENT in self.named_blocks:
+        if has_absent(self.named_blocks):
             named = self.select(TokenTrait.BLOCK)
             for instruction, key, block in zip(named.instruction, named.key, self.named_blocks, strict=True):
                 if block == Map.ABSENT:
@@ -269,7 +268,7 @@ class Facts:
         former = self.former
         gone: list[Gone] = []
         numbers = self.blocks_by_key.look_up(former.index.block_key)
-        if Map.ABSENT in numbers:
+        if has_absent(numbers):
             for block in [block for block, number in enumerate(numbers) if number == Map.ABSENT]:
                 numbers[block] = self.count("Block") + len(gone)
                 gone.append(Gone(former.index.block_function[block], former.label_line(block)))

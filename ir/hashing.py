@@ -136,3 +136,12 @@ def _fill(made: Map, keys: array[int], values: array[int]) -> None:
 def _look_up(known: Map, keys: array[int], values: array[int]) -> None:
     for row in range(len(keys)):
         values[row] = known.get(keys[row])
+
+
+@kernel
+def has_absent(values: array[int]) -> bool:
+    """Whether `Map.look_up` has missed any key. Python's `in` would make an object of each value."""
+    for row in range(len(values)):  # noqa: SIM110
+        if values[row] == Map.ABSENT:
+            return True
+    return False

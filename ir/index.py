@@ -9,6 +9,7 @@ import bisect
 from array import array
 
 from ..engine import kernel
+from .characters import find
 from .hashing import Map
 from .lines import Kind, Lines
 from .tokens import TokenTrait
@@ -127,6 +128,15 @@ def parents(firsts: array[int], children: array[int]) -> array[int]:
 
 
 @kernel
+def first_outside(things: array[int], count: int) -> int:
+    """The position of the first number that stands for none of so many things, or else the length."""
+    row = 0
+    while row < len(things) and 0 <= things[row] < count:
+        row += 1
+    return row
+
+
+@kernel
 def _find_parents(firsts: array[int], children: array[int], found: array[int]) -> None:
     for row in range(len(children)):
         found[row] = _parent(firsts, children[row])
@@ -206,6 +216,22 @@ def list_tokens(index: Index, part: Part, tokens: array[int]) -> None:
 
 
 @kernel
+def list_virtual(index: Index, part: Part, operands: array[int], registers: array[int]) -> None:
+    """The operands that name a virtual register, each with that register."""
+    lines = part.lines
+    for function in range(part.first, part.end):
+        first = index.first_instruction[index.first_block[function]]
+        operand = index.first_operand[first]
+        for instruction in range(first, index.first_instruction[index.first_block[function + 1]]):
+            line = index.line(instruction)
+            for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
+                if lines.token_traits[lines.token[row]] & TokenTrait.VIRTUAL:
+                    operands.append(operand)
+                    registers.append(virtual(function, lines.code[row]))
+                operand += 1
+
+
+@kernel
 def find_rows(index: Index, part: Part, operands: array[int], rows: array[int]) -> None:
     """Where some operands of a part are in its table of lines."""
     for number in range(len(operands)):
@@ -231,12 +257,24 @@ def find_lines(index: Index, part: Part, kind: int, blocks: array[int], found: a
 
 
 @kernel
-def find_marks(index: Index, part: Part, instructions: array[int], marks: array[int]) -> None:
+def find_labels_with_brackets(index: Index, part: Part, blocks: array[int]) -> None:
+    """The blocks whose label may have attributes, as in `bb.1 (landing-pad):`."""
+    lines = part.lines
+    for block in range(index.first_block[part.first], index.first_block[part.end]):
+        line = index.line_at[index.block_start[block]]
+        if find(lines.text, lines.start[line], lines.start[line + 1], ord("(")) < lines.start[line + 1]:
+            blocks.append(block)
+
+
+@kernel
+def find_marks(index: Index, part: Part, firsts: array[int], instructions: array[int], marks: array[int]) -> None:
+    """A row for each mark of each instruction. The marks of a set are numbered from its entry in `firsts` on."""
     first = index.first_instruction[index.first_block[part.first]]
     for instruction in range(first, index.first_instruction[index.first_block[part.end]]):
-        if part.lines.marks[index.line(instruction)]:
+        mark_set = part.lines.marks[index.line(instruction)]
+        for mark in range(firsts[mark_set], firsts[mark_set + 1]):
             instructions.append(instruction)
-            marks.append(part.lines.marks[index.line(instruction)])
+            marks.append(mark)
 
 
 @kernel

@@ -10,6 +10,7 @@ import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -197,6 +198,13 @@ class Target:
     @functools.cached_property
     def operand_names(self) -> set[str]:
         return {slot.name for listed in self.names("operands") for slot in self._slots(listed)} - {""}
+
+    def property_lists(self) -> Iterator[list[str]]:
+        """The properties of each opcode. The table is read only as far as the caller goes."""
+        for bucket in range(_BUCKETS["opcode"]):
+            for line in self._member(member("opcode", bucket)).split("\n"):
+                if line:
+                    yield line.split("\t")[3].split()
 
     def _read_slots(self, operand_list: str) -> tuple[Slot, ...]:
         described = (word.split(":") for word in self._words("operands", operand_list))

@@ -124,7 +124,9 @@ class _Native:
         for position in self._compiled.assigned:
             argument, path = self._compiled.integers[position]
             owner, _, name = path.rpartition(".")
-            setattr(attrgetter(owner)(args[argument]) if owner else args[argument], name, frame[first_integer + position])
+            setattr(
+                attrgetter(owner)(args[argument]) if owner else args[argument], name, frame[first_integer + position]
+            )
         if status != Status.DONE:
             raise self._failures[status]
         return frame[Frame.RESULT]

@@ -15,7 +15,7 @@ from .. import index as kernels
 from ..debug_lines import debug_instructions
 from ..errors import Malformed
 from ..facts import CODE_MASK
-from ..hashing import Interner, Map
+from ..hashing import Interner, Map, has_absent
 from ..index import Part, counting, virtual
 from ..lines import Kind
 from ..mir import header, labels
@@ -125,8 +125,11 @@ def label_name(inputs: Inputs) -> Rows:
 
 @by_rows
 def label_attribute(inputs: Inputs) -> Rows:
-    with_any = ((block, label) for block, label in _machine_labels(inputs) if "(" in label)
-    return ((block, name) for block, label in with_any for name in labels.label_attributes(label))
+    for part in (part for part in inputs.parts if part.lines.form == "mir"):
+        blocks = array("q")
+        kernels.find_labels_with_brackets(inputs.index, part, blocks)
+        for block in blocks:
+            yield from ((block, name) for name in labels.label_attributes(part.lines.part(inputs.label_line(block))))
 
 
 @by_columns
@@ -223,12 +226,13 @@ def annotation(inputs: Inputs) -> Rows:
 
 @by_columns
 def marked(inputs: Inputs) -> Columns:
-    instructions, groups = array("q"), []
+    names: list[str] = []
+    instructions, positions = array("q"), array("q")
     for part in (part for part in inputs.parts if len(part.lines.mark_sets) > 1):
-        marks = array("q")
-        kernels.find_marks(inputs.index, part, instructions, marks)
-        groups += list(Coded(part.lines.mark_sets, marks))
-    return spread(instructions, groups)
+        firsts = array("q", itertools.accumulate(map(len, part.lines.mark_sets), initial=len(names)))
+        names += itertools.chain.from_iterable(part.lines.mark_sets)
+        kernels.find_marks(inputs.index, part, firsts, instructions, positions)
+    return instructions, Coded(names, positions)
 
 
 @by_columns
@@ -268,15 +272,17 @@ def operand_token(inputs: Inputs) -> Columns:
 
 @by_columns
 def operand_virtual(inputs: Inputs) -> Columns:
-    registers = inputs.select(TokenTrait.VIRTUAL)
-    return registers.operand, registers.key
+    operands, registers = array("q"), array("q")
+    for part in inputs.parts:
+        kernels.list_virtual(inputs.index, part, operands, registers)
+    return operands, registers
 
 
 @by_columns
 def block_operand(inputs: Inputs) -> Columns:
     named, blocks = inputs.select(TokenTrait.BLOCK), inputs.named_blocks
     columns = named.operand, named.instruction, named.index, blocks
-    if Map.ABSENT not in blocks:
+    if not has_absent(blocks):
         return columns
     exists = [block != Map.ABSENT for block in blocks]
     return [array("q", itertools.compress(column, exists)) for column in columns]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...engine import digest, fingerprint, remember
+from ...engine import Coded, digest, fingerprint, remember
 from ..facts import Facts
 from ..mir.reader import empty_function
 from ..module import Function, Module
@@ -100,8 +100,26 @@ OF_TARGET: set[str] = set()
 
 
 def of_target(build: Callable[[Inputs], Rows]) -> Callable[[Inputs], Rows]:
+    """Such a relation is built once for each set of targets."""
+    built: dict[tuple[Target, ...], Columns] = {}
+
+    def columns(inputs: Inputs) -> Columns:
+        targets = tuple(dict.fromkeys(part.lines.target for part in inputs.parts))
+        if targets not in built:
+            built[targets] = list(map(_compact, zip(*build(inputs), strict=True)))
+        return built[targets]
+
     OF_TARGET.add(build.__name__)
-    return by_rows(build)
+    RELATIONS[build.__name__] = columns
+    return build
+
+
+def _compact(column: Sequence[Any]) -> Sequence[Any]:
+    """A form that the engine loads quickly."""
+    if not isinstance(column[0], str):
+        return array("q", column)
+    positions = {text: position for position, text in enumerate(dict.fromkeys(column))}
+    return Coded(list(positions), array("q", map(positions.__getitem__, column)))
 
 
 def shared(compute: Callable[[Inputs], T]) -> Callable[[Inputs], T]:

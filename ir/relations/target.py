@@ -1,5 +1,6 @@
 """The relations that come from the target's table, for just the opcodes and registers that are in use."""
 
+import functools
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -62,8 +63,16 @@ def _opcodes(inputs: Inputs, part: Part, needed: Collection[str] | None) -> Iter
 
 @whole_if(ALL_OPCODES)
 def opcode_property(inputs: Inputs) -> Rows:
-    described = dict.fromkeys(pair for part in inputs.parts for pair in _opcodes(inputs, part, inputs.properties))
-    return ((name, property) for name, opcode in described for property in sorted(opcode.properties))
+    """Only the properties that rules ask about are listed."""
+    asked = None if inputs.properties is None else frozenset(inputs.properties)
+    for part in inputs.parts:
+        for name, opcode in _opcodes(inputs, part, inputs.properties):
+            yield from _property_rows(name, opcode.properties, asked)
+
+
+@functools.lru_cache(1 << 16)
+def _property_rows(name: str, properties: frozenset[str], asked: frozenset[str] | None) -> list[tuple[str, str]]:
+    return [(name, property) for property in sorted(properties if asked is None else properties & asked)]
 
 
 @whole_if(ALL_OPCODES)

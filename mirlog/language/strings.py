@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from ..engine import Clause, Diagnostic, Goal, Op, digest, fingerprint, remember, walk
-from ..ir import STAND_INS, TABLES, added_digests, known_targets, of_base
+from ..engine import Clause, Diagnostic, Goal, Op, walk
+from ..ir import STAND_INS, known_targets, of_base
 from ..ir.ll import FLAGS as LL_FLAGS
 from ..ir.ll import KINDS, LINKAGES, OPCODES, PREDICATES
 from ..ir.mir import FLAGS
@@ -39,14 +39,20 @@ def _names(kind: str) -> list[str]:
     return [name for target in known_targets() for name in target.names(kind)]
 
 
-@functools.cache
-def _properties() -> set[str]:
-    def of_targets() -> set[str]:
-        opcodes = (target.opcode(name) for target in known_targets() for name in target.names("opcode"))
-        return {name for opcode in opcodes if opcode for name in opcode.properties}
+def _property_lists() -> Iterator[Collection[str]]:
+    yield ["may_throw"]
+    yield from (opcode.properties for opcode in OPCODES.values())
+    for target in known_targets():
+        yield from target.property_lists()
 
-    machine = remember(digest("properties", fingerprint(TABLES), added_digests()), of_targets)
-    return machine.union(["may_throw"], *(opcode.properties for opcode in OPCODES.values()))
+
+@functools.cache
+def _is_property(text: str) -> bool:
+    return any(text in properties for properties in _property_lists())
+
+
+def _properties() -> set[str]:
+    return set[str]().union(*_property_lists())
 
 
 def _operand_names() -> set[str]:
@@ -61,7 +67,7 @@ _REGISTER = _Vocabulary("register", lambda: _names("register"), is_open=True, ha
 _CLASS = _Vocabulary("register class", lambda: [*_names("class"), *_GENERIC_BANKS], is_open=True)
 _INDEX = _Vocabulary("sub-register index", lambda: _names("index"), is_open=True)
 _FEATURE = _Vocabulary("feature", lambda: _names("feature"), is_open=True)
-_PROPERTY = _Vocabulary("property", _properties)
+_PROPERTY = _Vocabulary("property", _properties, has=_is_property)
 _OPERAND_NAME = _Vocabulary("operand name", _operand_names)
 _BANK = _Vocabulary("bank", lambda: ("sgpr", "vgpr", "agpr", "av"))
 

@@ -57,6 +57,7 @@ def _preserved(target: Target, mask: str) -> set[int]:
     return {unit for name in listed.split(",") for unit in units_of(target, name.strip())}
 
 
+@functools.lru_cache(1 << 16)
 def units_of(target: Target, name: str, lanes: int = -1, by_parts: bool = False) -> list[int]:
     """A register that is reserved in every function always has a value, so its units are not followed.
 

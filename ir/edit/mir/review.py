@@ -8,7 +8,8 @@ from collections.abc import Callable
 from itertools import accumulate, chain, compress
 
 from ....engine import Coded, Error, gather, kernel
-from ...hashing import Map
+from ...facts import CODE_MASK
+from ...hashing import Map, has_absent
 from ...index import Index, Selection, counting, select_definitions, virtual
 from ...mir import header, quotes
 from ...relations import Columns, Inputs
@@ -27,6 +28,7 @@ from .accesses import (
     TokenTable,
     Watch,
     find_implicit_definitions,
+    select_within,
     units_of,
 )
 from .written import Written
@@ -72,6 +74,7 @@ class Review:
             "new_block": self._new_blocks,
             "lost_a_member": self._bundles_with_losses,
             "may_be_lost": self._implicit_definitions,
+            "was_renamable": self._renamable,
             "erased_lanes": self._erased_lanes,
             "erased_instr": self._erased,
             "spelt_definition": self._spelt_definitions,
@@ -95,7 +98,7 @@ class Review:
         self._watch.add_named(self._old, self._table, self._old_edits.instruction)
         self._watch.add_within_reach(self._new, self._table)
         if any(reach):
-            _add_listed(self._watch, self._new.index, *self._listings(self._new)[:2])
+            _add_listed(self._watch, self._new.index, *self._listings(self._new, only_watched=False)[:2])
         self._watch.close()
 
     def refuse_unsound(self, culprit: str) -> None:
@@ -145,7 +148,7 @@ class Review:
         heads.update(gather(self._old.index.head, self._old_edits.instruction))
         return [[self._lines.heads[head].opcode for head in heads]]
 
-    def _listings(self, inputs: Inputs) -> tuple[array[int], array[int], array[int]]:
+    def _listings(self, inputs: Inputs, only_watched: bool) -> tuple[array[int], array[int], array[int]]:
         """A block, a cell and a register for each unit of each live-in.
 
         Where new blocks may take live-ins over, lanes count by whole parts, so that those blocks get LLVM's lists.
@@ -153,13 +156,16 @@ class Review:
         ((blocks, positions, distinct),) = live_ins(inputs)
         target = self._lines.target
         units = [units_of(target, each.name, each.lanes, by_parts) for each in distinct for by_parts in (False, True)]
+        if only_watched and not any(self._watch.reach):
+            watched = {(cell & CODE_MASK) - UNIT for cell in self._watch.cells}
+            units = [[] if watched.isdisjoint(some) else some for some in units]
         firsts, joined = array("q", accumulate(map(len, units), initial=0)), array("q", chain.from_iterable(units))
         owners, cells, entries = array("q"), array("q"), array("q")
         _spread_units(inputs.index, self._watch, blocks, positions, firsts, joined, owners, cells, entries)
         return owners, cells, gather(array("q", [entry.code for entry in distinct]), entries)
 
     def _watched_listings(self, inputs: Inputs) -> Columns:
-        columns, rows = self._listings(inputs), array("q")
+        columns, rows = self._listings(inputs, only_watched=True), array("q")
         _find_watched(self._watch, columns[1], rows)
         return [gather(column, rows) for column in columns]
 
@@ -172,7 +178,7 @@ class Review:
 
     def _new_blocks(self) -> Columns:
         known = self._old.blocks_by_key.look_up(self._new.index.block_key)
-        return [[block for block, old in enumerate(known) if old == Map.ABSENT]] if Map.ABSENT in known else []
+        return [[block for block, old in enumerate(known) if old == Map.ABSENT]] if has_absent(known) else []
 
     def _erased(self) -> Columns:
         pairs = zip(self._old_edits.instruction, self._old_edits.fate, strict=True)
@@ -191,6 +197,13 @@ class Review:
             if (part := lines.tokens[token].sub_register) and (place := lines.target.sub_register_indices.get(part)):
                 rows.append((old.index.line(instruction), register, signed(place[2])))
         return as_columns(rows)
+
+    def _renamable(self) -> Columns:
+        operands, lines = select_within(self._old, self._old_edits.instruction), self._lines
+        functions = self._old.functions_of("Instr", operands.instruction)
+        pairs = set(zip(functions, gather(lines.token, operands.row), strict=True))
+        tokens = ((function, lines.tokens[token]) for function, token in pairs)
+        return as_columns([(function, token.value) for function, token in tokens if "renamable" in token.flags])
 
     def _bundles_with_losses(self) -> Columns:
         index = self._old.index

@@ -10,10 +10,11 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ....engine import Coded, gather
+from ....engine import Coded, gather, kernel
 from ...facts import CODE_MASK
-from ...hashing import Map
-from ...index import FUNCTION_SHIFT
+from ...hashing import Map, has_absent
+from ...index import FUNCTION_SHIFT, Selection
+from ...lines import Lines
 from ...mir import header
 from ...relations import Columns, Inputs
 from ...target import Opcode, name_code
@@ -44,7 +45,6 @@ class Written:
             "written_form": self._forms,
             "written_form_flag": self._form_flags,
             "written_number": self._numbers,
-            "written_class": self._register_classes,
             "wanted_operand": self._slots,
             "wanted_arity": self._arities,
             "wanted_implicit": self._implicit,
@@ -58,6 +58,7 @@ class Written:
         each = self._operands
         return by_rows | {
             "written_instr": self._written,
+            "written_class": lambda: self._classes,
             "written_operand": lambda: (each.instruction, each.index, each.operand, self._positions, each.key),
         }
 
@@ -124,21 +125,29 @@ class Written:
     # Register classes
 
     @functools.cached_property
-    def _classes(self) -> dict[int, str]:
-        """Those of the virtual registers that the operands name. The YAML is read only if no operand states one."""
-        inputs, lines = self._inputs, self._lines
-        is_virtual = [token.kind == "virtual" for token in self._tokens]
-        named = {key for key, position in zip(self._operands.key, self._positions, strict=True) if is_virtual[position]}
-        stating = inputs.select(TokenTrait.VIRTUAL | TokenTrait.HAS_CLASS, among=array("q", named))
-        tokens = gather(lines.token, stating.row)
-        classes = {key: lines.tokens[token].register_class for key, token in zip(stating.key, tokens, strict=True)}
-        listed = functools.cache(lambda function: header.register_classes(inputs.functions[function]))
-        for key in named.difference(classes):
-            classes[key] = listed((key >> FUNCTION_SHIFT) - 1).get(key & CODE_MASK, "")
-        return classes
+    def _classes(self) -> tuple[array[int], Coded]:
+        """The virtual registers that the operands name, and their classes.
 
-    def _register_classes(self) -> Iterator[tuple[int, str]]:
-        return iter(self._classes.items())
+        The YAML is read only for a register whose class no operand states.
+        """
+        inputs, lines = self._inputs, self._lines
+        registers = array("q")
+        _find_virtual(lines, self._operands, Map(len(self._operands.key)), registers)
+        stating = inputs.select(TokenTrait.VIRTUAL | TokenTrait.HAS_CLASS, among=registers)
+        positions = Map.of(stating.key, gather(lines.token, stating.row)).look_up(registers)
+        names = [token.register_class for token in lines.tokens]
+        if has_absent(positions):
+            listed = functools.cache(lambda function: header.register_classes(inputs.functions[function]))
+            for row, register in enumerate(registers):
+                if positions[row] == Map.ABSENT:
+                    positions[row] = len(names)
+                    names.append(listed((register >> FUNCTION_SHIFT) - 1).get(register & CODE_MASK, ""))
+        return registers, Coded(names, positions)
+
+    @functools.cached_property
+    def _used_classes(self) -> set[str]:
+        classes = self._classes[1]
+        return {classes.values[position] for position in set(classes.positions)}
 
     @functools.cached_property
     def _wanted_classes(self) -> set[str]:
@@ -151,18 +160,27 @@ class Written:
                 yield from ((name_code(name), each) for each in classes)
 
     def _subclasses(self) -> Iterator[tuple[str, str]]:
-        used = set(self._classes.values())
         for wanted in self._wanted_classes:
-            yield from ((each, wanted) for each in used.intersection(self._target.subclasses(wanted)))
+            yield from ((each, wanted) for each in self._used_classes.intersection(self._target.subclasses(wanted)))
 
     def _class_sizes(self) -> Iterator[tuple[str, str, int]]:
         known = self._target.register_classes
-        return ((name, *known[name]) for name in self._wanted_classes.union(self._classes.values()) if name in known)
+        return ((name, *known[name]) for name in self._wanted_classes | self._used_classes if name in known)
 
     def _part_sizes(self) -> Iterator[tuple[str, int, int]]:
         for name in {token.sub_register for token in self._tokens} - {""}:
             if place := self._target.sub_register_indices.get(name):
                 yield name, *place[:2]
+
+
+@kernel
+def _find_virtual(lines: Lines, operands: Selection, seen: Map, registers: array[int]) -> None:
+    """Each virtual register that some operands name, once."""
+    for number in range(len(operands.row)):
+        is_virtual = lines.token_traits[lines.token[operands.row[number]]] & TokenTrait.VIRTUAL
+        if is_virtual and seen.get(operands.key[number]) == Map.ABSENT:
+            seen.put(operands.key[number], 0)
+            registers.append(operands.key[number])
 
 
 def _as_columns(rows: Callable[[], Iterator[tuple[Any, ...]]]) -> Columns:
