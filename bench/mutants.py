@@ -16,7 +16,7 @@ from measure import show
 from mutations import Mutant, mutants_of
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-WANTED, MOST_TRIED = 20, 90
+WANTED, MOST_TRIED = 20, 160
 """Mutants of a pass are drawn until so many have changed its output, or so many have been tried."""
 FILES, LARGEST_FILE = 4, 400_000
 EXPRESSIONS = 1500
@@ -36,6 +36,7 @@ SUBJECTS = [
     Subject("si-lower-control-flow", r"lowering/(pseudos|combine_masks|redundant_restores)", "pre-lower-cf"),
     Subject("sink-end-cf", "sink_end_cf", "pre-lower-cf"),
     Subject("si-pre-emit-peephole", r"vcc_branches|execz|skips", "pre-emit"),
+    Subject("si-optimize-exec-masking", r"exec_masking", "post-ra"),
     Subject("structurizecfg", r"structurizecfg|routing|repair", "pre-structurize"),
     Subject("si-annotate-control-flow", "si_annotate_control_flow", "pre-structurize", "structurizecfg"),
     Subject(str(EXAMPLES / "pair_moves.dl"), "pair_moves", "pre-emit"),

@@ -46,7 +46,7 @@ def main() -> None:
         "evidence": lambda: evidence(args.corpus, args.work),
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=parts, help="default: all")
+    parser.add_argument("part", nargs="?", choices=parts, help="default: all but mutants")
     parser.add_argument("only", nargs="*", help="programs or passes; default: all")
     parser.add_argument("--work", type=Path, default=HERE.parent / "build" / "bench")
     parser.add_argument("--corpus", type=Path, default=HERE.parent / "build" / "corpus", help="built if it is missing")
@@ -58,7 +58,7 @@ def main() -> None:
         subprocess.run([sys.executable, HERE / "make_corpus.py", args.corpus], check=True)
     compile_bytecode()
     for name, part in parts.items():
-        if args.part in (None, name):
+        if args.part == name or (not args.part and name != "mutants"):
             part()
         if args.plot and name == "passes":
             from plot import draw

@@ -3,8 +3,10 @@
 import functools
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
+from ..errors import Malformed
 from . import llvm
 from .scope import Scope
 from .structure import Structure, structure_of
@@ -31,8 +33,9 @@ class ModuleTypes:
         waiting = list(types)
         while waiting:
             if (type := waiting.pop()) not in self.structures:
-                self.structures[type] = structure_of(scope.members.body(type))
-                waiting += self.structures[type].members
+                with suppress(Malformed):  # A rule may write a type that does not exist. The verifier reports that.
+                    self.structures[type] = structure_of(scope.members.body(type))
+                    waiting += self.structures[type].members
 
     @functools.cached_property
     def sizes(self) -> dict[str, Size]:

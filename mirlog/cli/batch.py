@@ -132,7 +132,7 @@ class Batch(Generic[W]):
         if summary.files > 1 and line:
             click.echo(line, err=True)
         self._run.finish()
-        sys.exit(bool(summary.failures) or findings)
+        sys.exit(1 if summary.failures or findings else 0)
 
 
 def run_passes(batch: Batch[Any], passes: Passes, details: object, resume: bool | None) -> None:

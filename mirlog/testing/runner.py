@@ -111,7 +111,9 @@ class Test:
                 raise Error.at(run.span, f"{error.filename}: {error.strerror}") from None
             if status < 0 or bool(status) != command.must_fail:
                 ending = f"ended with status {status}" if status else "succeeded, but has to fail"
-                printed = (errors or data).decode(errors="replace").rstrip()
+                # A difference is on standard output, and only its count on standard error.
+                shown = data + errors if command.words[:2] == ["mirlog", "validate"] else errors or data
+                printed = shown.decode(errors="replace").rstrip()
                 raise Error.at(run.span._replace(text=""), f"{shlex.join(command.words)} {ending}\n{printed}".rstrip())
         return Output(run.span, None, "", firings)
 

@@ -28,10 +28,15 @@ class Change(NamedTuple):
 def find_change(old_listing: Listing, new_listing: Listing) -> Change:
     old, new = old_listing.instructions(), new_listing.instructions()
     before, after = _Spelling({}).all(old), _Spelling({}).all(new)
-    known = set(after)
-    if sum(each not in known for each in before) > _MOST_UNMATCHED * len(before):
+
+    def unmatched(spelt: list[Hashable]) -> int:
+        known = set(spelt)
+        return sum(each not in known for each in before)
+
+    if unmatched(after) > _MOST_UNMATCHED * len(before):
         pairs = _aligned(_Spelling(None).all(old), _Spelling(None).all(new))
-        after = _Spelling(_renaming((old[i], new[j]) for i, j in pairs)).all(new)
+        renamed = _Spelling(_renaming((old[i], new[j]) for i, j in pairs)).all(new)
+        after = min(renamed, after, key=unmatched)
     pairs = _aligned(before, after)
     change = Change({each.number: "removed" for each in old}, {each.number: "added" for each in new}, {})
 

@@ -114,14 +114,15 @@ class Dice(NamedTuple):
         if not is_narrow:
             return cls(faces, chances, constants)
         few = range(rng.choice((2, 3, 8)))
-        picks = rng.choices(few, [rng.choice((1, 30)) for _ in few], k=DICE)
+        picks = rng.randbytes(DICE).translate(_faces_by_byte(tuple(rng.choice((1, 30)) for _ in few)))
         return cls([faces[pick] for pick in picks], [chances[pick] for pick in picks], constants)
 
     def varied(self, rng: random.Random) -> Dice:
         faces, chances = list(self.faces), list(self.chances)
-        for face in rng.choices(Face.ALL, rng.choice(_STYLES), k=rng.choice((15, 40, 100))):
-            position = rng.randrange(DICE)
-            faces[position], chances[position] = face, rng.getrandbits(64)
+        other = Dice.rolled(rng, rng.choice(_STYLES), self.constants, is_narrow=False)
+        for byte in rng.randbytes(rng.choice((15, 40, 100))):
+            position = byte % DICE
+            faces[position], chances[position] = other.faces[position], other.chances[position]
         return Dice(faces, chances, self.constants)
 
     def die(self, key: int) -> tuple[int, int]:

@@ -76,6 +76,7 @@ class Code:
         self.mask_cells: tuple[int, ...] = ()
         if listing.mask:
             self.mask_cells = self._link(listing.mask)[1]
+        self.parameter_cells = [self.cell("value", parameter.file, 0) for parameter in listing.parameters]
         self.on_entry = self._steps(listing.on_entry)
 
     def cell(self, kind: str, file: int, word: int) -> int:

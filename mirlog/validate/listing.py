@@ -80,7 +80,8 @@ class Facts:
     before: dict[int, list[tuple[int, int, Displaced]]] = field(default_factory=lambda: defaultdict(list))
     """For each block, with the position and the rank of each."""
     on_edge: dict[tuple[int, int], list[Displaced]] = field(default_factory=lambda: defaultdict(list))
-    doubts: dict[tuple[int, str], str] = field(default_factory=dict)
+    doubts: dict[tuple[int, str], list[str]] = field(default_factory=dict)
+    alias_doubts: set[str] = field(default_factory=set)
     input_registers: dict[tuple[int, int], str] = field(default_factory=dict)
 
 
@@ -163,7 +164,9 @@ class _Reader:
             return
         self._fill_instructions(facts)
         facts.falls.update(self._rows("falls"))
-        facts.doubts.update(((number, change), reason) for number, change, reason in sorted(self._rows("doubt")))
+        for number, change, reason in self._rows("doubt"):
+            facts.doubts.setdefault((number, change), []).append(reason)
+        facts.alias_doubts.update(*self._columns("alias_doubt"))
         facts.input_registers.update(
             ((file, offset), name) for file, offset, name in sorted(self._rows("input_register"))
         )

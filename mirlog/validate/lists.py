@@ -28,7 +28,9 @@ def reduced(combine: Callable[[int, int], int], items: Value) -> Value:
 
 
 def is_defined(value: Value) -> bool:
-    return all(map(is_defined, value)) if type(value) is tuple else value is not None
+    if type(value) is not tuple:
+        return value is not None
+    return None not in value and (tuple not in map(type, value) or all(map(is_defined, value)))
 
 
 def refines(old: Value, new: Value) -> bool:

@@ -20,6 +20,7 @@ from .types import Kind, Type, Value, bounds
 _WORD_MASK = (1 << WORD) - 1
 _DEEPEST_CALL = 40
 _ARGUMENT_SPACING = 1 << 24
+_UNSHARED = {"noalias", "byval", "sret", "byref", "readonly", "readnone", "writeonly"}
 
 Event = tuple[str, list[tuple[Any, ...]]]
 """What is observed, and a row for each lane: its number, or None for the whole wave, and then the values."""
@@ -64,6 +65,8 @@ class World:
         self.registers: dict[str, Any] = {}
         """The registers and parameters that have been read, by name."""
         self.arguments: list[Value] | None = None
+        self.promises: list[dict[str, str]] = []
+        """Those of the parameters that the arguments were made for, which they keep."""
         self.words, self.truths = _Table(inputs.word), _Table(inputs.truth)
 
 
@@ -128,22 +131,30 @@ class Machine:
 
     def run(self, name: str) -> Machine:
         try:
-            if self.world.arguments is None:
-                self.world.arguments = self._arguments(self.version.listings[name].parameters)
-            self.result = self.call(name, *self.world.arguments)
+            world, parameters = self.world, self.version.listings[name].parameters
+            promises = [parameter.promises for parameter in parameters]
+            if world.arguments is None:
+                world.arguments, world.promises = self._arguments(parameters), promises
+            if promises == world.promises:
+                self.result = self._enter(name, world.arguments)
+            else:
+                self.result = self.call(name, *world.arguments)
         except (UndefinedBehaviour, NoModel, OutOfSteps, DeadEnd, Endless) as ending:
             self.ending, self.cause = _ENDINGS[type(ending)], str(ending)
         return self
 
     def call(self, name: str, *arguments: Value) -> Value:
+        parameters = self.version.listings[name].parameters
+        if len(arguments) != len(parameters):
+            raise NoModel("a call with other arguments than its callee has")
+        return self._enter(name, list(map(self._promised, parameters, arguments)))
+
+    def _enter(self, name: str, arguments: list[Value]) -> Value:
         code = self.version.code(name)
         listing, registers = code.listing, Registers(self, code)
-        if len(arguments) != len(listing.parameters):
-            raise NoModel("a call with other arguments than its callee has")
         if self._depth == _DEEPEST_CALL:
             raise OutOfSteps
-        for parameter, value in zip(listing.parameters, arguments, strict=True):
-            registers[code.cell("value", parameter.file, 0)] = self._promised(parameter, value)
+        registers.update(zip(code.parameter_cells, arguments, strict=True))
         if code.mask_cells:
             self.all_lanes = range(listing.lanes)
             for number, cell in enumerate(code.mask_cells):
@@ -244,8 +255,9 @@ class Machine:
 
     def unknown_value(self, salt: int, type: Type, inputs: Value) -> Value:
         """A function without inputs, such as the index of a work item, is like a parameter."""
-        loose = 0 if lists.is_defined(inputs) else self.undefined(WORD)
-        return self.input_value(hash((salt, loose, lists.without_poison(inputs))), type, is_given=not inputs)
+        if lists.is_defined(inputs):
+            return self.input_value(hash((salt, 0, inputs)), type, is_given=not inputs)
+        return self.input_value(hash((salt, self.undefined(WORD), lists.without_poison(inputs))), type)
 
     def input_value(self, key: int, type: Type, is_given: bool = False) -> Value:
         dice = self.world.inputs.given if is_given else self.world.inputs.found
@@ -259,7 +271,7 @@ class Machine:
                 0 if face == Face.BOUNDARY and chance % 4 == 0 else OUTSIDE + chance % (GLOBALS - OUTSIDE) // 2 & -256
             )
         members = enumerate(type.members())
-        return tuple(self.input_value(hash((key, index)), member, is_given) for index, member in members)
+        return tuple([self.input_value(hash((key, index)), member, is_given) for index, member in members])
 
     def input_register(self, name: str, kind: str, key: int) -> Any:
         """One vector register in four counts its lanes, as the index of a work item does."""
@@ -275,24 +287,23 @@ class Machine:
 
     def _arguments(self, parameters: list[Parameter]) -> list[Value]:
         """Pointers lead to regions that are far apart, but now and then to the same one if nothing forbids that."""
-        rng, arguments = random.Random(self.world.inputs.salt), []
+        arguments: list[Value] = []
         shared: list[int] = []
         for position, (_, name, text, promises) in enumerate(parameters):
-            type = self.types[text]
+            type, chance = self.types[text], hash((self.world.inputs.salt, position))
+            is_rare = not promises and chance % 25 == 0
             value = self.input_value(hash((position, 3)), type, is_given=True)
-            if type.kind is Kind.POINTER and (promises or rng.random() < 0.96):
-                value = ARGUMENTS + position % 40 * _ARGUMENT_SPACING + rng.randrange(_ARGUMENT_SPACING // 2) & -4096
-                if not {"noalias", "byval", "sret", "byref", "readonly", "readnone", "writeonly"}.intersection(
-                    promises
-                ):
+            if type.kind is Kind.POINTER and not is_rare:
+                value = ARGUMENTS + position % 40 * _ARGUMENT_SPACING + (chance >> 8) % (_ARGUMENT_SPACING // 2) & -4096
+                if _UNSHARED.isdisjoint(promises):
                     shared.append(value)
-                    value = rng.choice(shared) if rng.random() < 0.3 else value
+                    value = shared[(chance >> 32) % len(shared)] if (chance >> 48) % 10 < 3 else value
             elif type.kind is Kind.POINTER:
                 value = 0
             elif "range" in promises and type.is_scalar:
                 start, length = bounds(promises["range"], type.bits)
                 value = (start + (value - start) % (length or 1)) % (1 << type.bits)
-            elif not promises and rng.random() < 0.04:
+            elif is_rare:
                 value = type.filled(lambda _: None)
             self.world.registers[name] = value
             arguments.append(value)

@@ -32,6 +32,13 @@ _BYTES_IN_A_STEP = 8
 Bytes = dict[int, int | None]
 
 
+class _Label(str):
+    """A text in a value. Its hash chooses inputs, so that must be the same in every process."""
+
+    def __hash__(self) -> int:
+        return len(self)
+
+
 @dataclass
 class Object:
     """`initial` gives a variable's first content, where that is known. An alloca has its `own` bytes."""
@@ -49,7 +56,8 @@ class Initial:
     """What outside memory holds at the start. A byte is chosen when it is first read, by either version of the code."""
 
     bytes: dict[int, int] = field(default_factory=dict)
-    reads: list[tuple[int, Type, Value]] = field(default_factory=list)
+    reads: dict[tuple[int, str], Value] = field(default_factory=dict)
+    """The values that those bytes were chosen as, by their address and the key of their type."""
 
 
 class Memory:
@@ -60,9 +68,15 @@ class Memory:
         """The slots of each alloca."""
         self._next_slot = LOCALS // SLOT
         self.written: Bytes = {}
-        self.stores: list[tuple[int, int, int]] = []
+        self.stores: list[tuple[int, list[int | None]]] = []
         """The writes to what is not an alloca, in order."""
         self.writes = 0
+        self._read: list[range] = []
+
+    def has_aliases(self) -> bool:
+        """Whether a byte that is no alloca's has been written, and also read or written another time."""
+        is_rewritten = sum(len(content) for _, content in self.stores) > len(self.written)
+        return is_rewritten or not all(map(self.written.keys().isdisjoint, self._read))
 
     def _object(self, address: int) -> Object | None:
         slot = address // SLOT
@@ -92,13 +106,20 @@ class Memory:
     # Reading
 
     def load(self, type: Type, align: int, expected: str, address: int) -> Value:
-        """If this reads an input, `expected` says what to choose: "addresses", a range such as "i32 0, 5", or ""."""
+        """If this reads an input, `expected` may say what to choose. See `$Load` in rules/validate/machine.dl."""
         size = type.stored_size
         found = self._accessed(address, size, align, "loads from")
-        if expected and not found and address not in self._initial.bytes:
-            self._choose(address, type, expected)
+        self._read.append(addresses := range(address, address + size))
+        if not found and self.written.keys().isdisjoint(addresses):
+            if address not in self._initial.bytes:
+                self._choose(address, type, expected)
+            if (address, type.key) in self._initial.reads:
+                return self._initial.reads[address, type.key]
+        content: list[Any] = self._bytes(found, address, size, type)
+        if None not in content:
+            return type.unpacked(int.from_bytes(content, "little"), 0)
         bits = poison = 0
-        for byte in reversed(self._bytes(found, address, size, type)):
+        for byte in reversed(content):
             bits, poison = bits << 8 | (byte or 0), poison << 8 | (255 if byte is None else 0)
         return type.unpacked(bits, poison)
 
@@ -122,12 +143,24 @@ class Memory:
         if expected == "addresses":
             pointers = (self._machine.input_value(key + shift, _POINTER) << shift for shift in range(0, type.bits, 64))
             value = type.unpacked(sum(pointers), 0)
+        elif expected.startswith("addresses"):
+            chosen = int(expected.split()[1])
+            value = tuple(
+                self._machine.input_value(key + index, _POINTER) % (1 << type.scalar.bits)
+                if chosen >> index & 1
+                else old
+                for index, old in enumerate(value)
+            )
         elif expected:
             start, length = bounds(expected, type.bits)
             value = (start + value % length) % (1 << type.bits)
-        self._initial.reads.append((address, type, value))
-        for offset, byte in enumerate(type.packed(value)[0].to_bytes(type.stored_size, "little")):
-            self._initial.bytes.setdefault(address + offset, byte)
+        initial, addresses = self._initial.bytes, range(address, address + type.stored_size)
+        content = dict(zip(addresses, type.packed(value)[0].to_bytes(type.stored_size, "little"), strict=True))
+        if not initial.keys().isdisjoint(addresses):
+            content = {each: initial.get(each, byte) for each, byte in content.items()}
+            value = type.unpacked(int.from_bytes(content.values(), "little"), 0)
+        initial.update(content)
+        self._initial.reads[address, type.key] = value
 
     def final_byte(self, address: int) -> int | None:
         return self._bytes(self._object(address) if GLOBALS <= address < END else None, address, 1, BYTE)[0]
@@ -136,12 +169,13 @@ class Memory:
         """A pointer as a callee sees it. The address of an alloca or a constant may change, but not what is there."""
         if address is None or address < NULL_PAGE:
             return address
+        self._read.append(range(address, address + WORD.size))
         found = self._object(address) if GLOBALS <= address < END else None
         size = min(_SHOWN_TO_CALLS, found.start + found.size - address) if found and address >= found.start else 0
         if found and found.own is not None:
-            return ("an alloca", tuple(map(found.own.get, range(address, address + min(size, WORD.size)))))
+            return (_Label("an alloca"), tuple(map(found.own.get, range(address, address + min(size, WORD.size)))))
         if found and found.is_constant:
-            return ("a constant", tuple(self._bytes(found, address, size)))
+            return (_Label("a constant"), tuple(self._bytes(found, address, size)))
         return (address, tuple(self._bytes(found, address, min(size, WORD.size) if found else 1, BYTE)))
 
     # Writing
@@ -163,7 +197,7 @@ class Memory:
             found.own.update(enumerate(content, address))
         else:
             self.written.update(enumerate(content, address))
-            self.stores.append((address, len(content), hash(tuple(-1 if byte is None else byte for byte in content))))
+            self.stores.append((address, content))
 
     def _checked_size(self, size: int | None) -> int:
         if size is None:
@@ -174,6 +208,7 @@ class Memory:
     def copy(self, may_overlap: bool, to: int, source: int, size: int | None) -> None:
         if size := self._checked_size(size):
             found = self._accessed(source, size, 1, "copies from")
+            self._read.append(range(source, source + size))
             self._write(to, 1, self._bytes(found, source, size))
             if not may_overlap and 0 < abs(to - source) < size:
                 raise UndefinedBehaviour("copies between ranges that overlap")

@@ -19,6 +19,7 @@ _STEPS_FOR_EACH_INSTRUCTION, _STEPS_FOR_EACH_FUNCTION = 10, 30_000
 """The allowance of both versions together, at an effort of 1."""
 _WHILE_UNREACHED, _ONCE_ALL_REACHED = 5, 0.3
 """The multiple of it that is spent if no run reaches the change, and if the runs reach all of it."""
+_WHILE_SUSPICIOUS = 8
 _STEPS_TO_START = 30
 """What it costs to make the inputs of a run."""
 _CHAOTIC_RUNS = 32
@@ -72,36 +73,52 @@ class Search:
         self._constants = _constants(self._listing, sides.new.listings[name], self._change)
         self._seen: set[Stretch] = set()
         self._counted: set[Stretch] = set()
+        self._compared_paths: set[tuple[frozenset[Stretch], frozenset[Stretch]]] = set()
+        self._as_new = {old: new for new, old in self._change.kept.items()}
         self._promising: list[Inputs] = []
         self._unfinished: list[Inputs] = []
+        self._suspicious: list[Inputs] = []
+        """Inputs on which the versions took different ways, though nothing showed it."""
+        self._allowance = effort * (_STEPS_FOR_EACH_FUNCTION + _STEPS_FOR_EACH_INSTRUCTION * self._size)
         self._spent = self._excused = 0
         self.findings = Findings()
 
     def run(self) -> Findings:
         findings = self.findings
-        allowance = self._effort * (_STEPS_FOR_EACH_FUNCTION + _STEPS_FOR_EACH_INSTRUCTION * self._size)
         for number in range(max(_FEWEST_RUNS, int(self._effort * _MOST_RUNS))):
-            reached = len(findings.old_reached) + len(findings.new_reached)
-            is_all = reached == len(self._change.old) + len(self._change.new)
-            share = _ONCE_ALL_REACHED if is_all else 1 if reached else _WHILE_UNREACHED
-            if number >= _FEWEST_RUNS and self._spent > allowance * share:
+            if number >= _FEWEST_RUNS and self._spent > self._allowance * self._share():
                 break
-            # Now and then a run that was cut off goes much further, for the sake of loops with a long fixed count.
-            is_long = number % 8 == 7 and self._unfinished
-            if is_long:
-                inputs = self._unfinished.pop()
-                inputs = inputs._replace(mask=inputs.mask & -inputs.mask)
-            elif self._promising and not is_all and number % 2 and number > 2 * _FEWEST_RUNS:
-                inputs = self._rng.choice(self._promising[-4:]).varied(self._rng)
-            else:
-                inputs = Inputs.fresh(number, self._rng, self._constants, self._listing.lanes)
-            patience = max(int(allowance) // 4, 2000) if is_long else 200 + self._size // 4
-            findings.found = self._try(inputs, patience)
+            findings.found = self._try(*self._next_inputs(number))
             if findings.found:
                 findings.found = self._with_one_lane(findings.found)
             if findings.found or self._excused >= _MOST_EXCUSED:
                 break
         return findings
+
+    def _unreached(self) -> int:
+        changed = len(self._change.old) + len(self._change.new)
+        return changed - len(self.findings.old_reached) - len(self.findings.new_reached)
+
+    def _share(self) -> float:
+        """The multiple of the allowance that is worth spending, as things stand."""
+        if self._suspicious:
+            return _WHILE_SUSPICIOUS
+        if not self._unreached():
+            return _ONCE_ALL_REACHED
+        return 1 if self.findings.old_reached or self.findings.new_reached else _WHILE_UNREACHED
+
+    def _next_inputs(self, number: int) -> tuple[Inputs, int]:
+        """Inputs, and the patience for their run."""
+        rng, short, long = self._rng, 200 + self._size // 4, max(int(self._allowance) // 4, 2000)
+        if self._suspicious and number % 2:
+            return rng.choice(self._suspicious).varied(rng), long if number % 4 == 1 else short
+        # Now and then a run that was cut off goes much further, for the sake of loops with a long fixed count.
+        if self._unfinished and number % 8 == 7:
+            inputs = self._unfinished.pop()
+            return inputs._replace(mask=inputs.mask & -inputs.mask), long
+        if self._promising and self._unreached() and number % 2 and number > 2 * _FEWEST_RUNS:
+            return rng.choice(self._promising[-4:]).varied(rng), short
+        return Inputs.fresh(number, rng, self._constants, self._listing.lanes), short
 
     def _with_one_lane(self, found: Found) -> Found:
         inputs = found.world.inputs
@@ -136,6 +153,8 @@ class Search:
             new = Machine(self._sides.new, world, 4 * steps)
             new.watcher = Repetition()
             self._spent += new.run(self._name).steps
+        if self._went_apart(old, new):
+            self._suspicious.append(inputs)
         if not (difference := first_difference(old, new)):
             self._count(old, new)
         elif self._sides.has_undefined_behaviour and old.ending is not Ending.FINISHED:
@@ -157,6 +176,17 @@ class Search:
         if self._change.new or not removed or self._sides.has_undefined_behaviour or old.ending is Ending.NO_MODEL:
             return False
         return all(removed.isdisjoint(stretch.instructions) for stretch in old.executed)
+
+    def _went_apart(self, old: Machine, new: Machine) -> bool:
+        """Whether the new version has left out code that both have, and that the old one executed with some lane."""
+        paths = frozenset(old.reached), frozenset(new.reached)
+        if paths in self._compared_paths or new.ending is Ending.NO_MODEL:
+            return False
+        self._compared_paths.add(paths)
+        in_new = {number for stretch in new.reached for number in stretch.instructions}
+        # The ends of a stretch may have run without lanes, as that is where exec changes.
+        middles = (each.instructions[len(each.instructions) // 2] for each in old.reached if len(each.instructions) > 6)
+        return any(self._as_new[number] not in in_new for number in middles if number in self._as_new)
 
     def _count(self, old: Machine, new: Machine) -> None:
         """A run that did not end counts if both versions got to show something, and showed the same."""
@@ -202,7 +232,10 @@ class Search:
             executed = {number for stretch in run.executed for number in stretch.instructions}
             for change in self._sides.changes.values():
                 statuses = change.new if side else change.old
-                reasons.update(doubts.get((number, statuses[number]), "") for number in statuses.keys() & executed)
+                for number in statuses.keys() & executed:
+                    reasons.update(doubts.get((number, statuses[number]), ()))
+        if not old.memory.has_aliases() and not new.memory.has_aliases():
+            reasons -= self._listing.facts.alias_doubts
         return max(reasons, default="")
 
 

@@ -6,9 +6,11 @@ A value is an integer with its bits, None for poison, or a tuple for a vector, a
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 from .endings import NoModel
 
@@ -30,7 +32,8 @@ class Kind(Enum):
     STRUCTURE = auto()
 
 
-class Type(NamedTuple):
+@dataclass(frozen=True)
+class Type:
     """`bits` is without padding. `size` is in bytes, from one element of an array to the next."""
 
     kind: Kind
@@ -42,7 +45,12 @@ class Type(NamedTuple):
     """Those of a structure, or else the one type of the elements."""
     offsets: tuple[int, ...] = ()
 
-    @property
+    @cached_property
+    def key(self) -> str:
+        """Stands for the type in a dictionary, and is quicker to hash."""
+        return repr(self)
+
+    @cached_property
     def stored_size(self) -> int:
         return (self.bits + 7) // 8
 
@@ -50,7 +58,7 @@ class Type(NamedTuple):
     def scalar(self) -> Type:
         return self.fields[0] if self.kind is Kind.VECTOR else self
 
-    @property
+    @cached_property
     def is_scalar(self) -> bool:
         return self.kind in (Kind.INTEGER, Kind.FLOAT, Kind.POINTER)
 
@@ -72,20 +80,27 @@ class Type(NamedTuple):
         if self.is_scalar:
             return value, 0
         bits = poison = 0
-        for (member, shift), element in zip(self._shifts(), value, strict=True):
-            element_bits, element_poison = member.packed(element)
-            bits, poison = bits | element_bits << shift, poison | element_poison << shift
+        for (member, shift), element in zip(self._shifts, value, strict=True):
+            if isinstance(element, int):
+                bits |= element << shift
+            else:
+                element_bits, element_poison = member.packed(element)
+                bits, poison = bits | element_bits << shift, poison | element_poison << shift
         return bits, poison
 
     def unpacked(self, bits: int, poison: int) -> Value:
         if self.is_scalar:
             mask = (1 << self.bits) - 1
             return None if poison & mask else bits & mask
-        return tuple(member.unpacked(bits >> shift, poison >> shift) for member, shift in self._shifts())
+        return tuple([member.unpacked(bits >> shift, poison >> shift) for member, shift in self._shifts])
 
-    def _shifts(self) -> Iterator[tuple[Type, int]]:
-        for index, member in enumerate(self.members()):
-            yield member, index * member.bits if self.kind is Kind.VECTOR else 8 * self.offset_of(index)
+    @cached_property
+    def _shifts(self) -> list[tuple[Type, int]]:
+        """Each member, with the position of its lowest bit."""
+        return [
+            (member, index * member.bits if self.kind is Kind.VECTOR else 8 * self.offset_of(index))
+            for index, member in enumerate(self.members())
+        ]
 
 
 class Tokens:
@@ -178,7 +193,7 @@ class Types(dict[str, Type]):
         bits = count * element.bits
         natural = max(8, 1 << (bits - 1).bit_length())
         vector = self._aligned(Kind.VECTOR, bits, self._layout.get(f"v{bits}", [natural])[0])
-        return vector._replace(length=count, fields=(element,))
+        return replace(vector, length=count, fields=(element,))
 
 
 def _structure(fields: list[Type], is_packed: bool) -> Type:

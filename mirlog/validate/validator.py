@@ -25,6 +25,7 @@ from .verdicts import Verdict
 
 _MODELS = {"mir": "amdgpu.dl", "ll": "ll.dl"}
 _DATA_LAYOUT = re.compile(r"(?m)^target datalayout = .*")
+_CALLEE = re.compile(r'@("[^"]*"|[-$.\w]+)')
 _SHOWN_INPUTS, _SHOWN_LANES, _SHOWN_FIRINGS = 12, 8, 3
 _BLAMED_IN_A_MODULE = 10
 """Finding a firing takes a proof, so only the first differences of a module get one."""
@@ -96,9 +97,8 @@ class Validator:
         for module in (before, after):
             # LLVM IR has calls that the machine enters. Both sides number the changed functions alike.
             text = "\n".join([module.text(), *layouts]) if form == "ll" else ""
-            others = [each.name for each in module.functions if form == "ll"]
             globals = Globals(text, slots)
-            wanted = list(dict.fromkeys(names + others))
+            wanted = _with_callees(module, names) if form == "ll" else names
             listings = self._model(form).listings(module, wanted, questions(text, globals.types))
             versions.append(Version(listings, globals, self._translations, singly=False))
         old, new = versions
@@ -135,6 +135,18 @@ def _code(text: str) -> str:
     """A function's text starts with whatever lies between it and the function before."""
     start = re.search(r"(?m)^[ \t]*(define\b|body:)", text)
     return text[start.start() if start else 0 :].rstrip()
+
+
+def _with_callees(module: Module, names: list[str]) -> list[str]:
+    """Some functions of LLVM IR, followed by all the others that they may call by name."""
+    others = {function.name: function for function in module.functions}
+    wanted = [others.pop(name) for name in names]
+    for caller in wanted:
+        if others:
+            called = dict.fromkeys(name.strip('"') for name in _CALLEE.findall(caller.text()))
+            has_escapes = any("\\" in name for name in called)
+            wanted += [others.pop(name) for name in list(others if has_escapes else called) if name in others]
+    return [function.name for function in wanted]
 
 
 def _is_called_only_here(module: Module, name: str) -> bool:
@@ -210,7 +222,7 @@ def _shown_inputs(world: World, listing: Listing) -> Iterator[str]:
     if listing.mask:
         yield f"exec = {world.inputs.mask:#x}"
     values = [(name, value) for name, value in world.registers.items() if name in (listing.live_ins or [name])]
-    values += [(f"[{address:#x}]", value) for address, _, value in world.memory.reads]
+    values += [(f"[{address:#x}]", value) for (address, _), value in world.memory.reads.items()]
     for name, value in values[:_SHOWN_INPUTS]:
         if isinstance(value, list):
             some = ", ".join(f"{shown(value[lane])} in lane {lane}" for lane in lanes[:_SHOWN_LANES])

@@ -75,6 +75,21 @@ def test_what_the_old_version_leaves_undefined_may_change():
     assert verdict(without_skip(old), old).outcome == "differs"
 
 
+def test_an_undefined_high_half_does_not_hide_the_low_half_of_a_product():
+    old = straight(
+        "%0:vreg_64 = REG_SEQUENCE $vgpr4, %subreg.sub0, undef %9:vgpr_32, %subreg.sub1",
+        "%1:vreg_64, %2:sreg_64 = V_MAD_U64_U32_e64 $vgpr2, $vgpr3, %0, 0, implicit $exec",
+        STORE.format("%1.sub0"),
+    )
+    new = straight(
+        "%0:vgpr_32 = V_MUL_LO_U32_e64 $vgpr2, $vgpr3, implicit $exec",
+        "%1:vgpr_32 = V_ADD_U32_e32 %0, $vgpr4, implicit $exec",
+        STORE.format("%1"),
+    )
+    assert verdict(old, new).outcome == "agrees"
+    assert verdict(old, new.replace("V_ADD_U32", "V_SUB_U32")).outcome == "differs"
+
+
 def test_a_clobbered_scc():
     compare, select = "S_CMP_LT_U32 $sgpr0, $sgpr1, implicit-def $scc", "$sgpr2 = S_CSELECT_B32 1, 2, implicit $scc"
     old = straight(compare, "$sgpr3 = S_MOV_B32 0", select, "S_NOP 0, implicit $sgpr2, implicit $sgpr3")

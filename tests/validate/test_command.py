@@ -55,6 +55,15 @@ def test_a_pass_of_llvm():
     assert " agrees: " in run("validate", "-p", "opt:reg2mem", SEARCH).stdout
 
 
+def test_in_a_run_line(tmp_path):
+    for name, rules in (("right", "remove-short-exec-branches --set threshold=99"), ("wrong", WRONG)):
+        code = (SKIPS if name == "right" else KERNELS).read_text()
+        (tmp_path / f"{name}.mir").write_text(f"# RUN: mirlog validate -p {rules} %s\n{code}")
+    assert run("test", tmp_path / "right.mir").exit_code == 0
+    wrong = run("test", tmp_path / "wrong.mir")
+    assert (wrong.exit_code, "@histogram differs" in wrong.output) == (1, True)
+
+
 def test_reduce_keeps_a_difference(tmp_path):
     llvm.tool("llc-22", "--version")
     lines = [

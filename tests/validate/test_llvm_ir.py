@@ -10,6 +10,12 @@ DECLARATIONS = """
 declare i32 @effect(ptr)
 declare void @free(ptr)
 !0 = !{ i32 0, i32 200 }
+!1 = !{ !2, !2, i64 0 }
+!2 = !{ !"int", !3, i64 0 }
+!3 = !{ !"root" }
+!4 = !{ !5, !5, i64 0 }
+!5 = !{ !"float", !3, i64 0 }
+declare i32 @llvm.amdgcn.workgroup.id.x()
 declare i32 @pure(i32) memory(none)
 declare i32 @llvm.amdgcn.mbcnt.lo(i32, i32)
 define i32 @twice(i32 %n) {
@@ -55,7 +61,11 @@ CASES = [
     ("%s = alloca i32; store i32 %x, ptr %s; %r = load i32, ptr %s", "%r = add i32 %x, 0", "agrees"),
     ("%s = alloca i16; %r = add i32 %x, 0", "%s = alloca i16; store i32 %x, ptr %s, align 2; %r = add i32 %x, 0", "differs"),
     ("%a = load i32, ptr @g, !range !0; %r = lshr i32 %a, 8", "%r = add i32 0, 0", "agrees"),
+    # Metadata about aliases excuses a difference only where accesses meet.
+    ("%r = load i32, ptr %own, !tbaa !1", "%r = add i32 %x, 0", "differs"),
+    ("store i32 1, ptr %p, !tbaa !1; %r = load i32, ptr %q, !tbaa !4", "%r = load i32, ptr %q, !tbaa !4; store i32 1, ptr %p, !tbaa !1", "unknown"),
     # Calls
+    ("%a = call i32 @llvm.amdgcn.workgroup.id.x(); %r = add i32 %a, 1", "%a = call i32 @llvm.amdgcn.workgroup.id.x(); %r = add i32 %a, 2", "differs"),
     ("%a = call range(i32 0, 999) i32 @pure(i32 %x), !range !0; %r = lshr i32 %a, 8", "%a = call range(i32 0, 999) i32 @pure(i32 %x), !range !0; %r = add i32 0, 0", "agrees"),
     ("store i8 1, ptr %own; call void @free(ptr %own); %r = add i32 0, 0", "call void @free(ptr %own); %r = add i32 0, 0", "unknown"),
     ("%r = call i32 @twice(i32 %x)", "%r = shl i32 %x, 1", "agrees"),
