@@ -1,6 +1,5 @@
 """One file to work on, and what comes back from that."""
 
-import gc
 import os
 import traceback
 from collections.abc import Callable, Sequence
@@ -59,8 +58,6 @@ def attempt(work: Work, job: Job) -> Done:
     except Exception as error:
         fault = traceback.extract_tb(error.__traceback__)[-1]
         return Done.failure(job, f"a fault in mirlog, at {os.path.basename(fault.filename)}:{fault.lineno}: {error!r}")
-    finally:
-        gc.collect(0)  # The collector is off. This looks only at what is left of this file.
 
 
 def _named(job: Job, diagnostics: Sequence[Diagnostic]) -> Done:

@@ -2,11 +2,14 @@
 
 import gc
 import multiprocessing
+import os
 import signal
+import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from typing import cast
 
 from ..llvm import ending
 from .jobs import Done, Job, Work, attempt
@@ -44,7 +47,7 @@ class Processes:
     def _receive(self, pipe: Connection) -> tuple[int, Done]:
         number, job = self._busy.pop(pipe)
         try:
-            return number, pipe.recv()
+            return number, _answered(pipe)
         except (EOFError, OSError):
             pipe.close()
             process = self._processes.pop(pipe)
@@ -62,7 +65,28 @@ def _serve(work: Work, pipe: Connection, inherited: Iterable[Connection]) -> Non
     for other in inherited:  # Now the pipe ends when the main process does, however it dies.
         other.close()
     gc.disable()
+    gc.freeze()  # The collector need never look at what the worker has inherited.
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # The main process reports the interruption.
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(attempt(work, pipe.recv()))
+            _answer(pipe, attempt(work, pipe.recv()))
+            gc.collect(0)  # This looks only at what is left of that file.
+
+
+def _answer(pipe: Connection, done: Done) -> None:
+    """The content may have many megabytes. It follows the rest as it is, so that neither side has to copy it."""
+    pipe.send((done._replace(content=None), None if done.content is None else len(done.content)))
+    if done.content:
+        with socket.socket(fileno=os.dup(pipe.fileno())) as stream:
+            stream.sendall(done.content)
+
+
+def _answered(pipe: Connection) -> Done:
+    done, size = pipe.recv()
+    if size is None:
+        return cast(Done, done)
+    with socket.socket(fileno=os.dup(pipe.fileno())) as stream, stream.makefile("rb") as file:
+        content = file.read(size)
+    if len(content) < size:
+        raise EOFError
+    return cast(Done, done._replace(content=content))
