@@ -99,6 +99,8 @@ class Test(NamedTuple):
 class Match(NamedTuple):
     subject: Expr
     pattern: Quote
+    repeated: tuple[str, ...] = ()
+    """The holes that another pattern of the rule binds. A dialect fills this in."""
 
 
 class Not(NamedTuple):

@@ -98,6 +98,12 @@ def test_any_opcode_with_a_type_behind_to_is_a_cast():
     assert results(function(body, "ptr %p, i32 %x"), "{_Op} {_T} {_X} to i32") == {"%cast"}
 
 
+def test_two_patterns_that_share_a_hole_read_the_same_value():
+    module = function("%a = add i32 %x, 1\n%b = mul i32 %x, 1\n%c = mul i32 %y, 1\n%d = mul i32 %x, 2")
+    assert ask(module, "_ ~ `add {_X}, {_Y}`, _ ~ `{R:reg} = mul {_X}, {_Y}`") == {"%b"}
+    assert ask(module, "!_ ~ `add {_X}, _`, _ ~ `{R:reg} = mul {_X}, _`") == {"%c"}
+
+
 def test_a_hole_for_the_remaining_operands(tmp_path):
     rules = tmp_path / "p.dl"
     rules.write_text("""

@@ -8,7 +8,8 @@ from .lowering import Lowering
 
 
 def lower_pattern(match: Match) -> Literal:
-    pattern = mir_patterns.Pattern(match) if is_machine_pattern(match.pattern.text) else ll.Pattern(match.pattern)
+    is_machine = is_machine_pattern(match.pattern.text)
+    pattern = mir_patterns.Pattern(match) if is_machine else ll.Pattern(match.pattern, set(match.repeated))
     with pattern.reporting():
         return pattern.lower(match.subject)
 

@@ -60,7 +60,7 @@ class Pattern(Lowering):
     def __init__(self, match: Match) -> None:
         super().__init__(match.pattern)
         self._match = match
-        self._captured: set[tuple[str, str]] = set()
+        self._captured: set[tuple[str, str]] = {(hole, "") for hole in match.repeated}
         """The holes that an earlier operand has bound, each with its sort."""
 
     def lower(self, subject: Expr) -> Literal:

@@ -1,4 +1,7 @@
-"""Makes a `{R:reg}` that a rule uses in several places mean one value, so that `%0.sub0` is not `%0.sub1`."""
+"""Makes a hole that a rule uses in several patterns mean one value.
+
+So `{X}` may be in two instructions, and `{R:reg}` does not take `%0.sub0` for `%0.sub1`.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -16,9 +19,29 @@ def with_same_values(statements: tuple[Statement, ...]) -> tuple[Statement, ...]
 def _statement(statement: Statement) -> Statement:
     if isinstance(statement, Component):
         return statement._replace(body=with_same_values(statement.body))
-    if isinstance(statement, Rule):
-        return with_marked_rests(statement._replace(body=_literal(statement.body, {})))
-    return statement
+    if not isinstance(statement, Rule):
+        return statement
+    body = _literal(_with_repeats(statement.body, set()), {})
+    return with_marked_rests(statement._replace(body=body))
+
+
+def _with_repeats(literal: Literal, outer: set[str]) -> Literal:
+    """Tells each pattern which of its operands an earlier pattern has captured, or one around it."""
+    if isinstance(literal, Not):
+        return literal._replace(body=_with_repeats(literal.body, outer))
+    if isinstance(literal, Or):
+        return Or(tuple(_with_repeats(part, outer) for part in literal.parts))
+    captured, written = set(outer), list(_conjuncts(literal))
+    parts = [_capturing(part, captured) if isinstance(part, Match) else part for part in written]
+    parts = [_with_repeats(part, captured) if isinstance(part, Not | Or) else part for part in parts]
+    return literal if parts == written else And(tuple(parts))
+
+
+def _capturing(match: Match, captured: set[str]) -> Match:
+    holes = {name for name, sort in HOLE.findall(match.pattern.text) if not sort}
+    repeated = tuple(sorted(holes & captured))
+    captured |= holes
+    return match._replace(repeated=repeated)
 
 
 def _literal(literal: Literal, outer: Mapping[str, Var]) -> Literal:
