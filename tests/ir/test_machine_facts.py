@@ -65,7 +65,7 @@ def test_a_kernel_has_the_registers_that_its_waves_leave_it():
     definition = 'define amdgpu_kernel void @f() "amdgpu-waves-per-eu"="8" { ret void }'
     body = "bb.0:\n  S_NOP 0, implicit $vgpr31, implicit $vgpr31_vgpr32, implicit $sgpr73, implicit $sgpr74"
     module = mirlog.parse(f"--- |\n  {definition}\n...\n{function(body)}", mcpu="gfx900", mtriple="amdgcn-amd-amdhsa")
-    assert ask(module, "use(_, R, _), reserved_in(_, R)") == {"$vgpr31_vgpr32", "$sgpr74"}
+    assert ask(module, "use(_, R, _), function(_F, _), reserved_in(_F, R)") == {"$vgpr31_vgpr32", "$sgpr74"}
 
 
 def test_a_rule_sees_what_the_input_does_not_mention():
