@@ -5,7 +5,7 @@ import random
 import statistics
 from pathlib import Path
 
-from measure import MIRLOG, once, show
+from measure import MIRLOG, Command, once, show
 from passes import STAGES, llvm_command
 
 SAMPLED_FILES = 60
@@ -18,7 +18,7 @@ def validation(corpus: Path, work: Path, only: list[str]) -> None:
         paths, report = sorted((corpus / STAGES[name]).iterdir()), work / "verdicts.json"
         if not only:
             paths = random.Random(0).sample(paths, min(len(paths), SAMPLED_FILES))
-        command = [*MIRLOG, "validate", "-q", "-j", "1", "-p", name, "--json", report]
+        command: Command = [*MIRLOG, "validate", "-q", "-j", "1", "-p", name, "--json", report]
         once([*command, *paths[:3]])  # This fills the cache of compiled rules.
         ours = once([*command, *paths])
         theirs = once(*(llvm_command(name, path, work / "output") for path in paths))
