@@ -72,7 +72,7 @@ class _Frontier(StepKernel):
     def _add(self, row: Value, number: Value, dropped: Label) -> None:
         """List a row under the `number` that it is going to have."""
         key = [self._rows.get(self._rows.at(row), column) for column in self._key]
-        found = self._lists.intern([*key, *[self.word(0)] * (List.size // 8)])
+        found = self._lists.find_or_add(key)
         front = List(self._lists.at(found) + 8 * len(key))
 
         def listed(position: Value) -> Value:

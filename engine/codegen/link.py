@@ -17,7 +17,7 @@ from . import jit
 from .emit import Code
 from .image import Image, Linked, Mirror, Stored, Task
 from .memory import BATCH, ONCE, Call, Column, Context, Index, Table, index_size, key_offsets
-from .operands import SEEN, Constant, Counters, IndexOn, Operand, TableOf
+from .operands import SCRATCH, Constant, Counters, IndexOn, Operand, TableOf
 from .shapes import Shaped
 
 
@@ -90,9 +90,9 @@ class Linker:
         for index in (operand for operand in operands if isinstance(operand, IndexOn)):
             (preparations if index.finished else updates).extend(self._index(index, join.span)[1])
         words = [self._operand(operand, join.span) for operand in operands]
-        seen = [operand.name for operand in operands if isinstance(operand, TableOf) and SEEN in operand.name]
+        scratch = [operand.name for operand in operands if isinstance(operand, TableOf) and SCRATCH in operand.name]
         counters = [word for word, operand in zip(words, operands, strict=True) if isinstance(operand, Counters)]
-        return Linked(self.step(kernel, words, join.span), preparations, updates, mirrors, seen, sum(counters))
+        return Linked(self.step(kernel, words, join.span), preparations, updates, mirrors, scratch, sum(counters))
 
     def export(self, relation: str, span: Span) -> tuple[int, str]:
         arity = len(self.layouts[relation].widths)

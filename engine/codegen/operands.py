@@ -47,8 +47,8 @@ def records_of(arity: int) -> TableOf:
     return TableOf(f"#records{arity}", Layout.of_words(arity, arity, numbered=True))
 
 
-SEEN = "#memo-seen"
-"""Starts the name of a table with the values for which a join has begun its remaining steps."""
+SCRATCH = "#memo-scratch"
+"""Starts the name of a table that a join must start again if it is stopped, such as that of the values it has seen."""
 
 SYMBOLS = TableOf("#symbols", Layout.of_words(3, 1, numbered=True))
 HASH, START, END = range(3)

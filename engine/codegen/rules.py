@@ -4,7 +4,7 @@ Each step takes the label to go to when it has no (more) solutions, falls throug
 label that asks it for another.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ..check.core import Goal, Op
@@ -14,8 +14,8 @@ from .arithmetic import apply, compare, is_native
 from .batch import Batch, make_symbols
 from .comparing import need_contains, text_order
 from .emit import Cell, Code, Label, Value, Word
-from .memory import Change, Index
-from .operands import SEEN, Constant, Counters, HostCall, IndexOn, TableOf, records_of
+from .memory import RAISED, Change, Index
+from .operands import SCRATCH, Constant, Counters, HostCall, IndexOn, TableOf, records_of
 from .shapes import Shape, restore
 from .steps import StepKernel
 from .tables import Rows
@@ -64,17 +64,31 @@ class _Generator:
         for _ in self._solutions(steps):
             for step in late:
                 self._count_solution(step)
-            batch.add(self._values, self._bits if self._join.wide else None)
-            with code.when(batch.is_full(), rare=True):
-                batch.flush()
-                if self._limited:
-                    code.jump(done)
+            with self._for_head(rows.layout) as (values, bits):
+                batch.add(values, bits)
+                with code.when(batch.is_full(), rare=True):
+                    batch.flush()
+                    if self._limited:
+                        code.jump(done)
         code.place(done)
         batch.flush()
         if self._divisible and not (self._writes or late or code.calls_python):
             with code.at_entry():
                 code.context.polls_left, code.context.head = code.context.patience, rows.table.address - code.arena
             code.context.polls_left = 0
+
+    @contextmanager
+    def _for_head(self, layout: Layout) -> Iterator[tuple[Mapping[str, Value], Value | None]]:
+        """A solution's values and bits. If the head does not pack the wide variable, this loops over the bits."""
+        code, wide = self.code, self._join.wide
+        if not wide or self._join.head_is_wide(layout):
+            yield self._values, self._bits if wide else None
+            return
+        rest = code.cell(self._bits)
+        with code.loop() as done:
+            code.need((bits := rest.get()).ne(0), done)
+            rest.set(bits & (bits - 1))
+            yield self._values | {wide: self._values[wide] << 6 | code.count_bits("cttz", bits)}, None
 
     def _solutions(self, steps: Sequence[Step]) -> Iterator[None]:
         """Yields where the code for a solution belongs. With a rival there are two such places."""
@@ -169,7 +183,7 @@ class _Generator:
     def _need_first_time(self, variables: Sequence[str], fail: Label) -> None:
         code, arity, self._writes = self.code, len(variables), True
         layout = Layout((0,) * arity, (tuple(range(arity)),))
-        seen = code.rows(TableOf(f"{SEEN}{len(code.operands)}", layout))
+        seen = code.rows(TableOf(f"{SCRATCH}{len(code.operands)}", layout))
         before = seen.table.count
         seen.add([self._values[variable] for variable in variables])
         code.need(seen.table.count.ne(before), fail)
@@ -434,8 +448,12 @@ class _Generator:
     def _reduce(self, step: Step, fail: Label) -> None:
         code, goal = self.code, step.goal
         total, count = code.cell(0), code.cell(0)
-        with self._memo(goal.args[1:] if step.remember else None, total, count):
-            self._accumulate(step, total, count)
+        if step.grouped:
+            self._look_up_group(step, total, count)
+        else:
+            with self._memo(goal.args[1:] if step.remember else None, total, count):
+                for _ in self._each_solution(step.body, self._values):
+                    self._accumulate(goal, total, count)
         result = count.get() if goal.name == "count" else total.get()
         if goal.name not in ("count", "sum"):
             code.need(count.get().ne(0), fail)
@@ -443,10 +461,17 @@ class _Generator:
             result = apply(code, "/", "float", [result, apply(code, "to_float", "number", [count.get()])])
         self._bind(goal.args[0], result, fail)
 
-    def _accumulate(self, step: Step, total: Cell, count: Cell) -> None:
-        code, goal = self.code, step.goal
-        outside, done = dict(self._values), code.label()
-        again = self._steps(step.body, done)
+    def _each_solution(self, steps: Sequence[Step], known: Mapping[str, Value]) -> Iterator[None]:
+        """Yields where the code for a solution of an aggregate's body belongs."""
+        outside, self._values, done = self._values, dict(known), self.code.label()
+        again = self._steps(steps, done)
+        yield
+        self.code.jump(again)
+        self.code.place(done)
+        self._values = outside
+
+    def _accumulate(self, goal: Goal, total: Cell, count: Cell) -> None:
+        code = self.code
         if goal.name in ("min", "max"):
             value = self._values[goal.target]
             total.set(code.select(count.get().eq(0), value, apply(code, goal.name, goal.kind, [total.get(), value])))
@@ -456,6 +481,37 @@ class _Generator:
         elif goal.name == "sum":
             total.set(apply(code, "+", goal.kind, [total.get(), self._values[goal.target]]))
         count.set(count.get() + 1)
-        code.jump(again)
-        code.place(done)
-        self._values = outside
+
+    def _look_up_group(self, step: Step, total: Cell, count: Cell) -> None:
+        """Find an aggregate in the table of all its groups, which the first lookup fills:
+
+        if the table is not filled:
+            for each solution of the body, whatever the outer variables are: accumulate it in the row of its group
+        total, count = those in the row of the outer variables, or else zeros
+        """
+        code, constants = self.code, self._join.constants
+        variables = [arg for arg in step.goal.args[1:] if arg not in constants]
+        key = tuple(range(len(variables)))
+        layout = Layout((0,) * len(key) + (8, 8), (key,), numbered=True)
+        groups = code.rows(TableOf(f"{SCRATCH}{len(code.operands)}", layout))
+
+        def read(row: Value) -> list[Value]:
+            places = [groups.field(groups.at(row), field) for field in (len(key), len(key) + 1)]
+            total.set(code.load(places[0]))
+            count.set(code.load(places[1]))
+            return places
+
+        with code.when(groups.table.end.eq(0), rare=True):
+            code.fail_if(code.context.worker.ne(0), RAISED)  # The main thread will do this part.
+            extent, code.context.extent = code.context.extent, 0  # The outermost loop tells nothing of the progress.
+            for _ in self._each_solution(step.body, {name: self._values[name] for name in constants}):
+                places = read(groups.find_or_add([self._values[variable] for variable in variables]))
+                self._accumulate(step.goal, total, count)
+                code.store(places[0], total.get())
+                code.store(places[1], count.get())
+            groups.table.end, code.context.extent = 1, extent
+            total.set(0)
+            count.set(0)
+        empty = code.label()
+        read(groups.probe(groups.key(key), key, [self._values[variable] for variable in variables], empty).row)
+        code.place(empty)

@@ -29,8 +29,8 @@ def restore(shape: Shape) -> tuple[Join, list[Layout]]:
         return Goal(Op[op], name, args, _NOWHERE, (), kind, value, (), target)
 
     def step(own: Shape, body: Shape, rival: Shape, *others: Any) -> Step:
-        window, key, remember, order, cut, distinct = others
-        return Step(goal(*own), window, key, steps(body), remember, order, cut, steps(rival), distinct)
+        window, key, remember, order, cut, distinct, grouped = others
+        return Step(goal(*own), window, key, steps(body), remember, order, cut, steps(rival), distinct, grouped)
 
     def steps(plain: Shape) -> tuple[Step, ...]:
         return tuple(step(*each) for each in plain)
@@ -65,7 +65,7 @@ class Shaped:
     def _step(self, step: Step) -> Shape:
         parts = self._goal(step.goal), self._steps(step.body), self._steps(step.rival)
         distinct = step.distinct and self._renamed(step.distinct)
-        return *parts, step.window, step.key, step.remember, self._order(step.order), step.cut, distinct
+        return *parts, step.window, step.key, step.remember, self._order(step.order), step.cut, distinct, step.grouped
 
     def _order(self, order: Order | None) -> Order | None:
         def renamed(bounds: tuple[Bound, ...]) -> tuple[Bound, ...]:

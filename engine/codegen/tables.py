@@ -63,6 +63,16 @@ class Rows:
         self.insert(words, 1)
         return self.code.load(words + 8 * len(values))
 
+    def find_or_add(self, key: Sequence[Value]) -> Value:
+        """Like `intern`, for keys that are mostly there. They are the first columns, and a new row's others are 0."""
+        code, columns, new, found = self.code, self.layout.keys[0], self.code.label(), self.code.label()
+        row = code.cell(self.probe(self.key(columns), columns, key, new).row)
+        code.jump(found)
+        code.place(new)
+        row.set(self.intern([*key, *[code.word(0)] * (len(self.layout.widths) - len(key))]))
+        code.place(found)
+        return row.get()
+
     def _hash(self, index: Index, key: Sequence[Value]) -> Value:
         if not key:
             return self.code.word(0)

@@ -12,6 +12,8 @@ LONGEST_NUMBER = 20
 SLACK = 32
 """These kernels read and overwrite up to this many bytes behind a text."""
 
+RECENT_NUMBERS = 1 << 14
+
 _GROUP = 10**8
 _MOST_DIGITS = 19
 """So many digits fit in a word, if it is taken as unsigned."""
@@ -36,6 +38,14 @@ class Writing(Struct):
     limit = Field()  # No row starts behind this.
     written = Field()
     columns = Field()
+    recent = Field()  # The address of `RECENT_NUMBERS` times a `Spelt`, which start as zeros.
+
+
+class Spelt(Struct):
+    """A number that was written not long ago."""
+
+    number = Field()
+    digits = Field()  # At most seven, and in the highest byte their count.
 
 
 def write_kernel() -> Code:
@@ -50,7 +60,8 @@ def write_kernel() -> Code:
     code = Code()
     address, words, count, _ = code.parameters
     job, full = Writing(address), code.label()
-    out, columns = code.cell(job.out), job.columns
+    out, columns, recent = code.cell(job.out), job.columns, job.recent
+    Spelt(recent).number, Spelt(recent).digits = 0, ord("0") | 1 << 56
     with code.each(job.written, count) as row:
         code.need(out.get() < job.limit, full)
         with code.each(0, columns) as column:
@@ -61,12 +72,27 @@ def write_kernel() -> Code:
                 start = code.load(place := ends + word * spelling.stride)
                 copy_text(code, spelling.texts + start, code.load(place + 8) - start, out)
             with code.when(ends.eq(0)):
-                write_decimal(code, word, out)
+                _write_number(code, word, recent, out)
             copy_text(code, spelling.separator, spelling.separator_length, out)
         job.written = row + 1
     code.place(full)
     job.out = out.get()
     return code
+
+
+def _write_number(code: Code, number: Value, recent: Value, out: Cell) -> None:
+    """The numbers in a relation tend to repeat, and copying their digits is quicker than working them out."""
+    spelt, start = Spelt(recent + (number & (RECENT_NUMBERS - 1)) * Spelt.size), out.get()
+    unknown, done = code.label(), code.label()
+    code.need(spelt.number.eq(number), unknown)
+    code.store(start, digits := spelt.digits)
+    out.set(start + (digits >> 56))
+    code.jump(done)
+    code.place(unknown)
+    write_decimal(code, number, out)
+    code.need((length := out.get() - start) < 8, done)
+    spelt.number, spelt.digits = number, code.load(start) & ((1 << 56) - 1) | length << 56
+    code.place(done)
 
 
 def copy_text(code: Code, source: Value, length: Value, out: Cell) -> None:

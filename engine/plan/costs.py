@@ -160,9 +160,12 @@ class Estimator:
     def _nested(self, step: Step, domains: Domains, rows: float) -> Effect:
         goal = step.goal
         if goal.op is Op.REDUCE:
+            passing = _PASSING["="] if goal.args[0] in domains else 1
+            if step.grouped:
+                body = self.chain(step.body, dict.fromkeys(self._constants, 1), 1)
+                return Effect(passing, _PROBE, body.setup + body.cost + body.fanout * _PROBE)
             share = aggregated(goal, domains, rows) / rows if step.remember else 1
             body = self.chain(step.body, domains, rows * share)
-            passing = _PASSING["="] if goal.args[0] in domains else 1
             return Effect(passing, body.cost * share + _RECORD * step.remember, body.setup)
         body = self.chain(step.body, domains, rows, cut=True)
         if goal.op is Op.SOME:

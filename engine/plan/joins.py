@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..check.core import Goal, Literal, Op
 from ..diagnostics import Span
+from .layout import Layout
 
 _LATE_WORDS = 64
 """A batch of late values lies on the stack."""
@@ -70,6 +71,8 @@ class Step(NamedTuple):
     """Steps that run in place of this one and those after it, whenever their first lookup has fewer rows."""
     distinct: tuple[str, ...] | None = None
     """If given, this step and those after it run only once for each value of these variables."""
+    grouped: bool = False
+    """Whether an aggregate's body runs only once, without the variables from outside, and gives the results for all."""
 
     def text(self, names: Mapping[str, str]) -> str:
         """`names` has the spelling of some variables."""
@@ -82,6 +85,8 @@ class Step(NamedTuple):
                 text += f", {goal.args[self.order.column]} {self.order.text(names)}"
         else:
             text = str(goal._replace(body=())).removesuffix(" {  }")
+        if self.grouped:
+            text = f"{text.removesuffix(':').rstrip()}, for all groups at once:"
         if self.distinct is not None:
             text += f", once for each ({', '.join(names.get(name, name) for name in self.distinct)})"
         return f"{text}, until the first solution" if self.cut else text
@@ -124,6 +129,11 @@ class Join(NamedTuple):
                 break
             count += 1
         return 0 if any(step.rival for step in self.steps) else count
+
+    def head_is_wide(self, layout: Layout) -> bool:
+        """Whether the head, which has this layout, takes the wide variable's values a word at a time."""
+        args = self.head.args
+        return layout.packed is not None and args[layout.packed] == self.wide and args.count(self.wide) == 1
 
     def spelling(self) -> dict[str, str]:
         """Constants are spelt as their values, and the variables that the compiler has made are numbered from 1."""

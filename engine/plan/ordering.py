@@ -81,6 +81,23 @@ def _wanted_by_head(clause: Simple, layout: Layout) -> Wanted:
     return Wanted(frozenset(head.args))
 
 
+def _wanted_by(goal: Goal) -> Wanted:
+    """What a negation or an aggregate wants of its body."""
+    if goal.op is not Op.REDUCE:
+        return _ANY_SOLUTION
+    if goal.name in ("min", "max"):
+        return Wanted(frozenset([goal.target]), goal.target if goal.kind == "number" else "", goal.name == "max")
+    return Wanted(None)
+
+
+def _can_be_grouped(aggregate: Goal, constants: Mapping[str, Literal]) -> bool:
+    """Whether its own atoms give the variables from outside, and it can do no harm for values that nobody asks for."""
+    given = {arg for goal in aggregate.body if goal.op is Op.SCAN for arg in goal.args}
+    is_open_ended = any(goal.op is Op.APPLY and goal.name == "range" for goal in walk(aggregate.body))
+    is_harmless = not is_open_ended and not can_fail(aggregate, constants)
+    return is_harmless and given.union(constants).issuperset(aggregate.args[1:])
+
+
 def can_fail(goal: Goal, constants: Mapping[str, Literal]) -> bool:
     """Whether a goal can stop the run, or has an effect. It waits for every guard that can go first."""
     for inner in walk([goal]):
@@ -129,6 +146,7 @@ class _Planner:
         self.layouts, self.constants, self.wide = layouts, constants, wide
         self.estimator, self.measured = Estimator(layouts, statistics, constants, wide), statistics.measured
         self._bodies: dict[tuple[int, int], tuple[Step, ...]] = {}
+        self._grouped: dict[int, Step | None] = {}
 
     def order(self, steps: list[Step], domains: Domains, rows: float, wanted: Wanted) -> tuple[Step, ...]:
         apart = self._independent(steps, domains, wanted.variables) if wanted.variables else []
@@ -152,19 +170,30 @@ class _Planner:
 
     def nested(self, step: Step, domains: Domains, rows: float, in_loop: bool) -> Step:
         """A negation or an aggregate, with its body in order."""
-        goal, wanted = step.goal, _ANY_SOLUTION
-        if goal.op is Op.REDUCE and goal.name in ("min", "max"):
-            wanted = Wanted(frozenset([goal.target]), goal.target if goal.kind == "number" else "", goal.name == "max")
-        elif goal.op is Op.REDUCE:
-            wanted = Wanted(None)
+        goal = step.goal
         if goal.op is Op.REDUCE:
             rows = aggregated(goal, domains, rows)
         key = id(goal), int(math.log(rows + 1, 8))
         if key not in self._bodies:
-            self._bodies[key] = self.order([Step(inner) for inner in goal.body], domains, rows, wanted)
+            self._bodies[key] = self.order([Step(inner) for inner in goal.body], domains, rows, _wanted_by(goal))
         body = self._bodies[key]
         seeks = any(inner.order and inner.cut for inner in body) and _scans(body) == 1
         return step._replace(body=body, remember=goal.op is Op.REDUCE and in_loop and not seeks)
+
+    def grouped(self, step: Step) -> Step | None:
+        """An aggregate that finds the results for all values of the outer variables in one pass, if it can.
+
+        That needs no index. Without statistics it is only safe for one atom, as a join may be large without its keys.
+        """
+        goal = step.goal
+        if id(goal) not in self._grouped:
+            steps, groups = [Step(inner) for inner in goal.body], frozenset(goal.args[1:]).difference(self.constants)
+            self._grouped[id(goal)] = None
+            if groups and _can_be_grouped(goal, self.constants) and (self.measured or _scans(steps) == 1):
+                wanted = Wanted(groups | {goal.target} if goal.name in ("min", "max") else None)
+                body = self.order(steps, dict.fromkeys(self.constants, 1.0), 1, wanted)
+                self._grouped[id(goal)] = step._replace(body=body, grouped=True)
+        return self._grouped[id(goal)]
 
     def key(self, atom: Goal, known: Domains) -> tuple[int, ...]:
         """A key of the table if the known columns cover one, and otherwise all of them that never change."""
@@ -314,6 +343,8 @@ class _Search:
             elif step.goal.op in (Op.NONE, Op.REDUCE, Op.SOME):
                 in_loop = _scans(partial.steps) > 0
                 yield position, self._planner.nested(step, partial.domains, partial.likely_rows, in_loop)
+                if in_loop and step.goal.op is Op.REDUCE and (grouped := self._planner.grouped(step)):
+                    yield position, grouped
             else:
                 yield position, step
 

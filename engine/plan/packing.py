@@ -69,15 +69,37 @@ def wide_variable(clause: Simple, packing: Packing, stratum: Container[str]) -> 
     if clause.head.args.count(variable) > 1 or variable in clause.constants:
         return None
     recursive = any(goal.op is Op.SCAN and goal.name in stratum for goal in clause.body)
-    for goal, atom in _uses(clause, variable):
-        if atom.args.count(variable) == 1 and goal.op is Op.TEST and goal.name == "!=":
-            continue
-        if atom.op is not Op.SCAN or atom.args.count(variable) > 1:
-            return None
-        may_copy = atom.name not in stratum and (recursive or goal is not atom)
+    atoms = _atoms_of_words(clause, variable)
+    if atoms is None:
+        return None
+    for atom, is_negated in atoms:
+        may_copy = atom.name not in stratum and (recursive or is_negated)
         if not may_copy and not _holds_bits(atom, variable, packing):
             return None
     return variable
+
+
+def other_wide_variables(clause: Simple, packing: Packing) -> list[str]:
+    """Those of its head that a clause without recursion reads as bits somewhere, and could copy to bits elsewhere."""
+    found = []
+    for variable in dict.fromkeys(clause.head.args):
+        atoms = None if variable in clause.constants else _atoms_of_words(clause, variable)
+        if atoms and any(_holds_bits(atom, variable, packing) for atom, _ in atoms):
+            found.append(variable)
+    return found
+
+
+def _atoms_of_words(clause: Simple, variable: str) -> list[tuple[Goal, bool]] | None:
+    """The atoms that use a variable, and whether each is negated. None if another goal needs its single values."""
+    atoms = []
+    for goal, atom in _uses(clause, variable):
+        if atom.args.count(variable) > 1:
+            return None
+        if atom.op is Op.SCAN:
+            atoms.append((atom, goal is not atom))
+        elif (goal.op, goal.name) != (Op.TEST, "!="):
+            return None
+    return atoms
 
 
 def _uses(clause: Simple, variable: str) -> Iterator[tuple[Goal, Goal]]:

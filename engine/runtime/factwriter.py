@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from ..codegen.text import LONGEST_NUMBER, SLACK, Writing
+from ..codegen.text import LONGEST_NUMBER, RECENT_NUMBERS, SLACK, Spelt, Writing
 from ..schema import Type
 from . import notation
 from .arena import Machine, address
@@ -34,7 +34,7 @@ class Writer:
     def __init__(self, database: Relations, machine: Machine) -> None:
         self._database, self._kernel = database, machine.kernels["write"]
         self._symbols = functools.cache(functools.partial(_symbols, database.values.symbols))
-        self._buffer = array("B")
+        self._buffer, self._recent = array("B"), array("B", [0]) * (RECENT_NUMBERS * Spelt.size)
 
     def write(self, relation: str, form: Format, stream: BinaryIO) -> None:
         types = self._database.types(relation)
@@ -61,7 +61,7 @@ class Writer:
         self, words: "array[int]", count: int, columns: list[tuple[Stored | None, Stored]], stream: BinaryIO
     ) -> None:
         size = _BYTES_AT_ONCE + SLACK
-        job = array("q", [0, 0, 0, len(columns)])
+        job = array("q", [0, 0, 0, len(columns), address(self._recent)])
         for texts, separator in columns:
             size += (texts.longest if texts else LONGEST_NUMBER) + separator.longest
             job.extend([texts.start, texts.ends, texts.stride, texts.total] if texts else [0] * 4)

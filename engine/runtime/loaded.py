@@ -125,7 +125,10 @@ class Loaded:
     def planned(self, wanted: Sequence[tuple[Task, int, Join | None]], counting: bool) -> list[Planned]:
         """Link the plans that the image lacks."""
         plans = self.image.plans
-        keys = [(task.number, version, digest(join.steps) if join else "", counting) for task, version, join in wanted]
+        keys = [
+            (task.number, version, digest(join.steps, join.wide) if join else "", counting)
+            for task, version, join in wanted
+        ]
         if not all(key in plans for key in keys):
             with self.linking() as linker:
                 for key, (task, version, join) in zip(keys, wanted, strict=True):

@@ -7,7 +7,7 @@ same input always gets the same plans.
 
 from ..codegen.image import Task
 from ..codegen.memory import FUEL, Context
-from ..plan.costs import Estimator
+from ..plan.costs import INSERT, Estimator
 from ..plan.joins import Join, outline
 from .arena import Arena
 from .loaded import Loaded, Planned
@@ -29,9 +29,13 @@ class Tuner:
             linker = self._loaded.linker
             version, statistics = linker.versions(task)[number], Measured(linker, self._arena)
             current = current or version.plan(linker.layouts)
-            best = version.plan(linker.layouts, statistics)
-            estimator = Estimator(linker.layouts, statistics, best.constants, best.wide)
-            staying, changing = estimator.total(current), estimator.total(best)
+            plans = [
+                each.plan(linker.layouts, statistics)
+                for each in (version, *version.widened(linker.layouts, linker.copies))
+            ]
+            costs = [self._cost(plan, statistics) for plan in plans]
+            staying, changing = self._cost(current, statistics), min(costs)
+            best = plans[costs.index(changing)]
         if changing >= staying:
             return None
         if polls and not task.recursive:
@@ -43,6 +47,15 @@ class Tuner:
             return None
         self._observed[task.number, str(current)] = staying + polls * FUEL
         return best
+
+    def _cost(self, join: Join, statistics: Measured) -> float:
+        """That of the join, and of the packed copies that it still has to make."""
+        linker, arena = self._loaded.linker, self._arena
+        tables = {step.goal.name for step, _ in outline(join.steps)}.intersection(linker.copies.by_name)
+        copied = sum(
+            statistics.census(name, (), ()).rows for name in tables if not (arena.has(name) and arena.count(name))
+        )
+        return Estimator(linker.layouts, statistics, join.constants, join.wide).total(join) + copied * INSERT
 
     def _remaining(self, estimate: float, polls: int) -> float:
         """The cost of the rest of a join, from its estimate and from how far its outermost loop has got."""

@@ -8,7 +8,8 @@ from collections import defaultdict
 import pytest
 
 import mirlog
-from mirlog.engine import Profile, profiled
+from mirlog.engine import Compilation, Profile, profiled
+from mirlog.language import plain_request
 
 PAIRS = ".decl edge(a: number, b: number) input\n.output r\n"
 LEAST, GREATEST = -(1 << 63), (1 << 63) - 1
@@ -196,3 +197,31 @@ def test_tests_on_symbols_agree_with_pythons():
         "less": {(a, b) for a in texts for b in texts if a < b},
         "at": {(a, i, a[i : i + 2]) for a in texts for i in range(len(a) - 1) if a[i : i + 2] in texts},
     }
+
+
+def test_a_rule_without_recursion_takes_dense_values_a_word_at_a_time():
+    """The graph is a cycle with one edge out of it, so nearly every node reaches every other."""
+    size = 1500
+    edges = {(n, (n + 1) % size) for n in range(size)} | {(0, size)}
+    rules = """
+        node(N) :- edge(N, _) ; edge(_, N).
+        reach(B, A) :- edge(A, B).
+        reach(C, A) :- reach(B, A), edge(B, C).
+        r(A, B) :- node(B), node(A), !reach(B, A), A != B.
+    """
+    with profiled(profile := Profile()):
+        rows = mirlog.Datalog(PAIRS + rules).run({"edge": edges})["r"]
+    assert rows == {(size, node) for node in range(size)}
+    (steps,) = (run.steps for item, run in profile.longest.items() if item.relation == "r")
+    assert max(actual for _, actual, _ in steps) < size * size / 10
+
+
+def test_aggregates_for_all_groups_at_once():
+    """Some nodes have no edge, so they count 0 and have no minimum."""
+    edges = pairs(3000, 1000, 1000)
+    successors = grouped(edges)
+    rules = 'r(A, "count", count : edge(A, _)), r(A, "least", min B : edge(A, B)) :- edge(_, A).'
+    rows, _ = run(PAIRS + rules, edge=edges)
+    counts = {(a, "count", len(successors[a])) for _, a in edges}
+    assert rows == counts | {(a, "least", min(successors[a])) for _, a in edges if successors[a]}
+    assert "for all groups at once" in Compilation(plain_request(PAIRS + rules, None)).show("plan")

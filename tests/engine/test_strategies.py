@@ -17,7 +17,7 @@ import naive
 import questions
 
 SEEDS = range(int(os.environ.get("MIRLOG_SEEDS", "60")) // 6)
-FEATURES = {"#for", "#u", "#route", "#leader", "#packed", " between ", " fewer rows ", " once for "}
+FEATURES = {"#for", "#u", "#route", "#leader", "#packed", " between ", " fewer rows ", " once for ", " all groups "}
 
 
 def plan_at_once(monkeypatch, seed):
