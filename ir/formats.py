@@ -54,7 +54,7 @@ def decode_bytes(data: bytes, file: str, options: Options) -> Module:
 def encode_bytes(module: Module, destination: str = "") -> bytes:
     """Text, or bitcode for a destination that is named `.bc`."""
     if _suffix(destination) != ".bc":
-        return module.text().encode(errors="surrogateescape")
+        return module.encoded()
     if any(function.form == "mir" for function in module.functions):
         raise Error.at(Span(module.file), f"MIR cannot be written as bitcode, which {destination} is named for")
     from .ll import llvm

@@ -246,9 +246,12 @@ class Lines(ABC):
         return text[: len(text) - len(text.lstrip(" \t"))]
 
     def joined(self, order: array[int]) -> str:
+        return str(self.joined_bytes(order), errors="surrogateescape")
+
+    def joined_bytes(self, order: array[int]) -> array[int]:
         text = array("B")
         _join(self, order, text)
-        return str(text, errors="surrogateescape")
+        return text
 
     def end_in_newlines(self, lines: array[int]) -> bool:
         lasts = array("q", map((-1).__add__, gather(self.start[1:], lines)))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from array import array
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from ..engine import Span, plural
 from .definitions import Definition
-from .lines import Kind, Lines
+from .lines import NEWLINE, Kind, Lines, encoded
 from .target import Subtarget, Target
 
 if TYPE_CHECKING:
@@ -43,8 +43,6 @@ class Function:
     order: array[int]
     former: array[int]
 
-    _body: str | None = field(default=None, init=False)
-
     def __repr__(self) -> str:
         return f"<Function @{self.name} of {self.file}>"
 
@@ -64,12 +62,10 @@ class Function:
         return self.around.lead, self.around.header, self.body(), self.around.footer
 
     def body(self) -> str:
-        if self._body is None:
-            self._body = self._written_lines().removesuffix("\n")  # The last newline belongs to the footer.
-        return self._body
+        return str(self.encoded_body(), errors="surrogateescape")
 
-    def _written_lines(self) -> str:
-        return self.lines.joined(self.order)
+    def encoded_body(self) -> array[int]:
+        return without_last_newline(self.lines.joined_bytes(self.order))
 
     def with_order(self, order: array[int]) -> Self:
         return self if order is self.order else replace(self, order=order)
@@ -95,6 +91,13 @@ class Function:
         return place_in(self.file, self.lines.origin[line], self.lines.part(line), culprit)
 
 
+def without_last_newline(body: array[int]) -> array[int]:
+    """That one belongs to the footer."""
+    if body and body[-1] == NEWLINE:
+        body.pop()
+    return body
+
+
 def place_in(file: str, line: int, text: str, culprit: str = "") -> Span:
     first = text.partition("\n")[0]
     column = first.rfind(culprit) if culprit else -1
@@ -111,6 +114,14 @@ class Module:
 
     def text(self) -> str:
         return "".join([*(part for function in self.functions for part in function.parts()), self.tail])
+
+    def encoded(self) -> bytes:
+        """The text as it is written to a file. The bodies, which are most of it, are never decoded."""
+        parts: list[bytes | array[int]] = []
+        for function in self.functions:
+            lead, header, footer = map(encoded, function.around)
+            parts += lead, header, function.encoded_body(), footer
+        return b"".join([*parts, encoded(self.tail)])
 
     def __repr__(self) -> str:
         return f"<Module {self.file}: {plural(len(self.functions), 'function')}>"

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..lines import NAMED
-from ..module import Function
+from ..lines import NAMED, encoded
+from ..module import Function, without_last_newline
 from .headers import Parameter
 from .lines import IRLines
 from .scope import Scope
@@ -23,6 +24,7 @@ class Procedure(Function):
     parameters: list[Parameter] = field(kw_only=True)
     return_type: str = field(kw_only=True)
     annotations: Mapping[str, str] = field(kw_only=True)
+    _renumbered: array[int] | None = field(default=None, init=False)
 
     def first_number(self) -> int:
         """The one behind those of the parameters."""
@@ -40,9 +42,11 @@ class Procedure(Function):
             list(zip(targets, weights, strict=True)) if (kind, len(weights)) == ("branch_weights", len(targets)) else []
         )
 
-    def _written_lines(self) -> str:
+    def encoded_body(self) -> array[int]:
         if self.order is self.former:
-            return self.lines.joined(self.order)
-        from .numbering import edited_body
+            return Function.encoded_body(self)
+        if self._renumbered is None:
+            from .numbering import edited_body
 
-        return edited_body(self)
+            self._renumbered = without_last_newline(array("B", encoded(edited_body(self))))
+        return self._renumbered

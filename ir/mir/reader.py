@@ -114,7 +114,7 @@ class _Reader:
             functions.append(
                 Function(self._file, name, place.line, around, subtarget, definition, lines, scope, no_lines, no_lines)
             )
-            bodies.append(text[first:last] + "\n")
+            bodies.append(text[first : last + 1] if text.startswith("\n", last) else text[first:last] + "\n")
             origins.append(self._outline.line(first))
             written = end
         try:

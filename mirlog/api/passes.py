@@ -139,16 +139,18 @@ class Pipeline:
                 program, some, self._functors, self._limits, facts, profile, is_editing=True, modules=[module]
             )
 
+        def note(round: Round) -> None:
+            reports.extend(map(diagnostic, round.findings))
+            fired.update({each.rule: each.size() for each in round.applied})
+            if watch:
+                watch(round)
+            if errors := [report for report in reports if report.severity == "error"]:
+                raise Error(*errors)
+
         for name, program in self._passes:
             require_form(program, module, f"the pass {name}")
             run = PassRun(name, program, module, evaluate, self._limits, positions)
-            for round in run.rounds():
-                reports += map(diagnostic, round.findings)
-                fired.update({each.rule: each.size() for each in round.applied})
-                if watch:
-                    watch(round)
-                if errors := [report for report in reports if report.severity == "error"]:
-                    raise Error(*errors)
+            run.run(note)
             count, module = len(module.functions), run.finish(reports.append)
             if len(module.functions) != count:
                 positions = list(range(len(module.functions)))
@@ -168,7 +170,7 @@ class Pipeline:
 
 
 def _differ(old: Function, new: Function) -> bool:
-    return (new.order is not old.order or new.around is not old.around) and new.parts() != old.parts()
+    return new.around != old.around or (new.order is not old.order and new.encoded_body() != old.encoded_body())
 
 
 def require_form(program: Program, module: Module, subject: str) -> None:

@@ -66,48 +66,59 @@ class PassRun:
         self._functions = list(module.functions)
         self._editor: Editor | None = None
         self._globals: GlobalEdits | None = None
+        self._databases = ExitStack()
+        self._kept: Evaluation | None = None
+        """A round that asks for no edit leaves its relations to the next phase."""
 
-    def rounds(self) -> Iterator[Round]:
+    def run(self, watch: Watcher) -> None:
+        """`watch` is called after each round. Nothing else holds on to a round, so its memory is free for the next."""
+        with self._databases:
+            for phase in range(len(self._program.schema.phases)):
+                self._run_phase(phase, watch)
+        self._kept = None
+
+    def _run_phase(self, phase: int, watch: Watcher) -> None:
         """When a phase repeats, only the functions that have just changed are looked at again, unless the rules look
         from one function into another.
-
-        A round that asks for no edit leaves its relations to the next phase.
         """
-        phases, kept = self._program.schema.phases, None
-        with ExitStack() as databases:
-            for phase, (name, repeats, _) in enumerate(phases):
-                heading = self._name if len(phases) == 1 and name == "main" else f"{self._name}, phase {name}"
+        phases = self._program.schema.phases
+        name, repeats, _ = phases[phase]
+        heading = self._name if len(phases) == 1 and name == "main" else f"{self._name}, phase {name}"
+        if not repeats:
+            self._run_round(phase, heading, self._positions, watch)
+            return
+        active = self._positions
+        for number in range(1, MAX_REPEATS + 1):
+            active, rules = self._run_round(phase, f"{heading}, round {number}", active, watch)
+            if not active:
+                return
+            if self._program.schema.traits["reach"].spans_files:
                 active = self._positions
-                for number in range(1, MAX_REPEATS + 1):
-                    evaluation = kept or self._evaluate(self._program, [self._functions[each] for each in active])
-                    databases.push(evaluation.database)
-                    firings = evaluation.firings(phase)
-                    is_editing = any(each.edits_anything() for each in firings)
-                    kept = evaluation if not is_editing and len(active) == len(self._positions) else None
-                    if not kept:
-                        databases.close()
-                    title = f"{heading}, round {number}" if repeats else heading
-                    if is_editing:
-                        round = Round(
-                            title, evaluation, phase, firings, *self._edit().apply(evaluation.inputs, firings, repeats)
-                        )
-                    else:
-                        round = Round(
-                            title, evaluation, phase, firings, {}, findings(evaluation.inputs, firings), firings
-                        )
-                    self._note_globals([each for each in round.applied if each.edits_globals()])
-                    yield round
-                    for position, function in round.changed.items():
-                        self._functions[active[position]] = function
-                    active = [active[position] for position in sorted(round.changed)]
-                    if active and self._program.schema.traits["reach"].spans_files:
-                        active = self._positions
-                    if not repeats or not active:
-                        break
-                else:
-                    message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
-                    notes = dict.fromkeys((each.rule.place, "still fires") for each in firings)
-                    raise Error.at(self._functions[active[0]].place(), message, *notes)
+        message = f"the phase '{name}' still changes this function after {MAX_REPEATS} rounds"
+        notes = dict.fromkeys((rule.place, "still fires") for rule in rules)
+        raise Error.at(self._functions[active[0]].place(), message, *notes)
+
+    def _run_round(self, phase: int, title: str, active: list[int], watch: Watcher) -> tuple[list[int], list[Rule]]:
+        """Gives the positions of the functions that have changed, and the rules that have fired."""
+        evaluation = self._kept or self._evaluate(self._program, [self._functions[each] for each in active])
+        self._databases.push(evaluation.database)
+        firings = evaluation.firings(phase)
+        is_editing = any(each.edits_anything() for each in firings)
+        self._kept = evaluation if not is_editing and len(active) == len(self._positions) else None
+        if not self._kept:
+            self._databases.close()
+
+        if is_editing:
+            repeats = self._program.schema.phases[phase].repeat
+            round = Round(title, evaluation, phase, firings, *self._edit().apply(evaluation.inputs, firings, repeats))
+        else:
+            round = Round(title, evaluation, phase, firings, {}, findings(evaluation.inputs, firings), firings)
+        self._note_globals([each for each in round.applied if each.edits_globals()])
+        watch(round)
+
+        for position, function in round.changed.items():
+            self._functions[active[position]] = function
+        return [active[position] for position in sorted(round.changed)], [each.rule for each in firings]
 
     def _edit(self) -> Editor:
         """A pass that edits nothing never loads the editor."""
