@@ -1,13 +1,16 @@
 """Python values to machine words and back."""
 
+from __future__ import annotations
+
 import struct
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import compress, repeat
+from itertools import repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..codegen.operands import records_of
+from ..kernels.calling import kernel
 from ..schema import Type, display
 from .arena import Arena, Halt
 from .columns import Coded, gather
@@ -64,7 +67,7 @@ class Values:
         self._records: dict[tuple[int, ...], int] = {}
         self._copies: dict[int, array[int]] = defaultdict(lambda: array("q"))
 
-    def words(self, column: Iterable[Value], type: Type) -> "array[int]":
+    def words(self, column: Iterable[Value], type: Type) -> array[int]:
         """Records may be encoded only before any rule has run."""
         if isinstance(column, Texts):
             return self.symbols.numbers_of_texts(column)
@@ -164,16 +167,31 @@ class Values:
                 if not (self._arena.has(table) and 0 < record <= self._arena.count(table)):
                     raise Halt(f"a cast or a sum has made a record of the number {record}, which stands for none")
                 known += self._arena.read(table, len(known) // arity, self._arena.count(table))
-        ends = [record * arity for record in records]
-        return [[known[end - back] for end in ends] for back in range(arity, 0, -1)]
+        positions = array("q", [(record - 1) * arity for record in records])
+        return [_fields(known, positions, field) for field in range(arity)]
 
     def keys(self, words: Sequence[int]) -> Iterator[tuple[list[Type], list[int], list[list[int]]]]:
         """Groups what `new Type(values)` has made. A group has those types, its words, and the values as columns."""
         signatures, payloads = self._columns([-word for word in words], 2)
-        for signature in set(signatures):
+        rows_of: dict[int, list[int]] = defaultdict(list)
+        for row, signature in enumerate(signatures):
+            rows_of[signature].append(row)
+        for signature, rows in rows_of.items():
             types = [self._types[name] for name in self.symbols.text(signature).split()]
-            is_in = [each == signature for each in signatures]
-            yield types, list(compress(words, is_in)), self._columns(list(compress(payloads, is_in)), len(types) - 1)
+            own_words, own_payloads = (list(map(column.__getitem__, rows)) for column in (words, payloads))
+            yield types, own_words, self._columns(own_payloads, len(types) - 1)
+
+
+def _fields(words: array[int], starts: array[int], field: int) -> list[int]:
+    found = array("q", [0]) * len(starts)
+    _copy_fields(words, starts, field, found)
+    return found.tolist()
+
+
+@kernel
+def _copy_fields(words: array[int], starts: array[int], field: int, found: array[int]) -> None:
+    for row in range(len(starts)):
+        found[row] = words[starts[row] + field]
 
 
 def _compound(branch: str, fields: Sequence[Value] | None) -> Value:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import compress
+from itertools import compress, repeat
 from typing import NamedTuple
 
-from ...engine import gather
+from ...engine import gather, kernel
 from ..facts import CODE_MASK
 from ..index import FUNCTION_SHIFT, parents, virtual
 from ..lines import Added, Kind, Unreadable
@@ -78,9 +78,10 @@ class Drafting:
         self._note_causes()
         self._mark()
         self._move([row for row in placements if row[3] >= 0])
-        position = self._facts.index.position
-        for instruction, run in self._becomes.items():
-            self._edits.put(position[instruction], Side.INSTEAD, run)
+        if self._becomes:
+            positions = gather(self._facts.index.position, array("q", self._becomes))
+            firsts, ends = (array("q", column) for column in zip(*self._becomes.values(), strict=True))
+            self._edits.put_all(positions, Side.INSTEAD, Added(firsts, ends), repeat(Zone.CODE))
         self._add_labels()
         self._bundles.mend(self._decision.values("dissolved"))
         return self._fill_blocks(self._assembled())
@@ -307,5 +308,12 @@ def renumbered(keys: array[int], functions: list[int]) -> array[int]:
     """Virtual registers or the keys of blocks, with another number for each function. That may be -1 for none."""
     if functions == list(range(len(functions))):
         return keys
-    bases = [0, *(virtual(function, 0) for function in functions)]
-    return array("q", [bases[key >> FUNCTION_SHIFT] | key & CODE_MASK for key in keys])
+    bases, new_keys = array("q", [0, *(virtual(function, 0) for function in functions)]), array("q", keys)
+    _renumber(new_keys, bases)
+    return new_keys
+
+
+@kernel
+def _renumber(keys: array[int], bases: array[int]) -> None:
+    for row in range(len(keys)):
+        keys[row] = bases[keys[row] >> FUNCTION_SHIFT] | keys[row] & CODE_MASK

@@ -15,6 +15,9 @@ KEYED = ("Block", "Reg", "Code")
 """The kinds of values that rules can make."""
 
 
+_NEW = {kind: f"{kind} (new)" for kind in KEYED}
+
+
 class New(NamedTuple):
     """A register or block that does not exist yet, by the values that rules name it with. Each has its kind."""
 
@@ -33,6 +36,10 @@ class Signature:
 
     def __init__(self, made: str, kinds: Sequence[str], template: str = "") -> None:
         self.made, self.kinds, self.template = made, kinds, template
+        self.words = [place for place, kind in enumerate(kinds, 1) if kind == "symbol"]
+        """Where a key's row has symbols."""
+        self.things = [(place, kind) for place, kind in enumerate(kinds, 1) if kind != "symbol"]
+        """Where it has any other value, each with its kind."""
 
 
 class Keys:
@@ -88,27 +95,24 @@ class Keys:
 
     def order(self, key: int) -> tuple[Any, ...]:
         """Templates sort by the values in their holes. What exists comes before what is new."""
-        if key not in self._orders:
-            signature, *values = self.rows[key]
-            self._orders[key] = *self.flattened(zip(signature.kinds, values, strict=True)), "", signature.template
-        return self._orders[key]
+        if (order := self._orders.get(key)) is None:
+            row = self.rows[key]
+            values = zip(row[0].kinds, row[1:], strict=True)
+            order = self._orders[key] = *self.flattened(values), "", row[0].template
+        return order
 
     def naming_order(self, key: int) -> tuple[Any, ...]:
         """New things are numbered by the place in the IR of what their names hold, whatever else those hold."""
-        signature, *values = self.rows[key]
-        things, words = [], []
-        for pair in zip(signature.kinds, values, strict=True):
-            if pair[0] == "symbol":
-                words.append(pair[1])
-            else:
-                things.append(pair)
-        return self.flattened(things), words[1:], words[:1]
+        row = self.rows[key]
+        things = self.flattened([(kind, row[place]) for place, kind in row[0].things])
+        words = [row[place] for place in row[0].words]
+        return things, words[1:], words[:1]
 
     def flattened(self, values: Iterable[tuple[str, Any]]) -> list[Any]:
         flat: list[Any] = []
         for kind, value in values:
-            if kind in KEYED and value < 0:
-                flat += kind + " (new)", self.order(value)
+            if kind in _NEW and value < 0:
+                flat += _NEW[kind], self.order(value)
             else:
                 flat += kind, value
         return flat

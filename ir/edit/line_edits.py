@@ -10,7 +10,7 @@ from itertools import repeat
 from ...engine import kernel
 from ..facts import Facts
 from ..index import Index, traits_at
-from ..lines import Kind, Lines
+from ..lines import Added, Kind, Lines
 from ..module import Function
 from ..tokens import HeadTrait
 
@@ -49,6 +49,11 @@ class LineEdits:
     def put(self, position: int, side: int, run: Run, zone: int = Zone.CODE, tier: int = 0, rank: int = 0) -> None:
         """Whatever is put `INSTEAD` of a line takes that away."""
         self.entries.append((Side.COUNT * position + side, zone, tier, rank, *run))
+
+    def put_all(self, positions: Iterable[int], side: int, added: Added, zones: Iterable[int]) -> None:
+        """Put a run at each position. Those in one slot and zone keep their order."""
+        slots = [Side.COUNT * position + side for position in positions]
+        self.entries += zip(slots, zones, range(len(slots)), repeat(0), *added, strict=False)
 
     def drop(self, positions: Iterable[int]) -> None:
         self.entries += zip(map(slot, positions, repeat(Side.INSTEAD)), *[repeat(0)] * 5, strict=False)

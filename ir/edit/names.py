@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from ..errors import Malformed
-from ..facts import CODE_MASK, Facts
+from ..facts import CODE_MASK
 from ..index import FUNCTION_SHIFT, find_rows
+from ..lines import NAMED
 from ..tokens import Cache
 from .keys import Keys, Signature
 from .requests import Requests
@@ -19,21 +21,27 @@ from .requests import Requests
 class Group:
     """The rows of a column of templates that have one signature, with a column for each hole."""
 
-    def __init__(self, rows: list[int], keys: list[tuple[Any, ...]], functions: Sequence[int]) -> None:
-        self.rows = rows
-        self.signature: Signature = keys[rows[0]][0]
-        self.functions = list(map(functions.__getitem__, rows))
-        self.holes = list(zip(*map(keys.__getitem__, rows), strict=True))[1:]
+    def __init__(self, runs: list[slice], keys: list[tuple[Any, ...]], functions: Sequence[int]) -> None:
+        self.runs = runs
+        """Where those rows are in the column."""
+        self.functions = list(chain.from_iterable(functions[run] for run in runs))
+        signatures, *self.holes = zip(*chain.from_iterable(keys[run] for run in runs), strict=True)
+        self.signature: Signature = signatures[0]
+
+    def __len__(self) -> int:
+        return len(self.functions)
 
 
 def grouped(keys: Keys, codes: Sequence[int], functions: Sequence[int]) -> list[Group]:
     if codes and max(codes) >= 0:
         raise LookupError(max(codes))
     decoded = list(map(keys.rows.__getitem__, codes))
-    rows: dict[Signature, list[int]] = defaultdict(list)
-    for row, key in enumerate(decoded):
-        rows[key[0]].append(row)
-    return [Group(some, decoded, functions) for some in rows.values()]
+    runs: dict[Signature, list[slice]] = defaultdict(list)
+    end = 0
+    for signature, members in groupby(decoded, itemgetter(0)):
+        start, end = end, end + len(list(members))
+        runs[signature].append(slice(start, end))
+    return [Group(some, decoded, functions) for some in runs.values()]
 
 
 def new_registers(keys: Keys, kind: str, values: Sequence[int], functions: Sequence[int]) -> Iterator[tuple[int, int]]:
@@ -54,11 +62,26 @@ class Names:
         self.requests, self.keys, self.facts = requests, keys, requests.facts
         self.lines = self.facts.parts[0].lines
         self.new = new
-        self._registers = Cache(functools.partial(_register, self.facts), limit=1 << 62)
-        self._registers.update(new)
+        self._physical_names = Cache(self.facts.register)
 
     def registers(self, registers: Sequence[int], functions: Sequence[int]) -> list[str]:
-        return list(map(self._registers.__getitem__, zip(functions, registers, strict=True)))
+        names, new = self.lines.names(), self.new
+        spelt = []
+        for use in zip(functions, registers, strict=True):
+            function, register = use
+            if register >> FUNCTION_SHIFT == function + 1:
+                code = register & CODE_MASK
+                spelt.append(f"%{code}" if code < NAMED else names[code - NAMED])
+            else:
+                spelt.append(new.get(use) or self._physical(register))
+        return spelt
+
+    def _physical(self, register: int) -> str:
+        if register < 0:
+            raise Malformed("no action in this round makes the new value that this one uses")
+        if register >> FUNCTION_SHIFT:
+            raise Malformed(f"the register {self.facts.register(register)} belongs to another function")
+        return self._physical_names[register]
 
     def blocks(self, blocks: Sequence[int], functions: Sequence[int]) -> list[str]:
         self.requests.require_within("Block", blocks, functions)
@@ -72,15 +95,3 @@ class Names:
         self.requests.require_within("Operand", numbers, functions)
         find_rows(self.facts.index, self.facts.parts[0], numbers, rows)
         return rows
-
-
-def _register(facts: Facts, use: tuple[int, int]) -> str:
-    function, register = use
-    owner = register >> FUNCTION_SHIFT
-    if owner == function + 1:
-        return facts.parts[0].lines.name(register & CODE_MASK)
-    if register < 0:
-        raise Malformed("no action in this round makes the new value that this one uses")
-    if owner:
-        raise Malformed(f"the register {facts.register(register)} belongs to another function")
-    return facts.register(register)

@@ -1,6 +1,7 @@
 """Has rules/edit/naming.dl name the new registers and blocks of a round."""
 
 from collections import Counter
+from operator import itemgetter
 from typing import Any
 
 from ..errors import Malformed
@@ -22,23 +23,31 @@ def name_new_things(decision: Decision, writer: Writer) -> Names:
         return Names(requests, keys, {})
 
     stems = Cache[tuple[str, Any], str](lambda made: writer.stem(*made))
+    ordered = sorted(uses, key=lambda use: keys.naming_order(use[1]))
     rows = []
-    for rank, (function, key) in enumerate(sorted(uses, key=lambda use: keys.naming_order(use[1]))):
-        signature, hint, *_ = *keys.rows[key], None
+    for rank, (function, key) in enumerate(ordered):
+        row = keys.rows[key]
         try:
-            rows.append((function, stems[signature.made, hint], key, rank))
+            rows.append((function, stems[row[0].made, _hint(row)], key, rank))
         except Malformed as error:
             requests.refuse(uses[function, key], error.message)
-    series = Counter([row[:2] for row in rows])
+    series = Counter(map(itemgetter(0, 1), rows))
     free = [(number, stem, writer.first_free(facts.functions[number], stem)) for number, stem in series]
     decision.suppliers |= {"new_thing": lambda: as_columns(rows), "first_free": lambda: as_columns(free)}
 
     names = {(function, key): name for function, key, name in decision.rows("new_name")}
-    writer.announce([names[row[0], row[2]] for row in rows], [facts.functions[row[0]] for row in rows])
+    in_order = list(map(names.__getitem__, ordered))
+    functions = [facts.functions[number] for number, _ in ordered]
+    writer.announce(in_order, functions)
     for (number, stem), count in series.items():
         writer.take(facts.functions[number], stem, count)
-    for (number, key), name in names.items():
-        signature, *values = keys.rows[key]
-        if signature.made == "Reg":
-            writer.note_register(facts.functions[number], name, values[0] if values else None)
+    if writer.lines.form == "mir":
+        for function, name, (_, key) in zip(functions, in_order, ordered, strict=True):
+            if keys.rows[key][0].made == "Reg":
+                writer.note_register(function, name, _hint(keys.rows[key]))
     return Names(requests, keys, names)
+
+
+def _hint(row: tuple[Any, ...]) -> Any:
+    """The first of the values that a new thing is named with, if there is any."""
+    return row[1] if len(row) > 1 else None

@@ -5,12 +5,13 @@ from __future__ import annotations
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from ...engine import gather
 from ..index import virtual
 from ..relations import Columns
-from ..tokens import HeadTrait
+from ..tokens import Cache, HeadTrait
 from .drafting import Draft
 from .evaluation import EditEvaluation, as_columns
 from .line_edits import Zone
@@ -104,25 +105,34 @@ class Phis:
     def write(self, evaluation: EditEvaluation, gone: set[int]) -> None:
         if not self._drafted and "create_phi" not in self._requests.of_action:
             return
-        index, name_of = self._facts.index, self._lines.block_name
-        parallel = {(source, target): count for source, target, count in evaluation.rows("parallel_edges")}
-        final: dict[tuple[int, str], list[tuple[str, int]]] = defaultdict(list)
-        for block, phi, _, source, value in sorted(evaluation.rows("final_input")):
-            final[block, phi] += [(value, index.block_code[source])] * parallel.get((source, block), 1)
-
-        def inputs_of(block: int, phi: str) -> PhiInputs:
-            return [(value, name_of(code)) for value, code in final[block, phi]]
-
+        index, final = self._facts.index, self._final_inputs(evaluation)
         setter = next((batch.requests.start for batch in self._requests.of_action.get("set_phi_input", ())), 0)
-        for phi in self._drafted:
-            if phi.block not in gone and final[phi.block, phi.name] != phi.inputs:
-                text = self._writer.with_inputs(index.line(phi.instruction), inputs_of(phi.block, phi.name))
+        for phi in (phi for phi in self._drafted if phi.block not in gone):
+            inputs = final[phi.block, phi.name]
+            if inputs != [(value, self._lines.block_name(code)) for value, code in phi.inputs]:
+                text = self._writer.with_inputs(index.line(phi.instruction), inputs)
                 self._rewriting.replace(index.position[phi.instruction], text, setter)
 
         made = [phi for phi in self._created() + self._merging(evaluation) if phi.block not in gone]
-        for phi, position in zip(made, self._starts([phi.block for phi in made]), strict=True):
-            text = self._writer.new_phi(phi.result, phi.type, inputs_of(phi.block, phi.name))
-            self._rewriting.insert_after(position, text, Zone.PHI, phi.request)
+        texts = [self._writer.new_phi(result, type, final[block, name]) for block, name, result, type, _ in made]
+        positions = self._starts([phi.block for phi in made])
+        self._rewriting.insert_all_after(positions, texts, Zone.PHI, [phi.request for phi in made])
+
+    def _final_inputs(self, evaluation: EditEvaluation) -> dict[tuple[int, str], PhiInputs]:
+        """For each PHI, by its block and its name. An input is repeated for each of several parallel edges."""
+        codes = self._facts.index.block_code
+        names = Cache[int, str](lambda block: self._lines.block_name(codes[block]), limit=len(codes))
+        parallel = {(source, target): count for source, target, count in evaluation.rows("parallel_edges")}
+        rows = evaluation.rows("final_input")
+        for column in (3, 2):  # Stable sorts by single numbers are much quicker than one sort of the tuples.
+            rows.sort(key=itemgetter(column))
+        final: dict[tuple[int, str], PhiInputs] = defaultdict(list)
+        for block, phi, _, source, value in rows:
+            if parallel and (source, block) in parallel:
+                final[block, phi] += [(value, names[source])] * parallel[source, block]
+            else:
+                final[block, phi].append((value, names[source]))
+        return final
 
     def _starts(self, blocks: list[int]) -> Sequence[int]:
         """New PHIs go ahead of the others."""
@@ -136,7 +146,9 @@ class Phis:
             return []
         requests, blocks, registers, types = columns
         _, names = self._spelt("create_phi", 2, self._templates.registers)
-        _, results = self._spelt("create_phi", 2, self._templates.registers, True)
+        results = names
+        if self._lines.form == "mir":
+            _, results = self._spelt("create_phi", 2, self._templates.registers, True)
         made = dict(
             zip(registers, map(_Made, self._draft.blocks(blocks), names, results, types, requests), strict=True)
         )

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 
+from ...engine import gather
 from ..facts import Facts
+from ..index import parents
 from ..lines import Unreadable
 from ..module import Function
-from .line_edits import LineEdits, Side
+from .line_edits import LineEdits, Side, Zone
 from .writer import Writer
 
 
-class _Line(NamedTuple):
-    position: int
-    text: str
-    function: Function
-    zone: int
-    request: int
+class _Pending:
+    """The columns of some lines that are still to be scanned."""
+
+    def __init__(self) -> None:
+        self.positions = array("q")
+        self.texts: list[str] = []
+        self.zones: list[int] = []
+        self.requests: list[int] = []
 
 
 class Rewriting:
@@ -24,37 +30,45 @@ class Rewriting:
 
     def __init__(self, facts: Facts, writer: Writer, edits: LineEdits) -> None:
         self._facts, self._writer, self.edits = facts, writer, edits
-        self._replaced: list[_Line] = []
-        self._inserted: list[_Line] = []
+        self._replaced, self._inserted = _Pending(), _Pending()
         self._scanning = self._replaced
-
-    def _function(self, position: int) -> Function:
-        return self._facts.functions[self._facts.function_at(position)]
 
     def replace(self, position: int, text: str, request: int = 0) -> None:
         """The text has its indentation and its newline."""
-        self._replaced.append(_Line(position, text, self._function(position), 0, request))
+        self._replaced.positions.append(position)
+        self._replaced.texts.append(text)
+        self._replaced.requests.append(request)
 
-    def insert_after(self, position: int, code: str, zone: int, request: int = 0) -> None:
+    def insert_after(self, position: int, code: str, zone: int) -> None:
         """The code gets the indentation of an instruction. Lines in one zone keep the order that they are given in."""
-        function = self._function(position)
-        indentation, _ = self._writer.surroundings(function, None)
-        self._inserted.append(_Line(position, f"{indentation}{code}\n", function, zone, request))
+        self.insert_all_after([position], [code], zone, [0])
+
+    def insert_all_after(
+        self, positions: Iterable[int], codes: Sequence[str], zone: int, requests: Iterable[int]
+    ) -> None:
+        self._inserted.positions.extend(positions)
+        self._inserted.texts += codes
+        self._inserted.zones += repeat(zone, len(codes))
+        self._inserted.requests += requests
 
     def flush(self) -> None:
         """Raises `Unreadable`."""
-        line_at, origin = self._facts.index.line_at, self._writer.lines.origin
-        if self._replaced:
-            positions, texts, functions, _, _ = zip(*self._replaced, strict=True)
-            added = self._writer.rewrite([line_at[position] for position in positions], texts, functions)
-            for position, run in zip(positions, zip(*added, strict=True), strict=True):
-                self.edits.put(position, Side.INSTEAD, run)
-        self._scanning = self._inserted
-        if self._inserted:
-            positions, texts, functions, zones, _ = zip(*self._inserted, strict=True)
-            added = self._writer.add(texts, functions, [origin[line_at[position]] for position in positions])
-            for rank, (position, zone, first, end) in enumerate(zip(positions, zones, *added, strict=True)):
-                self.edits.put(position, Side.AFTER, (first, end), zone, rank)
+        line_at, replaced, inserted = self._facts.index.line_at, self._replaced, self._inserted
+        if replaced.texts:
+            added = self._writer.rewrite(gather(line_at, replaced.positions), replaced.texts, self._functions(replaced))
+            self.edits.put_all(replaced.positions, Side.INSTEAD, added, repeat(Zone.CODE))
+        self._scanning = inserted
+        if inserted.texts:
+            functions = self._functions(inserted)
+            indentations = {function: self._writer.surroundings(function, None)[0] for function in set(functions)}
+            texts = [f"{indentations[each]}{code}\n" for each, code in zip(functions, inserted.texts, strict=True)]
+            origins = gather(self._writer.lines.origin, gather(line_at, inserted.positions))
+            added = self._writer.add(texts, functions, origins.tolist())
+            self.edits.put_all(inserted.positions, Side.AFTER, added, inserted.zones)
+
+    def _functions(self, pending: _Pending) -> list[Function]:
+        numbers = parents(self._facts.index.first_position, pending.positions)
+        return list(map(self._facts.functions.__getitem__, numbers))
 
     def blamed(self, error: Unreadable) -> int:
-        return self._scanning[error.position].request
+        return self._scanning.requests[error.position]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 from ..errors import Malformed
 from .names import Group, Names, grouped
@@ -37,8 +38,9 @@ class Templates(ABC):
             return list(fill(groups[0]))
         texts = [""] * len(codes)
         for group in groups:
-            for row, text in zip(group.rows, fill(group), strict=True):
-                texts[row] = text
+            filled = iter(fill(group))
+            for run in group.runs:
+                texts[run] = islice(filled, run.stop - run.start)
         return texts
 
     def _plain(self, kind: str, values: Sequence[object]) -> list[str]:

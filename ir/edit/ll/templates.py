@@ -41,9 +41,9 @@ class IRTemplates(Templates):
         holes = zip(kinds, group.holes, strict=True)
         columns = [self._hole(kind, values, group.functions) for kind, values in holes]
         if not any(kind == "symbol" and "" in column for kind, column in zip(kinds, columns, strict=True)):
-            return formatted(_format(group.signature.template), columns, len(group.rows))
+            return formatted(_format(group.signature.template), columns, len(group))
         marked = [[text or _NOTHING for text in column] for column in columns]
-        texts = formatted(_format(group.signature.template), marked, len(group.rows))
+        texts = formatted(_format(group.signature.template), marked, len(group))
         return [_EMPTY_HOLE.sub("", text) for text in texts]
 
     def _hole(self, kind: str, values: Sequence[int], functions: Sequence[int]) -> list[str]:

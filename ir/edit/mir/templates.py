@@ -56,7 +56,7 @@ class MachineTemplates(Templates):
 
     def _code(self, group: Group) -> Iterable[str]:
         columns = [self._instruction(group, quoted) for quoted in quotes.parse_quoted(group.signature.template)]
-        return map("\n".join, zip(*columns, strict=True)) if columns else [""] * len(group.rows)
+        return map("\n".join, zip(*columns, strict=True)) if columns else [""] * len(group)
 
     def _instruction(self, group: Group, quoted: QuotedInstruction) -> list[str]:
         results = [self._operand(group, operand, is_result=True) for operand in quoted.results]
@@ -76,7 +76,7 @@ class MachineTemplates(Templates):
         if quoted.memory:
             format += " :: {}"
             columns.append(self._filled(group, quoted.memory))
-        return formatted(format, columns, len(group.rows))
+        return formatted(format, columns, len(group))
 
     def _ending(self, result_count: int, argument_count: int, given: tuple[str, ...]) -> str:
         """What follows the listed operands, given the opcode, the remaining operands, and the written implicit ones."""
@@ -99,7 +99,7 @@ class MachineTemplates(Templates):
         """Some text with holes in it, such as an opcode."""
         names = [name for name, _ in HOLE.findall(text)]
         format = "{}".join(map(escaped, HOLE.split(text)[::3]))
-        return formatted(format, [self._hole(group, name, (), False) for name in names], len(group.rows))
+        return formatted(format, [self._hole(group, name, (), False) for name in names], len(group))
 
     def _hole(self, group: Group, name: str, flags: tuple[str, ...], is_result: bool) -> list[str]:
         position = hole_names(group.signature.template).index(name)
