@@ -10,7 +10,7 @@ from .tokens import Cache
 ANNOTATIONS = {"ll": "dbg", "mir": "debug-location"}
 """The name under which an instruction has its location, in each form of IR."""
 
-_FIELDS = r'\((?:[^"()]++|"[^"]*+"|\((?:[^"()]++|"[^"]*+")*+\))*+\)'
+_FIELDS = r'\((?>[^"()]++|"[^"]*+"|\((?>[^"()]++|"[^"]*+")*+\))*+\)'
 _NODE = re.compile(
     rf"(![0-9]+)\s*=\s*(?:distinct\s+)?!DI(?:Location|Subprogram|LexicalBlock|LexicalBlockFile|File)({_FIELDS})"
 )

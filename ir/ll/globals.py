@@ -17,7 +17,7 @@ KINDS = ("function", "variable", "alias", "ifunc")
 _KIND_OF_KEYWORD = {"global": "variable", "constant": "variable", "alias": "alias", "ifunc": "ifunc"}
 _WITH_STRING = ("section", "partition", "code_model")
 _IDENTITY = re.compile(f"@{NAME}")
-_FUNCTION_NAME = re.compile(rf'(?:{SPACE}(?:"[^"]*+"|[^@]))*+{SPACE}(@{NAME})', re.DOTALL)
+_FUNCTION_NAME = re.compile(rf'(?>{SPACE}(?:"[^"]*+"|[^@]))*+{SPACE}(@{NAME})', re.DOTALL)
 
 
 class Global(NamedTuple):

@@ -14,9 +14,9 @@ _STRING_OR_COMMENT = r'"[^"]*+"|;[^\n]*+|/\*.*?\*/'
 _KEYWORD = r"declare|define|attributes|source_filename|module|uselistorder(?:_bb)?|target(?=\s+(?:triple|datalayout))"
 _START = rf"[@%$!]{NAME}(?={SPACE}=)|(?:{_KEYWORD})(?![-\w$.])"
 _TOKEN = rf"[@%$!#]?{NAME}|."
-_STATEMENT = re.compile(rf"{SPACE}(?P<all>(?P<first>{_START})(?:{SPACE}(?!{_START})(?:{_TOKEN}))*+)", re.DOTALL)
+_STATEMENT = re.compile(rf"{SPACE}(?P<all>(?P<first>{_START})(?>{SPACE}(?!{_START})(?:{_TOKEN}))*+)", re.DOTALL)
 
-_PLAIN_METADATA = re.compile(r'(?:\s*+!\d++ = (?:distinct )?!(?:[^"\n;/@=]++|"[^"\n]*+")++(?<=[)}])\r?\n)*+')
+_PLAIN_METADATA = re.compile(r'(?>\s*+!\d++ = (?:distinct )?!(?>[^"\n;/@=]++|"[^"\n]*+")++(?<=[)}])\r?\n)*+')
 """A run of nodes that have a line each and name no global. They are most of a file with debug information."""
 
 _MENTION = re.compile(rf"(?P<name>@{NAME})|{_STRING_OR_COMMENT}", re.DOTALL)
