@@ -9,7 +9,7 @@ import bisect
 from array import array
 
 from ..engine import kernel
-from .characters import find
+from .characters import IS_BLANK, find, skip
 from .hashing import Map
 from .lines import Kind, Lines
 from .tokens import TokenTrait
@@ -264,6 +264,19 @@ def find_labels_with_brackets(index: Index, part: Part, blocks: array[int]) -> N
         line = index.line_at[index.block_start[block]]
         if find(lines.text, lines.start[line], lines.start[line + 1], ord("(")) < lines.start[line + 1]:
             blocks.append(block)
+
+
+@kernel
+def find_annotated(index: Index, part: Part, instructions: array[int]) -> None:
+    """The instructions that have more behind their operands than MIR's memory operands, which start with `::`."""
+    lines = part.lines
+    first = index.first_instruction[index.first_block[part.first]]
+    for instruction in range(first, index.first_instruction[index.first_block[part.end]]):
+        line = index.line(instruction)
+        if lines.may_be_annotated(line):
+            rest = skip(lines.text, lines.start[line] + lines.operands_end[line], IS_BLANK)
+            if lines.text[rest] != ord(":"):
+                instructions.append(instruction)
 
 
 @kernel

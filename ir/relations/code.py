@@ -216,12 +216,12 @@ def instr_flag(inputs: Inputs) -> Columns:
 
 @by_rows
 def annotation(inputs: Inputs) -> Rows:
-    for number, each in enumerate(inputs.functions):
-        lines = each.lines
-        for instruction in inputs.within(number, "Instr"):
-            line = inputs.index.line(instruction)
-            if lines.may_be_annotated(line):
-                yield from ((instruction, name, value) for name, value in lines.annotations(line).items())
+    for part in inputs.parts:
+        instructions = array("q")
+        kernels.find_annotated(inputs.index, part, instructions)
+        for instruction in instructions:
+            annotations = part.lines.annotations(inputs.index.line(instruction))
+            yield from ((instruction, name, value) for name, value in annotations.items())
 
 
 @by_columns

@@ -5,17 +5,16 @@ This is no part of the format. It is used only by the very mirlog that wrote it,
 
 import functools
 import json
-import zlib
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
+from isal import isal_zlib
+
 from ..engine import Coded, Error, gather
 from ..ir import OF_TARGET, PLACES, RELATIONS, Columns, Inputs, Module, counting
 from ..language import library_entries
-
-_TOKEN_BITS = 32
 
 
 @functools.cache
@@ -29,8 +28,8 @@ class Extract:
     Those whose names start with `#` say what the numbers in the others stand for.
     """
 
-    def __init__(self, module: Module, file_id: int) -> None:
-        self.facts, self._file_id = Inputs(module.functions), file_id
+    def __init__(self, module: Module) -> None:
+        self.facts = Inputs(module.functions)
         self.facts.modules = [module]
 
     @property
@@ -41,9 +40,7 @@ class Extract:
     def columns(self, relation: str) -> Columns:
         if relation in self._OWN:
             return self._OWN[relation](self)
-        pairs = zip(column_types()[relation], self.facts(relation), strict=False)
-        unique = (self._file_id << _TOKEN_BITS).__add__  # Another file may have been read by another process.
-        return [array("q", map(unique, values)) if kind == "Token" else values for kind, values in pairs]
+        return self.facts(relation)
 
     def packed(self) -> Iterator[tuple[str, bytes]]:
         """A relation that cannot be had for this file is left out. Whoever needs it will meet the same error."""
@@ -100,7 +97,7 @@ def pack(columns: Columns) -> bytes:
         counts_up = len(words) > 1 and words[-1] == len(words) - 1 and words == counting(0, len(words), "q")
         heads.append((len(words), counts_up, texts))
         parts.append(b"" if counts_up else words.tobytes())
-    return zlib.compress(b"".join([json.dumps(heads).encode(), b"\n", *parts]), 1)
+    return isal_zlib.compress(b"".join([json.dumps(heads).encode(), b"\n", *parts]), 1)
 
 
 def _as_words(values: Sequence[Any]) -> "tuple[list[str], array[int]]":
@@ -117,6 +114,6 @@ def unpack(data: bytes) -> Columns:
     head, _, rest = data.partition(b"\n")
     words, start, columns = array("q", rest), 0, []
     for count, counts_up, texts in json.loads(head):
-        values: Sequence[Any] = range(count) if counts_up else words[start : (start := start + count)]
+        values = counting(0, count, "q") if counts_up else words[start : (start := start + count)]
         columns.append(list(map(texts.__getitem__, values)) if texts else values)
     return columns

@@ -17,8 +17,10 @@ APPLICATION_ID = int.from_bytes(b"mirl")
 VERSION = 1
 
 _LOG_SUFFIXES = ("-wal", "-shm", "-journal")
-_PATIENCE = 60
-"""Seconds to wait for another process's lock."""
+_PAGE_BYTES = 8192
+_PAGES_IN_LOG = 16_000
+"""Each file changes much the same pages of the indexes, so a long log saves copying those again and again."""
+_LOCK_WAIT_SECONDS = 60
 
 
 @functools.cache
@@ -45,13 +47,15 @@ def _reported(path: Path) -> Iterator[None]:
             raise KeyboardInterrupt from None
         causes = {
             sqlite3.SQLITE_NOTADB: "this is not a mirlog database",
-            sqlite3.SQLITE_BUSY: f"another process has held this database for over {_PATIENCE} seconds",
+            sqlite3.SQLITE_BUSY: f"another process has held this database for over {_LOCK_WAIT_SECONDS} seconds",
         }
         raise Error.at(Span(str(path)), causes.get(code, str(error))) from None
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", _PATIENCE, isolation_level=None, uri=True)
+    connection = sqlite3.connect(
+        f"{path.resolve().as_uri()}?mode={mode}", _LOCK_WAIT_SECONDS, isolation_level=None, uri=True
+    )
     connection.set_progress_handler(lambda: None, 1 << 20)  # This lets Python see Ctrl-C.
     return connection
 
@@ -91,6 +95,7 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
     """For use with `transaction`. At rest there is no log, so that the file can be copied and read from anywhere."""
     with connected(path) as connection:
         connection.execute("PRAGMA cache_size = -100000")
+        connection.execute(f"PRAGMA wal_autocheckpoint = {_PAGES_IN_LOG}")
         try:
             yield connection
         finally:
@@ -102,7 +107,7 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     """With a write-ahead log, so that readers and the writer do not wait for each other."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while True:
         try:
             connection.execute("PRAGMA journal_mode = WAL")
@@ -150,6 +155,7 @@ def _write_empty(path: Path, sources: Iterable[str]) -> None:
     for suffix in _LOG_SUFFIXES:  # SQLite would apply what a deleted database has left to the new one.
         Path(f"{path.resolve()}{suffix}").unlink(missing_ok=True)
     with closing(sqlite3.connect(":memory:")) as empty, replacing(path, sources, tag="new", durable=True) as stream:
+        empty.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         empty.executescript(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};")
         empty.executescript(Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"))
         stream.write(empty.serialize())

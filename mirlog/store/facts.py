@@ -1,5 +1,7 @@
 """Runs rules on stored files. They are numbered just as if they had all been read, so the answers are the same."""
 
+from __future__ import annotations
+
 import bisect
 import functools
 import itertools
@@ -10,7 +12,7 @@ from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..api import PLACES, Names, mentioned, supplier
-from ..engine import Facts, Functor, Limits, Program, Relations, Span
+from ..engine import Facts, Functor, Limits, Program, Relations, Span, kernel
 from ..ir import (
     FUNCTION_SHIFT,
     NAMED,
@@ -31,6 +33,9 @@ from .cache import Extract, column_types, unpack
 from .records import StoredFile
 from .selection import Need, is_table, needs
 
+_TOKEN_BITS = 32
+"""Each file numbers its own tokens, so its position goes in the bits above these."""
+
 
 class _Part:
     """One file's relations: from the cache if this mirlog has written them there, and else from the source."""
@@ -42,7 +47,7 @@ class _Part:
 
     @functools.cached_property
     def _extract(self) -> Extract:
-        return Extract(records.module(self._connection, self.file), self.file.id)
+        return Extract(records.module(self._connection, self.file))
 
     def columns(self, relation: str) -> Columns:
         select = "SELECT data FROM cache WHERE file_id = ? AND relation = ?"
@@ -115,12 +120,16 @@ class StoredFacts(Names):
             shift = self._firsts["Function"][number] << FUNCTION_SHIFT
             return [value + shift if value >> FUNCTION_SHIFT else value for value in values]
         offset = self._firsts[kind][number] if kind in PLACES else 0
+        if kind == "Token":
+            offset = number << _TOKEN_BITS
         if kind == "Unit":
             architectures = list(dict.fromkeys(function.target.name for function in self._targets))
             offset = architectures.index(self._parts[number].names("targets")[0][0]) << UNIT_SHIFT
         if not offset:
             return values
-        return range(offset, offset + len(values)) if isinstance(values, range) else map(offset.__add__, values)
+        shifted = array("q", values)
+        _add_to_each(shifted, offset)
+        return shifted
 
     # Names
 
@@ -185,3 +194,9 @@ class StoredFacts(Names):
             first + self._firsts[kind][number] for first in self._parts[number].names(above)[0][own : own + 2]
         )
         return range(start, end)
+
+
+@kernel
+def _add_to_each(values: array[int], offset: int) -> None:
+    for row in range(len(values)):
+        values[row] += offset

@@ -6,7 +6,6 @@ table, each operand of a function becomes one number in a JSON list, and SQL joi
 
 from __future__ import annotations
 
-import json
 import sqlite3
 from array import array
 from collections.abc import Iterator
@@ -36,7 +35,7 @@ def insert_operands(connection: sqlite3.Connection, file: StoredFile, facts: Inp
     connection.execute("DELETE FROM temp.distinct_operands")
     connection.executemany("INSERT INTO temp.distinct_operands VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", distinct)
     for function in range(file.functions):
-        instructions, numbers = facts.within(function, "Instr"), array("q")
+        instructions, numbers = facts.within(function, "Instr"), array("B")
         width = _pack(facts.firsts("Operand"), instructions.start, instructions.stop, kinds, len(distinct), numbers)
         parameters = {
             "first_operand": file.first_operand + facts.within(function, "Operand").start,
@@ -44,22 +43,36 @@ def insert_operands(connection: sqlite3.Connection, file: StoredFile, facts: Inp
             "function": file.first_function + function,
             "kinds": len(distinct),
             "width": width,
-            "numbers": json.dumps(numbers.tolist()),
+            "numbers": f"[{str(numbers, 'ascii').removesuffix(',')}]",
         }
         connection.execute(_INSERT, parameters)
 
 
 @kernel
 def _pack(firsts: array[int], first: int, end: int, kinds: array[int], kind_count: int, numbers: array[int]) -> int:
-    """Each number has three digits: the instruction, the position, and the kind. Gives the base of the position."""
+    """Writes a number for each operand, made of its instruction, its position and its kind, in mixed radix.
+
+    Gives the radix of the position.
+    """
     width = 1
     for instruction in range(first, end):
         width = max(width, firsts[instruction + 1] - firsts[instruction])
     for instruction in range(first, end):
         for operand in range(firsts[instruction], firsts[instruction + 1]):
             place = (instruction - first) * width + operand - firsts[instruction]
-            numbers.append(place * kind_count + kinds[operand])
+            _write_number(numbers, place * kind_count + kinds[operand])
     return width
+
+
+def _write_number(text: array[int], number: int) -> None:
+    """In decimal, with a comma behind it."""
+    power = 1
+    while power <= number // 10:
+        power *= 10
+    while power:
+        text.append(ord("0") + number // power % 10)
+        power //= 10
+    text.append(ord(","))
 
 
 def _distinct(file: StoredFile, facts: Inputs) -> tuple[list[tuple[Any, ...]], array[int]]:

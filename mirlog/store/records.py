@@ -3,9 +3,10 @@
 import os
 import re
 import sqlite3
-import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
+
+from isal import isal_zlib
 
 from ..api import decode_module, load_file, uncompressed
 from ..engine import Error, Span
@@ -13,6 +14,11 @@ from ..ir import Module
 from .connection import this_mirlog
 
 _SUPERSEDED = "superseded"
+
+
+class Content(NamedTuple):
+    data: bytes
+    sha256: str
 
 
 class StoredFile(NamedTuple):
@@ -86,8 +92,8 @@ def stored_files(connection: sqlite3.Connection, where: str = "1", *values: obje
 
 def unpacked(data: bytes, file: StoredFile) -> bytes:
     try:
-        return zlib.decompress(data)
-    except (zlib.error, TypeError):
+        return isal_zlib.decompress(data)
+    except (isal_zlib.error, TypeError):
         raise Error.at(Span(file.path), "the database's copy of this file is damaged; remove it, and add it") from None
 
 

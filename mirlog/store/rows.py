@@ -2,17 +2,15 @@
 
 import bisect
 import functools
-import hashlib
 import itertools
 import operator
 import os
 import sqlite3
-import zlib
 from array import array
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import sqlite_utils
+from isal import isal_zlib
 
 from ..api import decode_module
 from ..engine import ANSWER, Error, Program, gather
@@ -21,7 +19,7 @@ from ..language import request
 from .cache import Extract
 from .connection import storable, this_mirlog
 from .operands import insert_operands
-from .records import StoredFile
+from .records import Content, StoredFile
 
 TABLES = ("functions", "blocks", "instructions", "operands")
 
@@ -32,24 +30,32 @@ _flatten = itertools.chain.from_iterable
 
 
 def write_file(
-    connection: sqlite3.Connection, id: int | None, path: str, location: str, data: bytes, options: Mapping[str, str]
+    connection: sqlite3.Connection,
+    id: int | None,
+    path: str,
+    location: str,
+    content: Content,
+    options: Mapping[str, str],
 ) -> StoredFile:
     """Without an `id`, the file gets a new one."""
+    data, sha256 = content
     module = decode_module(data, path, **options)
     new, *firsts = (
         connection.execute(f"SELECT ifnull(max(id), 0) + 1 FROM {t}").fetchone()[0] for t in ("files", *TABLES)
     )
-    extract = Extract(module, id or new)
+    extract = Extract(module)
     language = next((function.form for function in module.functions), "mir" if ".mir" in path else "ll")
-    identity = id or new, path, location, hashlib.sha256(data).hexdigest(), language
+    identity = id or new, path, location, sha256, language
     target = options["mcpu"], options["mattr"], options["mtriple"]
     file = StoredFile._make([*identity, *target, *extract.sizes, *firsts, this_mirlog()])
-    database = sqlite_utils.Database(connection, recursive_triggers=False, execute_plugins=False)
-    database.table("files").insert(file._replace(path=storable(path))._asdict())
-    source = {"file_id": file.id, "name": os.fsencode(path), "size": len(data), "data": zlib.compress(data, 1)}
-    database.table("sources").insert(source)
-    packed = ({"relation": relation, "file_id": file.id, "data": blob} for relation, blob in extract.packed())
-    database.table("cache").insert_all(packed)
+    marks = ", ".join("?" * len(file))
+    connection.execute(
+        f"INSERT INTO files ({', '.join(file._fields)}) VALUES ({marks})", file._replace(path=storable(path))
+    )
+    source = file.id, os.fsencode(path), len(data), isal_zlib.compress(data, 1)
+    connection.execute("INSERT INTO sources (file_id, name, size, data) VALUES (?, ?, ?, ?)", source)
+    packed = ((relation, file.id, blob) for relation, blob in extract.packed())
+    connection.executemany("INSERT INTO cache (relation, file_id, data) VALUES (?, ?, ?)", packed)
     _insert_rows(connection, file, extract)
     return file
 
@@ -64,7 +70,6 @@ def delete_file(connection: sqlite3.Connection, file: StoredFile) -> None:
 
 
 def _insert_rows(connection: sqlite3.Connection, file: StoredFile, extract: Extract) -> None:
-    """Millions of rows go through here, so they bypass sqlite-utils, which makes a dictionary of each."""
     if not file.functions:
         return
     rows = _Rows(file, extract)

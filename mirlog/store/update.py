@@ -16,7 +16,7 @@ from . import records
 from .connection import restrict, storable, this_mirlog, transaction
 from .definitions import Definition, stored_relations
 from .freshness import drift
-from .records import StoredFile, stored_files
+from .records import Content, StoredFile, stored_files
 
 if TYPE_CHECKING:
     from ..engine import Limits
@@ -79,7 +79,7 @@ class Update:
                         self._connection.execute("UPDATE files SET location = ? WHERE id = ?", (location, old.id))
                 self.changes.unchanged.append(old.path)
                 return
-            path = self._store(path, location, data, options)
+            path = self._store(path, location, Content(data, digest), options)
             (self.changes.updated if old else self.changes.added).append(path)
 
     def _recognize(self, path: str, location: str, digest: str) -> StoredFile | None:
@@ -88,16 +88,16 @@ class Update:
         found = stored_files(self._connection, "location = ?", location)
         return next(iter(found + [file for file in moved if file.is_missing]), None)
 
-    def _store(self, path: str, location: str, data: bytes, options: Mapping[str, str]) -> str:
+    def _store(self, path: str, location: str, content: Content, options: Mapping[str, str]) -> str:
         from .rows import write_file
 
         with transaction(self._connection):
-            if old := self._recognize(path, location, hashlib.sha256(data).hexdigest()):
+            if old := self._recognize(path, location, content.sha256):
                 self._delete(old)
                 path = old.path
             elif stored_files(self._connection, "path = ?", storable(path)):
                 path = records.absolute(path)  # It is another file than the one that had this name in another folder.
-            file = write_file(self._connection, old and old.id, path, location, data, options)
+            file = write_file(self._connection, old and old.id, path, location, content, options)
             for derived in self._kept_by_file():
                 derived.fill([file])
         return path
@@ -127,7 +127,8 @@ class Update:
         """Read again, from their stored content, the files whose rows another mirlog has made."""
         for file in stored_files(self._connection, "made_by != ?", this_mirlog()):
             with self._attempt(file.path):
-                self._store(file.path, file.location, records.content(self._connection, file), file.options)
+                content = Content(records.content(self._connection, file), file.sha256)
+                self._store(file.path, file.location, content, file.options)
                 self.changes.updated.append(file.path)
 
     # Derived relations
