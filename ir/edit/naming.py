@@ -42,9 +42,9 @@ def name_new_things(decision: Decision, writer: Writer) -> Names:
     for (number, stem), count in series.items():
         writer.take(facts.functions[number], stem, count)
     if writer.lines.form == "mir":
-        for function, name, (_, key) in zip(functions, in_order, ordered, strict=True):
+        for owner, name, (_, key) in zip(functions, in_order, ordered, strict=True):
             if keys.rows[key][0].made == "Reg":
-                writer.note_register(function, name, _hint(keys.rows[key]))
+                writer.note_register(owner, name, _hint(keys.rows[key]))
     return Names(requests, keys, names)
 
 
