@@ -4,7 +4,17 @@ from pathlib import Path
 
 LIBRARY = Path(__file__).parent
 
-PRIVATE = ("edit", "amdgpu/peephole", "structure/passes")
+PRIVATE = (
+    "amdgpu/checks",
+    "amdgpu/lowering",
+    "amdgpu/passes",
+    "amdgpu/peephole",
+    "checks",
+    "edit",
+    "passes",
+    "reduce",
+    "structure/passes",
+)
 """The folders whose declarations are not part of the library, and so need no unique names.
 
 Users' rules do not see them without an import, and never add to them.

@@ -102,5 +102,5 @@ def test_pydatalog_keeps_namesakes_apart(module):
 
 
 def test_a_query_can_use_a_shipped_pass():
-    done = run("query", SKIPS, "-r", "remove-execz-branches", "-e", "removable(Skip, _, _, _)", "--format", "tsv")
+    done = run("query", SKIPS, "-r", "remove-execz-branches", "-e", "needless(Skip, _, _, _)", "--format", "tsv")
     assert done.stdout == "Skip\n@shade:bb.0:1\n"

@@ -53,7 +53,7 @@ def test_actions_can_be_tried_undone_and_saved(tmp_path):
     ("entries", "expected"),
     [
         (["ends(B) :- block{id: B}, !edge(B, _).", ":why ends(B)"], "ends(@shade:bb.8)  [<session>:1]"),
-        ([":why-not removable(@shade:bb.2:2, _, _, _)"], "fails at !must_retain_execz(@shade:bb.2:2, _)"),
+        ([":why-not needless(@shade:bb.2:2, _, _, _)"], "fails at !must_retain_execz(@shade:bb.2:2, _)"),
         ([":limit 2", "edge(A, B)"], "@shade:bb.0  @shade:bb.2\n(13 rows, of which :limit shows 2)"),
         ([":diff"], "-    S_CBRANCH_EXECZ %bb.2"),
         ([":list latch"], "loop_latch(header: Block, latch: Block)"),
