@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from ..api import decode_module, load_file, uncompressed
 from ..engine import Error, Span
@@ -93,7 +93,7 @@ def stored_files(connection: sqlite3.Connection, where: str = "1", *values: obje
 def unpacked(data: bytes, file: StoredFile) -> bytes:
     try:
         return isal_zlib.decompress(data)
-    except (igzip_lib.IsalError, TypeError):
+    except (isal_zlib.error, TypeError):  # type: ignore[misc]  # Its stubs call this class an instance.
         raise Error.at(Span(file.path), "the database's copy of this file is damaged; remove it, and add it") from None
 
 
