@@ -4,18 +4,15 @@ MIRLOG_RANDOM_EDITS sets how many are tried for each target and stage.
 """
 
 import os
-import random
-import re
-from pathlib import Path
+from itertools import islice
 
 import pytest
 
 import mirlog
 
 import llvm
+from random_edits import RULES, choices
 
-RULES = Path(__file__).parents[1] / "support" / "random_edits.dl"
-KINDS = re.findall(r'pick\w*\("(\w+)"', RULES.read_text())
 COUNT = int(os.environ.get("MIRLOG_RANDOM_EDITS", "10"))
 TRIPLES = ["amdgcn-amd-amdhsa", "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", "riscv64-unknown-linux-gnu"]
 STAGES = ["ll", "finalize-isel", "postrapseudos"]
@@ -57,12 +54,6 @@ def compiled(triple, stage):
     return source if stage == "ll" else llvm.compile_to(source, f"-stop-after={stage}", mcpu=mcpu), mcpu
 
 
-def choices(seed, count):
-    rng = random.Random(seed)
-    for _ in range(count):
-        yield rng.choice(KINDS), rng.randrange(1 << 20), rng.randint(-6, 6), rng.randrange(1 << 12)
-
-
 def complaint(text, stage, mcpu):
     """What LLVM has against some code, if anything."""
     if stage == "ll":
@@ -78,7 +69,7 @@ def complaint(text, stage, mcpu):
 def test_an_edit_is_refused_or_verifies(triple, stage):
     text, mcpu = compiled(triple, stage)
     module, pipeline = mirlog.parse(text, mcpu=mcpu), mirlog.Pipeline(RULES)
-    for choice in choices(triple + stage, COUNT):
+    for choice in islice(choices(triple + stage, "ll" if stage == "ll" else "mir"), COUNT):
         try:
             result = pipeline.run(module, facts={"choice": [choice]})
         except mirlog.Error:
