@@ -94,6 +94,16 @@ class Editor:
             message = f"this rule takes the IR past {limit >> 20:,} MB; if the pass does end, raise --max-memory"
             raise Error.at(busiest.rule.place, message)
 
+    def refreshed(self, functions: dict[int, Function]) -> dict[int, Function]:
+        """Some functions of MIR, by their number, with true flags and live-ins for the next round to read."""
+        from .mir.finishing import refresh
+
+        olds = [self._module.functions[number] for number in functions]
+        with Finishing(self._rules, olds, list(functions.values()), self._first_line, self._losses) as finishing:
+            mended = refresh(finishing, cast("MachineWriter", self._writer))
+        pairs = zip(functions.items(), mended, strict=True)
+        return {number: dataclasses.replace(new, former=old.former) for (number, old), new in pairs}
+
     def finish(
         self, functions: list[Function], culprit: str, warn: Callable[[Diagnostic], None], is_whole: bool = True
     ) -> Module:

@@ -17,12 +17,17 @@ class EditRules(NamedTuple):
     program: Program
     properties: Collection[str] | None
     limits: Limits
+    load: Callable[[str], Program]
+
+    def other(self, name: str) -> EditRules:
+        """A file of rules/edit that is a program of its own, so that it is compiled only if a pass needs it."""
+        return self._replace(program=self.load(name))
 
     def inputs(self, functions: list[Function]) -> Inputs:
         return Inputs(functions, (), self.properties)
 
 
-@functools.lru_cache(4)
+@functools.lru_cache(16)
 def _outputs(program: Program) -> dict[str, str]:
     return {display(each.relation): each.relation for each in program.schema.transfers if each.kind == "output"}
 

@@ -110,8 +110,15 @@ def _parse(text: str, pointers: Mapping[int, int]) -> MemoryOperand:
 
 def _size(type: str, pointers: Mapping[int, int]) -> tuple[int, bool]:
     """The bytes of a type such as `s32` or `<2 x p1>`, and whether the hardware multiplies them."""
-    if not (found := _TYPE.match(type)):
+    lanes, bits = lanes_and_bits(type, pointers)
+    if bits == UNKNOWN_SIZE:
         return UNKNOWN_SIZE, False
-    scalable, count, kind, number = found.groups()
-    bits = pointers.get(int(number), pointers.get(0, 64)) if kind == "p" else int(number)
-    return (int(count or 1) * bits + 7) // 8, bool(scalable)
+    return ((lanes or 1) * bits + 7) // 8, "vscale" in type
+
+
+def lanes_and_bits(type: str, pointers: Mapping[int, int]) -> tuple[int, int]:
+    """A scalar has 0 lanes. The bits are those of one lane."""
+    if not (found := _TYPE.match(type)):
+        return 0, UNKNOWN_SIZE
+    _, count, kind, number = found.groups()
+    return int(count or 0), pointers.get(int(number), pointers.get(0, 64)) if kind == "p" else int(number)

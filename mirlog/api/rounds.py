@@ -44,8 +44,8 @@ Watcher = Callable[[Round], None]
 
 
 @functools.cache
-def _edit_program() -> Program:
-    return Program(edit_request())
+def _edit_program(name: str = "editor") -> Program:
+    return Program(edit_request(name))
 
 
 class PassRun:
@@ -118,14 +118,24 @@ class PassRun:
 
         for position, function in round.changed.items():
             self._functions[active[position]] = function
-        return [active[position] for position in sorted(round.changed)], [each.rule for each in firings]
+        changed, phases = [active[position] for position in sorted(round.changed)], self._program.schema.phases
+        if changed and (phases[phase].repeat or phase + 1 < len(phases)):
+            self._refresh(changed, has_bundles=bool(evaluation.inputs.index.bundle_member))
+        return changed, [each.rule for each in firings]
+
+    def _refresh(self, changed: list[int], has_bundles: bool) -> None:
+        """What is derived is mended at the end of a pass, and before that only for rules that can read it."""
+        reads = self._program.schema.traits["derived"]
+        if self._functions[0].form == "mir" and ("liveness" in reads or ("headers" in reads and has_bundles)):
+            for number, function in self._edit().refreshed({each: self._functions[each] for each in changed}).items():
+                self._functions[number] = function
 
     def _edit(self) -> Editor:
         """A pass that edits nothing never loads the editor."""
         if not self._editor:
             from ..ir import Editor, EditRules
 
-            rules = EditRules(_edit_program(), asked_properties(_edit_program()), self._limits)
+            rules = EditRules(_edit_program(), asked_properties(_edit_program()), self._limits, _edit_program)
             self._editor = Editor(rules, self._module)
             self._functions = list(map(self._editor.adopt, self._functions))
         return self._editor

@@ -68,10 +68,16 @@ class IRDialect(PlainDialect):
 
     def traits(self, draft: Draft) -> dict[str, object]:
         from .debugging import asks_for_debug
+        from .derived import derived_reads
         from .reach import reach
         from .tables import table_needs
 
-        return {"reach": reach(draft), "tables": table_needs(draft), "debug": asks_for_debug(draft)}
+        return {
+            "reach": reach(draft),
+            "tables": table_needs(draft),
+            "debug": asks_for_debug(draft),
+            "derived": derived_reads(draft),
+        }
 
     def pattern(self, match: Match) -> Literal:
         from .quotes import lower_pattern

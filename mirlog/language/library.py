@@ -33,9 +33,9 @@ def request(files: Iterable[StrPath], settings: Settings | None, query: str | No
     return Request(tuple(map(Path, files)), query=query, settings=spelt(settings), dialect=IRDialect())
 
 
-def edit_request() -> Request:
-    """The rules that apply actions."""
-    return Request(imports=(str(LIBRARY / "edit" / "editor.dl"),), dialect=EditDialect())
+def edit_request(name: str = "editor") -> Request:
+    """The rules that apply actions, or another program of their folder."""
+    return Request(imports=(str(LIBRARY / "edit" / f"{name}.dl"),), dialect=EditDialect())
 
 
 def plain_request(

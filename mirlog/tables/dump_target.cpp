@@ -150,6 +150,17 @@ static const std::vector<const char *> AMDGPUOperandTypes = {
     "reg_inline_c_v2bf16", "reg_inline_c_v2fp16", "inline_split_barrier_int32", "kimm32", "kimm16", "kimm64",
     "reg_inline_ac_int32", "reg_inline_ac_fp32", "reg_inline_ac_fp64", "inline_c_av64_pseudo", "input_mods",
     "sdwa_vopc_dst"};
+static const std::vector<const char *> RISCVOperandTypes = {
+    "uimm1", "uimm2", "uimm2_lsb0", "uimm3", "uimm4", "uimm5", "uimm5_nonzero", "uimm5_gt3", "uimm5_plus1",
+    "uimm5_ge6_plus1", "uimm5_lsb0", "uimm5_slist", "uimm6", "uimm6_lsb0", "uimm7", "uimm7_lsb00", "uimm7_lsb000",
+    "uimm8_lsb00", "uimm8", "uimm8_lsb000", "uimm8_ge32", "uimm9_lsb000", "uimm9", "uimm10", "uimm10_lsb00_nonzero",
+    "uimm11", "uimm12", "uimm14_lsb00", "uimm16", "uimm16_nonzero", "uimmlog2xlen", "uimmlog2xlen_nonzero", "uimm32",
+    "uimm48", "uimm64", "three", "four", "imm5_zibi", "simm5", "simm5_nonzero", "simm5_plus1", "simm6", "simm6_nonzero",
+    "simm8_unsigned", "simm10", "simm10_lsb0000_nonzero", "simm10_unsigned", "simm11", "simm12_lsb00000", "simm16",
+    "simm16_nonzero", "simm20_li", "simm26", "clui_imm", "vtypei10", "vtypei11", "rvkrnum", "rvkrnum_0_7",
+    "rvkrnum_1_10", "rvkrnum_2_14", "rlist", "rlist_s0", "stackadj", "frmarg", "rtzarg", "cond_code", "atomic_ordering",
+    "vec_policy", "sew", "sew_mask", "vec_rm", "xsfmm_vtype", "xsfmm_twiden", "uimm20_lui", "uimm20_auipc", "simm12_lo",
+    "bare_simm32", "avl", "vmask"};
 static const std::vector<const char *> X86OperandTypes = {"rounding", "condition"};
 
 static const char *operandName(const Triple &Target, unsigned Opcode, unsigned Index) {
@@ -160,6 +171,8 @@ static const char *operandName(const Triple &Target, unsigned Opcode, unsigned I
 }
 
 static const char *targetOperandType(const Triple &Target, unsigned Number) {
+  if (Target.isRISCV())
+    return RISCVOperandTypes[Number];
   return Target.isAMDGCN() ? AMDGPUOperandTypes[Number] : Target.isX86() ? X86OperandTypes[Number] : "target";
 }
 #else
@@ -175,11 +188,13 @@ static int operandClass(Probe &, const MCOperandInfo &Operand) {
 }
 #endif
 
-static const char *operandType(const Triple &Target, const MCOperandInfo &Operand) {
+static std::string operandType(const Triple &Target, const MCOperandInfo &Operand) {
   static const char *Common[] = {"unknown", "immediate", "register", "memory", "pcrel"};
   if (Operand.OperandType >= MCOI::OPERAND_FIRST_TARGET)
     return targetOperandType(Target, Operand.OperandType - MCOI::OPERAND_FIRST_TARGET);
-  return Operand.isGenericType() ? "generic" : Operand.isGenericImm() ? "immediate" : Common[Operand.OperandType];
+  if (Operand.isGenericType())
+    return "type" + utostr(Operand.getGenericTypeIndex());
+  return Operand.isGenericImm() ? "immediate" : Common[Operand.OperandType];
 }
 
 using Probes = std::vector<std::unique_ptr<Probe>>;

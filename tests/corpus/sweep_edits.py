@@ -124,7 +124,9 @@ def judged(pipeline, module, choice, verifier, refusals):
 def show(path, choice, cause, before, after):
     changes = difflib.unified_diff(before.split("\n"), after.split("\n"), n=0, lineterm="")
     lines = [line[:200] for line in changes if not line.startswith(("---", "+++", "@@"))]
-    print(f"{cause}: {path} {choice}", *(after.split("\n") if cause == "traceback" else lines)[-8:], sep="\n", flush=True)
+    print(
+        f"{cause}: {path} {choice}", *(after.split("\n") if cause == "traceback" else lines)[-8:], sep="\n", flush=True
+    )
 
 
 def main():
@@ -161,7 +163,7 @@ def main():
                 outcomes[outcome] += 1
                 places[triple, form] += 1
                 causes[outcome, cause] += 1
-                if outcome == "WRONG" and causes[outcome, cause] <= 3:
+                if outcome == "WRONG" and causes[outcome, cause] <= 2:
                     show(path, choice, message, before, after)
 
     print(f"{outcomes.total()} edits of {len(used)} files: {dict(places)}")

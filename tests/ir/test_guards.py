@@ -41,6 +41,7 @@ def edit(tmp_path):
         ("live_ins.mir", "bb.1: / liveins: $sgpr4 / $sgpr5 ="),
         ("bundle_header.mir", "BUNDLE implicit-def $vgpr0, implicit-def $vgpr5, implicit $vgpr2_vgpr3"),
         ("bypass.mir", "PHI %2, %bb.2, %0, %bb.0"),
+        ("add_call.ll", "call void @hit(), !dbg !DILocation(line: 0, scope: !14)"),
         ("add_zero.ll", "{ / ret i32 %x / }"),
         ("same_load.ll", "load atomic volatile i32, ptr %p seq_cst, align 4 / %v = load <4 x i32>, ptr %q, align 1"),
     ],
@@ -70,11 +71,30 @@ def test_a_wrong_edit_names_its_rule(edit, rules, name, message):
     [
         ("copies", "inline_asm.ll", ["-stop-after=finalize-isel"], "%0(tied-def 3)"),
         ("split_call", "split_call.ll", ["-stop-after=finalize-isel"], "call-frame-size 16):"),
+        (
+            "increment",
+            "increment.ll",
+            ["-stop-after=finalize-isel"],
+            "1, implicit-def dead $eflags, debug-instr-number 1",
+        ),
+        ("test_to_cmp", "debug_phi.ll", ["-stop-after=machine-cp,1"], "CMP32ri"),
         ("generic", "generic.ll", ["-global-isel", "-mcpu=gfx900", "-stop-after=irtranslator"], ":_(s32) = G_ADD"),
     ],
 )
 def test_on_what_llc_prints(edit, rules, name, options, expected):
     assert expected in edit(given(f"{rules}.dl"), llvm.llc(given(name), *options, "-o", "-").stdout)
+
+
+def test_the_edge_to_a_target_of_asm_goto_cannot_be_split(edit):
+    text = llvm.compile_to(given("asm_goto.ll"), "-stop-after=finalize-isel")
+    with pytest.raises(mirlog.Error, match="marked inlineasm-br-indirect-target"):
+        edit(given("split_edges.dl"), text)
+
+
+def test_a_pass_that_doubles_the_function_stops_at_the_limit_on_memory():
+    pipeline = mirlog.Pipeline(EDITS / "runaway.dl", limits=mirlog.Limits(memory=8 << 20))
+    with pytest.raises(mirlog.Error, match="takes the IR past 8 MB"):
+        pipeline.run(mirlog.parse(function("bb.0:\n  S_WAITCNT 0")))
 
 
 CARRY = function(
@@ -104,6 +124,49 @@ CARRY = function(
 def test_reads_keep_their_definitions(edit, rules, message):
     with pytest.raises(mirlog.Error, match=re.escape(message)):
         edit(rules, CARRY)
+
+
+VECTOR = function(
+    """
+    bb.0:
+      liveins: $sgpr4, $sgpr5, $vgpr0, $vgpr1
+      $vgpr2 = V_ADD_U32_e64 $sgpr4, $vgpr1, 0, implicit $exec
+      $m0 = S_MOV_B32 1
+      $vgpr3 = DS_READ_B32 $vgpr0, 0, 0, implicit $m0, implicit $exec :: (load (s32), addrspace 3)
+      $sgpr6_sgpr7 = S_AND_SAVEEXEC_B64 1, implicit-def $exec, implicit-def dead $scc, implicit $exec
+      $vgpr4 = V_MOV_B32_e32 0, implicit $exec
+    """,
+    fields=TRACKED,
+)
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ("set_register(X, `$sgpr5`) :- _ ~ `V_ADD_U32_e64 src1: {X}`.", "only one scalar register or literal"),
+        ("set_operand(X, `100`) :- _ ~ `V_ADD_U32_e64 src0: {X}`.", "cannot be a literal"),
+        ("replace(I, `$sgpr8 = COPY $vgpr0`) :- I ~ `V_ADD_U32_e64`.", "cannot take a vector register to a scalar"),
+        ('set_opcode(I, "V_ADD_U32_e64") :- I ~ `DS_READ_B32`.', "is not may_load"),
+        ("move_before(I, I - 1) :- I ~ `DS_READ_B32`.", "DS_READ_B32 reads another definition of $m0"),
+        ("move_before(I, I - 1) :- I ~ `V_MOV_B32_e32`.", "V_MOV_B32_e32 reads another definition of $exec"),
+        ("erase(I) :- I ~ `S_AND_SAVEEXEC_B64`.", "takes away the definition of $exec"),
+        ("remove_live_in(B, `$vgpr0`) :- entry(B).", "nothing defines $vgpr0"),
+    ],
+)
+def test_vector_code_keeps_to_the_rules_of_amdgpu(edit, rules, message):
+    with pytest.raises(mirlog.Error, match=re.escape(message)):
+        edit(rules, VECTOR)
+
+
+def test_a_later_phase_sees_true_flags(edit):
+    body = "bb.0:\n  dead $sgpr4 = S_MOV_B32 1\n  dead $sgpr5 = S_MOV_B32 2\n  S_ENDPGM 0"
+    rules = """
+        .phase read
+        insert_before(I, `S_CMP_EQ_U32 $sgpr4, 0`) :- I ~ `S_ENDPGM`.
+        .phase sweep
+        erase(I) :- I ~ `dead _ = S_MOV_B32 _`.
+    """
+    assert "bb.0: / $sgpr4 = S_MOV_B32 1 / S_CMP_EQ_U32" in edit(rules, function(body, fields=TRACKED))
 
 
 def test_a_definition_that_the_template_spells_may_be_read(edit):
@@ -158,7 +221,7 @@ def test_a_phi_does_not_define_its_inputs_for_its_block(edit):
 
 def test_an_explicit_operand_cannot_follow_an_implicit_one(edit):
     text = function("bb.0:\n  S_NOP 0, implicit $exec, implicit $mode")
-    with pytest.raises(mirlog.Error, match="stands behind an implicit one"):
+    with pytest.raises(mirlog.Error, match="S_NOP takes 1 explicit operands"):
         edit("set_operand(X, `1`) :- operand(X, _, 2).", text)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import cast
 
@@ -16,6 +15,7 @@ from ...module import Function, Module
 from ..finishing import Finishing
 from ..line_edits import LineEdits
 from ..rewriting import Rewriting
+from .records import mend_records
 from .writer import IRWriter
 
 _PREDECESSORS = re.compile(r"\s*; (?:preds = .*|No predecessors!)\s*")
@@ -26,18 +26,10 @@ def finish(finishing: Finishing, olds: list[Function], writer: IRWriter) -> list
     edits = LineEdits(facts, writer.lines)
     rewriting = Rewriting(facts, writer, edits)
     if cast(Procedure, olds[0]).outside.has_variables:
-        _poison(finishing, writer, rewriting)
+        mend_records(finishing, rewriting)
     _relabel(finishing, olds, writer, rewriting)
     rewriting.flush()
     return edits.functions(range(len(olds)))
-
-
-def _poison(finishing: Finishing, writer: IRWriter, rewriting: Rewriting) -> None:
-    index, records = finishing.inputs.index, defaultdict[int, dict[int, str]](dict)
-    for instruction, operand in finishing.rows("poisoned"):
-        records[instruction][operand - index.first_operand[instruction]] = "poison"
-    for instruction, operands in records.items():
-        rewriting.replace(index.position[instruction], writer.lines.spliced(index.line(instruction), operands))
 
 
 def _relabel(finishing: Finishing, olds: list[Function], writer: IRWriter, rewriting: Rewriting) -> None:

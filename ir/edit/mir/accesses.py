@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 from array import array
+from collections.abc import Iterable
 
 from ....engine import kernel
 from ...facts import Facts
@@ -57,9 +58,17 @@ def _preserved(target: Target, mask: str) -> set[int]:
     return {unit for name in listed.split(",") for unit in units_of(target, name.strip())}
 
 
+def reserved_units(target: Target, tokens: Iterable[Token]) -> frozenset[int]:
+    """Those of the reserved registers that some operands name, apart from constant ones."""
+    registers = (target.register(token.name) for token in tokens if token.kind == "physical")
+    return frozenset(
+        unit for each in registers if each and each.reserved and not each.is_constant for unit in each.units
+    )
+
+
 @functools.lru_cache(1 << 16)
 def units_of(target: Target, name: str, lanes: int = -1, by_parts: bool = False) -> list[int]:
-    """A register that is reserved in every function always has a value, so its units are not followed.
+    """A register that is reserved in every function always has a value, so it has none here.
 
     With `by_parts`, some lanes stand for all the parts that have any of them, as in LLVM's LivePhysRegs.
     """
@@ -76,10 +85,11 @@ def units_of(target: Target, name: str, lanes: int = -1, by_parts: bool = False)
 class TokenTable:
     """What kernels know of each token. The units of a register mask are those that it preserves, in order.
 
-    An alias is a function, a register, and the part of it that an implicit operand means there.
+    An alias is a function, a register, and the part of it that an implicit operand means there. Of the units of
+    reserved registers, only the `followed` ones count.
     """
 
-    def __init__(self, facts: Facts, aliases: list[tuple[int, int, int]]) -> None:
+    def __init__(self, facts: Facts, aliases: list[tuple[int, int, int]], followed: frozenset[int]) -> None:
         lines = facts.parts[0].lines
         tokens = list(lines.tokens)
         self.has_alias = array("B", [0]) * len(tokens)
@@ -94,7 +104,7 @@ class TokenTable:
                     tokens.append(read_operand(token.text.replace(token.name, facts.register(part))))
         self.aliases = Map.of(spelt, meant)
 
-        described = _descriptions(lines.target)
+        described = _descriptions(lines.target, followed)
         joined = array("q", b"".join(map(described.__getitem__, tokens)))
         self.role, self.flag, self.register = array("B"), array("B"), array("q")
         self.first_unit, self.units = array("q", [0]), array("q")
@@ -108,16 +118,19 @@ class TokenTable:
         return token
 
 
-@functools.cache
-def _descriptions(target: Target) -> Cache[Token, bytes]:
+@functools.lru_cache(16)
+def _descriptions(target: Target, followed: frozenset[int]) -> Cache[Token, bytes]:
     """For each token its role, its flag, its physical register, how many units it has, and those."""
 
     def describe(token: Token) -> bytes:
         register, units = 0, []
         if token.kind == "physical":
             register, units = token.value, units_of(target, token.name)
+            # Pseudo instructions call $exec and the stack pointer dead where they only stand for a later change.
+            if followed and "dead" not in token.flags:
+                units = [*units, *(followed & reserved_units(target, [token]))]
         elif token.kind == "mask":
-            units = sorted(_preserved(target, token.name))
+            units = sorted(_preserved(target, token.name) | followed)
         role = Role.NONE if register and not units else _role(token)
         return array("q", [role, _flag(token), register, len(units), *units]).tobytes()
 

@@ -124,11 +124,12 @@ class MachineEstate(Estate):
 
     def endowed(self, donor: int, heir: int, bequests: list[tuple[Bequest, bool]]) -> str:
         was, parts = Parts.of(self._lines, donor), Parts.of(self._lines, heir)
+        is_meta = (opcode := self._lines.describe(parts.opcode)) and "meta" in opcode.properties
         annotations, accesses = {}, []
         for (_, sort, text), is_exact in bequests:
             if sort == "flag" and text not in parts.flags:
                 parts.flags.append(text)
-            elif sort == "annotation":
+            elif sort == "annotation" and not (text == "debug-instr-number" and is_meta):
                 annotations[text] = was.annotations[text]
             elif sort == "memory":
                 accesses.append(text if is_exact else memory.without_promises(text, was.opcode == parts.opcode))

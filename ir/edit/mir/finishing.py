@@ -17,6 +17,13 @@ from .writer import MachineWriter
 _PROPERTIES = ("isSSA", "noVRegs", "noPhis")
 
 
+def refresh(finishing: Finishing, writer: MachineWriter) -> list[Function]:
+    """Mends flags and lists between two rounds. Nothing is refused, as a later round may repair what is broken."""
+    with Review(finishing, writer.history) as review:
+        review.watch_registers()
+        return Mending(finishing, writer).functions(is_final=False)
+
+
 def finish(finishing: Finishing, functions: list[Function], writer: MachineWriter, culprit: str) -> list[Function]:
     claims = [{name for name in _PROPERTIES if header.is_true(each.around, name)} for each in functions]
     finishing.watches_added = any(not own.isdisjoint({"isSSA", "noVRegs"}) for own in claims)

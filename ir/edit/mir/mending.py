@@ -7,7 +7,7 @@ from collections import defaultdict
 from ...mir import labels
 from ...module import Function
 from ..evaluation import EditEvaluation
-from ..line_edits import LineEdits
+from ..line_edits import LineEdits, Zone
 from ..rewriting import Rewriting
 from .lists import BlockLists, by_number
 from .parts import Parts
@@ -20,9 +20,12 @@ class Mending:
         self._rewriting = Rewriting(self._facts, writer, LineEdits(self._facts, writer.lines))
         self._parts: dict[int, Parts] = {}
 
-    def functions(self) -> list[Function]:
-        self._mend_flags()
+    def functions(self, is_final: bool = True) -> list[Function]:
+        """Between two rounds nothing is done that a later round could make wrong: no flag is added, for one."""
+        self._mend_flags(is_final)
         self._mend_headers()
+        if is_final:
+            self._mend_debug_instructions()
         for instruction, parts in self._parts.items():
             self._rewriting.replace(self._facts.index.position[instruction], parts.text())
         self._mend_live_ins()
@@ -35,8 +38,10 @@ class Mending:
             self._parts[instruction] = Parts.of(self._lines, self._facts.index.line(instruction))
         return self._parts[instruction]
 
-    def _mend_flags(self) -> None:
+    def _mend_flags(self, is_final: bool) -> None:
         for operand, flag, is_wanted in self._evaluation.rows("mended_flag"):
+            if is_wanted and not is_final:
+                continue
             instruction, index = self._facts.parent("Operand", operand)
             parts = self._parts_of(instruction)
             flags = set(parts.token(index).flags)
@@ -55,6 +60,16 @@ class Mending:
             definitions = sum(text.startswith("implicit-def") for text in arguments)
             position = definitions if spelling == "implicit-def" else len(arguments)
             arguments.insert(position, f"{spelling} {self._facts.register(register)}")
+
+    def _mend_debug_instructions(self) -> None:
+        index = self._facts.index
+        for instruction, operand, _ in self._evaluation.rows("orphaned"):
+            self._parts_of(instruction).set_operand(operand - index.first_operand[instruction], "$noreg")
+        for instruction, terminator in sorted(self._evaluation.rows("stray_debug")):
+            text = self._parts_of(instruction).text().strip()
+            del self._parts[instruction]
+            self._rewriting.edits.drop([index.position[instruction]])
+            self._rewriting.insert_after(index.position[terminator] - 1, text, Zone.LATER_CODE)
 
     def _mend_live_ins(self) -> None:
         added: dict[int, list[str]] = defaultdict(list)

@@ -14,7 +14,7 @@ from ...index import Index, Selection, counting, select_definitions, virtual
 from ...mir import header, quotes
 from ...relations import Columns, Inputs
 from ...relations.code import live_ins
-from ...tokens import signed
+from ...tokens import Token, signed
 from ..evaluation import EditEvaluation, as_columns
 from ..finishing import Finishing
 from ..history import NOBODY, History
@@ -28,6 +28,7 @@ from .accesses import (
     TokenTable,
     Watch,
     find_implicit_definitions,
+    reserved_units,
     select_within,
     units_of,
 )
@@ -72,6 +73,7 @@ class Review:
         finishing.suppliers |= {f"former_{name}": functools.partial(self._formerly, name) for name in _COMPARED}
         finishing.suppliers |= {
             "new_block": self._new_blocks,
+            "relisted_cell": lambda: [self._relisted_cells()],
             "lost_a_member": self._bundles_with_losses,
             "may_be_lost": self._implicit_definitions,
             "was_renamable": self._renamable,
@@ -93,16 +95,31 @@ class Review:
         for relation, extent in (("has_new_block", Reach.ALL_UNITS), ("rerouted", Reach.ALL)):
             for function in self._finishing.values(relation):
                 reach[function] = extent
-        self._table, self._watch = TokenTable(self._new, self._finishing.rows("aliased")), Watch(reach)
+        self._table = TokenTable(self._new, self._finishing.rows("aliased"), self._reserved_units())
+        self._watch = Watch(reach)
         self._watch.add_named(self._new, self._table, self._new_edits.instruction)
         self._watch.add_named(self._old, self._table, self._old_edits.instruction)
         self._watch.add_within_reach(self._new, self._table)
+        self._watch.cells += self._relisted_cells()
         if any(reach):
             _add_listed(self._watch, self._new.index, *self._listings(self._new, only_watched=False)[:2])
         self._watch.close()
 
+    def _reserved_units(self) -> frozenset[int]:
+        """Those that a moved instruction names, or that an erased one defines beside its results."""
+        lines, edits, tokens = self._lines, self._old_edits, list[Token]()
+        for fate in (Fate.MOVED, Fate.ERASED):
+            instructions = array("q", compress(edits.instruction, map(fate.__eq__, edits.fate)))
+            if fate == Fate.ERASED:
+                own = gather(self._old.index.line_at, gather(self._old.index.position, instructions))
+                instructions = array("q", compress(instructions, gather(lines.result_count, own)))
+            named = map(lines.tokens.__getitem__, set(gather(lines.token, select_within(self._old, instructions).row)))
+            tokens += (token for token in named if fate == Fate.MOVED or token.flags == ("implicit", "def"))
+        return reserved_units(lines.target, tokens)
+
     def refuse_unsound(self, culprit: str) -> None:
         """Raises an error for the first instruction that the pass has made unsound."""
+        self._further_rules = self._finishing.values("further_rules")
         self._intruders = self._finishing.rows("intruder")
         if not (faults := self._finishing.rows("unsound")):
             return
@@ -128,7 +145,9 @@ class Review:
             return each.instruction, each.cell, each.operand, each.register, roles, flags
 
         is_checked = [fate != Fate.ERASED for fate in edits.fate]
-        return Written(inputs, array("q", compress(edits.instruction, is_checked))).suppliers() | {
+        written = Written(inputs, array("q", compress(edits.instruction, is_checked))).suppliers()
+        return written | {
+            "further_flaw": lambda: self._further_flaws(inputs, written),
             "edited": lambda: (edits.instruction, Coded(_FATES, edits.fate)),
             "identity": lambda: (counting(0, inputs.count("Instr"), "q"), self._identities(inputs)),
             "access": access,
@@ -139,6 +158,13 @@ class Review:
             "used_opcode": lambda: [[head.opcode for head in self._lines.heads]],
             "claims": functools.partial(_claims, inputs),
         }
+
+    def _further_flaws(self, inputs: Inputs, written: dict[str, Callable[[], Columns]]) -> Columns:
+        suppliers, rows = self._finishing.suppliers if inputs is self._new else written, []
+        for name in self._further_rules:
+            with EditEvaluation(self._rules.other(f"verify/{name}"), inputs, suppliers) as further:
+                rows += further.rows("flaw")
+        return as_columns(rows)
 
     def _identities(self, inputs: Inputs) -> array[int]:
         return gather(self._history.identity, gather(inputs.index.line_at, inputs.index.position))
@@ -179,6 +205,12 @@ class Review:
     def _new_blocks(self) -> Columns:
         known = self._old.blocks_by_key.look_up(self._new.index.block_key)
         return [[block for block, old in enumerate(known) if old == Map.ABSENT]] if has_absent(known) else []
+
+    def _relisted_cells(self) -> array[int]:
+        numbers = {function.scope: number for number, function in enumerate(self._new.functions)}
+        relisted = [(numbers[scope], name) for scope, name in self._history.relisted if scope in numbers]
+        target = self._lines.target
+        return array("q", [virtual(each, UNIT + unit) for each, name in relisted for unit in units_of(target, name)])
 
     def _erased(self) -> Columns:
         pairs = zip(self._old_edits.instruction, self._old_edits.fate, strict=True)

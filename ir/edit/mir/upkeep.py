@@ -24,7 +24,7 @@ class MachineUpkeep:
     def __init__(self, requests: Requests, draft: Draft, writer: MachineWriter, rewriting: Rewriting) -> None:
         self._requests, self._draft, self._rewriting = requests, draft, rewriting
         self._facts, self._lines, self._index = draft.inputs, writer.lines, draft.inputs.index
-        self._lists = BlockLists(draft.inputs, rewriting)
+        self._lists, self._history = BlockLists(draft.inputs, rewriting), writer.history
         self._arounds: dict[int, Surroundings] = {}
 
     def run(
@@ -59,7 +59,9 @@ class MachineUpkeep:
         changes: dict[int, dict[str, bool]] = defaultdict(dict)
         for action, is_wanted in (("add_live_in", True), ("remove_live_in", False)):
             for request, block, register in self._requests.rows(action):
-                changes[self._draft.blocks([block])[0]][self._physical(request, register)] = is_wanted
+                (drafted,), name = self._draft.blocks([block]), self._physical(request, register)
+                changes[drafted][name] = is_wanted
+                self._history.relisted.add((self._facts.function("Block", drafted).scope, name))
         for block in sorted((changes.keys() | inherited.keys()) - gone):
             listed, own = self._lists.live_ins(inherited.get(block, block)), changes[block]
             added = [labels.live_in(name) for name in sorted(own, key=by_number) if own[name]]

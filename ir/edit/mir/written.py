@@ -8,21 +8,34 @@ from __future__ import annotations
 import functools
 from array import array
 from collections.abc import Callable, Iterator
-from typing import Any
+from itertools import compress
+from typing import Any, cast
 
 from ....engine import Coded, gather, kernel
 from ...facts import CODE_MASK
 from ...hashing import Map, has_absent
 from ...index import FUNCTION_SHIFT, Selection
 from ...lines import Lines
-from ...mir import header
+from ...mir import header, memory
+from ...mir.lines import MachineLines
 from ...relations import Columns, Inputs
-from ...target import Opcode, name_code
+from ...target import Opcode, Slot, name_code
 from ...tokens import Token, TokenTrait
 from ..evaluation import as_columns
 from .accesses import select_within
 from .operands import defaults
 from .parts import parts_of
+
+_ANNOTATIONS = ("debug-location", "debug-instr-number")
+
+_KINDS = {
+    "%stack.": "frame index",
+    "%fixed-stack.": "frame index",
+    "%subreg.": "sub-register index",
+    "!": "metadata",
+    ".": "imm",
+}
+"""How operands start that the reader leaves as text."""
 
 
 class Written:
@@ -45,6 +58,11 @@ class Written:
             "written_form": self._forms,
             "written_form_flag": self._form_flags,
             "written_number": self._numbers,
+            "written_type": self._register_types,
+            "written_trailer": self._trailers,
+            "wanted_trait": self._traits,
+            "wanted_name": self._names,
+            "wanted_early_clobber": self._early_clobbers,
             "wanted_operand": self._slots,
             "wanted_arity": self._arities,
             "wanted_implicit": self._implicit,
@@ -53,6 +71,8 @@ class Written:
             "within_class": self._subclasses,
             "class_size": self._class_sizes,
             "part_size": self._part_sizes,
+            "index_size": self._index_sizes,
+            "physical_size": self._physical_sizes,
         }
         by_rows = {name: functools.partial(_as_columns, rows) for name, rows in described.items()}
         each = self._operands
@@ -84,8 +104,19 @@ class Written:
     def _form_flags(self) -> Iterator[tuple[int, str]]:
         for position, token in enumerate(self._tokens):
             yield from ((position, flag) for flag in token.flags)
-            if "(" in token.suffix.replace("(tied-def", ""):
-                yield position, "typed"
+            if token.suffix:
+                yield position, "tied" if "tied-def" in token.suffix else "typed"
+
+    def _trailers(self) -> Iterator[tuple[int, str]]:
+        lines, index = self._lines, self._inputs.index
+        own = gather(index.line_at, gather(index.position, self._instructions))
+        starts, ends = gather(lines.operands_end, own), gather(lines.code_end, own)
+        rows = compress(zip(self._instructions, own, starts, ends, strict=True), map(int.__lt__, starts, ends))
+        for instruction, line, start, end in rows:
+            annotations, _, accesses = lines.part(line, start, end).partition("::")
+            yield from ((instruction, name) for name in _ANNOTATIONS if name in annotations)
+            for access in memory.memory_operands(accesses, {}) if accesses else ():
+                yield from ((instruction, kind) for kind in access.kinds)
 
     # Opcodes
 
@@ -99,13 +130,25 @@ class Written:
         modes = {self._target.mode(function.subtarget) for function in self._inputs.functions}
         return [
             (mode, name, index, slot.type, slot.register_class(mode), -1 if slot.tied_to is None else slot.tied_to)
-            for name, opcode in self._opcodes.items()
-            for index, slot in enumerate(self._target.operands(opcode))
+            for name, index, slot in self._each_slot()
             for mode in modes
         ]
 
     def _slots(self) -> Iterator[tuple[Any, ...]]:
         return iter(self._slot_rows)
+
+    def _traits(self) -> Iterator[tuple[str, str]]:
+        return ((name, trait) for name, opcode in self._opcodes.items() for trait in sorted(opcode.properties))
+
+    def _each_slot(self) -> Iterator[tuple[str, int, Slot]]:
+        for name, opcode in self._opcodes.items():
+            yield from ((name, index, slot) for index, slot in enumerate(self._target.operands(opcode)))
+
+    def _names(self) -> Iterator[tuple[str, int, str]]:
+        return ((name, index, slot.name) for name, index, slot in self._each_slot())
+
+    def _early_clobbers(self) -> Iterator[tuple[str, int]]:
+        return ((name, index) for name, index, slot in self._each_slot() if slot.is_early_clobber)
 
     def _arities(self) -> Iterator[tuple[str, int, int, int]]:
         for name, opcode in self._opcodes.items():
@@ -125,16 +168,26 @@ class Written:
     # Register classes
 
     @functools.cached_property
-    def _classes(self) -> tuple[array[int], Coded]:
-        """The virtual registers that the operands name, and their classes.
-
-        The YAML is read only for a register whose class no operand states.
-        """
-        inputs, lines = self._inputs, self._lines
+    def _stated(self) -> tuple[array[int], array[int]]:
+        """The virtual registers that the operands name, each with a token that states its class, if one does."""
         registers = array("q")
-        _find_virtual(lines, self._operands, Map(len(self._operands.key)), registers)
-        stating = inputs.select(TokenTrait.VIRTUAL | TokenTrait.HAS_CLASS, among=registers)
-        positions = Map.of(stating.key, gather(lines.token, stating.row)).look_up(registers)
+        _find_virtual(self._lines, self._operands, Map(len(self._operands.key)), registers)
+        stating = self._inputs.select(TokenTrait.VIRTUAL | TokenTrait.HAS_CLASS, among=registers)
+        return registers, Map.of(stating.key, gather(self._lines.token, stating.row)).look_up(registers)
+
+    def _register_types(self) -> Iterator[tuple[int, str, int, int]]:
+        lines, (registers, tokens) = cast(MachineLines, self._lines), self._stated
+        suffixes = {token: lines.tokens[token].suffix for token in set(tokens) - {Map.ABSENT}}
+        if types := {token: text.strip("( )") for token, text in suffixes.items() if text and "tied-def" not in text}:
+            pointers = memory.pointer_bits(lines.embedded, self._target.name)
+            for register, token in compress(zip(registers, tokens, strict=True), map(types.__contains__, tokens)):
+                yield register, types[token], *memory.lanes_and_bits(types[token], pointers)
+
+    @functools.cached_property
+    def _classes(self) -> tuple[array[int], Coded]:
+        """The YAML is read only for a register whose class no operand states."""
+        inputs, lines = self._inputs, self._lines
+        registers, positions = self._stated[0], self._stated[1][:]
         names = [token.register_class for token in lines.tokens]
         if has_absent(positions):
             listed = functools.cache(lambda function: header.register_classes(inputs.functions[function]))
@@ -172,6 +225,16 @@ class Written:
             if place := self._target.sub_register_indices.get(name):
                 yield name, *place[:2]
 
+    def _index_sizes(self) -> Iterator[tuple[int, int]]:
+        for position, token in enumerate(self._tokens):
+            if place := self._target.sub_register_indices.get(token.name.removeprefix("%subreg.")):
+                yield position, place[1]
+
+    def _physical_sizes(self) -> Iterator[tuple[int, str, int]]:
+        for name in {token.name for token in self._tokens if token.kind == "physical"}:
+            if register := self._target.register(name):
+                yield name_code(name), register.bank, register.bits
+
 
 @kernel
 def _find_virtual(lines: Lines, operands: Selection, seen: Map, registers: array[int]) -> None:
@@ -190,4 +253,4 @@ def _as_columns(rows: Callable[[], Iterator[tuple[Any, ...]]]) -> Columns:
 def _kind(token: Token) -> str:
     if token.name in ("$noreg", "_"):
         return "no register"
-    return "frame index" if token.name.startswith(("%stack.", "%fixed-stack.")) else token.kind
+    return next((kind for start, kind in _KINDS.items() if token.name.startswith(start)), token.kind)
