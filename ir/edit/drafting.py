@@ -241,6 +241,10 @@ class Drafting:
         for request, side, anchor, instruction, tier, rank in placements:
             line = self._facts.index.line(instruction)
             self._writer.history.note_move(request, line)
+            if side in _SIDES:
+                self._writer.history.anchors.add(
+                    (self._facts.function("Instr", anchor).scope, self._facts.index.line(anchor))
+                )
             self._put(side, anchor, self._becomes.get(instruction, (line, line + 1)), tier, rank)
             self._becomes[instruction] = NOTHING
 

@@ -33,6 +33,8 @@ class History:
         """By identity: the last request that has touched the instruction. Requests are counted through all rounds."""
         self.has_moved = array("B", [0]) * len(lines)
         """By identity."""
+        self.anchors: set[tuple[int, int]] = set()
+        """A function's scope and a line, for each instruction that another has been moved beside."""
         self.relisted: set[tuple[int, str]] = set()
         """A function's scope and a register, for each live-in that a rule has added or removed."""
 

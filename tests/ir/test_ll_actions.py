@@ -212,9 +212,10 @@ DEBUG = """define i32 @f(i32 %x) !dbg !3 {
 
 
 def test_debug_records_follow_and_locations_are_inherited(apply):
-    rules = 'replace(I, `{N} = mul i32 2, 3`) :- I ~ `add`, N = new Reg("six").'
-    edits = "%dead = add i32 %x, 1", "%six = mul i32 2, 3", "%dead", "poison"
-    assert apply(rules, DEBUG) == changed(*edits, text=DEBUG)
+    rules = 'replace(I, `{N} = mul i32 2, 3`) :- I ~ `udiv`, N = new Reg("six").'
+    text = DEBUG.replace("= add", "= udiv")
+    edits = "%dead = udiv i32 %x, 1", "%six = mul i32 2, 3", "%dead", "poison"
+    assert apply(rules, text) == changed(*edits, text=text)
     assert ask(mirlog.parse(DEBUG), 'debug_use(_I, R, _), is(_I, "debug")') == {"%x", "%dead"}
 
 

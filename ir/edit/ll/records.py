@@ -61,7 +61,8 @@ def _mended(lines: Lines, line: int, orphans: dict[int, _Salvage | None]) -> str
             new[own] = _with_operations(new[own], salvage.operations, position, is_value)
             types[index] = salvage.type
 
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for index, row in enumerate(lines.operands(line)):
         gap = lines.part(line, done, lines.operand_start[row])
         parts += _with_type(gap, types[index]) if index in types else gap, new[index]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import accumulate, chain, compress
 
 from ....engine import Coded, Error, gather, kernel
@@ -74,6 +74,7 @@ class Review:
         finishing.suppliers |= {
             "new_block": self._new_blocks,
             "relisted_cell": lambda: [self._relisted_cells()],
+            "anchor_cell": self._anchor_cells,
             "lost_a_member": self._bundles_with_losses,
             "may_be_lost": self._implicit_definitions,
             "was_renamable": self._renamable,
@@ -206,11 +207,22 @@ class Review:
         known = self._old.blocks_by_key.look_up(self._new.index.block_key)
         return [[block for block, old in enumerate(known) if old == Map.ABSENT]] if has_absent(known) else []
 
-    def _relisted_cells(self) -> array[int]:
+    def _cells(self, units: Iterable[tuple[int, int]]) -> array[int]:
+        """Each unit comes behind the scope of its function."""
         numbers = {function.scope: number for number, function in enumerate(self._new.functions)}
-        relisted = [(numbers[scope], name) for scope, name in self._history.relisted if scope in numbers]
+        return array("q", [virtual(numbers[scope], UNIT + unit) for scope, unit in units if scope in numbers])
+
+    def _relisted_cells(self) -> array[int]:
         target = self._lines.target
-        return array("q", [virtual(each, UNIT + unit) for each, name in relisted for unit in units_of(target, name)])
+        return self._cells((scope, unit) for scope, name in self._history.relisted for unit in units_of(target, name))
+
+    def _anchor_cells(self) -> Columns:
+        lines, units = self._lines, list[tuple[int, int]]()
+        for scope, line in self._history.anchors:
+            tokens = (lines.tokens[lines.token[row]] for row in lines.operands(line))
+            defined = reserved_units(lines.target, [token for token in tokens if "def" in token.flags])
+            units += [(scope, unit) for unit in defined]
+        return [self._cells(units)]
 
     def _erased(self) -> Columns:
         pairs = zip(self._old_edits.instruction, self._old_edits.fate, strict=True)
