@@ -187,3 +187,8 @@ def test_what_is_erased_takes_its_lines_with_it(mark, newline):
 def test_a_module_may_have_no_functions():
     module = mirlog.parse("@a = internal global i8 0\ndefine internal void @f() {\n  ret void\n}\n@b = global i8 0\n")
     assert pipeline("globaldce", "dce", "globaldce").run(module).module.text() == "@b = global i8 0\n"
+
+
+def test_a_linkage_is_not_taken_for_a_flag_of_mir(apply):
+    text = apply("create_global(`@n = internal global i64 0`) :- true.").module.text()
+    assert "\n@n = internal global i64 0\n" in text

@@ -11,7 +11,9 @@ _MIR_WORDS = {*FLAGS, "implicit-def", *mir.INSTRUCTION_FLAGS}
 
 
 def is_llvm_ir(text: str) -> bool:
-    """Its opcodes and constants are in lower case, which in MIR only flags are."""
+    """Its opcodes and constants are in lower case, which in MIR only flags are. A linkage may look like one."""
+    if ll.is_global(text):
+        return True
     first = _FIRST_WORD.match(text)
     is_constant = first is not None and (first[1] not in _MIR_WORDS or text.strip() == "undef")
     return is_constant or any(word in PROPERTIES for word in _FIRST_WORD.findall(text))
