@@ -6,6 +6,7 @@ python tools/make_reference.py > docs/relations.md
 import itertools
 import sys
 
+from mirlog.ir.ll import PROPERTIES
 from mirlog.ir.target import target_named
 from mirlog.language.catalog import documented_entries
 from mirlog.rules import LIBRARY
@@ -38,7 +39,9 @@ def reference() -> str:
     amdgpu = target_named("amdgcn")
     opcodes = filter(None, map(amdgpu.opcode, amdgpu.names("opcode")))
     properties = ", ".join(f"`{name}`" for name in sorted({name for opcode in opcodes for name in opcode.properties}))
-    parts.append(f"## Opcode properties\n\n`is(Instr, Property)` knows these: {properties}.\n")
+    of_llvm_ir = sorted({"convergent", "unconditional_branch"}.union(*PROPERTIES.values()))
+    parts.append(f"## Opcode properties\n\n`is(Instr, Property)` knows these in MIR: {properties}.\n")
+    parts.append(f"In LLVM IR it knows these: {', '.join(f'`{name}`' for name in of_llvm_ir)}.\n")
     return "\n".join(parts)
 
 

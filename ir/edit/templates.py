@@ -44,6 +44,10 @@ class Templates(ABC):
         return texts
 
     def _plain(self, kind: str, values: Sequence[object]) -> list[str]:
+        if kind == "Instr":
+            raise Malformed(
+                "a template cannot copy an instruction; capture its operands, as in `{D} = {Op} {All:rest}`"
+            )
         if kind not in _PLAIN_KINDS:
             raise Malformed(f"a template cannot hold a value of the type {kind}")
         return list(map(str, values))

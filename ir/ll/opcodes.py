@@ -10,6 +10,7 @@ _WITH = {
     " addrspacecast",
     "terminator barrier": "ret br switch indirectbr invoke callbr resume catchswitch catchret cleanupret unreachable",
     "branch": "br switch indirectbr callbr",
+    "conditional_branch": "switch",
     "indirect_branch": "indirectbr",
     "return": "ret",
     "call": "call invoke callbr",

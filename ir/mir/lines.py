@@ -12,6 +12,7 @@ import functools
 import re
 
 from .. import unknown_opcodes
+from ..definitions import unquote
 from ..errors import Malformed
 from ..hashing import Interner
 from ..lines import Added, Lines, Texts, Unreadable
@@ -20,6 +21,7 @@ from ..tokens import Cache, Head, HeadTrait
 from . import memory, operands
 from .scanner import Fault, Scan, Stopped, scan_texts
 
+_GLOBAL_NAME = re.compile(r'@("[^"\n]*"|[-\w$.]+)')
 _ANNOTATION = re.compile(r'([a-z][-a-z]*)\s+((?:"[^"]*"|\([^()]*\)|[^,:"(){]|:(?!:))*)')
 
 
@@ -55,6 +57,11 @@ class MachineLines(Lines):
             raise self._unreadable(scan, scan.fault_position, Fault.MESSAGES[scan.fault]) from None
         self._parse_words(scan)
         return Added(scan.firsts[:-1], scan.firsts[1:])
+
+    @functools.cached_property
+    def global_names(self) -> set[str]:
+        """Those that the embedded LLVM IR has, without their `@`."""
+        return set(map(unquote, _GLOBAL_NAME.findall(self.embedded)))
 
     def describe(self, opcode: str) -> Opcode | None:
         return self.target.opcode(opcode) or unknown_opcodes.of_base(opcode, self.target)

@@ -26,6 +26,8 @@ _COMMENT = re.compile(r'"[^"]*"|/\*.*?\*/', re.DOTALL)
 _OPAQUE = re.compile(r"[-\w@&!<%]|\.[A-Za-z]\w*\Z")
 """This includes the mnemonic of an immediate whose number depends on the CPU, such as `.Vmcnt_0`."""
 _MASK = re.compile(r"(?i)csr_\w+|\w+_all\w+|CustomRegMask\(.*", re.DOTALL)
+_TYPED_INTEGER = re.compile(r"i([0-9]{1,7})\s+(-?[0-9]{1,20}|true|false)")
+_GENERIC_TYPE = re.compile(r"\(\s*(?!\s|tied-def)([^()]*[^()\s])\s*\)")
 
 
 @functools.lru_cache(1024)
@@ -60,7 +62,31 @@ def _parse(raw: str, is_result: bool) -> Token:
         return Token(text, (), "imm", rest, delay)
     if not _OPAQUE.match(rest) or rest == "%" or rest.startswith("%bb."):
         raise Malformed("expected an operand", rest or ",")
-    return Token(text, (), "mask" if _MASK.fullmatch(rest) else "other", rest)
+    return Token(text, (), "mask" if is_mask(rest) else "other", rest)
+
+
+def is_mask(text: str) -> bool:
+    return bool(_MASK.fullmatch(text))
+
+
+def integer(token: Token) -> int | None:
+    """The value of an immediate, or of a constant of GlobalISel such as `i32 5`, as a signed number of 64 bits."""
+    if token.kind == "imm":
+        return token.value
+    if token.kind != "other" or not (found := _TYPED_INTEGER.fullmatch(token.name)):
+        return None
+    if found[2] in ("true", "false"):
+        return int(found[2] == "true")
+    bits, value = int(found[1]), int(found[2])
+    if 1 < bits <= 64 and value >> bits - 1 == 1:
+        value -= 1 << bits
+    return value if value == signed(value) else None
+
+
+def generic_type(token: Token) -> str:
+    """The `s32` of `%1:_(s32)`, if the operand states one."""
+    found = _GENERIC_TYPE.search(token.suffix)
+    return found[1] if found else ""
 
 
 result = Cache(functools.partial(_parse, is_result=True)).__getitem__

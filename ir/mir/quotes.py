@@ -34,9 +34,20 @@ class QuotedOperand(NamedTuple):
     sort: str
     name: str = ""
 
+    @property
+    def is_mask(self) -> bool:
+        return operands.is_mask(self.text)
+
+    @property
+    def is_implicit(self) -> bool:
+        return "implicit" in self.flags or self.is_mask
+
 
 class QuotedInstruction(NamedTuple):
-    """`opcodes` are alternatives. An open instruction has `...` for any further operands, or a hole named `rest`."""
+    """`opcodes` are alternatives. An open instruction has `...` for any further operands, or a hole named `rest`.
+
+    A register mask counts as `implicit`, as it has no place among an opcode's operands.
+    """
 
     results: list[QuotedOperand]
     flags: list[str]
@@ -74,7 +85,7 @@ def _instruction(code: str) -> QuotedInstruction:
     listed = rest[head.end() :].split(",") if rest[head.end() :].strip() else []
     is_open = bool(listed) and listed[-1].strip() == "..."
     given = [parse_quoted_operand(part) for part in listed[: len(listed) - is_open]]
-    arguments = [operand for operand in given if "implicit" not in operand.flags]
+    arguments = [operand for operand in given if not operand.is_implicit]
     further = arguments.pop().hole if arguments and arguments[-1].sort == "rest" and not is_open else ""
     for misplaced in (operand for operand in given if operand.sort == "rest" and operand.hole != further):
         raise Malformed("this hole must end the explicit operands", misplaced.text)
@@ -83,7 +94,7 @@ def _instruction(code: str) -> QuotedInstruction:
         head[1].split(),
         [opcode.strip() for opcode in head[2].split("|")],
         arguments,
-        [operand for operand in given if "implicit" in operand.flags],
+        [operand for operand in given if operand.is_implicit],
         memory.strip().translate(_REVEAL),
         is_open or bool(further),
         further,

@@ -19,6 +19,7 @@ from ..hashing import Interner, Map, has_absent
 from ..index import Part, counting, virtual
 from ..lines import Kind
 from ..mir import header, labels
+from ..mir.operands import integer
 from ..mir.scanner import scan_live_ins
 from ..module import Function
 from ..tokens import Token, TokenTrait
@@ -363,7 +364,10 @@ def token_virtual(inputs: Inputs) -> Columns:
 
 @by_columns
 def token_imm(inputs: Inputs) -> Columns:
-    return _token_field(inputs, "imm", lambda token: token.kind == "imm", "value")
+    def build(tokens: list[Token]) -> Any:
+        return spread(itertools.count(), [() if value is None else (value,) for value in map(integer, tokens)])
+
+    return token_columns(inputs, "imm", build)
 
 
 @by_columns

@@ -13,6 +13,7 @@ from ..hashing import Interner
 from ..index import Index, Part
 from ..mir import header, memory, symbols
 from ..mir.lines import MachineLines
+from ..mir.operands import generic_type
 from ..target import name_code
 from ..tokens import Token
 from .code import machine_functions, token_columns
@@ -120,6 +121,14 @@ def token_symbol(inputs: Inputs) -> Columns:
 @by_columns
 def token_target_flag(inputs: Inputs) -> Columns:
     return _machine_token_rows(inputs, "target_flag", 1, lambda token: list(zip(symbols.target_flags(token.text))))
+
+
+@by_columns
+def token_generic_type(inputs: Inputs) -> Columns:
+    def rows(token: Token) -> list[Any]:
+        return [(type,)] if token.suffix and (type := generic_type(token)) else []
+
+    return _machine_token_rows(inputs, "generic_type", 1, rows)
 
 
 # The frame

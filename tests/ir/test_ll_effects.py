@@ -61,3 +61,16 @@ def test_a_debug_record_is_no_use():
     assert ask(module, "use(_, R, _)") == {"%x"}
     assert ask(module, "next_instr(_I, _J), opcode(_I, First), opcode(_J, Second)") == {("add", "ret")}
     assert ask(module, "debug_use(_, R, _)") == {"%y"}
+
+
+def test_a_branch_is_conditional_or_not():
+    module = mirlog.parse(
+        """define void @f(i1 %c) {
+        a: br label %b
+        b: br i1 %c, label %b, label %d
+        d: switch i1 %c, label %b [ i1 true, label %d ]
+        }""",
+        "in.ll",
+    )
+    assert ask(module, 'is(I, "unconditional_branch")') == {"@f:%a:0"}
+    assert ask(module, 'is(I, "conditional_branch")') == {"@f:%b:0", "@f:%d:0"}

@@ -32,12 +32,14 @@ def count_problem(opcode: str, description: Opcode, results: int, arguments: int
 
 @functools.lru_cache(4096)
 def implicit_operands(target: Target, opcode: str, results: int, arguments: int, written: tuple[str, ...]) -> list[str]:
-    """The opcode's implicit operands, each as written if it is, and then the other written ones."""
+    """A register mask, the opcode's implicit operands, each as written if it is, and then the other written ones."""
     description = describe(target, opcode)
     if problem := count_problem(opcode, description, results, arguments):
         raise Malformed(problem)
-    given = {role(operands.read_operand(text)): text for text in written}
-    return [given.pop(each, text) for each, text in defaults(description).items()] + list(given.values())
+    masks = [text for text in written if operands.is_mask(text)]
+    given = {role(operands.read_operand(text)): text for text in written if text not in masks}
+    own = [given.pop(each, text) for each, text in defaults(description).items()]
+    return [*masks, *own, *given.values()]
 
 
 def role(token: Token) -> tuple[str, bool]:

@@ -24,6 +24,7 @@ REGISTERS, BLOCKS = "%", "%bb."
 """The stems of new names."""
 
 _DEBUG_LOCATION = re.compile(r"debug-location\s+!\d+")
+_GENERIC = re.compile(r"\w+\((?:[sp][0-9]+|<(?:vscale x )?[0-9]+ x [sp][0-9]+>)\)")
 _FLAG_ACTIONS = ("set_flag", "clear_flag")
 
 
@@ -43,9 +44,10 @@ class MachineWriter(Writer):
     def stem(self, kind: str, hint: Any) -> str:
         if kind == "Block":
             return BLOCKS
-        if not isinstance(hint, str) or hint not in self.lines.target.register_classes:
-            raise Malformed(f"the first value of 'new Reg(...)' is the register's class, which {hint!r} is not")
-        return REGISTERS
+        if isinstance(hint, str) and (hint in self.lines.target.register_classes or _GENERIC.fullmatch(hint)):
+            return REGISTERS
+        message = f"the first value of 'new Reg(...)' is the register's class, which {hint!r} is not"
+        raise Malformed(f'{message}; in GlobalISel it is a bank and a type, as in "_(s32)"')
 
     def stem_beside(self, register: str) -> str:
         return REGISTERS
@@ -58,7 +60,7 @@ class MachineWriter(Writer):
         return 1 + max(self.lines.highest_register[function.scope], self._highest_listed[function.scope])
 
     def note_register(self, function: Function, name: str, hint: Any) -> None:
-        self.new_classes[function.scope][int(name[1:])] = hint
+        self.new_classes[function.scope][int(name[1:])] = hint.partition("(")[0]
 
     def templates(self, names: Names) -> Templates:
         return MachineTemplates(names)

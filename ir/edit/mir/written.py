@@ -16,7 +16,7 @@ from ...facts import CODE_MASK
 from ...hashing import Map, has_absent
 from ...index import FUNCTION_SHIFT, Selection
 from ...lines import Lines
-from ...mir import header, memory
+from ...mir import header, memory, symbols
 from ...mir.lines import MachineLines
 from ...relations import Columns, Inputs
 from ...target import Opcode, Slot, name_code
@@ -63,6 +63,7 @@ class Written:
             "wanted_trait": self._traits,
             "wanted_name": self._names,
             "wanted_early_clobber": self._early_clobbers,
+            "names_missing_global": self._missing_globals,
             "wanted_operand": self._slots,
             "wanted_arity": self._arities,
             "wanted_implicit": self._implicit,
@@ -117,6 +118,15 @@ class Written:
             yield from ((instruction, name) for name in _ANNOTATIONS if name in annotations)
             for access in memory.memory_operands(accesses, {}) if accesses else ():
                 yield from ((instruction, kind) for kind in access.kinds)
+
+    def _missing_globals(self) -> Iterator[tuple[int, str]]:
+        """A file without LLVM IR may be an excerpt, so nothing is known to be missing from it."""
+        lines = cast("MachineLines", self._lines)
+        for position, token in enumerate(self._tokens):
+            if token.kind == "other" and "@" in token.name and lines.embedded:
+                name, _ = symbols.named_symbol(token.name) or ("", 0)
+                if name.startswith("@") and name[1:] not in lines.global_names:
+                    yield position, name[1:]
 
     # Opcodes
 

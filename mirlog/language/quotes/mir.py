@@ -47,6 +47,11 @@ def _check_register(text: str) -> None:
         raise Malformed(f"unknown register '{text}'{suggestion(text.lower(), short)}", text)
 
 
+def _check_mask(text: str) -> None:
+    if not any(target.has("mask", text) for target in known_targets()):
+        raise Malformed(f"unknown register mask '{text}'{suggestion(text.lower(), _names('mask'))}", text)
+
+
 def checked_opcodes(quoted: QuotedInstruction, is_pattern: bool) -> Variants:
     """The opcodes of an instruction, which are none if a variable or `_` stands for any."""
     for flag in quoted.flags:
@@ -54,6 +59,8 @@ def checked_opcodes(quoted: QuotedInstruction, is_pattern: bool) -> Variants:
             raise Malformed(f"unknown instruction flag '{flag}'{suggestion(flag, INSTRUCTION_FLAGS)}", flag)
     for operand in quoted.results + quoted.arguments + quoted.implicit:
         _check_register(operand.text)
+        if operand.is_mask and "(" not in operand.text:
+            _check_mask(operand.text)
     if len(quoted.opcodes) == 1 and (quoted.opcodes == ["_"] or HOLE.fullmatch(quoted.opcodes[0])):
         return {}
     opcodes: Variants = {}
