@@ -47,6 +47,9 @@ from .relations import RELATIONS as RELATIONS
 from .relations import UNIT_SHIFT as UNIT_SHIFT
 from .relations import Columns as Columns
 from .relations import Inputs as Inputs
+from .relations import NamedRegisters as NamedRegisters
+from .relations import describes_registers as describes_registers
+from .relations import refuse_namesakes as refuse_namesakes
 from .target import ADD_REMEDY as ADD_REMEDY
 from .target import STAND_INS as STAND_INS
 from .target import TABLE_FORMAT as TABLE_FORMAT

@@ -4,7 +4,17 @@ The declarations there are the schema. Here a function of the same name stands f
 """
 
 from . import calls, code, globals, locations, machine, opcodes, target, types, values
-from .registry import ALL_OPCODES, ALL_REGISTERS, OF_TARGET, OTHER_FORMS, RELATIONS, Columns, Inputs
+from .namesakes import NamedRegisters, refuse_namesakes
+from .registry import (
+    ALL_OPCODES,
+    ALL_REGISTERS,
+    OF_TARGET,
+    OTHER_FORMS,
+    RELATIONS,
+    Columns,
+    Inputs,
+    describes_registers,
+)
 from .target import UNIT_SHIFT
 
 __all__ = [
@@ -16,12 +26,15 @@ __all__ = [
     "UNIT_SHIFT",
     "Columns",
     "Inputs",
+    "NamedRegisters",
     "calls",
     "code",
+    "describes_registers",
     "globals",
     "locations",
     "machine",
     "opcodes",
+    "refuse_namesakes",
     "target",
     "types",
     "values",

@@ -14,6 +14,7 @@ from ..facts import Facts
 from ..mir.reader import empty_function
 from ..module import Function, Module
 from ..target import Target
+from .namesakes import NamedRegisters, refuse_namesakes
 
 T = TypeVar("T")
 
@@ -43,11 +44,24 @@ class Inputs(Facts):
         self.shared: dict[object, Any] = {}
 
     def __call__(self, relation: str) -> Columns:
+        if describes_registers(relation):
+            self._refuse_namesakes()
         columns = RELATIONS[relation](self)
         if _WHOLE_IF.get(relation) not in self.mentioned:
             return columns
         whole = _whole(relation, tuple(dict.fromkeys((each.target, each.subtarget.cpu) for each in self.functions)))
         return [_joined(own, more) for own, more in itertools.zip_longest(columns, whole, fillvalue=())]
+
+    def _refuse_namesakes(self) -> None:
+        if len({part.lines.target for part in self.parts}) > 1:
+            refuse_namesakes(
+                NamedRegisters(
+                    self.functions[part.first].file,
+                    part.lines.target.name,
+                    [token.value for token in part.lines.tokens if token.kind == "physical"],
+                )
+                for part in self.parts
+            )
 
 
 RELATIONS: dict[str, Callable[[Inputs], Columns]] = {}
@@ -74,6 +88,10 @@ def whole_if(marker: str) -> Callable[[Callable[[Inputs], Rows]], Callable[[Inpu
         return by_rows(build)
 
     return register
+
+
+def describes_registers(relation: str) -> bool:
+    return _WHOLE_IF.get(relation) == ALL_REGISTERS
 
 
 @functools.lru_cache(32)

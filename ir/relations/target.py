@@ -205,6 +205,14 @@ def token_preserves(inputs: Inputs) -> Rows:
 
 
 @by_rows
+def token_first_unit(inputs: Inputs) -> Rows:
+    for part in inputs.parts:
+        first_unit = _targets(inputs).index(part.lines.target) << UNIT_SHIFT
+        tokens = enumerate(part.lines.tokens, part.first_token)
+        yield from ((number, first_unit) for number, token in tokens if token.kind == "mask")
+
+
+@by_rows
 def token_halves(inputs: Inputs) -> Rows:
     for part in inputs.parts:
         for number, token in enumerate(part.lines.tokens, part.first_token):

@@ -21,10 +21,13 @@ from ..ir import (
     Columns,
     Function,
     Inputs,
+    NamedRegisters,
     Subtarget,
     codes_named,
+    describes_registers,
     empty_function,
     physical_name,
+    refuse_namesakes,
     target_named,
     virtual,
 )
@@ -58,6 +61,11 @@ class _Part:
     @functools.cached_property
     def registers(self) -> dict[int, str]:
         return dict(zip(*self.names("Reg"), strict=True))
+
+    @functools.cached_property
+    def named_registers(self) -> NamedRegisters:
+        codes = [code for _, code in zip(*self.columns("token_physical"), strict=True)]
+        return NamedRegisters(self.file.path, self.names("targets")[0][0], codes)
 
 
 class StoredFacts(Names):
@@ -98,6 +106,8 @@ class StoredFacts(Names):
         """Only the `chosen` files give rows about their contents. The target's tables are those for all the files."""
         if relation in OF_TARGET:
             return Inputs(self._targets)(relation)
+        if describes_registers(relation) and len({function.target for function in self._targets}) > 1:
+            refuse_namesakes(part.named_registers for part in self._parts)
         kinds = column_types()[relation]
         joined: list[Any] = [[] if kind in ("symbol", "Global") else array("q") for kind in kinds]
         if is_table(kinds):
