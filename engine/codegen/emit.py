@@ -169,6 +169,17 @@ class Code:
         for position, value in enumerate(values):
             self.store(address + 8 * position, value)
 
+    def fill_if_empty(self, address: Value, value: Value) -> Value:
+        """Store 32 bits where they are still zero, in one atomic step. The result tells whether they were."""
+        narrow = self.value(f"trunc i64 {value} to i32")
+        outcome = self.value(f"cmpxchg ptr {self.pointer(address)}, i32 0, i32 {narrow} monotonic monotonic")
+        return self.value(f"extractvalue {{ i32, i1 }} {outcome}, 1")
+
+    def load_shared(self, address: Value) -> Value:
+        """32 bits that another thread may be filling."""
+        loaded = self.value(f"load atomic i32, ptr {self.pointer(address)} monotonic, align 4")
+        return self.value(f"zext i32 {loaded} to i64")
+
     def prefetch(self, address: Value) -> None:
         self.call("void", "llvm.prefetch.p0", f"ptr {self.pointer(address)}", "i32 0", "i32 3", "i32 1")
 
@@ -182,10 +193,14 @@ class Code:
         self.do(instruction)
         return self.word(0)
 
-    def run(self, kernel: Value, *args: Word) -> None:
-        """Call another function like this one, and pass on its status if it fails."""
+    def status_of(self, kernel: Value, *args: Word) -> Value:
+        """Call another function like this one."""
         words = ", ".join(f"i64 {arg}" for arg in (*args, 0, 0, 0)[:4])
-        status = self.value(f"call i64 {self.pointer(kernel)}({words})")
+        return self.value(f"call i64 {self.pointer(kernel)}({words})")
+
+    def run(self, kernel: Value, *args: Word) -> None:
+        """Call it, and pass on its status if it fails."""
+        status = self.status_of(kernel, *args)
         self.fail_if(status.ne(0), status)
 
     # Control flow

@@ -5,6 +5,7 @@ first has something to do, and again for each better plan that the data calls fo
 """
 
 from array import array
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from ..diagnostics import Diagnostic, Span
@@ -90,6 +91,8 @@ class Image:
         self.blocks = array("q")
         self.shared: dict[str, str] = {}
         """The kernels that every program has, by their job."""
+        self.extras: dict[tuple[str, tuple[Hashable, ...]], str] = {}
+        """Those that Python has come to call besides, by their generator and its arguments."""
         self.symbols: dict[str, int] = {}
         self.functors: list[str] = []
         """The users' functors that the rules call."""

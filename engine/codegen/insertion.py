@@ -23,13 +23,13 @@ def insert_kernel(layout: Layout) -> Code:
         start = words + number * (8 * layout.inputs)
         return [code.load(start + 8 * field) for field in fields]
 
+    def update_keys() -> None:
+        for key in layout.keys:
+            rows.update(rows.key(key), key, chained=False)
+
     worker, aside = code.context.worker, Block(code.arena + Context.aside)
     with code.when(worker.eq(0)):
-        seen = {field: code.cell(0) for field in fields if layout.fields[field] != 8}
-        with code.each(0, count if seen else 0) as number:
-            for cell, value in zip(seen.values(), given(number, list(seen)), strict=True):
-                cell.set(cell.get() | value)
-        _make_room(rows, count, {field: cell.get() for field, cell in seen.items()})
+        make_room(rows, words, count, update_keys)
     with code.when(worker.ne(0), rare=True):
         code.context.offered += count
         code.reserve(aside, (code.context.aside_count + count) * (8 * layout.inputs))
@@ -53,9 +53,16 @@ def insert_kernel(layout: Layout) -> Code:
     return code
 
 
-def _make_room(rows: Rows, count: Value, seen: dict[int, Value]) -> None:
-    """`seen` has all the bits of the coming values, for each field that may have to grow."""
+def make_room(rows: Rows, words: Value, count: Value, after_growing: Callable[[], None]) -> None:
+    """Let a table grow for some rows that are given as words, and its fields for their values."""
     code, table, layout = rows.code, rows.table, rows.layout
+    narrow = [field for field in range(layout.inputs - layout.numbered) if layout.fields[field] != 8]
+    cells = {field: code.cell(0) for field in narrow}
+    with code.each(0, count if narrow else 0) as number:
+        entry = words + number * (8 * layout.inputs)
+        for field, cell in cells.items():
+            cell.set(cell.get() | code.load(entry + 8 * field))
+    seen = {field: cell.get() for field, cell in cells.items()}  # All the bits of each field's coming values.
     excess = code.widen(table.count + count > table.capacity)
     for field, bits in seen.items():
         excess |= bits & ~rows.column(field).mask
@@ -65,8 +72,7 @@ def _make_room(rows: Rows, count: Value, seen: dict[int, Value]) -> None:
         code.run(code.context.reshape, code.arena, table.address, masks, table.count + count + table.coming)
         if layout.merge:
             code.resize(table.address + Table.places, table.capacity * 4)
-        for key in layout.keys:
-            rows.update(rows.key(key), key, chained=False)
+        after_growing()
     if layout.merge:
         code.reserve(Block(table.address + Table.dirty), (table.dirty_count + count) * Change.size)
 
@@ -87,15 +93,18 @@ def _insert_row(rows: Rows, values: list[Value], before_changing: Callable[[], N
     before_changing()
     number.set(row := table.count)
     table.count = row + 1
-    at = rows.at(row)
-    for field, value in enumerate(
-        values + [code.word(0)] * layout.mortal
-    ):  # Each word spills into the fields after it.
-        code.store(rows.field(at, field), value)
+    store_row(rows, row, values)
     for probe in probes:
         code.store(probe.slot, probe.tag | (row + 1), 4)
     code.place(done)
     return number.get()
+
+
+def store_row(rows: Rows, row: Value, values: list[Value]) -> None:
+    """Each word spills into the fields after it, so this must be the last row."""
+    at, alive = rows.at(row), [rows.code.word(0)] * rows.layout.mortal
+    for field, value in enumerate(values + alive):
+        rows.code.store(rows.field(at, field), value)
 
 
 def _merge(rows: Rows, row: Value, value: Value, done: Label, before_changing: Callable[[], None]) -> None:
@@ -191,9 +200,7 @@ def load_kernel() -> Code:
     code = Kernel()
     _, table, job, total = code.parameters
     words, size, packed = code.arena + code.context.buffer, Table(table).inputs * 8, code.load(job + 8)
-    with code.each(0, (total + BATCH - 1) >> code.count_bits("cttz", code.word(BATCH))) as batch:
-        start = batch * BATCH
-        count = code.select(total - start < BATCH, total - start, BATCH)
+    for start, count in code.batches(total):
         with code.each(0, code.load(job + 16)) as column:
             source = code.load(job + 24 + column * 8) + start * (step := code.load(job))
             with code.each(0, count) as row:

@@ -30,6 +30,8 @@ _C_FUNCTIONS = (
     "PyObject_CallFunction",
     "PyLong_AsLongLong",
     "Py_DecRef",
+    "PyEval_SaveThread",
+    "PyEval_RestoreThread",
 )
 _ENGINE = Path(__file__).parent.parent
 

@@ -107,6 +107,11 @@ class Context(Struct):
     aside = Field(2)
     aside_count = Field()
 
+    # For parts.py.
+    thread = Field()  # Python's state of this thread, while it does not hold the interpreter's lock.
+    locked_drive = Field()
+    locked_poll = Field()
+
 
 class Call(Struct):
     """A step of an evaluation. Its operands follow."""

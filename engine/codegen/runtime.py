@@ -1,10 +1,12 @@
 """What all kernels have in common, and the kernels that every program has."""
 
 import mmap
+from collections.abc import Iterator
 
 from .emit import Code, Value, Word
 from .memory import (
     AT_SIZE_LIMIT,
+    BATCH,
     CANCELLED,
     DONE,
     ONCE,
@@ -42,6 +44,12 @@ class Kernel(Code):
     def reserve(self, block: Block, size: Value) -> None:
         with self.when(size > block.bytes, rare=True):
             self.resize(block.address, size * 2)
+
+    def batches(self, count: Value) -> Iterator[tuple[Value, Value]]:
+        """Yields, inside a loop, the position and the size of a batch."""
+        with self.each(0, (count + (BATCH - 1)) >> (BATCH.bit_length() - 1)) as number:
+            first = number * BATCH
+            yield first, self.select(count - first < BATCH, count - first, BATCH)
 
     def host(self, function: Word, *args: Value, callee: Value | None = None) -> Value:
         """Call Python. An exception, Ctrl-C included, unwinds the kernels and reaches whoever started them."""

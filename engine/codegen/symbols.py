@@ -51,12 +51,6 @@ class _SymbolKernel(Kernel):
             yield number, _Text(texts + number * _Text.size)
         self.run(self.context.number, self.arena, texts, count)
 
-    def batches(self, count: Value) -> Iterator[tuple[Value, Value]]:
-        """Yields, inside a loop, the position and the size of a batch."""
-        with self.each(0, (count + (BATCH - 1)) >> (BATCH.bit_length() - 1)) as number:
-            first = number * BATCH
-            yield first, self.select(count - first < BATCH, count - first, BATCH)
-
     def is_ascii(self, word: Value) -> Value:
         return (self.rows.get(self.rows.at(word), HASH) & NOT_ASCII).eq(0)
 

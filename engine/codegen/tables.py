@@ -112,14 +112,16 @@ class Rows:
             row = (code.load(index.slots + self._skip_others(index, first, tag) * 4, 4) ^ tag) - 1
             code.prefetch(self.at(code.select(row.below(index.row_mask), row, 0)))
 
-    def probe(self, index: Index, columns: tuple[int, ...], key: Sequence[Value], missing: Label) -> Probe:
-        """Search for a key, and go on if a row has it."""
+    def probe(
+        self, index: Index, columns: tuple[int, ...], key: Sequence[Value], missing: Label, shared: bool = False
+    ) -> Probe:
+        """Search for a key, and go on if a row has it. In a `shared` index, other threads may be filling slots."""
         code, slots, mask, (first, tag) = self.code, index.slots, index.row_mask, self._start(index, key)
         cursor, other, found = code.cell(self._skip_others(index, first, tag)), code.label(), code.label()
         again = code.place()
         position = cursor.get()
         slot = slots + position * 4
-        entry = code.load(slot, 4)
+        entry = code.load_shared(slot) if shared else code.load(slot, 4)
         code.need(entry.ne(0), missing)
         code.need((entry & ~mask).eq(tag), other)
         row = (entry & mask) - 1
@@ -163,13 +165,10 @@ class Rows:
     def update(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
         """Bring an index up to date with the table."""
         code, count = self.code, self.table.count
-        self._fit(index, columns, chained)
+        self.fit(index, columns, chained)
         with code.each(index.indexed, count) as row:
             code.tick()
-            with code.when(code.select(count > CACHED_ROWS, row + _LOOKAHEAD, count) < count):
-                coming = self.at(row + _LOOKAHEAD)
-                first, _ = self._start(index, [self.get(coming, column) for column in columns])
-                code.prefetch(index.slots + first * 4)
+            self.prefetch_ahead(index, columns, row, count)
             at, free = self.at(row), code.label()
             if chained:
                 code.store(self.older(index, row), 0, 4)
@@ -182,7 +181,15 @@ class Rows:
         if chained:
             self.table.indexed = count
 
-    def _fit(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
+    def prefetch_ahead(self, index: Index, columns: tuple[int, ...], row: Value, end: Value) -> None:
+        """In a loop over rows up to `end`, fetch the slot of one that comes soon."""
+        code = self.code
+        with code.when(code.select(end > CACHED_ROWS, row + _LOOKAHEAD, end) < end):
+            coming = self.at(row + _LOOKAHEAD)
+            first, _ = self._start(index, [self.get(coming, column) for column in columns])
+            code.prefetch(index.slots + first * 4)
+
+    def fit(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
         """Start an index again if the table has outgrown it."""
         code, capacity, one = self.code, self.table.capacity, self.code.word(1)
         masks = [self.column(column).mask for column in columns]

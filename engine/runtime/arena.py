@@ -44,24 +44,28 @@ class Machine:
         self.slots: list[tuple[int, int]] = []
         """The offsets in the arena that hold a kernel's address, with that address."""
         self._image, self._code = image, list[jit.Loaded]()
-        self._addresses: dict[str, int] = {}
+        self.addresses: dict[str, int] = {}
         self.catch_up()
-        self.kernels = {job: jit.Entry(self._addresses[name]) for job, name in image.shared.items()}
+        self.kernels = {job: jit.Entry(self.addresses[name]) for job, name in image.shared.items()}
 
     def catch_up(self) -> None:
         image = self._image
-        if len(image.objects) > len(self._addresses):
-            self._code.append(jit.Loaded({k: code for k, code in image.objects.items() if k not in self._addresses}))
-            self._addresses.update(self._code[-1].addresses)
+        if len(image.objects) > len(self.addresses):
+            self._code.append(jit.Loaded({k: code for k, code in image.objects.items() if k not in self.addresses}))
+            self.addresses.update(self._code[-1].addresses)
         arena = self.arena + image.arena[len(self.arena) :]
         arena[Context.buffer // 8] = image.arena[Context.buffer // 8]
-        slots = [(offset, self._addresses[kernel]) for offset, kernel in image.kernel_slots[len(self.slots) :]]
+        slots = [(offset, self.addresses[kernel]) for offset, kernel in image.kernel_slots[len(self.slots) :]]
         for offset, kernel in slots:
             arena[offset // 8] = kernel
         zeros = address(_ZEROS)
         for block in image.blocks[len(self.blocks) :]:
             arena[(block + Block.start) // 8] = zeros
         self.arena, self.blocks, self.slots = arena, image.blocks[:], self.slots + slots
+
+    def address(self, job: str) -> int:
+        """That of a kernel which every program has."""
+        return self.addresses[self._image.shared[job]]
 
     def release(self, words: "array[int]", blocks: "array[int]") -> None:
         self.kernels["release"](address(words), address(blocks), len(blocks), 0)
@@ -75,9 +79,9 @@ class Arena:
     """It must be made, and catch up, while the machine is not growing."""
 
     def __init__(self, image: Image, machine: Machine, limits: Limits) -> None:
-        self._tables, self.machine, self._limits = image.tables, machine, limits
+        self._tables, self.machine, self.limits = image.tables, machine, limits
         self.words, self._blocks, self.slots = machine.arena[:], machine.blocks[:], machine.slots
-        self._base, self._drive = address(self.words), machine.kernels["drive"]
+        self._base, self.drive = address(self.words), machine.kernels["drive"]
         self[Context.rounds_left] = ENDLESS
         self[Context.memory_left], self[Context.limit] = min(limits.memory, ENDLESS), ENDLESS
         self[Context.fuel] = self[Context.full_fuel] = FUEL
@@ -109,6 +113,15 @@ class Arena:
             words[offset // 8] = value
         return words
 
+    def borrow(self, owner: "Arena", table: str) -> None:
+        """Read a finished table of another arena. Its blocks get no size here, so that they are not freed."""
+        offset, layout, blocks = self._tables[table]
+        end = offset + key_offsets(layout)[-1]
+        self.words[offset // 8 : end // 8] = owner.words[offset // 8 : end // 8]
+        for block in blocks:
+            if offset <= block < end:
+                self[block + Block.bytes] = 0
+
     def address(self, offset: int) -> int:
         return self._base + offset
 
@@ -136,7 +149,7 @@ class Arena:
 
     def insert(self, table: str, words: "array[int]", count: int, host: Callable[..., int]) -> None:
         offset = self._tables[table].offset
-        self._call(jit.Entry(self[offset + Table.insert]), host, self._base + offset, address(words), count)
+        self.call(jit.Entry(self[offset + Table.insert]), host, self._base + offset, address(words), count)
 
     def insert_columns(self, table: str, columns: "list[array[int]]", host: Callable[..., int]) -> None:
         (offset, layout, _), total = self._tables[table], len(columns[0])
@@ -144,33 +157,33 @@ class Arena:
             raise ValueError(f"the columns of {table} differ in length")
         job = array("q", [8, -1 if layout.packed is None else layout.packed, len(layout.widths)])
         job.extend(map(address, columns))
-        self._call(self.machine.kernels["load"], host, self._base + offset, address(job), total)
+        self.call(self.machine.kernels["load"], host, self._base + offset, address(job), total)
 
     def insert_entries(self, table: int, start: int, count: int, host: Callable[..., int]) -> None:
         """Insert what lies at an address, in the form that insertion takes, into the table at an offset."""
         size = 8 * self[table + Table.inputs]
         job = array("q", [size, -1, size // 8, *range(start, start + size, 8)])
-        self._call(self.machine.kernels["load"], host, self._base + table, address(job), count)
+        self.call(self.machine.kernels["load"], host, self._base + table, address(job), count)
 
     def run_shared(self, job: str, *args: int) -> None:
         """A kernel that only polls. It may run while another one waits for Python."""
         host = self[Context.host]
-        self._call(self.machine.kernels[job], lambda _: 0, *args)
+        self.call(self.machine.kernels[job], lambda _: 0, *args)
         self[Context.host] = host
 
     def run_step(self, step: int, host: Callable[..., int]) -> None:
         self[Context.step] = step
-        self._call(jit.Entry(self[step + Call.kernel]), host, self._base + step + Call.size, 0, 0)
+        self.call(jit.Entry(self[step + Call.kernel]), host, self._base + step + Call.size, 0, 0)
 
     def run(self, steps: "array[int]", loop: int, host: Callable[..., int]) -> None:
         """Run steps, and then those from `loop` on until a round makes no progress."""
         self.words[_HOST] = id(host)
-        status = self._drive(self._base, *steps.buffer_info(), loop)
+        status = self.drive(self._base, *steps.buffer_info(), loop)
         if status and status != memory.AT_SIZE_LIMIT:
             raise self._failure(status)
 
     def limit_rounds(self, bounded: bool) -> None:
-        self[Context.rounds_left] = min(self._limits.rounds, ENDLESS) if bounded else ENDLESS
+        self[Context.rounds_left] = min(self.limits.rounds, ENDLESS) if bounded else ENDLESS
 
     def charge(self, size: int) -> None:
         """Count memory that Python has taken for the evaluation."""
@@ -192,13 +205,13 @@ class Arena:
             self.words[start : start + size], start = self.words[source : source + size], source
         self.words[start : start + size] = self.machine.arena[start : start + size]
 
-    def _call(self, kernel: Callable[..., int], host: Callable[..., int], *args: int) -> None:
+    def call(self, kernel: Callable[..., int], host: Callable[..., int], *args: int) -> None:
         self.words[_HOST] = id(host)
         if status := kernel(self._base, *args):
             raise self._failure(status)
 
     def _failure(self, status: int) -> Halt:
-        rounds, megabytes = self._limits.rounds, self._limits.memory >> 20
+        rounds, megabytes = self.limits.rounds, self.limits.memory >> 20
         return {
             memory.TOO_MANY_ROUNDS: NoFixpoint(
                 f"this rule still derives new rows after {rounds:,} rounds; if it does end, raise --max-rounds"

@@ -7,7 +7,7 @@ import threading
 import time
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -104,6 +104,14 @@ class Loaded:
             with self.lock:
                 self._unsaved_seconds = 0
                 self._save()
+
+    def kernel(self, generator: str, *args: Hashable) -> int:
+        """The address of a kernel that is no step, and that few evaluations need."""
+        with self.lock:
+            if (generator, args) not in self.image.extras:
+                with self.linking() as linker:
+                    self.image.extras[generator, args], _ = linker.kernel(generator, *args)
+            return self.machine.addresses[self.image.extras[generator, args]]
 
     def export(self, relation: str, table: str) -> tuple[int, str]:
         """`table` is the relation's name, or its second one if it has been packed anew."""

@@ -1,9 +1,11 @@
 """Evaluates a program on some facts, and holds the result."""
 
+from __future__ import annotations
+
 from array import array
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ..codegen.image import Origin, Task
 from ..codegen.memory import Table
@@ -15,6 +17,9 @@ from .loaded import Loaded
 from .running import WORTH_RELEASING, Paused, Runner, blame
 from .symbols import Symbols
 from .values import Value, Values
+
+if TYPE_CHECKING:
+    from .threads import Team
 
 Columns = Sequence[Iterable[Value]]
 Supplier = Callable[[str], Columns]
@@ -46,6 +51,7 @@ class Relations:
         """The relations that have started, but wait until a reader needs all of their rows."""
         self._readers = dict(loaded.readers)
         self._failed = False
+        self.team: Team | None = None
         self._supplied = {name: list(self._pieces(name, source)) for name, source in loaded.with_records}
 
     def __enter__(self) -> Self:
@@ -56,14 +62,18 @@ class Relations:
 
     @contextmanager
     def threads(self, count: int) -> Iterator[None]:
-        """Meanwhile, long joins are shared among threads."""
+        """Meanwhile, long joins and recursions are shared among threads."""
         if count == 1 or self._image.order_matters:
             yield
             return
         from .threads import Team
 
-        with closing(Team(self._arena, self._host, self._runner.review, count)):
-            yield
+        with closing(Team(self._loaded, self._arena, self._host, self._runner.review, count)) as team:
+            self.team, self._runner.split = team, team.split
+            try:
+                yield
+            finally:
+                self.team = self._runner.split = None
 
     def types(self, relation: str) -> list[Type]:
         return self._loaded.types[relation]
@@ -85,7 +95,7 @@ class Relations:
         counted = layout.packed is None and not layout.mortal
         return self._arena.count(relation) if counted else sum(count for count, _ in batches)
 
-    def batches(self, relation: str) -> Iterator[tuple[int, "array[int]"]]:
+    def batches(self, relation: str) -> Iterator[tuple[int, array[int]]]:
         """The rows of an output relation as machine words, a number of rows at a time."""
         if relation not in self._image.goals:
             raise KeyError(f"{relation} is not an output of the program")
@@ -122,7 +132,7 @@ class Relations:
         if self._failed or not self._arena.close.alive:
             raise ValueError("the database is closed, or its evaluation has failed")
 
-    def _export(self, relation: str) -> Iterator[tuple[int, "array[int]"]]:
+    def _export(self, relation: str) -> Iterator[tuple[int, array[int]]]:
         arena, stored = self._arena, self._arena.count(relation)
         if not stored:
             return
@@ -227,11 +237,11 @@ class Relations:
             for columns in self._supplied.pop(name) if name in self._supplied else self._pieces(name, origin.source):
                 self._insert(name, columns)
 
-    def _pieces(self, name: str, source: str) -> "Iterator[list[array[int]]]":
+    def _pieces(self, name: str, source: str) -> Iterator[list[array[int]]]:
         given = self._supply(source)
         return (self._encode(name, columns) for columns in (given if isinstance(given, Iterator) else [given]))
 
-    def _encode(self, name: str, columns: Columns) -> "list[array[int]]":
+    def _encode(self, name: str, columns: Columns) -> list[array[int]]:
         types = self.types(name) or [self._image.schema.types["number"]]
         try:
             return [self.values.words(column, type) for column, type in zip(columns, types, strict=bool(columns))]
@@ -239,12 +249,12 @@ class Relations:
             span = self._image.strata[self._loaded.stratum_of[name]].span
             raise Error.at(span, f"the rows given for '{display(name)}' do not fit its columns: {error}") from None
 
-    def _insert(self, name: str, columns: "list[array[int]]") -> None:
+    def _insert(self, name: str, columns: list[array[int]]) -> None:
         if columns and columns[0]:
             self._arena.insert_columns(name, columns, self._host)
 
 
-def _as_rows(batches: Iterable[tuple[int, "array[int]"]], width: int) -> list[tuple[int, ...]]:
+def _as_rows(batches: Iterable[tuple[int, array[int]]], width: int) -> list[tuple[int, ...]]:
     rows: list[tuple[int, ...]] = []
     for count, words in batches:
         rows += zip(*[iter(words)] * width, strict=True) if width else [()] * count

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..codegen.memory import ENDLESS, FUEL, Context
@@ -26,15 +26,25 @@ _REVIEW_GROWTH = 4
 _POLLS_BEFORE_A_PAUSE = 8
 _WORK_TO_AN_INPUT_ROW = 8
 """A stratum that takes more loop iterations than this for each row of its inputs may be worth restricting."""
+_POLLS_BEFORE_A_SPLIT = 16
 WORTH_RELEASING = 1 << 10
 _REVIEW = Context.review // 8
 
 
-class _Stop(Exception):
-    """Unwinds a running join: for a better plan, to pack another column of its head, or else to pause its stratum."""
+Split = Callable[[], bool]
+"""Lets threads finish a recursion. It returns False if they have left it as it was."""
 
-    def __init__(self, step: int, join: Join | None = None, column: int | None = None) -> None:
-        self.step, self.join, self.column = step, join, column
+
+class _Stop(Exception):
+    """Unwinds a running join, to pause its stratum unless one of these is given.
+
+    `join` is a better plan, `column` is the one to pack in its head, and `split` hands its recursion to threads.
+    """
+
+    def __init__(
+        self, step: int, join: Join | None = None, column: int | None = None, split: Split | None = None
+    ) -> None:
+        self.step, self.join, self.column, self.split = step, join, column, split
 
 
 class Paused(NamedTuple):
@@ -54,6 +64,9 @@ class Runner:
         self._polls: dict[int, tuple[int, int]] = {}
         """For each step, its polls so far, and those at which it is next reviewed."""
         self._stratum_polls, self._most_rows, self._may_pause = 0, 0, False
+        self.split: Callable[[list[Planned], Mapping[str, str]], Split | None] | None = None
+        """While there are threads, this is offered a long recursion's plans, and the second names of tables."""
+        self._may_split = False
         self.may_repack = True
         self.repacked: dict[str, str] = {}
         """The second name of each table that has been packed anew."""
@@ -82,6 +95,7 @@ class Runner:
         self._finish(self._loaded.schedule(list(paused.schedule.plans.values()), *paused))
 
     def _finish(self, schedule: Schedule) -> Paused | None:
+        self._may_split = self.split is not None and not self.counting
         if schedule.inventive:
             self._arena.limit_rounds(bounded=True)
         while True:
@@ -99,14 +113,25 @@ class Runner:
                     schedule = self._changed(paused, stop.join)
                 elif stop.column is not None:
                     schedule = self._repacked(paused, stop.column)
-                else:
+                elif not stop.split:
                     break
+                elif self._has_finished(stop.split, stop.step):
+                    paused = None
+                    break
+                else:
+                    schedule = self._loaded.schedule(list(schedule.plans.values()), *paused)
         if schedule.inventive:
             self._arena.limit_rounds(bounded=False)
         for table in () if paused else schedule.scratch:
             if self._arena.count(table) > WORTH_RELEASING:
                 self._arena.release(table)
         return paused
+
+    def _has_finished(self, split: Split, step: int) -> bool:
+        try:
+            return split()
+        except (Halt, MemoryError) as halt:
+            raise blame(self._loaded.image.spans[step], halt) from None
 
     def run_steps(self, steps: list[int]) -> None:
         """Run steps that belong to no task."""
@@ -155,7 +180,19 @@ class Runner:
         self._stratum_polls += polls
         if self._may_pause and total >= _FIRST_REVIEW and self._is_worth_pausing(task, total):
             raise _Stop(step)
+        if self._may_split and task.recursive and not self._may_pause:
+            self._consider_splitting(plan)
         return 0
+
+    def _consider_splitting(self, plan: Planned) -> None:
+        """Each part builds its own indexes, so a recursion must first have done more work than that."""
+        if self._stratum_polls < _POLLS_BEFORE_A_SPLIT + self._most_rows * 2 // FUEL:
+            return
+        self._consider_repacking(plan)
+        self._may_split = False
+        recursive = [each for each in self._plans.values() if each.task.recursive]
+        if self.split and (split := self.split(recursive, self.repacked)):
+            raise _Stop(plan.linked.step, split=split)
 
     def _first_review(self, task: Task) -> int:
         """A join may read its inputs once before it is reviewed. Planning would take about as long as that."""
@@ -164,14 +201,17 @@ class Runner:
 
     def _improve(self, plan: Planned, polls: int) -> None:
         """Stop a join if there is a better way to go on."""
-        task, step = plan.task, plan.linked.step
+        self._consider_repacking(plan)
+        if join := self._tuner.better(plan.task, plan.version, plan.join, polls):
+            raise _Stop(plan.linked.step, join)
+
+    def _consider_repacking(self, plan: Planned) -> None:
+        task = plan.task
         if task.recursive and self.may_repack and task.head not in self.repacked:
             from .repacking import denser_column
 
             if (column := denser_column(self._loaded, self._arena, task.head)) is not None:
-                raise _Stop(step, column=column)
-        if join := self._tuner.better(task, plan.version, plan.join, polls):
-            raise _Stop(step, join)
+                raise _Stop(plan.linked.step, column=column)
 
     def _is_worth_pausing(self, task: Task, polls: int) -> bool:
         """A recursion loses little by a pause. Another join starts again, so it pauses only if most is left."""

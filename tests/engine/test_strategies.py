@@ -11,7 +11,7 @@ from mirlog.engine.codegen.link import Linker
 from mirlog.engine.codegen.memory import ENDLESS, Context
 from mirlog.engine.plan import ordering, repeats
 from mirlog.engine.plan.statistics import Census
-from mirlog.engine.runtime import arena, deferring, repacking, running, sampling, threads, tuning
+from mirlog.engine.runtime import arena, deferring, parts, repacking, running, sampling, threads, tuning
 
 import naive
 import questions
@@ -60,6 +60,13 @@ def repack_at_random(monkeypatch, seed):
     monkeypatch.setattr(repacking, "denser_column", any_other_column)
 
 
+def share_at_once(monkeypatch, seed):
+    """This goes with any strategy, on the seeds that have two threads."""
+    monkeypatch.setattr(running, "_POLLS_BEFORE_A_SPLIT", -ENDLESS if seed % 4 == 1 else 20)
+    monkeypatch.setattr(parts, "_LARGEST_SHARE", 1)
+    monkeypatch.setattr(threads, "_ROWS_WORTH_SHARING", 0)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("strategy", [None, plan_at_once, repack_at_random, restrict_everything])
 def test_rows_equal_the_naive_evaluators(strategy, seed, monkeypatch):
@@ -67,6 +74,7 @@ def test_rows_equal_the_naive_evaluators(strategy, seed, monkeypatch):
     expected = naive.evaluate(program)
     if strategy:
         strategy(monkeypatch, seed)
+    share_at_once(monkeypatch, seed)
     text = questions.text(program, outputs, random.Random(seed))
     assert mirlog.Datalog(text, jobs=1 + seed % 2).run() == {name: expected[name] for name in outputs}
 
