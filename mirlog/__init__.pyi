@@ -13,6 +13,7 @@ from .api import read_all as read_all
 from .api import to_pydatalog as to_pydatalog
 from .batch import Batch as Batch
 from .bisect import Bisector as Bisector
+from .cli import run_tests as run_tests
 from .compare import Comparer as Comparer
 from .compare import Side as Side
 from .engine import Diagnostic as Diagnostic
@@ -23,7 +24,10 @@ from .engine import Variant as Variant
 from .ir import Module as Module
 from .reduce import Reducer as Reducer
 from .store import Database as Database
+from .tables import add_tables as add_tables
+from .tables import remove_tables as remove_tables
 from .validate import Validator as Validator
 from .validate import Verdict as Verdict
 from .workbench import Graph as Graph
 from .workbench import graph as graph
+from .workbench import list_library as list_library

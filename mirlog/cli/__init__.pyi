@@ -1,1 +1,2 @@
 from .group import main as main
+from .tests import run_tests as run_tests

@@ -5,7 +5,7 @@ import re
 import tempfile
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ..api import note
@@ -49,8 +49,20 @@ Record = list[str]
 """Its kind, its name, and its fields."""
 
 
-def add_tables(llvm_config: str, triples: Sequence[str] = ()) -> Iterator[tuple[str, Path]]:
-    """Makes a table for each triple, or for each target that the LLVM has, and gives its architecture and its file."""
+def add_tables(llvm_config: str, *triples: str, watch: Callable[[str, Path], None] | None = None) -> dict[str, Path]:
+    """Makes a table for each triple, or for each target that the LLVM has. Gives their files, by architecture.
+
+    `watch` is called as each one is done.
+    """
+    added = {}
+    for architecture, path in _make_tables(llvm_config, triples):
+        added[architecture] = path
+        if watch:
+            watch(architecture, path)
+    return added
+
+
+def _make_tables(llvm_config: str, triples: Sequence[str]) -> Iterator[tuple[str, Path]]:
     version = output(llvm_config, "asking for LLVM's version", llvm_config, "--version").strip()
     if not (major := re.match(r"\d+(?=\.)", version)) or int(major[0]) < _OLDEST:
         raise Misuse.of(llvm_config, f"this needs the llvm-config of LLVM {_OLDEST} or later, not of '{version[:40]}'")
@@ -78,7 +90,7 @@ def add_tables(llvm_config: str, triples: Sequence[str] = ()) -> Iterator[tuple[
             yield architecture, _write(architecture, [*records, ["version", version], ["format", TABLE_FORMAT]])
 
 
-def remove_tables(architectures: Iterable[str] = ()) -> list[str]:
+def remove_tables(*architectures: str) -> list[str]:
     """Removes some added tables, or all of them, and gives their architectures."""
     added = added_tables()
     chosen = list(dict.fromkeys(map(architecture_of, architectures))) or list(added)

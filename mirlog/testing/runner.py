@@ -24,7 +24,7 @@ SUFFIXES = (".mir", ".ll", ".dl", ".test")
 _FILE_CHECK = re.compile(r"(?i)filecheck(-\d+)?")
 
 
-class Outcome(NamedTuple):
+class TestResult(NamedTuple):
     """The status is PASS, FAIL, SKIP or UPDATED. The reason of a test that passes holds its warnings."""
 
     file: str
@@ -46,13 +46,19 @@ def find_tests(inputs: Iterable[StrPath]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def run_test(path: Path, main: click.Command, update: bool = False) -> Outcome:
+def run_each_test(paths: Iterable[StrPath], main: click.Command, update: bool) -> Iterator[TestResult]:
+    """Gives each result as soon as its test has ended."""
+    for path in find_tests(paths):
+        yield run_test(path, main, update)
+
+
+def run_test(path: Path, main: click.Command, update: bool = False) -> TestResult:
     """`main` is what `mirlog` stands for in a RUN line."""
     try:
         with tempfile.TemporaryDirectory(prefix="mirlog-test-") as scratch:
             test = Test(path, scratch, main)
             if missing := unmet_requirements(test.script):
-                return Outcome(str(path), "SKIP", f"needs {', '.join(missing)}")
+                return TestResult(str(path), "SKIP", f"needs {', '.join(missing)}")
             is_updated = False
             if update:
                 from .update import update_checks
@@ -61,8 +67,8 @@ def run_test(path: Path, main: click.Command, update: bool = False) -> Outcome:
                 test = Test(path, scratch, main)
             warnings = test.check()
     except Error as error:
-        return Outcome(str(path), "FAIL", str(error))
-    return Outcome(str(path), "UPDATED" if is_updated else "PASS", "\n".join(map(str, warnings)))
+        return TestResult(str(path), "FAIL", str(error))
+    return TestResult(str(path), "UPDATED" if is_updated else "PASS", "\n".join(map(str, warnings)))
 
 
 class Test:

@@ -1,7 +1,7 @@
 """`mirlog list`: the shipped passes, checks, relations and actions, with their comments."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ..language import ACTIONS, documented_entries, file_heading, file_parameters, library_entries, shipped
 
@@ -20,7 +20,7 @@ def _items(section: str) -> Iterator[tuple[str, str]]:
             yield name, "\n".join([file_heading(path).partition("\n")[0], *settings])
 
 
-def list_library(words: Sequence[str], width: int = 100) -> str:
+def list_library(*words: str, width: int = 100) -> str:
     """Words that name sections choose those. Other words choose the items that have one of them, in name or text."""
     sections = [section for section in SECTIONS if section in words] or SECTIONS
     wanted, parts = [word.lower() for word in words if word not in SECTIONS], []

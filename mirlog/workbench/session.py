@@ -55,7 +55,7 @@ class Session:
             ":rules": lambda _: self._text(),
             ":undo": lambda _: f"Dropped {self._entries.pop()}\n" if self._entries else "There is no rule to drop.\n",
             ":save": self._save,
-            ":list": lambda words: list_library(words.split()) or "Nothing that is shipped has such a word.\n",
+            ":list": lambda words: list_library(*words.split()) or "Nothing that is shipped has such a word.\n",
             ":limit": self._set_limit,
             ":help": lambda _: HELP,
             ":quit": self._quit,

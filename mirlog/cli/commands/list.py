@@ -11,6 +11,6 @@ def list_(words: tuple[str, ...]) -> None:
     """Describe what mirlog ships, or those of it that have one of the words."""
     from ...workbench import list_library
 
-    if not (text := list_library(words)):
+    if not (text := list_library(*words)):
         raise click.ClickException("nothing that is shipped has such a word in its name or its description")
     emit(text)

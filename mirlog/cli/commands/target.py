@@ -20,8 +20,7 @@ def add(llvm_config: str, triples: tuple[str, ...]) -> None:
     """
     from ...tables import add_tables
 
-    for architecture, path in add_tables(llvm_config, triples):
-        emit(f"added {architecture}: {path}\n")
+    add_tables(llvm_config, *triples, watch=lambda architecture, path: emit(f"added {architecture}: {path}\n"))
 
 
 @target.command()
@@ -30,7 +29,7 @@ def remove(architectures: tuple[str, ...]) -> None:
     """Remove these added tables, or all of them."""
     from ...tables import remove_tables
 
-    for architecture in remove_tables(architectures):
+    for architecture in remove_tables(*architectures):
         emit(f"removed {architecture}\n")
 
 

@@ -13,11 +13,11 @@ from ..output import emit
 @click.option("--update", is_flag=True, help="First write the CHECK lines from what the commands give now.")
 def test(paths: tuple[str, ...], update: bool) -> None:
     """Run files with RUN and CHECK lines, or folders of them."""
-    from ...testing import find_tests, run_test
+    from ...testing import run_each_test
 
     counts: Counter[str] = Counter()
-    for path in find_tests(paths):
-        file, status, reason = run_test(path, click.get_current_context().find_root().command, update)
+    main = click.get_current_context().find_root().command
+    for file, status, reason in run_each_test(paths, main, update):
         counts[status] += 1
         separator = ": " if status == "SKIP" else "\n"
         emit(f"{status} {file}{separator}{reason}\n" if reason else f"{status} {file}\n")
