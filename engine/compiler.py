@@ -62,7 +62,9 @@ class Compilation:
             linker = start_image(rewrite(program))
             tasks = linker.image.tasks
             if stage == "plan":
-                joins = (version.plan(linker.layouts) for task in tasks for version in linker.versions(task))
+                joins = (
+                    version.plan(linker.layouts, linker.guesses) for task in tasks for version in linker.versions(task)
+                )
                 return "\n\n".join(str(linker.copies.redirect(join)) for join in joins)
             for task in tasks:
                 for version in range(task.versions):

@@ -1,5 +1,6 @@
 """Adds tables, indexes and steps to an image's arena, and collects the kernels that they need."""
 
+import functools
 import importlib
 import pickle
 import struct
@@ -12,6 +13,7 @@ from ..plan.copies import Copies, copy_join
 from ..plan.joins import Join
 from ..plan.layout import Layout, first_name
 from ..plan.simplify import Simple
+from ..plan.statistics import Statistics
 from ..plan.versions import Version, versions
 from . import jit
 from .emit import Code
@@ -41,6 +43,16 @@ class Linker:
         self._kernels: dict[Hashable, tuple[str, list[Operand]]] = {}
         self._versions: dict[int, list[Version]] = {}
 
+    @functools.cached_property
+    def guesses(self) -> Statistics:
+        """The statistics for a rule's first plan."""
+        schema = self.image.schema
+        symbol_columns = {
+            name: {place for place, column in enumerate(columns) if schema.types[column.type].kind == "symbol"}
+            for name, columns in schema.columns.items()
+        }
+        return Statistics(self.layouts, symbol_columns)
+
     # Tasks
 
     def definition(self, task: Task) -> Simple | OperatorCall:
@@ -60,7 +72,7 @@ class Linker:
     def plan(self, task: Task, version: int, join: Join | None, counting: bool) -> Linked:
         """Without a `join`, the task gets its first plan, which knows nothing of the data."""
         if clauses := self.versions(task):
-            return self.join(join or clauses[version].plan(self.layouts), counting=counting)
+            return self.join(join or clauses[version].plan(self.layouts, self.guesses), counting=counting)
         call = self.definition(task)
         assert isinstance(call, OperatorCall)
         if call.operator == "union_find":

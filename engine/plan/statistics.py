@@ -9,6 +9,8 @@ from .layout import Layout
 Fixed = tuple[tuple[int, Literal], ...]
 """Columns, each with the constant that a row must have there."""
 
+_DISTINCT_LABELS = 10
+
 
 class Census(NamedTuple):
     """Describes the rows that have some constants, and how they spread over the values of some other columns."""
@@ -26,13 +28,21 @@ class Statistics:
     measured = False
     values_in_a_range = 5
 
-    def __init__(self, layouts: Mapping[str, Layout]) -> None:
-        self._layouts = layouts
+    def __init__(self, layouts: Mapping[str, Layout], symbol_columns: Mapping[str, set[int]] | None = None) -> None:
+        self._layouts, self._symbol_columns = layouts, symbol_columns or {}
 
     def census(self, table: str, fixed: Fixed, columns: tuple[int, ...]) -> Census:
         constant = {column for column, _ in fixed}
         rows = self._matches(table, constant)
+        if columns and self._are_labels(table, columns):
+            return Census(rows, min(rows, _DISTINCT_LABELS))
         return Census(rows, rows / self._matches(table, constant.union(columns), joined=len(columns)))
+
+    def _are_labels(self, table: str, columns: tuple[int, ...]) -> bool:
+        """Whether all are symbols that a key determines, such as the opcode of an instruction. Many rows share one."""
+        symbols = self._symbol_columns.get(table, set())
+        keys = self._layouts[table].keys
+        return bool(keys) and symbols.issuperset(columns) and all(set(key).isdisjoint(columns) for key in keys)
 
     def _matches(self, table: str, known: set[int], joined: int = 0) -> float:
         if any(known.issuperset(key) for key in self._layouts[table].keys):

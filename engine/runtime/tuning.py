@@ -28,7 +28,7 @@ class Tuner:
         with self._loaded.lock:
             linker = self._loaded.linker
             version, statistics = linker.versions(task)[number], Measured(linker, self._arena)
-            current = current or version.plan(linker.layouts)
+            current = current or version.plan(linker.layouts, linker.guesses)
             plans = [
                 each.plan(linker.layouts, statistics)
                 for each in (version, *version.widened(linker.layouts, linker.copies))
@@ -72,7 +72,7 @@ class Tuner:
             versions = linker.versions(plan.task)
             if not versions:
                 return []
-            join = plan.join or versions[plan.version].plan(linker.layouts)
+            join = plan.join or versions[plan.version].plan(linker.layouts, linker.guesses)
             estimator = Estimator(linker.layouts, Measured(linker, self._arena), join.constants, join.wide)
             estimator.total(join)
         return [
