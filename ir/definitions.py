@@ -1,7 +1,7 @@
 """Finds the target, and each function's calling convention and attributes, in LLVM IR text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 _TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]*)')
@@ -34,10 +34,10 @@ def _unescape(escape: re.Match[bytes]) -> bytes:
     return b"\\" if escape[1] == b"\\" else bytes.fromhex(escape[1].decode())
 
 
-def _statements(pattern: re.Pattern[str], module: str) -> list[re.Match[str]]:
+def _statements(pattern: re.Pattern[str], module: str) -> Iterator[re.Match[str]]:
     """The matches that start their line, and so are in no comment or string."""
     found = pattern.finditer(module)
-    return [match for match in found if not module[module.rfind("\n", 0, match.start()) + 1 : match.start()].strip()]
+    return (match for match in found if not module[module.rfind("\n", 0, match.start()) + 1 : match.start()].strip())
 
 
 def groups(module: str) -> dict[str, dict[str, str]]:

@@ -10,6 +10,7 @@ from ..engine import kernel
 
 _HASH_MASK = (1 << 31) - 1
 _GOLDEN_RATIO = 0x9E3779B1
+_MULTIPLIER = 0x01000193
 _EMPTY = -1
 
 
@@ -36,9 +37,7 @@ class Interner:
     def intern(self) -> int:
         start = self.starts[len(self.hashes)]
         end = len(self.text)
-        hash = 0
-        for position in range(start, end):
-            hash = (hash * 131 + self.text[position]) & _HASH_MASK
+        hash = self._hash(start, end)
         slot = first_slot(hash, len(self.slots))
         while self.slots[slot] != _EMPTY:
             known = self.slots[slot]
@@ -47,6 +46,20 @@ class Interner:
                 return known
             slot = (slot + 1) & (len(self.slots) - 1)
         return self._add(slot, hash)
+
+    def _hash(self, start: int, end: int) -> int:
+        """Four bytes go in at a time, as each step has to wait for the one before."""
+        text = self.text
+        hash = 0
+        position = start
+        while position + 4 <= end:
+            word = text[position] | text[position + 1] << 8 | text[position + 2] << 16 | text[position + 3] << 24
+            hash = (hash * _MULTIPLIER + word + (word >> 15)) & _HASH_MASK
+            position += 4
+        while position < end:
+            hash = (hash * _MULTIPLIER + text[position]) & _HASH_MASK
+            position += 1
+        return hash
 
     def _is_spelt(self, known: int, start: int, end: int) -> bool:
         return self.text[self.starts[known] : self.starts[known + 1]] == self.text[start:end]
