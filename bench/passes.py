@@ -22,6 +22,12 @@ STAGES = {
     "si-lower-control-flow": "pre-lower-cf",
     "structurizecfg": "pre-structurize",
 }
+TIMED_ONCE = {
+    "dead-mi-elimination": "pre-dead-code",
+    "si-optimize-exec-masking": "pre-exec-masking",
+    "si-shrink-instructions": "pre-shrink",
+}
+"""These get one turn on their whole stage, to keep the benchmark short."""
 ANALYSES = "_A = count : idom(_, _), _B = count : ipdom(_, _), _C = count : loop_block(_, _), N = _A + _B + _C"
 
 _OPCODE = re.compile(r"^    +(?:.* = )?(?:[a-z-]+ )*([A-Z]\w+)", re.MULTILINE)
@@ -63,15 +69,18 @@ def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> dict[str,
         return {}
     rows: list[list[object]] = []
     ratios: dict[str, float] = {}
-    for name, stage in (pair for pair in STAGES.items() if not only or pair[0] in only):
+    for name, stage in (pair for pair in (STAGES | TIMED_ONCE).items() if not only or pair[0] in only):
         files = sorted((corpus / stage).iterdir(), key=lambda path: path.stat().st_size)
-        for label, inputs in [(f"{stage}/", files), ("its largest file", files[-1:])]:
+        selections = [(f"{stage}/", files)]
+        if name not in TIMED_ONCE:
+            selections.append(("its largest file", files[-1:]))
+        for label, inputs in selections:
             with tempfile.TemporaryDirectory(dir=work) as one, tempfile.TemporaryDirectory(dir=work) as other:
                 ours, theirs = Path(one), Path(other)
                 command: Command = [*MIRLOG, "rewrite", "-j1", "-p", name]
                 once([*command, files[0]])
                 turns = []
-                for _ in range(repeats):
+                for _ in range(1 if name in TIMED_ONCE else repeats):
                     shutil.rmtree(ours)
                     ours.mkdir()
                     peers = (llvm_command(name, path, theirs / path.name) for path in inputs)

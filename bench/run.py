@@ -12,6 +12,7 @@ from commands import commands
 from database import database
 from engine import engine, slower_peers
 from evidence import evidence
+from make_corpus import SUFFIX
 from measure import compile_bytecode
 from mutants import mutants
 from passes import passes, scaling
@@ -54,7 +55,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw their ratios, with matplotlib")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
-    if not (args.corpus / "pre-emit").is_dir():
+    if not all((args.corpus / stage).is_dir() for stage in SUFFIX):
         subprocess.run([sys.executable, HERE / "make_corpus.py", args.corpus], check=True)
     compile_bytecode()
     for name, part in parts.items():

@@ -19,6 +19,8 @@ _REGISTER_ID = re.compile(r"id\s*:\s*([0-9]{1,10})")
 _PHYSICAL = re.compile(r"(?<![\w.$])\$\w+")
 _WITHIN = r"(?:[^{}-]|-(?!\s))*?"
 _ENTRY = rf"(?:\{{|-\s++(?!\{{))(?={_WITHIN}{_REGISTER_ID.pattern}){_WITHIN}"
+_WHOLE_ENTRY = re.compile(r"\{\s*id\s*:\s*([0-9]{1,9})\b[^{}]*\}")
+_PREFERRED = re.compile(r"preferred-register\s*:\s*[^\s,}]*")
 _CLASS = re.compile(rf"{_ENTRY}class\s*:\s*['\"]?(\w+)")
 _FLAGS = re.compile(rf"{_ENTRY}flags\s*:\s*\[\s*(\w[^\]]*)")
 _INDENTATION_WITH_TAB = re.compile(r"^[- ]*\t[- \t]*", re.MULTILINE)
@@ -225,6 +227,19 @@ def add_registers(around: Surroundings, classes: dict[int, str]) -> Surroundings
         return text + "".join(f"{item[0]}{{ id: {number}, class: {name} }}{end}" for number, name in classes.items())
 
     return edit(around, "registers", extend) if classes else around
+
+
+def prefer_registers(around: Surroundings, preferences: dict[str, str]) -> Surroundings:
+    """Set `preferred-register` for some virtual registers, where `registers:` has them in braces."""
+
+    def update(entry: re.Match[str]) -> str:
+        if not (preferred := preferences.get(f"%{entry[1]}")):
+            return entry[0]
+        field = f"preferred-register: '{preferred}'"
+        text, count = _PREFERRED.subn(lambda _: field, entry[0])
+        return text if count else f"{entry[0][:-1].rstrip()}, {field} }}"
+
+    return edit(around, "registers", lambda text: _WHOLE_ENTRY.sub(update, text))
 
 
 def clear_property(around: Surroundings, key: str) -> Surroundings:

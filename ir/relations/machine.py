@@ -171,7 +171,7 @@ def saved_register(inputs: Inputs) -> Rows:
 @by_rows
 def frame_is_laid_out(inputs: Inputs) -> Rows:
     for number, function in machine_functions(inputs):
-        if _LAID_OUT.search(function.around.header) or _LAID_OUT.search(function.around.footer):
+        if any(_LAID_OUT.search(header.section(function.around, key)) for key in ("frameInfo", "fixedStack", "stack")):
             yield (number,)
 
 

@@ -1,4 +1,7 @@
 STAGES = {
+    "pre_dead_code": ["pre-dead-code"],
+    "pre_exec_masking": ["pre-exec-masking"],
+    "pre_shrink": ["pre-shrink"],
     "any_ll": ["ll"],
     "pre_emit": ["pre-emit"],
     "pre_lower_cf": ["pre-lower-cf"],

@@ -35,6 +35,18 @@ def test_lower_control_flow_equals_llcs(pre_lower_cf):
     agreement.assert_same_as_llc(pre_lower_cf.read_text(), "si-lower-control-flow", mcpu="")
 
 
+def test_dead_mi_elimination_equals_llcs(pre_dead_code):
+    agreement.assert_same_as_llc(pre_dead_code.read_text(), "dead-mi-elimination", mcpu="")
+
+
+def test_optimize_exec_masking_equals_llcs(pre_exec_masking):
+    agreement.assert_same_as_llc(pre_exec_masking.read_text(), "si-optimize-exec-masking", mcpu="")
+
+
+def test_shrink_instructions_equals_llcs(pre_shrink):
+    agreement.assert_same_as_llc(pre_shrink.read_text(), "si-shrink-instructions", mcpu="")
+
+
 def test_sink_end_cf_gives_code_that_verifies_and_compiles(pre_lower_cf, tmp_path):
     text = pre_lower_cf.read_text()
     sunk = rewrite(text, "sink-end-cf", mcpu="")

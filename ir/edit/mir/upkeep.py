@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from ...edges import normalize
 from ...errors import Malformed
+from ...index import FUNCTION_SHIFT
 from ...lines import Kind
 from ...mir import header, labels
 from ...module import Surroundings
@@ -40,6 +41,7 @@ class MachineUpkeep:
             self._redirect_table(request, block, old, new)
         self._require_unnamed(gone)
         self._set_fields()
+        self._prefer_registers()
         return self._arounds
 
     # Lists
@@ -106,6 +108,18 @@ class MachineUpkeep:
             if self._index.block_code[drafted] in named(self._index.block_function[drafted]):
                 cause = "cannot be erased, as a field of the function names it"
                 self._requests.refuse(request, f"{self._facts.label(drafted)} {cause}")
+
+    def _prefer_registers(self) -> None:
+        wishes: dict[int, dict[str, str]] = defaultdict(dict)
+        name = self._requests.facts.register
+        for request, register, preferred in self._requests.rows("prefer_register"):
+            owner = self._requests.functions[request]
+            if preferred < 0 or preferred >> FUNCTION_SHIFT not in (0, owner + 1):
+                self._requests.refuse(request, "the preferred register must be physical, or exist in this function")
+            wishes[owner][name(register)] = name(preferred)
+        for owner, preferences in wishes.items():
+            function = self._draft.numbers.index(owner)
+            self._arounds[function] = header.prefer_registers(self._around(function), preferences)
 
     def _set_fields(self) -> None:
         for request, number, path, value in self._requests.rows("set_field"):
