@@ -1,8 +1,17 @@
 """The table that holds the bodies of a module's functions: their text, and columns that say what is in each line.
 
 Lines are only ever added. A function is a list of their numbers, so an edit makes a new list that shares most of them.
-A line is what holds one instruction, label or list. It usually ends with its newline, but it may share a line of the
-file with the next, or span several.
+A line is what holds one instruction, label, or list of successors or live-ins. It usually ends with its newline, but it
+may share a line of the file with the next, or span several.
+
+Each column is an array, so that kernels can work on it. Those are the functions that `@kernel` compiles to native code.
+Columns hold numbers that stand for text. Take this line:
+
+    %3:vgpr_32 = nsw V_ADD_U32_e32 killed %1, %2
+
+Its head is `nsw V_ADD_U32_e32`, the opcode with its flags. Each operand is a token and a code. The token is its
+spelling without the name of its virtual register or block, as in `killed %`, and the code stands for that name. Heads
+and tokens are few, so each distinct one is parsed and stored only once.
 """
 
 from __future__ import annotations
@@ -30,6 +39,7 @@ NO_TOKEN = -1
 NEWLINE = ord("\n")
 
 _TEN_DIGITS = 1_000_000_000
+"""A number of more than ten digits counts as a name, so that no number reaches `NAMED`."""
 
 
 class Kind:
@@ -97,6 +107,7 @@ def encoded(text: str) -> bytes:
 
 class Lines(ABC):
     form: ClassVar[str]
+    """The kind of IR that a subclass scans: "mir" or "ll"."""
 
     def __init__(self, target: Target, function_count: int) -> None:
         self.target = target
@@ -114,6 +125,7 @@ class Lines(ABC):
         self.code_end = array("i")
         """Annotations stand between the end of the operands and this, and a comment behind it."""
         self.marks = array("i")
+        """The position in `mark_sets` of the texts that rules have given the line with the action `mark`."""
 
         # A row for each operand. Like the ends above, its bounds count bytes from the start of its line.
         self.token = array("i")
@@ -121,7 +133,7 @@ class Lines(ABC):
         self.operand_start = array("i")
         self.operand_end = array("i")
 
-        # What the numbers in those columns stand for.
+        # What the numbers in those columns stand for. The traits are the bits of `HeadTrait` and `TokenTrait`.
         self.head_words = Interner()
         self.heads: list[Head] = []
         self.head_traits = array("B")
@@ -302,6 +314,7 @@ class Lines(ABC):
     # Marks
 
     def mark_set(self, marks: Iterable[str]) -> int:
+        """The position of these marks in `mark_sets`, to which they are added if they are new."""
         wanted = tuple(sorted(set(marks)))
         if wanted not in self.mark_sets:
             self.mark_sets.append(wanted)

@@ -1,4 +1,9 @@
-"""Has rules/edit/carrying.dl decide what replaced instructions hand on, and writes that into the new ones."""
+"""Has rules/edit/carrying.dl decide what replaced instructions hand on, and writes that into the new ones.
+
+The names are those of inheritance. The replaced instruction is the donor, and each line of the template that replaces
+it is an heir. A bequest is one thing to hand on, such as a flag, a memory operand or an annotation. An heir's traits,
+such as "load" or "same opcode", decide which bequests it gets. To endow an heir is to write those into its text.
+"""
 
 from __future__ import annotations
 
@@ -49,7 +54,8 @@ class Estate(ABC):
         """Those that the template has not written itself."""
 
     @abstractmethod
-    def traits(self, donor: int, heir: int) -> Iterable[str]: ...
+    def traits(self, donor: int, heir: int) -> Iterable[str]:
+        """What the heir is, and has in common with the donor. `heir` in rules/edit/carrying.dl lists the traits."""
 
     @abstractmethod
     def endowed(self, donor: int, heir: int, bequests: list[tuple[Bequest, bool]]) -> str:

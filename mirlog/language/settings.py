@@ -1,4 +1,4 @@
-"""Values for the `.param`s of rules."""
+"""Values for the parameters that rules declare with `.param`, from `--set NAME=VALUE` or from `settings` in Python."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,10 +8,12 @@ Settings = Mapping[str, object]
 
 
 def spelt(settings: Settings | None) -> dict[str, str]:
+    """Each value as the text that `--set` would give. Rules have no booleans, so those become 0 and 1."""
     return {name: str(int(value) if isinstance(value, bool) else value) for name, value in (settings or {}).items()}
 
 
 def check_settings(settings: Settings | None, programs: Iterable[Program]) -> None:
+    """Refuse a name that none of the programs has as a parameter."""
     known = sorted({name for program in programs for name in program.schema.parameters})
     if unknown := set(settings or ()).difference(known):
         name = min(unknown)

@@ -1,8 +1,14 @@
-"""Finds out whether each answer of a query comes from one file alone, and what a file must then have to give one.
+"""Decides which files of a database a query can skip without changing its answers.
 
-It does when all that the query says of functions, blocks, instructions and operands hangs together, through variables
-of those types. Those of globals apart, the shipped relations never look beyond a function, with one exception: a
-depth-first search numbers the nodes of all functions in one run. Only the order of such numbers is a file's own.
+    opcode(I, "S_BARRIER"), instr_function(I, F)        needs only the files that have an S_BARRIER
+    opcode(I, "S_BARRIER"), N = count : function(_, _)  needs all files, as N counts their functions
+
+Files can be skipped if the query is local: each of its answers comes from one file alone. That is so when all that it
+says of functions, blocks, instructions and operands is connected through variables of those types.
+
+This relies on the shipped relations never looking beyond a function. There are two exceptions. Relations of globals
+link files to each other. And a depth-first search numbers the nodes of all functions in one run, so its numbers change
+when a file is skipped, though their order does not.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,7 +22,10 @@ T = TypeVar("T")
 
 
 class Need(NamedTuple):
-    """An input relation must have a row with one of these texts in a column. Or, for `@`, there is such a thing."""
+    """A file must have a row of an input relation with one of these texts in a column.
+
+    If the relation is "@", the text is a name from the query, such as `@blur:bb.2`, and the file must have that.
+    """
 
     relation: str
     column: int
@@ -29,6 +38,7 @@ def needs(request: Request) -> list[list[Need]] | None:
         return None  # Nothing is assumed of users' own rules.
 
     def find() -> tuple[list[list[Need]] | None]:
+        """The result is wrapped in a tuple, so that the cache can also remember None."""
         from ..engine import Compilation
 
         analysis = _Analysis(Compilation(request).checked())
@@ -49,22 +59,29 @@ def _kind(type: Type) -> str:
 
 
 class _Analysis:
+    """Questions about a checked program. The checker has made a relation named `in#N` of each `X in [...]`, and one
+    named `@N` of each name such as `@blur`. A relation's `source` is set if it is an input relation.
+    """
+
     def __init__(self, program: Checked) -> None:
         self.relations, schema = program.relations, program.schema
         self._kinds = {name: [_kind(schema.types[c.type]) for c in each] for name, each in schema.columns.items()}
         self._names = {each.relation: each.options.get("name", "") for each in schema.transfers}
         self._needed = [relation.name for stratum in program.strata for relation in stratum]
         self._numbered: set[tuple[str, int]] = set()
+        """The columns that may hold the numbers of a depth-first search, each as a relation and a position."""
         for stratum in program.strata:
-            for relation in stratum * sum(len(relation.columns) for relation in stratum):
-                if relation.operator:
+            # Until the fixpoint, each sweep over a stratum adds a column. So there need be no more sweeps than columns.
+            sweeps = sum(len(relation.columns) for relation in stratum)
+            for relation in stratum * sweeps:
+                if relation.operator:  # A graph operator has two columns of nodes, and any others are numbers.
                     self._numbered |= {(relation.name, column) for column in range(2, len(relation.columns))}
                 for clause in relation.clauses:
                     numbers = self._numbers(clause.body)
                     self._numbered |= {(relation.name, n) for n, arg in enumerate(clause.head.args) if arg in numbers}
 
     def reads_globals(self) -> bool:
-        """Those link one file to another, and a file may have them without any function."""
+        """Globals link one file to another, and a file may have them without any function."""
         return any("Global" in self._kinds[name] for name in self._needed)
 
     def _numbers(self, body: Sequence[Goal]) -> set[str]:
@@ -79,6 +96,7 @@ class _Analysis:
         return {pair for pair in zip(atom.args, self._kinds[atom.name], strict=True) if not is_table(pair[1:])}
 
     def is_local(self, clause: Clause) -> bool:
+        """Whether a rule's atoms are all about one file, and it only compares a search's numbers with each other."""
         numbers, goals = self._numbers(clause.body), list(walk(clause.body))
         for goal in [clause.head, *goals]:
             is_order = goal.op is Op.TEST and numbers.issuperset(goal.args)
@@ -102,6 +120,7 @@ class _Analysis:
         return all(self._hangs_together(goal.body, reached) for goal in goals if goal.body)
 
     def needs(self, clause: Clause) -> list[Need]:
+        """What a file must have to satisfy a rule: each name in it, and each text that it looks for in the input."""
         atoms = [goal for goal in clause.body if goal.op is Op.SCAN]
         texts = {goal.args[0]: [goal.value] for goal in clause.body if goal.op is Op.CONST}
         texts |= {

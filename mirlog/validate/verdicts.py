@@ -9,10 +9,15 @@ from ..engine import plural
 
 
 class Verdict(NamedTuple):
-    """`reached` counts the `changed` instructions, of both versions, that some compared run executed with a lane.
+    """The result of running a function before and after a change, on the same inputs.
 
-    `reason` is the first observation that differs, or why the outcome is unknown. The rest is for a difference:
-    its `input`, where it was `observed`, the `changes` that ran last before the versions parted, and their `firings`.
+    `runs` counts the inputs on which the two versions could be compared. `cut_off` of those were stopped at the step
+    limit, and compared only that far. `changed` counts the instructions that the versions do not share, and `reached`
+    those of them that some compared run executed with an active lane.
+
+    `reason` is the first observation that differs, or why the outcome is unknown. The rest is only for a difference:
+    the `input` that shows it, the instruction at which it was `observed`, the `changes` that ran last before the
+    versions behaved differently, and the `firings`, or applications of rules, that made those changes.
     """
 
     file: str
@@ -35,10 +40,8 @@ class Verdict(NamedTuple):
             cut_off = f" ({self.cut_off} cut off)" if self.cut_off else ""
             coverage = f"reached {self.reached} of {plural(self.changed, 'changed instruction')}"
             return f"{heading}: {plural(self.runs, 'run')}{cut_off} {coverage if self.changed else 'of the same code'}"
-        details = [
-            *(("observed", self.observed),) * bool(self.observed),
-            *(("change", change) for change in self.changes),
-            *(("firing", firing) for firing in self.firings),
-            *(("input", value) for value in self.input),
-        ]
+        details = [("observed", self.observed)] if self.observed else []
+        details += [("change", change) for change in self.changes]
+        details += [("firing", firing) for firing in self.firings]
+        details += [("input", value) for value in self.input]
         return "\n".join([f"{heading}: {self.reason}", *(f"  {f'{name}:':9} {text}" for name, text in details)])

@@ -1,4 +1,9 @@
-"""What an instruction of MIR hands on to those that replace it."""
+"""What an instruction of MIR hands on to those that replace it.
+
+When a rule replaces an instruction, its template need not repeat the flags, memory operands, annotations and extra
+implicit operands. This module lists those as bequests of the old line, the donor, and writes them into the new lines,
+its heirs. rules/edit/carrying.dl decides which heir gets which. ../carrying.py describes each method of `Estate`.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +17,8 @@ from ..carrying import Bequest, Estate
 from .operands import defaults, role
 from .parts import Parts, parts_of
 
+# Which heirs get a flag or an annotation. "call", "same opcode" and "same result" mean the last heir with that trait.
+# Any other annotation is "for the main" heir, which is the one most like the donor.
 _FLAG_KINDS = {
     "frame-setup": "for all",
     "frame-destroy": "for all",
@@ -28,12 +35,14 @@ _ANNOTATION_KINDS = {
 _TIE = re.compile(r"\(tied-def \d+\)")
 
 _Value = tuple[str, str]
+"""An operand's name, and its sub-register index."""
 
 
 class MachineEstate(Estate):
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
         self._usual_counts: dict[int, int] = {}
+        """For each head, the number of operands that leaves nothing to hand on. It is -1 if no number does."""
 
     def may_bequeath(self, line: int) -> bool:
         lines = self._lines
@@ -48,12 +57,12 @@ class MachineEstate(Estate):
         return [(row, self._lines.tokens[self._lines.token[row]]) for row in self._lines.operands(line)]
 
     def _explicit(self, line: int) -> dict[int, _Value]:
-        """The name and the sub-register of each, by its row."""
+        """The value of each explicit operand, by its row in the table of operands."""
         explicit = ((row, token) for row, token in self._operands(line) if not _is_extra(token))
         return {row: (self._lines.operand_name(row), token.sub_register) for row, token in explicit}
 
     def _roles(self, line: int) -> dict[tuple[str, bool], set[str]]:
-        """The flags of the operands that are not explicit."""
+        """The flags of each operand that is not explicit, by its register's name and whether it defines that."""
         extras = ((row, token) for row, token in self._operands(line) if _is_extra(token))
         return {(self._lines.operand_name(row), role(token)[1]): set(token.flags) for row, token in extras}
 
@@ -92,6 +101,7 @@ class MachineEstate(Estate):
             yield from self._extra_operands(donor, heirs)
 
     def _extra_operands(self, donor: int, heirs: range) -> Iterator[Bequest]:
+        """The donor's register mask and implicit operands, except those that its opcode implies or an heir has."""
         lines = self._lines
         opcode = lines.describe(lines.heads[lines.head[donor]].opcode)
         known = set(defaults(opcode)) if opcode else set()
@@ -143,4 +153,5 @@ class MachineEstate(Estate):
 
 
 def _is_extra(token: Token) -> bool:
+    """Whether an operand is implicit, or is the register mask of a call."""
     return "implicit" in token.flags or token.kind == "mask"
