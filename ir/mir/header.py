@@ -223,7 +223,7 @@ def add_registers(around: Surroundings, classes: dict[int, str]) -> Surroundings
     def extend(text: str) -> str:
         if not (item := re.search(r"\n[ \t]*-[ \t]+", text)):
             return text
-        end = "\r" * text.endswith("\r")
+        end = "\r" if text.endswith("\r") else ""
         return text + "".join(f"{item[0]}{{ id: {number}, class: {name} }}{end}" for number, name in classes.items())
 
     return edit(around, "registers", extend) if classes else around

@@ -74,7 +74,9 @@ def _changes(report: Report) -> str:
 
 
 def _diff(change: Change) -> str:
-    lines = [*change.diff, *[f"@@ and {plural(change.omitted, 'more line')} @@"] * bool(change.omitted)]
+    lines = list(change.diff)
+    if change.omitted:
+        lines.append(f"@@ and {plural(change.omitted, 'more line')} @@")
     return "".join(
         f'<span class="{style}">{escape(line)}\n</span>' if (style := _STYLES.get(line[0])) else f"{escape(line)}\n"
         for line in lines
