@@ -10,7 +10,10 @@ _DEFINITION = re.compile(r'(?ms)^(define [^\n@]*@("[^"]*"|[-\w.$]+)\([^\n]*\{)\n
 _REGISTER = re.compile(r"(?m)^  - \{ id: (\d+), class: [^}]*\}\n")
 
 _IR_NAME = r'(?:"[^"]*"|[-\w.$]+)'
+_BLOCK_ADDRESS = re.compile(rf"blockaddress\(@({_IR_NAME}), %{_IR_NAME}\)")
+_ALIAS = re.compile(rf"(?m)^(@{_IR_NAME}) = (?:[\w()]+ )*?(?:alias|ifunc) .*")
 _LINKS_TO_IR = [
+    (rf"ir-block-address-taken %ir-block\.{_IR_NAME}", "machine-block-address-taken"),
     (rf" (?:from|into|on) (?:%ir\.{_IR_NAME}|`[^`]*`)(?: [-+] \d+)?", ""),  # The address in a memory operand
     (r", ![\w.]+ (?:!\d+|<0x\w+>)", ""),  # Its metadata
     (r",? debug-location (?:!\d+|!DILocation\([^)]*\))", ""),
@@ -58,16 +61,23 @@ def with_stubs(text: str, but: Container[str] = ()) -> str:
     def stub(definition: re.Match[str]) -> str:
         return definition[0] if definition[2].strip('"') in but else f"{definition[1]}\n  unreachable\n}}"
 
-    return with_embedded_ir(text, _DEFINITION.sub(stub, embedded_ir(text)))
+    ir = _without_block_addresses(embedded_ir(text), but)
+    return with_embedded_ir(text, _DEFINITION.sub(stub, ir))
 
 
 def with_declarations(text: str, but: Container[str]) -> str:
-    """With a bare declaration for each function of LLVM IR. To MIR, it is only a symbol."""
+    """With a bare declaration for each function and alias of LLVM IR. To MIR, it is only a symbol."""
 
     def declaration(definition: re.Match[str]) -> str:
         return definition[0] if definition[2].strip('"') in but else f"declare void @{definition[2]}()"
 
-    return with_embedded_ir(text, _DEFINITION.sub(declaration, embedded_ir(text)))
+    ir = _ALIAS.sub(r"declare void \1()", _without_block_addresses(embedded_ir(text), but))
+    return with_embedded_ir(text, _DEFINITION.sub(declaration, ir))
+
+
+def _without_block_addresses(ir: str, but: Container[str]) -> str:
+    """A function cannot lose its body while a constant has the address of one of its blocks."""
+    return _BLOCK_ADDRESS.sub(lambda address: address[0] if address[1].strip('"') in but else "null", ir)
 
 
 def without_links_to_ir(text: str) -> str:

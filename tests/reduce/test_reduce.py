@@ -121,3 +121,22 @@ def test_refusals(arguments, message):
     done = run("reduce", IMAGE, *arguments)
     assert done.exit_code
     assert message in done.stderr
+
+
+def test_an_alias_or_a_block_s_address_keeps_no_function():
+    ir = """target triple = "aarch64-linux-gnu"
+        @labels = constant ptr blockaddress(@jumps, %there)
+        @other_name = alias void (ptr), ptr @jumps
+        define void @jumps(ptr %to) {
+          indirectbr ptr %to, [label %there]
+        there:
+          ret void
+        }
+        define i32 @divides(i32 %a, i32 %b) {
+          %q = udiv i32 %a, %b
+          ret i32 %q
+        }"""
+    module = mirlog.parse(llvm.llc(ir, "-stop-after=virtregrewriter", "-o", "-").stdout)
+    reduced = mirlog.Reducer().run(module, query("I ~ `UDIVWr`"))
+    assert [each.name for each in reduced.functions] == ["divides"]
+    assert "jumps" not in reduced.text()
