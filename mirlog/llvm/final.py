@@ -16,6 +16,8 @@ _SYMBOL = re.compile(r"(?m)^([0-9]+) ([0-9]+) \w (.*)$")
 _CYCLES = re.compile(r"(?m)^Total Cycles: +(\d+)")
 _COMMENT_MARK = re.compile(rb"(\S+) -- Begin function ")
 _DEBUG_DIRECTIVES = (".loc", ".file", ".cv_")
+_TEMPORARY_LABEL = ".Ltmp:"
+"""With -g, there is one at almost every instruction."""
 
 # The comments behind an AMDGPU function that give each measure. The first that is there counts.
 _COMMENTS = {
@@ -63,7 +65,7 @@ def _text(listing: Listing, name: str) -> str:
     lines = []
     for line in (listing.lines[number] for number in listing.extent[name]):
         statement = " ".join(without_comment(line).split()) if "LBB" in line else plain(line)
-        if statement and not statement.startswith(_DEBUG_DIRECTIVES):
+        if statement and not statement.startswith((*_DEBUG_DIRECTIVES, _TEMPORARY_LABEL)):
             lines.append(statement if statement.endswith(":") else f"  {statement}")
     return "".join(f"{line}\n" for line in lines)
 

@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
+import mirlog
+
 import llvm
-from helpers import function, run
+from helpers import ask, function, run
 from kernels import GROW, LOOP, fill, kernel
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "skips.mir"
@@ -106,3 +108,8 @@ def test_misuse(args, message):
     done = run("compare", *args, EXAMPLE)
     assert done.exit_code == 2
     assert message in done.stderr
+
+
+def test_what_is_for_debuggers_and_unwinders_is_no_instruction():
+    body = "bb.0:\n  CFI_INSTRUCTION def_cfa_offset 16\n  DBG_PHI $sgpr0, 1\n  S_NOP 0\n  S_ENDPGM 0"
+    assert ask(mirlog.parse(function(body)), 'measure(_, "instructions", N)') == {2}
