@@ -16,7 +16,7 @@ from measure import show
 from mutations import Mutant, mutants_of
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-WANTED, MOST_TRIED = 20, 160
+WANTED, MOST_TRIED = 20, 90
 """Mutants of a pass are drawn until so many have changed its output, or so many have been tried."""
 FILES, LARGEST_FILE = 4, 400_000
 EXPRESSIONS = 1500

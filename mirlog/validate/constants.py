@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import re
 import zlib
@@ -107,7 +108,7 @@ class Globals:
             if keywords[-1] in ("alias", "ifunc"):
                 raise NoModel(f"the {keywords[-1]} {name}")
         type = self.types.read(tokens)
-        if not type.size:
+        if not type.size and ("constant" not in keywords or tokens.peek() in ("", ",", ";")):
             return OUTSIDE + scattered
         if name not in self._slots:
             first = max((slots.stop for slots in self._slots.values()), default=GLOBALS // SLOT)
@@ -115,8 +116,9 @@ class Globals:
         is_constant = "constant" in keywords
         is_known = is_constant or bool({"internal", "private"}.intersection(keywords))
         has_initializer = tokens.peek() not in ("", ",", ";") and "externally_initialized" not in keywords
-        initial = functools.cache(lambda: self._initial_bytes(tokens, type)) if is_known and has_initializer else None
-        variable = Object(name, self._slots[name].start * SLOT + MARGIN, type.size, is_constant, initial)
+        initial = functools.cache(lambda: self._initial_bytes(copy.deepcopy(tokens), type))
+        variable = Object(name, self._slots[name].start * SLOT + MARGIN, type.size, is_constant)
+        variable.initial = initial if is_known and has_initializer else None
         self.objects.update(dict.fromkeys(self._slots[name], variable))
         return variable.start
 

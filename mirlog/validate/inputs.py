@@ -68,6 +68,7 @@ _FIRST_PAIRS = (
     (_LOW, _MIDDLING),
     (_CONSTANTS, _SIZES),
     (_NOISE, _NOISE),
+    (_LOW, _LOW),
 )
 """The styles of the first runs, which are all that a large function gets."""
 

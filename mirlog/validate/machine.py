@@ -96,6 +96,13 @@ def lanes_of(mask: int) -> tuple[int, ...]:
     return tuple(lane for lane in range(mask.bit_length()) if mask >> lane & 1)
 
 
+def _in_range(value: Value, text: str, bits: int) -> Value:
+    if isinstance(value, tuple):
+        return tuple(_in_range(element, text, bits) for element in value)
+    start, length = bounds(text, bits)
+    return (start + (value - start) % (length or 1)) % (1 << bits)
+
+
 class Machine:
     """After `run`, it has what could be observed.
 
@@ -300,9 +307,8 @@ class Machine:
                     value = shared[(chance >> 32) % len(shared)] if (chance >> 48) % 10 < 3 else value
             elif type.kind is Kind.POINTER:
                 value = 0
-            elif "range" in promises and type.is_scalar:
-                start, length = bounds(promises["range"], type.bits)
-                value = (start + (value - start) % (length or 1)) % (1 << type.bits)
+            elif "range" in promises:
+                value = _in_range(value, promises["range"], type.scalar.bits)
             elif is_rare:
                 value = type.filled(lambda _: None)
             self.world.registers[name] = value

@@ -184,7 +184,7 @@ class Memory:
         size = type.stored_size
         bits, poison = type.packed(value)
         content: list[int | None] = list(bits.to_bytes(size, "little"))
-        if poison:
+        if poison := poison | type.padding:
             content = [None if poison >> 8 * offset & 255 else byte for offset, byte in enumerate(content)]
         self._write(address, align, content)
 
@@ -219,6 +219,8 @@ class Memory:
 
     def scribble(self, address: int | None, byte: int) -> None:
         """A callee changes the byte that a pointer leads to, if that can be written."""
+        if address is None:
+            raise NoModel("a callee that is given a poison pointer")
         with suppress(UndefinedBehaviour):
             self._write(address, 1, [byte])
 

@@ -1,7 +1,7 @@
 """The functors through which the model of LLVM IR asks about types, and about text outside the bodies of functions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..engine import Functor
@@ -38,6 +38,9 @@ def questions(module_text: str, types: Types) -> dict[str, Functor]:
     def below(answer: Callable[..., int]) -> Functor:
         return lambda text, path, *others: about_type(lambda _: answer(member_path(text, path), *others))(text)
 
+    def declared_parameter(name: str, index: int) -> str:
+        return dict(enumerate(_parameters(parameters.get(name, "")))).get(index, "")
+
     def return_range(name: str) -> str:
         found = _RANGE.search(headers.get(name, ""))
         return found[1] if found else ""
@@ -51,12 +54,24 @@ def questions(module_text: str, types: Types) -> dict[str, Functor]:
         "field_offset": below(lambda type, index: type.offset_of(index)),
         "natural_align": about_type(lambda type: type.align),
         "header_words": lambda name: f" {headers.get(name, '')} ",
-        "declared_parameters": lambda name: parameters.get(name, ""),
+        "declared_parameter": declared_parameter,
         "return_range": return_range,
         "range_node": lambda node: range_nodes.get(node, ""),
         "range_start": lambda text: _signed(bounds(text, 64)[0]),
         "range_length": lambda text: _signed(bounds(text, 64)[1]),
     }
+
+
+def _parameters(text: str) -> Iterator[str]:
+    """The text starts behind the opening bracket of a list of parameters."""
+    depth = start = 0
+    for found in re.finditer(r"[][(){}<>,]", text):
+        depth += (found[0] in "[({<") - (found[0] in "])}>")
+        if depth < 0 or (found[0] == "," and not depth):
+            yield text[start : found.start()]
+            start = found.end()
+        if depth < 0:
+            return
 
 
 def _signed(word: int) -> int:

@@ -20,6 +20,8 @@ _STEPS_FOR_EACH_INSTRUCTION, _STEPS_FOR_EACH_FUNCTION = 10, 30_000
 _WHILE_UNREACHED, _ONCE_ALL_REACHED = 5, 0.3
 """The multiple of it that is spent if no run reaches the change, and if the runs reach all of it."""
 _WHILE_SUSPICIOUS = 8
+_RUNS_TO_STOP_EARLY = 64
+"""A mistake that shows only on equal values, say, takes some dozens of runs to find, even where it is reached."""
 _STEPS_TO_START = 30
 """What it costs to make the inputs of a run."""
 _CHAOTIC_RUNS = 32
@@ -103,17 +105,18 @@ class Search:
         """The multiple of the allowance that is worth spending, as things stand."""
         if self._suspicious:
             return _WHILE_SUSPICIOUS
-        if not self._unreached():
+        if not self._unreached() and self.findings.runs >= _RUNS_TO_STOP_EARLY:
             return _ONCE_ALL_REACHED
         return 1 if self.findings.old_reached or self.findings.new_reached else _WHILE_UNREACHED
 
     def _next_inputs(self, number: int) -> tuple[Inputs, int]:
         """Inputs, and the patience for their run."""
-        rng, short, long = self._rng, 200 + self._size // 4, max(int(self._allowance) // 4, 2000)
+        rng, short = self._rng, 200 + self._size // 4
+        long = max(int(self._allowance * min(1, self._share())) // 4, 2000)
         if self._suspicious and number % 2:
             return rng.choice(self._suspicious).varied(rng), long if number % 4 == 1 else short
         # Now and then a run that was cut off goes much further, for the sake of loops with a long fixed count.
-        if self._unfinished and number % 8 == 7:
+        if self._unfinished and number % 8 == 7 and (self._unreached() or not self.findings.runs):
             inputs = self._unfinished.pop()
             return inputs._replace(mask=inputs.mask & -inputs.mask), long
         if self._promising and self._unreached() and number % 2 and number > 2 * _FEWEST_RUNS:

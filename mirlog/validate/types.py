@@ -95,6 +95,14 @@ class Type:
         return tuple([member.unpacked(bits >> shift, poison >> shift) for member, shift in self._shifts])
 
     @cached_property
+    def padding(self) -> int:
+        """A mask of the bits in the bytes that belong to no member."""
+        if self.kind not in (Kind.ARRAY, Kind.STRUCTURE):
+            return 0
+        used = sum(((1 << 8 * member.stored_size) - 1 ^ member.padding) << shift for member, shift in self._shifts)
+        return (1 << self.bits) - 1 ^ used
+
+    @cached_property
     def _shifts(self) -> list[tuple[Type, int]]:
         """Each member, with the position of its lowest bit."""
         return [

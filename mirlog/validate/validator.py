@@ -70,7 +70,8 @@ class Validator:
         lost = (each for each in before.functions if each.name not in present)
         reason = "the new version has no such function"
         missing = [Verdict(before.file, each.place().line, each.name, "unknown", reason) for each in lost]
-        names = changed_functions(before, after) if only is None else only
+        shared = present.intersection(function.name for function in before.functions)
+        names = changed_functions(before, after) if only is None else [name for name in only if name in shared]
         return (self._judge_all(before, after, names, made_by) if names else []) + missing
 
     def _judge_all(self, before: Module, after: Module, names: list[str], made_by: Pipeline | None) -> list[Verdict]:

@@ -90,6 +90,14 @@ def test_an_undefined_high_half_does_not_hide_the_low_half_of_a_product():
     assert verdict(old, new.replace("V_ADD_U32", "V_SUB_U32")).outcome == "differs"
 
 
+def test_a_compare_of_16_bits_ignores_the_high_half():
+    old = straight("V_CMP_EQ_U16_e32 0, $vgpr2, implicit-def $vcc, implicit $exec", "S_NOP 0, implicit $vcc")
+    wide = old.replace("U16", "U32")
+    assert verdict(old, wide).outcome == "differs"
+    masked = wide.replace("bb.0:", "bb.0:\n  $vgpr2 = V_AND_B32_e32 65535, $vgpr2, implicit $exec")
+    assert verdict(old, masked).outcome == "agrees"
+
+
 def test_a_clobbered_scc():
     compare, select = "S_CMP_LT_U32 $sgpr0, $sgpr1, implicit-def $scc", "$sgpr2 = S_CSELECT_B32 1, 2, implicit $scc"
     old = straight(compare, "$sgpr3 = S_MOV_B32 0", select, "S_NOP 0, implicit $sgpr2, implicit $sgpr3")

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 import mirlog
 
 import llvm
@@ -20,6 +22,11 @@ def test_a_right_pass_gives_status_0_and_a_wrong_one_1():
     wrong = run("validate", "-p", WRONG, KERNELS, "--json", "-")
     report = json.loads(wrong.stdout)
     assert (wrong.exit_code, report["agrees"], report["differs"]) == (1, 0, len(report["functions"]))
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_a_mistake_that_shows_only_on_equal_values_is_found_with_any_seed(seed):
+    assert "0 agree, 2 differ" in run("validate", "-p", WRONG, KERNELS, "--seed", seed).stderr
 
 
 def test_two_files(tmp_path):

@@ -16,6 +16,15 @@ declare void @free(ptr)
 !4 = !{ !5, !5, i64 0 }
 !5 = !{ !"float", !3, i64 0 }
 declare i32 @llvm.amdgcn.workgroup.id.x()
+!6 = !{ i64 8 }
+@empty = constant {} zeroinitializer
+@labels = constant [2 x i32] [i32 add (i32 ptrtoint (ptr @g to i32), i32 1), i32 0]
+declare void @needs(ptr noundef nonnull)
+declare void @plain(ptr)
+declare void @fills(ptr initializes((0, 1)))
+declare void @writes() memory(write)
+declare i32 @ilogbf(float)
+declare ptr @calloc(i64, i64)
 declare i32 @pure(i32) memory(none)
 declare i32 @llvm.amdgcn.mbcnt.lo(i32, i32)
 define i32 @twice(i32 %n) {
@@ -55,6 +64,7 @@ CASES = [
     ("%a = load i32, ptr %p; store i32 1, ptr %q; %r = load i32, ptr %p", "%r = load i32, ptr %p; store i32 1, ptr %q", "differs"),
     ("%a = load i32, ptr %own; store i32 1, ptr %q; %r = load i32, ptr %own", "%r = load i32, ptr %own; store i32 1, ptr %q", "agrees"),
     ("%r = load i32, ptr @table, align 2", "%r = add i32 0, 589831", "agrees"),
+    ("%w = zext i1 %c to i128; %s = shl i128 %w, 64; %a = getelementptr inbounds i8, ptr %p, i128 %s; %r = add i32 0, 0; store i8 0, ptr %a", "%r = zext i1 %c to i32; store i8 0, ptr %p", "agrees"),
     ("%r = load i32, ptr @g", "%r = add i32 0, 0", "differs"),
     ("%r = add i32 0, 0", "%a = load i32, ptr %p; %r = add i32 0, 0", "differs"),
     ("%a = load volatile i32, ptr %p; %r = add i32 0, 0", "%r = add i32 0, 0", "differs"),
@@ -75,6 +85,20 @@ CASES = [
     ("%a = call i32 @effect(ptr %own); %r = load i32, ptr %own", "%r = load i32, ptr %own; %a = call i32 @effect(ptr %own)", "differs"),
     ("%s = alloca i32; store i32 1, ptr %s; %r = call i32 @effect(ptr %s)", "%s = alloca i32; %r = call i32 @effect(ptr %s)", "differs"),
     ("%r = call i32 @llvm.amdgcn.mbcnt.lo(i32 0, i32 %x)", "%r = add i32 %x, 0", "unknown"),
+    # What LLVM knows of callees, and what their declarations promise
+    ("call void @needs(ptr %p); %e = icmp eq ptr %p, null; %r = zext i1 %e to i32", "call void @needs(ptr %p); %r = add i32 0, 0", "agrees"),
+    ("call void @plain(ptr %p); %r = add i32 0, 0", "call void @plain(ptr nonnull %p); %r = add i32 0, 0", "differs"),
+    ("%s = alloca i32; call void @plain(ptr %s) argmemonly nounwind willreturn; %r = add i32 0, 0", "%r = add i32 0, 0", "unknown"),
+    ("%r = call i32 undef()", "%r = add i32 0, 0", "unknown"),
+    ("%a = call i32 @ilogbf(float 7.0); %r = add i32 %a, 0", "%a = call i32 @ilogbf(float 7.0); %r = add i32 2, 0", "unknown"),
+    ("call void @writes(); call void @writes(); %r = add i32 0, 0", "call void @writes(); %r = add i32 0, 0", "unknown"),
+    ("store i8 1, ptr %own; call void @fills(ptr %own); %r = add i32 0, 0", "call void @fills(ptr %own); %r = add i32 0, 0", "unknown"),
+    ("%m = call ptr @calloc(i64 1, i64 4); store i32 0, ptr %m; %r = add i32 0, 0", "%m = call ptr @calloc(i64 1, i64 4); %r = add i32 0, 0", "unknown"),
+    ("%a = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -1); %r = ptrtoint ptr %a to i32", "%r = ptrtoint ptr %p to i32", "agrees"),
+    ("%a = load ptr, ptr %p, !dereferenceable !6; %e = icmp eq ptr %a, null; %r = zext i1 %e to i32", "%r = add i32 0, 0", "agrees"),
+    ("store {i8, i32} zeroinitializer, ptr %p; %r = add i32 0, 0", "store i64 256, ptr %p, align 4; %r = add i32 0, 0", "agrees"),
+    ("%r = load i32, ptr @empty, align 1", "%r = add i32 0, 0", "unknown"),
+    ("%r = load i32, ptr @labels", "%r = add i32 0, 0", "unknown"),
     ("%w = sitofp i32 %x to fp128; %r = fptosi fp128 %w to i32", "%r = add i32 %x, 0", "unknown"),
 ]  # fmt: skip
 
