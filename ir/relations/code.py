@@ -219,7 +219,11 @@ def instr_flag(inputs: Inputs) -> Columns:
 def annotation(inputs: Inputs) -> Rows:
     for part in inputs.parts:
         instructions = array("q")
-        kernels.find_annotated(inputs.index, part, instructions)
+        if part.lines.form == "mir":
+            kernels.find_annotated(inputs.index, part, instructions)
+        else:  # Some annotations of LLVM IR are part of a shape, which a kernel cannot see.
+            every = (each for number in range(part.first, part.end) for each in inputs.within(number, "Instr"))
+            instructions.extend(each for each in every if part.lines.may_be_annotated(inputs.index.line(each)))
         for instruction in instructions:
             annotations = part.lines.annotations(inputs.index.line(instruction))
             yield from ((instruction, name, value) for name, value in annotations.items())
