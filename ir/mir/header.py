@@ -15,6 +15,7 @@ from ..module import Function, Surroundings
 
 _PLAIN_NAME = re.compile(r" *name\s*:\s*([\w$.][-\w$.]*)\s*(?:\s#.*)?", re.ASCII)
 _CALL = re.compile(r"(\bbb\s*:\s*)([0-9]{1,9})(\s*+,?\s*+offset\s*:\s*)([0-9]{1,9})")
+_LEAF_FIELD = re.compile(r"\b((?:hasCalls|adjustsStack)\s*:\s*)false\b")
 _REGISTER_ID = re.compile(r"id\s*:\s*([0-9]{1,10})")
 _PHYSICAL = re.compile(r"(?<![\w.$])\$\w+")
 _WITHIN = r"(?:[^{}-]|-(?!\s))*?"
@@ -244,6 +245,11 @@ def prefer_registers(around: Surroundings, preferences: dict[str, str]) -> Surro
 
 def clear_property(around: Surroundings, key: str) -> Surroundings:
     return edit(around, key, lambda text: text.replace("true", "false", 1))
+
+
+def note_calls(around: Surroundings) -> Surroundings:
+    """Turns on the fields of `frameInfo` that say that the function is no leaf, where it has them."""
+    return edit(around, "frameInfo", lambda text: _LEAF_FIELD.sub(r"\1true", text))
 
 
 def set_field(around: Surroundings, path: str, value: str) -> Surroundings:

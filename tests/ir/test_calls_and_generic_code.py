@@ -96,3 +96,17 @@ def test_a_new_generic_register():
 def test_the_start_of_an_invoke_ends_no_block():
     assert ask(module(GENERIC), "first_terminator(_, _I), opcode(_I, Name)") == {"RET_ReallyLR"}
     assert "bb.1" in apply("split_block(I, new Block(I)) :- I ~ `G_SHL`.", GENERIC)
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("insert_before(I, `BL &hook, csr_aarch64_aapcs`) :- I ~ `RET_ReallyLR`.", "true"),
+        ("replace(I, `TCRETURNdi &hook, 0, csr_aarch64_aapcs`) :- I ~ `RET_ReallyLR`.", "false"),
+    ],
+)
+def test_a_leaf_that_gets_a_call_is_none(rule, expected):
+    fields = "frameInfo:\n  adjustsStack: false\n  hasCalls: false\n"
+    leaf = mirlog.parse(MODULE + function("bb.0:\n  RET_ReallyLR", fields=fields))
+    text = mirlog.Pipeline(text=rule).run(leaf).module.text()
+    assert f"adjustsStack: {expected}\n  hasCalls: {expected}\n" in text

@@ -31,6 +31,7 @@ def finish(finishing: Finishing, functions: list[Function], writer: MachineWrite
     with Review(finishing, writer.history) as review:
         review.watch_registers()
         review.refuse_unsound(culprit)
+        callers = set(finishing.values("has_new_call"))
         functions = Mending(finishing, writer).functions()
     disproved = finishing.rows("disproved") if any(claims) else []
 
@@ -38,6 +39,8 @@ def finish(finishing: Finishing, functions: list[Function], writer: MachineWrite
     for number, name in disproved:
         if name in claims[number]:
             arounds[number] = header.clear_property(arounds[number], name)
+    for number in callers:
+        arounds[number] = header.note_calls(arounds[number])
     for number, around in enumerate(arounds):
         arounds[number] = _with_calls_moved(finishing.inputs, number, around, culprit)
     return [dataclasses.replace(each, around=around) for each, around in zip(functions, arounds, strict=True)]
