@@ -24,7 +24,7 @@ LARGEST = "structurize"
 EDITED_RULE = "chain.arc(From, To) :- edge(From, To), !nested(From)"
 """In structurizecfg, which the largest pass imports."""
 
-PATIENCE = 15
+TIME_LIMIT = 15
 """Soufflé's compiler is stopped when it has taken this many times as long as mirlog."""
 
 
@@ -95,7 +95,7 @@ def _against_souffle(seconds: float, scratch: Path) -> list[Row]:
     command, log = ["souffle", "-o", "same_size", "same_size.dl"], scratch / "messages"
     with log.open("w") as messages, subprocess.Popen(command, cwd=scratch, stderr=messages, process_group=0) as peer:
         try:
-            if peer.wait(PATIENCE * seconds):
+            if peer.wait(TIME_LIMIT * seconds):
                 sys.exit(f"souffle -o failed:\n{log.read_text()[-2000:]}")
         except subprocess.TimeoutExpired:
             job += " (stopped unfinished)"
@@ -110,6 +110,8 @@ def authoring(_corpus: Path, work: Path) -> list[Row]:
         scratch = Path(folder)
         own_cache = ["env", f"MIRLOG_CACHE={scratch / 'cache'}"]
         cold = once([*own_cache, *_rewrite(LARGEST, "search.ll")])
+        first_example = [*_rewrite(EXAMPLES / "drop_tiny_skips.dl", "skips.mir"), "--diff"]
+        first = once(["env", f"MIRLOG_CACHE={scratch / 'another cache'}", *first_example])
         edits = ([*own_cache, *command] for command in _edits(scratch))
         once(next(edits))
         warm: dict[str, Command] = {
@@ -124,6 +126,7 @@ def authoring(_corpus: Path, work: Path) -> list[Row]:
         if edited.output != cold.output:
             sys.exit(f"the edited copy of {LARGEST} gives another result")
         times[f"`{LARGEST}` after editing a rule"] = edited.seconds
+        times["The README's first example, with an empty cache"] = first.seconds
         times[f"`{LARGEST}` with an empty cache"] = cold.seconds
         rows = [Row(job, seconds, seconds / unit) for job, seconds in times.items()]
         rows += _against_souffle(cold.seconds, scratch)

@@ -4,7 +4,6 @@ import filecmp
 import json
 import os
 import shutil
-import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -33,16 +32,15 @@ def _scaling(stage: Path, scratch: Path) -> list[list[object]]:
     _rewrite(min(stage.iterdir()), scratch / "warm.mir", 1, 1)
     alone, paired = (_rewrite(stage, scratch / f"{cores} cores", cores, 3) for cores in (1, 2))
     one, two = min(alone), min(paired)
-    usual = statistics.mean(cost.seconds for cost in paired)  # The long run is one mean too, not a best.
     _require_same(scratch / "1 cores", scratch / "2 cores")
     for copy in range(COPIES):
         shutil.copytree(stage.resolve(), scratch / "copies" / str(copy), copy_function=os.symlink)
     (many,) = _rewrite(scratch / "copies", scratch / "many", 2, 1)
     _require_same(scratch / "many" / str(COPIES - 1), scratch / "2 cores")
     return [
-        ["Seconds on one core; on two", one.seconds, two.seconds, one.seconds / two.seconds],
-        [f"Seconds for {COPIES} times the files; for them once", many.seconds, usual, many.seconds / usual],
-        ["The same in MB", many.megabytes, two.megabytes, many.megabytes / two.megabytes],
+        ["`rewrite` on one core", one.seconds, round(one.megabytes)],
+        ["`rewrite` on two cores", two.seconds, round(two.megabytes)],
+        [f"`rewrite` on two cores, with {COPIES} times the files", many.seconds, round(many.megabytes)],
     ]
 
 
@@ -63,24 +61,17 @@ def _beside_llc(corpus: Path, scratch: Path) -> list[list[object]]:
     if json.loads(comparing.output)["files"] != len(stopped):
         sys.exit("compare has left out some files")
     twice = once(*(["llc-22", f"-run-pass={PEEPHOLE}", str(path), "-o", f"{scratch}/side.mir"] for path in stopped * 2))
-    return [
-        [
-            "Seconds for llc alone; for compile",
-            straight.seconds,
-            compiling.seconds,
-            straight.seconds / compiling.seconds,
-        ],
-        [
-            "Seconds for two llc -run-pass; for compare",
-            twice.seconds,
-            comparing.seconds,
-            twice.seconds / comparing.seconds,
-        ],
-    ]
+    costs = {
+        "llc from LLVM IR to assembly, on every fourth file": straight,
+        "`compile` with the pass in llc's place, on those": compiling,
+        "Two runs of `llc -run-pass`, on every fourth file": twice,
+        "`compare` of two settings of the pass, on those": comparing,
+    }
+    return [[job, cost.seconds, round(cost.megabytes)] for job, cost in costs.items()]
 
 
 def batches(corpus: Path, work: Path) -> None:
     with tempfile.TemporaryDirectory(dir=work) as scratch:
         rows = _scaling(corpus / "pre-emit", Path(scratch))
         rows += _beside_llc(corpus, Path(scratch)) if shutil.which("llc-22") else []
-    show(f"Batches of {PEEPHOLE}", ["Figure", "First", "Second", "Ratio"], rows)
+    show(f"Batches of {PEEPHOLE}", ["Job", "Seconds", "MB of memory"], rows)

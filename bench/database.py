@@ -26,12 +26,16 @@ def database(corpus: Path, work: Path) -> None:
         storing, again = once(add), best(2, add)
         megabytes = round(path.stat().st_size / 2**20)
         rows: list[list[object]] = [
-            ["Storing; llc -run-pass=none", storing.seconds, reading.seconds, storing.seconds / reading.seconds],
-            ["Adding again; storing", again.seconds, storing.seconds, again.seconds / storing.seconds],
+            ["`llc -run-pass=none`, for each file", reading.seconds, round(reading.megabytes)],
+            ["`db add`", storing.seconds, round(storing.megabytes)],
+            ["`db add` again, with no file changed", again.seconds, round(again.megabytes)],
         ]
-        title = f"The database of pre-emit/ has {megabytes} MB, and storing peaks at {storing.megabytes:.0f} MB"
-        show(title, ["Seconds for", "The first", "The second", "Ratio"], rows)
-        show("Queries", ["Query", "Rows", "Files s", "Database s", "Ratio"], _queries(stage, path))
+        show(f"Storing pre-emit/ in a database of {megabytes} MB", ["Job", "Seconds", "MB of memory"], rows)
+        show(
+            "Queries",
+            ["Query", "Rows", "Seconds on the files", "Seconds on the database", "Speed-up"],
+            _queries(stage, path),
+        )
 
 
 def _queries(stage: Path, path: Path) -> list[list[object]]:

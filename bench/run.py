@@ -8,6 +8,7 @@ from pathlib import Path
 
 from authoring import authoring
 from batches import batches
+from cliffs import cliffs
 from commands import commands
 from database import database
 from engine import engine, slower_peers
@@ -38,6 +39,7 @@ def main() -> None:
         "shuffles": lambda: shuffles(args.corpus, args.work, args.repeats, args.only),
         "passes": against_llvm,
         "scaling": lambda: scaling(args.corpus, args.only),
+        "cliffs": lambda: cliffs(args.work),
         "authoring": lambda: authoring(args.corpus, args.work),
         "database": lambda: database(args.corpus, args.work),
         "batches": lambda: batches(args.corpus, args.work),
