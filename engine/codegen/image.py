@@ -1,7 +1,8 @@
 """A compiled program: plain data that can be cached, or sent to another process on the same kind of machine.
 
 An image starts with its tables and the definitions of its rules. The linker adds a rule's machine code when that rule
-first has something to do, and again for each better plan that the data calls for. Nothing in an image ever changes.
+first has something to do, and again for each better plan that the data calls for. Nothing in an image ever changes,
+except that a step's draft, which is code that was compiled quickly, may give way to optimized code.
 """
 
 from array import array
@@ -13,6 +14,9 @@ from ..plan.layout import Layout
 from ..schema import Schema
 from .memory import Context
 from .operands import POLL, HostCall
+
+Generation = tuple[str, tuple[Hashable, ...]]
+"""The name of a kernel's generator, and its arguments."""
 
 
 class Stored(NamedTuple):
@@ -91,8 +95,12 @@ class Image:
         self.blocks = array("q")
         self.shared: dict[str, str] = {}
         """The kernels that every program has, by their job."""
-        self.extras: dict[tuple[str, tuple[Hashable, ...]], str] = {}
-        """Those that Python has come to call besides, by their generator and its arguments."""
+        self.extras: dict[Generation, str] = {}
+        """Those that Python has come to call besides."""
+        self.drafts: dict[int, Generation] = {}
+        """By their slots in the arena, the kernels that are not optimized yet."""
+        self.drafts_of: dict[int, list[int]] = {}
+        """For each step that runs such kernels, their slots."""
         self.symbols: dict[str, int] = {}
         self.functors: list[str] = []
         """The users' functors that the rules call."""

@@ -60,8 +60,8 @@ def target_machine(optimization: int = 1) -> Any:
 
 
 @functools.cache
-def _compiler() -> Any:
-    return target_machine()
+def _compiler(optimized: bool) -> Any:
+    return target_machine(optimization=int(optimized))
 
 
 class Recipe:
@@ -78,22 +78,30 @@ def _setting(machine: tuple[str, ...]) -> str:
 
 
 class Compiled(NamedTuple):
+    name: str
     code: bytes
     operands: list[Operand]
 
 
-def compiled(recipe: Recipe) -> Compiled:
+def compiled(recipe: Recipe, optimized: bool = True) -> Compiled:
+    """Code that is not `optimized` takes a sixth of the time to compile, and runs at about a third of the speed.
+
+    Optimized code has the recipe's name, and serves for both if the cache has it.
+    """
+    name, machine = recipe.name if optimized else f"{recipe.name}_draft", _compiler(optimized)
+
     def build() -> Compiled:
         code = recipe.generate()
-        with llvm.create_context() as context, llvm.parse_assembly(code.text(recipe.name), context) as module:
+        with llvm.create_context() as context, llvm.parse_assembly(code.text(name), context) as module:
             module.verify()
             passes = llvm.create_new_module_pass_manager()
             passes.add_sroa_pass()
             passes.add_simplify_cfg_pass()
-            passes.run(module, llvm.create_pass_builder(_compiler(), llvm.create_pipeline_tuning_options(1)))
-            return Compiled(bytes(_compiler().emit_object(module)), code.operands)
+            passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(1)))
+            return Compiled(name, bytes(machine.emit_object(module)), code.operands)
 
-    return cache.remember(recipe.name, build)
+    better: Compiled | None = None if optimized else cache.load(recipe.name)
+    return better or cache.remember(name, build)
 
 
 class Loaded:

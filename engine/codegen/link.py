@@ -4,7 +4,7 @@ import functools
 import importlib
 import pickle
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from ..check.core import Criterion, Literal
@@ -17,7 +17,7 @@ from ..plan.statistics import Statistics
 from ..plan.versions import Version, versions
 from . import jit
 from .emit import Code
-from .image import Image, Linked, Mirror, Stored, Task
+from .image import Generation, Image, Linked, Mirror, Stored, Task
 from .memory import BATCH, ONCE, Call, Column, Context, Index, Table, index_size, key_offsets
 from .operands import SCRATCH, Constant, Counters, IndexOn, Operand, TableOf
 from .shapes import Shaped
@@ -41,6 +41,9 @@ class Linker:
         self.recipes: list[jit.Recipe] = []
         self.copies = Copies(self.layouts)
         self._kernels: dict[Hashable, tuple[str, list[Operand]]] = {}
+        self.drafting = False
+        """Whether new steps get code that is quick to compile, rather than quick to run."""
+        self._drafts: dict[str, Generation] = {}
         self._versions: dict[int, list[Version]] = {}
 
     @functools.cached_property
@@ -86,7 +89,7 @@ class Linker:
     def join(self, join: Join, limited: bool = False, counting: bool = False) -> Linked:
         """A `limited` join stops after one batch of rows."""
         shaped = Shaped(self.copies.redirect(join), self.layouts, f"#{len(self.image.arena)}")
-        kernel, asked = self.kernel("rules.join_kernel", shaped.shape, limited, counting)
+        kernel, asked = self.kernel("rules.join_kernel", shaped.shape, limited, counting, may_draft=True)
         operands = list(map(shaped.operand, asked))
         preparations: list[int] = []
         updates: list[int] = []
@@ -104,7 +107,9 @@ class Linker:
         words = [self._operand(operand, join.span) for operand in operands]
         scratch = [operand.name for operand in operands if isinstance(operand, TableOf) and SCRATCH in operand.name]
         counters = [word for word, operand in zip(words, operands, strict=True) if isinstance(operand, Counters)]
-        return Linked(self.step(kernel, words, join.span), preparations, updates, mirrors, scratch, sum(counters))
+        own = (table.name for table in operands if isinstance(table, TableOf) and "#" in table.name)
+        step = self.step(kernel, words, join.span, [join.head.name, *own])
+        return Linked(step, preparations, updates, mirrors, scratch, sum(counters))
 
     def export(self, relation: str, span: Span) -> tuple[int, str]:
         arity = len(self.layouts[relation].widths)
@@ -114,7 +119,7 @@ class Linker:
 
     def _operator(self, task: Task, generator: str, *args: Hashable, links: str = "") -> Linked:
         """The kernel's tables are named by what follows the name of its result, except for its `links`."""
-        kernel, asked = self.kernel(generator, *args)
+        kernel, asked = self.kernel(generator, *args, may_draft=True)
         words, scratch = [], []
         for operand in asked:
             if isinstance(operand, TableOf) and operand.name == "#links":
@@ -124,7 +129,7 @@ class Linker:
                 operand = operand._replace(name=task.head + operand.name)
                 self.table(operand, writable=True)
             words.append(self._operand(operand, task.span))
-        return Linked(self.step(kernel, words, task.span), [], [], [], scratch, 0)
+        return Linked(self.step(kernel, words, task.span, [task.head, *scratch]), [], [], [], scratch, 0)
 
     def _graph_operator(self, task: Task, call: OperatorCall) -> Linked:
         from .graphs import ARCS
@@ -141,25 +146,46 @@ class Linker:
 
     # Kernels and steps
 
-    def kernel(self, generator: str, *args: Hashable) -> tuple[str, list[Operand]]:
+    def kernel(self, generator: str, *args: Hashable, may_draft: bool = False) -> tuple[str, list[Operand]]:
         """The name and the operands of what `module.function` generates. A known kernel needs no import of that."""
-        if (generator, args) not in self._kernels:
+        optimized = not (may_draft and self.drafting)
+        key = generator, args, optimized
+        if key not in self._kernels:
             recipe = jit.Recipe(_Generator(generator), *args)
-            compiled = jit.compiled(recipe)
+            compiled = jit.compiled(recipe, optimized)
             self.recipes.append(recipe)
-            self.image.objects[recipe.name] = compiled.code
-            self._kernels[generator, args] = recipe.name, compiled.operands
-        return self._kernels[generator, args]
+            self.image.objects[compiled.name] = compiled.code
+            self._kernels[key] = compiled.name, compiled.operands
+            if compiled.name != recipe.name:
+                self._drafts[compiled.name] = generator, args
+        return self._kernels[key]
+
+    def _fill_slot(self, slot: int, kernel: str) -> None:
+        """A later entry for a slot overrides an earlier one."""
+        self.image.kernel_slots.append((slot, kernel))
+        if kernel in self._drafts:
+            self.image.drafts[slot] = self._drafts[kernel]
+
+    def optimize(self, step: int) -> None:
+        """Replace the drafts that a step runs."""
+        for slot in self.image.drafts_of.pop(step):
+            if slot in self.image.drafts:
+                generator, args = self.image.drafts.pop(slot)
+                self._fill_slot(slot, self.kernel(generator, *args)[0])
 
     def allocate(self, size: int) -> int:
         self.image.arena.frombytes(bytes(size))
         return 8 * len(self.image.arena) - size
 
-    def step(self, kernel: str, operands: list[int], span: Span) -> int:
-        offset = self.allocate(Call.size)
-        self.image.arena.extend(operands)
-        self.image.kernel_slots.append((offset + Call.kernel, kernel))
-        self.image.spans[offset] = span
+    def step(self, kernel: str, operands: list[int], span: Span, tables: Iterable[str] = ()) -> int:
+        """It may insert into the `tables`."""
+        image, offset = self.image, self.allocate(Call.size)
+        image.arena.extend(operands)
+        image.spans[offset] = span
+        self._fill_slot(offset + Call.kernel, kernel)
+        slots = [offset + Call.kernel, *(image.tables[name].offset + Table.insert for name in tables)]
+        if drafts := [slot for slot in slots if slot in image.drafts]:
+            image.drafts_of[offset] = drafts
         return offset
 
     def advance(self, table: str, span: Span) -> int:
@@ -194,8 +220,8 @@ class Linker:
             self._add_table(*table)
         stored = image.tables[table.name]
         if writable and table.name not in image.writable:
-            kernel, _ = self.kernel("insertion.insert_kernel", table.layout)
-            image.kernel_slots.append((stored.offset + Table.insert, kernel))
+            kernel, _ = self.kernel("insertion.insert_kernel", table.layout, may_draft=True)
+            self._fill_slot(stored.offset + Table.insert, kernel)
             image.writable.add(table.name)
         return stored
 
@@ -235,7 +261,7 @@ class Linker:
             else:
                 offset = self.allocate(index_size(index.columns))
                 self.add_blocks(index.table.name, [offset + block for block in (Index.slots, Index.chain, Index.copy)])
-                kernel, _ = self.kernel("tables.index_kernel", table.layout, index.columns)
+                kernel, _ = self.kernel("tables.index_kernel", table.layout, index.columns, may_draft=True)
                 indexes[key] = offset, [self.step(kernel, [table.offset, offset], span)]
         return indexes[key]
 

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from ..codegen.link import Linker
     from ..plan.joins import Join
 
+HOT_ROWS = 1 << 12
+"""Rules that read fewer rows run as drafts, as they take far longer to optimize than to run."""
+
 _MOST_SCHEDULES = 4096
 _SECONDS_WORTH_SAVING = 0.25
 
@@ -53,6 +56,7 @@ class Loaded:
         self.image, self.machine, self.lock = image, Machine(image), threading.RLock()
         self.schedules: dict[tuple[int, ...], Schedule] = {}
         self._save, self._unsaved_seconds = save, 0.0
+        self._rows_read: dict[Hashable, int] = {}
         self.stratum_of: dict[str, int] = {}
         self.counts: dict[str, int] = {}
         """For each relation, the word in the arena that has its number of rows."""
@@ -87,11 +91,12 @@ class Loaded:
         return Linker(self.image)
 
     @contextmanager
-    def linking(self) -> Iterator[Linker]:
+    def linking(self, drafting: bool = False) -> Iterator[Linker]:
         """Let the image grow, and then load what is new."""
         with self.lock:
             start, save = time.perf_counter(), self._save
             self._save = lambda: None  # After an interruption, the image may not be whole.
+            self.linker.drafting = drafting
             yield self.linker
             self.machine.catch_up()
             self._add_strata()
@@ -105,6 +110,17 @@ class Loaded:
                 self._unsaved_seconds = 0
                 self._save()
 
+    def is_hot(self, work: Hashable, rows: int) -> bool:
+        """Count the rows that a stratum or an export reads. Once those of all evaluations are many, it is optimized."""
+        self._rows_read[work] = total = self._rows_read.get(work, 0) + rows
+        return total >= HOT_ROWS
+
+    def optimize(self, steps: Sequence[int]) -> None:
+        if not self.image.drafts_of.keys().isdisjoint(steps):
+            with self.linking() as linker:
+                for step in self.image.drafts_of.keys() & steps:
+                    linker.optimize(step)
+
     def kernel(self, generator: str, *args: Hashable) -> int:
         """The address of a kernel that is no step, and that few evaluations need."""
         with self.lock:
@@ -113,24 +129,27 @@ class Loaded:
                     self.image.extras[generator, args], _ = linker.kernel(generator, *args)
             return self.machine.addresses[self.image.extras[generator, args]]
 
-    def export(self, relation: str, table: str) -> tuple[int, str]:
+    def export(self, relation: str, table: str, drafting: bool) -> tuple[int, str]:
         """`table` is the relation's name, or its second one if it has been packed anew."""
         if table not in self.image.exports:
-            with self.linking() as linker:
+            with self.linking(drafting) as linker:
                 span = self.image.strata[self.stratum_of[relation]].span
                 self.image.exports[table] = linker.export(table, span)
         return self.image.exports[table]
 
-    def first_schedule(self, key: tuple[int, ...]) -> Schedule:
+    def first_schedule(self, key: tuple[int, ...], drafting: bool) -> Schedule:
         """The key says whether to count solutions, and then has the numbers of the tasks that have work."""
         counting, tasks = bool(key[0]), [self.image.tasks[number] for number in key[1:]]
         versions = [(task, version) for task in tasks for version in range(task.versions)]
-        schedule = self.schedule(self.planned([(task, version, None) for task, version in versions], counting))
+        wanted = [(task, version, None) for task, version in versions]
+        schedule = self.schedule(self.planned(wanted, counting, drafting))
         if len(self.schedules) < _MOST_SCHEDULES:
             self.schedules[key] = schedule
         return schedule
 
-    def planned(self, wanted: Sequence[tuple[Task, int, Join | None]], counting: bool) -> list[Planned]:
+    def planned(
+        self, wanted: Sequence[tuple[Task, int, Join | None]], counting: bool, drafting: bool = False
+    ) -> list[Planned]:
         """Link the plans that the image lacks."""
         plans = self.image.plans
         keys = [
@@ -141,6 +160,8 @@ class Loaded:
             with self.linking() as linker:
                 for key, (task, version, join) in zip(keys, wanted, strict=True):
                     if key not in plans:
+                        # A join that keeps its first plan is never stopped, so a draft of it could run for long.
+                        linker.drafting = drafting and not (task.is_fixed and linker.versions(task))
                         plans[key] = linker.plan(task, version, join, counting)
         return [Planned(task, n, plans[key], join) for key, (task, n, join) in zip(keys, wanted, strict=True)]
 

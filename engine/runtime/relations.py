@@ -136,7 +136,10 @@ class Relations:
         arena, stored = self._arena, self._arena.count(relation)
         if not stored:
             return
-        step, copy = self._loaded.export(relation, self._runner.repacked.get(relation, relation))
+        is_hot = self._loaded.is_hot(relation, stored)
+        step, copy = self._loaded.export(relation, self._runner.repacked.get(relation, relation), drafting=not is_hot)
+        if is_hot:
+            self._loaded.optimize([step])
         self._runner.catch_up()
         stride = _EXPORT_AT_ONCE >> 4 if self._image.tables[relation].layout.merge == "bits" else _EXPORT_AT_ONCE
         for start in range(0, stored, stride):

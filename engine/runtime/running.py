@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..codegen.memory import ENDLESS, FUEL, Context
 from ..diagnostics import Error, Span
 from .arena import Arena, Halt, NoFixpoint
-from .loaded import Loaded, Planned, Schedule
+from .loaded import HOT_ROWS, Loaded, Planned, Schedule
 
 if TYPE_CHECKING:
     from ..codegen.image import Task
@@ -26,6 +26,7 @@ _REVIEW_GROWTH = 4
 _POLLS_BEFORE_A_PAUSE = 8
 _WORK_TO_AN_INPUT_ROW = 8
 """A stratum that takes more loop iterations than this for each row of its inputs may be worth restricting."""
+_POLLS_OF_A_DRAFT = 2
 _POLLS_BEFORE_A_SPLIT = 16
 WORTH_RELEASING = 1 << 10
 _REVIEW = Context.review // 8
@@ -38,13 +39,19 @@ Split = Callable[[], bool]
 class _Stop(Exception):
     """Unwinds a running join, to pause its stratum unless one of these is given.
 
-    `join` is a better plan, `column` is the one to pack in its head, and `split` hands its recursion to threads.
+    `join` is a better plan, `column` is the one to pack in its head, and `split` hands its recursion to threads. With
+    `again` it just starts once more, in optimized code.
     """
 
     def __init__(
-        self, step: int, join: Join | None = None, column: int | None = None, split: Split | None = None
+        self,
+        step: int,
+        join: Join | None = None,
+        column: int | None = None,
+        split: Split | None = None,
+        again: bool = False,
     ) -> None:
-        self.step, self.join, self.column, self.split = step, join, column, split
+        self.step, self.join, self.column, self.split, self.again = step, join, column, split, again
 
 
 class Paused(NamedTuple):
@@ -66,7 +73,7 @@ class Runner:
         self._stratum_polls, self._most_rows, self._may_pause = 0, 0, False
         self.split: Callable[[list[Planned], Mapping[str, str]], Split | None] | None = None
         """While there are threads, this is offered a long recursion's plans, and the second names of tables."""
-        self._may_split = False
+        self._may_split, self._may_be_draft = False, False
         self.may_repack = True
         self.repacked: dict[str, str] = {}
         """The second name of each table that has been packed anew."""
@@ -82,23 +89,28 @@ class Runner:
         loaded = self._loaded
         if self.repacked:
             tasks = [self._renamed(loaded.image.tasks[number]).number for number in tasks]
+        is_hot = self.counting or loaded.is_hot(tasks[0], most_rows)
         if most_rows >= LARGE:
             schedule = self._from_data([loaded.image.tasks[number] for number in tasks])
         else:
             key = (self.counting, *tasks)
-            schedule = loaded.schedules.get(key) or loaded.first_schedule(key)
+            schedule = loaded.schedules.get(key) or loaded.first_schedule(key, drafting=not is_hot)
         self._stratum_polls, self._most_rows, self._may_pause = 0, most_rows, may_pause
-        return self._finish(schedule)
+        # Whether it really is a draft depends on earlier evaluations, which must have no bearing on the plans.
+        self._may_be_draft = most_rows < HOT_ROWS and not self.counting
+        return self._finish(schedule, is_hot)
 
     def resume(self, paused: Paused) -> None:
-        self._may_pause = False
+        self._may_pause, self._may_be_draft = False, False
         self._finish(self._loaded.schedule(list(paused.schedule.plans.values()), *paused))
 
-    def _finish(self, schedule: Schedule) -> Paused | None:
+    def _finish(self, schedule: Schedule, is_hot: bool = True) -> Paused | None:
         self._may_split = self.split is not None and not self.counting
         if schedule.inventive:
             self._arena.limit_rounds(bounded=True)
         while True:
+            if is_hot:
+                self._loaded.optimize(schedule.steps)
             try:
                 self._run(schedule)
                 paused = None
@@ -106,20 +118,20 @@ class Runner:
             except _Stop as stop:
                 # The join may have been about to be shared among threads, which the next one must not inherit.
                 self._arena[Context.polls_left], self._arena[Context.limit] = 0, ENDLESS
-                paused = Paused(schedule, list(schedule.plans).index(stop.step))
+                is_hot, paused = True, Paused(schedule, list(schedule.plans).index(stop.step))
                 for table in schedule.plans[stop.step].linked.scratch:  # The join has not finished what it has seen.
                     self._arena.reset(table)
                 if stop.join:
                     schedule = self._changed(paused, stop.join)
                 elif stop.column is not None:
                     schedule = self._repacked(paused, stop.column)
-                elif not stop.split:
-                    break
-                elif self._has_finished(stop.split, stop.step):
+                elif stop.split and self._has_finished(stop.split, stop.step):
                     paused = None
                     break
-                else:
+                elif stop.split or stop.again:
                     schedule = self._loaded.schedule(list(schedule.plans.values()), *paused)
+                else:
+                    break
         if schedule.inventive:
             self._arena.limit_rounds(bounded=False)
         for table in () if paused else schedule.scratch:
@@ -178,6 +190,10 @@ class Runner:
         if total >= due and not task.is_fixed:
             self._improve(plan, total)
         self._stratum_polls += polls
+        if self._may_be_draft and self._stratum_polls >= _POLLS_OF_A_DRAFT and not task.is_fixed:
+            self._may_be_draft = False
+            del self._polls[step]
+            raise _Stop(step, again=True)
         if self._may_pause and total >= _FIRST_REVIEW and self._is_worth_pausing(task, total):
             raise _Stop(step)
         if self._may_split and task.recursive and not self._may_pause:

@@ -202,6 +202,27 @@ def test_an_edit_recompiles_only_what_changed_and_another_cpu_everything(folder,
     assert len(kernels() - before) >= len(first)
 
 
+@pytest.mark.parametrize(
+    ("size", "rule", "expected"),
+    [
+        (5000, "r(X) :- n(X), X < 3.", {0, 1, 2}),
+        (600, "r(X) :- n(X), n(Y), X * X * X = Y * 216.", {0, 6, 12, 18, 24, 30, 36, 42, 48}),
+    ],
+    ids=["many rows", "a long join of few rows"],
+)
+def test_a_draft_is_optimized_once_it_has_much_to_do(size, rule, expected, folder):
+    program = Program(plain_request(f".decl n(x: number) input\n{rule}\n.output r", None))
+
+    def drafts_after(size):
+        with program.evaluate({"n": [(n,) for n in range(size)]}) as relations:
+            assert set(relations.rows("r")) == {(x,) for x in expected if x**3 < size * 216 and x < size}
+        image = program.loaded.image
+        return [plan for plan in image.plans.values() if plan.step in image.drafts_of]
+
+    assert drafts_after(1)
+    assert not drafts_after(size)
+
+
 def test_concurrent_runs_share_an_empty_cache(folder, tmp_path):
     (tmp_path / "p.dl").write_text(CLOSURE.replace(".output", ".printsize"))
     with ThreadPoolExecutor(4) as pool:
