@@ -21,6 +21,10 @@ def same(text, name, mcpu, mattr=""):
     agreement.assert_same_as_llc(text, name, mcpu=mcpu, mattr=mattr)
 
 
+def without_debug(text):
+    return "".join(line for line in text.splitlines(keepends=True) if "DBG_VALUE" not in line)
+
+
 def test_cfg_analyses_on_any_graph():
     """Which block of an endless cycle is the post-dominator root is arbitrary, so here those have just one."""
     rng = random.Random(1)
@@ -35,7 +39,12 @@ def test_post_dominators_of_one_endless_loop():
 
 @pytest.mark.parametrize(("mcpu", "lanes"), TARGETS)
 def test_vcc_branches(mcpu, lanes):
-    same(generators.module(generators.vcc_branch, random.Random(mcpu), 500, lanes), PEEPHOLE, mcpu)
+    """llc counts debug instructions towards the distance that it searches, so it gets the functions without those."""
+    text = generators.module(generators.vcc_branch, random.Random(mcpu), 500, lanes)
+    plain = without_debug(text)
+    assert plain != text
+    same(plain, PEEPHOLE, mcpu)
+    assert without_debug(rewrite(text, PEEPHOLE, mcpu=mcpu)) == rewrite(plain, PEEPHOLE, mcpu=mcpu)
 
 
 @pytest.mark.parametrize("mcpu", ["gfx900", "gfx908", "gfx1010", "gfx1100", "gfx1200"])
