@@ -30,7 +30,7 @@ class Audience:
             self._pass_through(folder, _SEARCH)
 
     def _pass_through(self, path: Path, permission: int) -> None:
-        """Keep only those who have a permission on a path. It is given as the bit for other users."""
+        """Narrow the audience to those who have a permission on a path. `permission` is the bit for other users."""
         status = path.stat()
         if status.st_mode & permission:
             return

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 MAX_BYTES = 256 << 20
 _BLOCK = 4096
+"""What an entry is taken to need on disk, beyond its size."""
+_CHECKSUM_BYTES = 32
 _SECONDS_BETWEEN_TRIMS = 300
 
 
@@ -80,10 +82,11 @@ def load(key: str) -> Any:
     with suppress(OSError):
         with open(path := os.path.join(_folder(), key), "rb", buffering=0) as file:
             data = file.read()
-        if data[:32] == _checksum(key, data[32:]):
+        checksum, payload = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+        if checksum == _checksum(key, payload):
             with suppress(OSError):
                 os.utime(path)
-            return pickle.loads(data[32:])
+            return pickle.loads(payload)
     return None
 
 

@@ -26,13 +26,16 @@ _KEPT_IN_QUERIES = ("input", "limitsize")
 
 class Compilation:
     def __init__(self, request: Request) -> None:
-        self._request, self._report = request, Report()
+        self._request = request
+        self._report = Report()
         self._loader = Loader(request, self._report)
-        self.files, self.sources = self._loader.reader.reads.files, self._loader.reader.sources
+        self.files = self._loader.reader.reads.files
+        self.sources = self._loader.reader.sources
 
     def checked(self) -> Checked:
         with self._guarded():
-            return self._check()[0]
+            program, _ = self._check()
+            return program
 
     def outline(self) -> Outline:
         """Check the program as far as its errors allow. They are in the result, and are not raised."""
@@ -74,7 +77,8 @@ class Compilation:
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         """Leave room for the deepest tree that the parser accepts, and add earlier findings to a fatal error."""
-        limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+        limit = sys.getrecursionlimit()
+        collecting = gc.isenabled()
         gc.disable()  # Syntax trees are many small objects that all stay alive.
         sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
         try:
@@ -89,15 +93,18 @@ class Compilation:
                 gc.enable()
 
     def _statements(self) -> tuple[tree.Statement, ...]:
-        request, reader = self._request, self._loader.reader
-        statements: tuple[tree.Statement, ...] = tuple(tree.Import(p, True, Span("<rules>")) for p in request.imports)
+        request = self._request
+        reader = self._loader.reader
+        imports = (tree.Import(path, quoted=True, span=Span("<rules>")) for path in request.imports)
+        statements: tuple[tree.Statement, ...] = tuple(imports)
         for path in request.files:
             statements += reader.read_main(path)
         if request.text is not None:
             statements += reader.parse_main(request.text, Path(request.name))
         if request.query is not None:
-            statements = tuple(s for s in statements if not isinstance(s, tree.Directive) or s.kind in _KEPT_IN_QUERIES)
-            self.sources.append(source := unprocessed(request.query, QUERY))
+            statements = tuple(filter(_is_kept_in_queries, statements))
+            source = unprocessed(request.query, QUERY)
+            self.sources.append(source)
             statements += _answer(source, request.dialect)
         return statements
 
@@ -108,6 +115,10 @@ class Compilation:
         return program, self._report.finish()
 
 
+def _is_kept_in_queries(statement: tree.Statement) -> bool:
+    return not isinstance(statement, tree.Directive) or statement.kind in _KEPT_IN_QUERIES
+
+
 def _answer(query: Source, dialect: Dialect) -> tuple[tree.Statement, ...]:
     """A rule for a query. Its head gets its variables once the patterns have been expanded."""
     from .syntax.parser import parse_query
@@ -115,10 +126,12 @@ def _answer(query: Source, dialect: Dialect) -> tuple[tree.Statement, ...]:
     body = parse_query(query)
     span = Span(QUERY, 1, 1, query.text.partition("\n")[0])
     name = tree.Name("relation", ANSWER, span)
+    # A name such as `@f:bb.3` becomes a variable that an input relation of its own binds.
     things = {variable.name: variable for variable in tree.find(body, tree.Var) if variable.name.startswith("@")}
     statements: list[tree.Statement] = []
     for number, thing in enumerate(things.values()):
-        given, label = tree.Name("relation", f"@{number}", thing.span), tree.Label("name", thing.span)
+        given = tree.Name("relation", f"@{number}", thing.span)
+        label = tree.Label("name", thing.span)
         depth = re.sub(r'"[^"]*"', "", thing.name).count(":")
         if depth >= len(dialect.things):
             raise Error.at(thing.span, "this name has too many parts")

@@ -19,6 +19,10 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
 
+    @property
+    def position(self) -> tuple[str, int, int]:
+        return self.file, self.line, self.column
+
     def excerpt(self) -> str:
         """The line with a caret under the column. A long line is cut down to the part around it."""
         start = max(0, self.column - _EXCERPT)
@@ -86,7 +90,7 @@ class Report:
     def finish(self) -> tuple[Diagnostic, ...]:
         """Raise everything found so far if any of it is an error. Otherwise return the warnings."""
         failed = {span for span, severity in self._found if severity == "error"}
-        found = sorted(d for d in self._found.values() if d.severity == "error" or d.span not in failed)
+        found = sorted(each for each in self._found.values() if each.severity == "error" or each.span not in failed)
         if failed:
             raise Error(*found)
         return tuple(found)

@@ -39,7 +39,7 @@ class Dialect:
         return type(self).__qualname__, self.implicit_imports, self.actions
 
     def adapt(self, module: str, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
-        """What a file is taken to say. A shipped one is called by the name that imports it."""
+        """Rewrites a file's statements just after parsing. For a shipped file, `module` is its name in `.import`."""
         return statements
 
     def review(self, draft: Draft) -> Iterable[Diagnostic]:
@@ -47,7 +47,7 @@ class Dialect:
         return ()
 
     def traits(self, draft: Draft) -> dict[str, object]:
-        """What the compiled program is to remember of its rules, as `Schema.traits`."""
+        """Facts about the rules that the application needs at run time. They are cached as `Schema.traits`."""
         return {}
 
     def pattern(self, match: Match) -> Literal:

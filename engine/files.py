@@ -21,7 +21,7 @@ _supplied: ContextVar[tuple[Mapping[str, str], str]] = ContextVar("supplied")
 
 @contextmanager
 def recorded() -> Iterator[dict[str, str]]:
-    """Gathers the text of each file that is read meanwhile, by its absolute path."""
+    """Gathers the text of each file that is read inside the `with` block, by its absolute path."""
     texts: dict[str, str] = {}
     token = _recorded.set(texts)
     try:
@@ -32,7 +32,10 @@ def recorded() -> Iterator[dict[str, str]]:
 
 @contextmanager
 def supplied(texts: Mapping[str, str], folder: str) -> Iterator[None]:
-    """Meanwhile, texts that were recorded elsewhere, with `folder` as the current one, take the place of files."""
+    """Inside the `with` block, read the `texts` that another process has recorded, in place of files.
+
+    `folder` was that process's current directory. A worker on a cluster gets its rule files in this way.
+    """
     token = _supplied.set((texts, folder))
     try:
         yield
@@ -42,8 +45,10 @@ def supplied(texts: Mapping[str, str], folder: str) -> Iterator[None]:
 
 def _stand_in(path: Path) -> str | None:
     texts, folder = _supplied.get(({}, ""))
+    if not texts:
+        return None
     # A path may have been relative until this process made it absolute.
-    names = (os.path.normpath(os.path.join(folder, name)) for name in (path, os.path.relpath(path))) if texts else ()
+    names = (os.path.normpath(os.path.join(folder, name)) for name in (path, os.path.relpath(path)))
     return next((texts[name] for name in names if name in texts), None)
 
 

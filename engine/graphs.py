@@ -21,7 +21,10 @@ OPERATORS = {
 
 
 def components(successors: Mapping[Node, Iterable[Node]], roots: Iterable[Node]) -> Iterator[list[Node]]:
-    """The strongly connected components that the roots reach, each after those that it reaches."""
+    """The strongly connected components that the roots reach, each after those that it reaches.
+
+    This is Tarjan's algorithm without recursion. A node is numbered by its position in `open_nodes`.
+    """
     low: dict[Node, float] = {}
     open_nodes: list[Node] = []
     for root in roots:

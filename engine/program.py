@@ -1,4 +1,4 @@
-"""A compiled program."""
+"""A compiled program, and the engine's entry point. It is taken from the cache, or else built by compiler.py."""
 
 import functools
 import os
@@ -36,7 +36,7 @@ _PROFILE: "ContextVar[Profile | None]" = ContextVar("profile", default=None)
 
 @contextmanager
 def profiled(profile: "Profile") -> Iterator[None]:
-    """Meanwhile, the evaluations of all programs add to a profile."""
+    """Inside the `with` block, the evaluations of all programs add to a profile."""
     token = _PROFILE.set(profile)
     try:
         yield
@@ -51,7 +51,8 @@ class Program:
         self.request = request._replace(settings=dict(request.settings))
         self._key = _key(request)
         self._files, self._image = _compiled(request, self._key)
-        self.schema, self.warnings = self._image.schema, self._image.warnings
+        self.schema = self._image.schema
+        self.warnings = self._image.warnings
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "loaded"}
@@ -73,17 +74,21 @@ class Program:
         """`facts` has rows for the `.input` relations, or is a function that gives their columns when asked."""
         supply = facts if callable(facts) else self._supplier(facts)
         profile = profile or _PROFILE.get()
-        return (Relations if profile is None else profile.database)(self.loaded, supply, functors, limits)
+        start = Relations if profile is None else profile.database
+        return start(self.loaded, supply, functors, limits)
 
     def _supplier(self, facts: Facts) -> Supplier:
-        inputs = {display(t.relation): t for t in self.schema.transfers if t.kind == "input"}
-        for name in facts.keys() - inputs.keys():
+        inputs = {display(each.relation): each for each in self.schema.transfers if each.kind == "input"}
+        if unknown := facts.keys() - inputs.keys():
+            name = next(iter(unknown))
             raise Error.at(Span("<facts>"), f"'{name}' is not an .input relation{suggestion(name, inputs)}")
 
         def supply(name: str) -> Columns:
-            rows, arity = list(facts.get(name, ())), len(self.schema.columns[inputs[name].relation])
-            for row in (row for row in rows if len(row) != arity or isinstance(row, str)):
-                raise Error.at(inputs[name].span, f"the row {row!r} does not fit the columns of '{name}'")
+            rows = list(facts.get(name, ()))
+            arity = len(self.schema.columns[inputs[name].relation])
+            for row in rows:
+                if len(row) != arity or isinstance(row, str):
+                    raise Error.at(inputs[name].span, f"the row {row!r} does not fit the columns of '{name}'")
             return list(zip(*rows, strict=True)) if arity else [[0] * len(rows)]
 
         return supply
@@ -109,7 +114,7 @@ def _key(request: Request) -> str:
 
 
 def _may_depend_on_folder(request: Request) -> bool:
-    """The shipped passes and the editor do not, so they are compiled once wherever mirlog is run."""
+    """Whether the current directory can matter. It cannot for shipped rules, so those are compiled only once."""
     library = request.dialect.library
     if library is None or request.text is not None or request.preprocessing.include_folders:
         return True
@@ -133,5 +138,5 @@ def _compiled(request: Request, key: str) -> tuple[dict[Path, str], Image]:
 
 
 def _is_unchanged(path: Path, seen: str) -> bool:
-    """A file that was missing must still be, or it might hide one further along the include path."""
+    """A file that was missing must still be missing, or it would hide one further along the include path."""
     return cache.digest(read_text(path) if is_readable(path) else None) == seen

@@ -21,7 +21,7 @@ class Branch(NamedTuple):
 
 
 class Type(NamedTuple):
-    """The kind is a primitive's name, record or sum. `lineage` runs from the type itself up to its root."""
+    """`kind` is a primitive's name, "record" or "sum". `lineage` names the type itself and then its supertypes."""
 
     kind: str
     lineage: tuple[str, ...]

@@ -1,4 +1,7 @@
-"""The front end, step by step. Each step reports all that it finds, and drops what the next could not make sense of."""
+"""The driver of the checker, which turns syntax trees into the typed, flat and stratified clauses of core.py.
+
+Each step reports all the errors that it finds, and drops what the next step could not make sense of.
+"""
 
 import re
 from collections.abc import Container, Iterable, Mapping
@@ -23,19 +26,31 @@ from .subtypes import Subtypes
 from .types import Types
 
 Loaded = list[tuple[Statement, bool]]
+"""Each statement, with whether the main file asked for it through `.import`. Only then do its actions count."""
 
 
 def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> Checked:
     """Errors are left in the report unless they stop the check."""
-    declarations = [s for s, _ in loaded if not isinstance(s, Rule | tree.Directive)]
+    declarations = [statement for statement, _ in loaded if not isinstance(statement, Rule | tree.Directive)]
     if not all(map(_is_resolved, declarations)):
         report.finish()
-    types = Types((s for s in declarations if isinstance(s, tree.TypeDecl)), report)
+    types = Types((each for each in declarations if isinstance(each, tree.TypeDecl)), report)
     clean = not report.failed
     known = [(statement, asked) for statement, asked in loaded if clean or _is_resolved(statement)]
     table = _declare(loaded, report)
     functors = _functors(declarations, types, report)
-    schema = Schema(types.by_name, {}, [], functors, [], loader.parameters, loader.quotes, {}, {}, {})
+    schema = Schema(
+        types=types.by_name,
+        columns={},
+        transfers=[],
+        functors=functors,
+        phases=[],
+        parameters=loader.parameters,
+        quotes=loader.quotes,
+        rules={},
+        lookups={},
+        traits={},
+    )
     rules = _rules(known, table, schema, request.dialect.actions, report)
     relations = table.by_name
     clauses: list[Clause] = []
@@ -46,7 +61,8 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
         if relation.choices and loader.is_shipped(relation.name):  # No result of ours may depend on a plan.
             relation.qualifiers |= {KEYED}
     shipped = {name for name in types.by_name if loader.is_shipped(name)}
-    inference, subtypes = Inference(types, relations, functors), Subtypes(types, relations, functors, shipped)
+    inference = Inference(types, relations, functors)
+    subtypes = Subtypes(types, relations, functors, shipped)
     _type(clauses, types, relations, inference, subtypes, report)
     _disable({span for label in request.disabled for span in schema.rules_called(label)}, relations)
     _transfers(known, relations, schema)
@@ -104,8 +120,9 @@ def _declare(loaded: Loaded, report: Report) -> Relations:
             with report:
                 table.declare(statement)
     for statement, _ in loaded:
-        for head in statement.heads if isinstance(statement, Rule) else ():
-            table.infer(head)
+        if isinstance(statement, Rule):
+            for head in statement.heads:
+                table.infer(head)
     return table
 
 
@@ -138,9 +155,8 @@ def _rules(loaded: Loaded, table: Relations, schema: Schema, actions: str, repor
             heads = [head for head in rule.heads if head not in acts]
             if acts and asked:
                 columns = tuple(column for head in acts for column in table.by_name[head.name.text].columns)
-                firings = table.add(
-                    f"{' and '.join(display(h.name.text) for h in acts)}#{len(rules)}", columns, rule.span
-                )
+                label = " and ".join(display(head.name.text) for head in acts)
+                firings = table.add(f"{label}#{len(rules)}", columns, rule.span)
                 args = tuple(arg for head in acts for arg in head.args)
                 heads.append(tree.Atom(Name("relation", firings.name, rule.span), args, rule.span))
                 done = tuple((display(head.name.text), len(head.args)) for head in acts)
@@ -165,22 +181,31 @@ def _type(
         relation = relations[clause.head.name]
         with report:
             encoded = encode(clause, subtypes.of_variables(clause, variables, report), types)
-            relation.clauses += [] if relation.operator else [encoded]
+            if not relation.operator:  # An operator's rule is only there to give it types.
+                relation.clauses.append(encoded)
     for relation in relations.values():
-        if relation.keep and types.by_name[relation.columns[relation.keep[1]].type].kind not in PRIMITIVES[:3]:
+        if not relation.keep:
+            continue
+        kept = relation.columns[relation.keep.column]
+        if types.by_name[kept.type].kind not in ("number", "unsigned", "float"):
             report.error(relation.span, "the column with the minimum or maximum must be numeric")
 
 
 def _disable(rules: set[Span], relations: Mapping[str, Relation]) -> None:
-    """This comes after the types are inferred, so that those stay as they are with the rules."""
-    for relation in relations.values() if rules else ():
+    """Drop the clauses of some rules. Types have been inferred by now, so that disabling a rule changes none."""
+    if not rules:
+        return
+    for relation in relations.values():
         relation.clauses = [clause for clause in relation.clauses if clause.span not in rules]
 
 
 def _transfers(loaded: Loaded, relations: Mapping[str, Relation], schema: Schema) -> None:
     """A pragma that names a folder becomes an option of each directive that it concerns."""
     pragmas = {statement.key: statement.value for statement, _ in loaded if isinstance(statement, tree.Pragma)}
-    for (kind, name, options), asked in ((s, asked) for s, asked in loaded if isinstance(s, tree.Directive)):
+    for statement, asked in loaded:
+        if not isinstance(statement, tree.Directive):
+            continue
+        kind, name, options = statement
         if kind == "input":
             relations[name.text].source = display(name.text)
         if kind == "input" or (asked and kind != "limitsize"):
@@ -202,7 +227,8 @@ def _limit_size(directive: tree.Directive, relation: Relation) -> None:
 
 def _ground(relation: Relation, report: Report) -> None:
     """Check the clauses, and keep those that are nothing but constants as rows."""
-    clauses, relation.clauses = relation.clauses, []
+    clauses = relation.clauses
+    relation.clauses = []
     for clause in clauses:
         values = {goal.args[0]: goal.value for goal in clause.body if goal.op is Op.CONST}
         if len(values) == len(clause.body) and values.keys() >= set(clause.head.args):

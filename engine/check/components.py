@@ -27,7 +27,9 @@ class Instantiator:
     """`find` looks up a top-level component. `is_new` says whether a rule's head names no relation outside."""
 
     def __init__(self, find: Callable[[Name], Component], is_new: Callable[[Name], bool], module: str) -> None:
-        self._find, self._is_new, self._module = find, is_new, module
+        self._find = find
+        self._is_new = is_new
+        self._module = module
         self._instances = 0
 
     def instantiate(self, init: tree.Init, nested: Nested, depth: int = 0) -> list[Statement]:
@@ -41,13 +43,13 @@ class Instantiator:
                 raise Error.at(next(tree.find(part, Span)), "this directive cannot stand inside a component")
             elif not isinstance(part, Component):
                 statements.append(part)
-        own = {name[:2] for statement in statements for name in declared_names(statement)}
+        own = {name.key for statement in statements for name in declared_names(statement)}
         heads = (head.name for rule in statements if isinstance(rule, tree.Rule) for head in rule.heads)
         inner = tuple(f"{part.label.text}." for part in body if isinstance(part, tree.Init))
-        own |= {name[:2] for name in heads if self._is_new(name) or name.text.startswith(inner)}
+        own |= {name.key for name in heads if self._is_new(name) or name.text.startswith(inner)}
 
         def qualify(name: Name) -> Name:
-            if name[:2] not in own or name.module == tree.LIBRARY_SCOPE:
+            if name.key not in own or name.module == tree.LIBRARY_SCOPE:
                 return name
             return name._replace(text=f"{init.label.text}.{name.text}", module=self._module)
 
@@ -63,7 +65,8 @@ class Instantiator:
         parameters = component.head.arguments
         if len(parameters) != len(instance.arguments):
             raise Error.at(name.span, f"the component '{name.text}' takes {plural(len(parameters), 'parameter')}")
-        component = _bind(component, {p.text: a for p, a in zip(parameters, instance.arguments, strict=True)})
+        arguments = zip(parameters, instance.arguments, strict=True)
+        component = _bind(component, {parameter.text: argument for parameter, argument in arguments})
         inherited = [part for base in component.bases for part in self._inherit(base, nested, depth + 1)]
         for override in component.body:
             if isinstance(override, tree.Override):

@@ -1,4 +1,13 @@
-"""The checked program: flat clauses, in which every argument is a variable."""
+"""The checked program: flat clauses, in which every argument is a variable. All later stages work on these.
+
+A *relation* is a table of rows. A *clause* adds a row, its *head*, for each way to satisfy all the *goals* of its
+*body*. A goal that reads a relation is an *atom*. A *stratum* is a set of relations that depend on each other, and so
+are computed together. The rule on the left becomes the clause on the right:
+
+    next(I, N + 1) :- index(I, N).        next(I, #2) :- index(I, N), #1 = 1, #2 = +(N, #1).
+
+A name with a `#` is one that the compiler has made.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +54,8 @@ class Goal(NamedTuple):
 
     def rename(self, names: Mapping[str, str]) -> Goal:
         op, name, args, span, spans, kind, value, body, target = self
-        args, body = tuple(map(names.get, args, args)), body and tuple(goal.rename(names) for goal in body)
+        args = tuple(map(names.get, args, args))
+        body = body and tuple(goal.rename(names) for goal in body)
         return Goal(op, name, args, span, spans, kind, value, body, names.get(target, target))
 
     def binds(self) -> tuple[str, ...]:
@@ -92,7 +102,8 @@ def variables(goals: Iterable[Goal]) -> set[str]:
 
 def known_after(goals: Iterable[Goal], known: Iterable[str] = ()) -> tuple[set[str], list[Goal]]:
     """The variables that goals can bind in some order, and the goals that can never run."""
-    found, waiting = set(known), list(goals)
+    found = set(known)
+    waiting = list(goals)
     while True:
         blocked = []
         for goal in waiting:
@@ -115,7 +126,22 @@ class Clause(NamedTuple):
     """The type of each variable, once that is known."""
 
     def __str__(self) -> str:
-        return f"{'drop ' * bool(self.head.target)}{self.head} :- {', '.join(map(str, self.body))}."
+        action = "drop " if self.head.target else ""
+        return f"{action}{self.head} :- {', '.join(map(str, self.body))}."
+
+
+class Extremum(NamedTuple):
+    """Says that a relation keeps only the "min" or the "max" of a column, for each value of its other columns."""
+
+    order: str
+    column: int
+
+
+class GraphOperator(NamedTuple):
+    """The built-in algorithm that computes a relation, and the relations that it reads."""
+
+    name: str
+    inputs: tuple[str, ...]
 
 
 class Criterion(NamedTuple):
@@ -135,12 +161,10 @@ class Relation:
     span: Span
     qualifiers: frozenset[str] = frozenset()
     choices: tuple[tuple[int, ...], ...] = ()
-    keep: tuple[str, int] | None = None
-    """min or max, and the column: only the best value is kept for each value of the other columns."""
+    keep: Extremum | None = None
     frontier: tuple[Criterion, Criterion] | None = None
     """Stands for a subsumption: a row is dropped if another is as good in both ways, and equal in the other columns."""
-    operator: tuple[str, tuple[str, ...]] | None = None
-    """The graph operator that computes the relation, and the relations that it reads."""
+    operator: GraphOperator | None = None
     source: str = ""
     """The name under which the caller supplies rows."""
     size_limit: int | None = None
@@ -152,7 +176,7 @@ class Relation:
 
     def reads(self) -> list[str]:
         scanned = [goal.name for clause in self.clauses for goal in walk(clause.body) if goal.op is Op.SCAN]
-        return list(dict.fromkeys([*scanned, *(self.operator[1] if self.operator else ())]))
+        return list(dict.fromkeys([*scanned, *(self.operator.inputs if self.operator else ())]))
 
 
 class Draft(NamedTuple):
@@ -176,5 +200,7 @@ class Checked(NamedTuple):
     inlined: Mapping[str, list[Clause]]
 
     def __str__(self) -> str:
-        blocks = ("\n".join(str(c) for relation in stratum for c in relation.clauses) for stratum in self.strata)
+        blocks = []
+        for stratum in self.strata:
+            blocks.append("\n".join(str(clause) for relation in stratum for clause in relation.clauses))
         return "\n\n".join(filter(None, blocks))

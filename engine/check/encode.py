@@ -28,7 +28,8 @@ def encode(clause: Clause, typed: Mapping[str, str], types: Types) -> Clause:
                 case Op.APPLY, "new":
                     yield from _key(goal, " ".join([str(goal.value), *(typed[arg] for arg in goal.args[1:])]))
                 case (Op.APPLY | Op.TEST, _):
-                    yield goal._replace(kind=kind(goal.args[:2][-1]))
+                    operand = goal.args[1] if len(goal.args) > 1 else goal.args[0]
+                    yield goal._replace(kind=kind(operand))
                 case Op.REDUCE, name:
                     body = tuple(goals(goal.body))
                     yield goal._replace(body=body, kind="number" if name == "count" else kind(goal.target))
@@ -48,9 +49,10 @@ def _constant(goal: Goal, kind: str) -> Literal:
         return value
     if kind == "float":
         return float(value)
-    if not (0 if kind == "unsigned" else -(1 << 63)) <= value < 1 << 64:
+    least = 0 if kind == "unsigned" else -(1 << 63)
+    if not least <= value < 1 << 64:
         raise Error.at(goal.span, f"this does not fit in a 64-bit {kind}")
-    return value - (1 << 64) if value >> 63 > 0 else value
+    return value - (1 << 64) if value >= 1 << 63 else value
 
 
 def _like(goal: Goal, op: Op, *args: str, name: str = "", value: Literal = 0) -> Goal:
@@ -73,7 +75,9 @@ def _branch(goal: Goal, types: Types) -> Iterator[Goal]:
 def _key(goal: Goal, signature: str) -> Iterator[Goal]:
     """`new T(values)` is the negated number of the record [the types' names, [values]]."""
     out, *values = goal.args
-    label, payload, record = fresh(), fresh(), fresh()
+    label = fresh()
+    payload = fresh()
+    record = fresh()
     yield _like(goal, Op.CONST, label, value=signature)
     yield _like(goal, Op.PACK, payload, *values)
     yield _like(goal, Op.PACK, record, label, payload)

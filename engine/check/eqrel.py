@@ -1,4 +1,9 @@
-"""Equivalence relations, as ordinary rules."""
+"""Spells out an `eqrel`, an equivalence relation, as ordinary rules. transform/equivalence.py later speeds it up.
+
+link(Y, X) :- link(X, Y).
+same(X, X) :- link(X, Y).
+same(X, Z) :- link(X, Y), same(Y, Z).
+"""
 
 from ..diagnostics import Error
 from .core import Clause, Goal, Op, Relation
@@ -13,12 +18,17 @@ def close_equivalence(relation: Relation) -> Relation:
         raise Error.at(span, "an eqrel cannot have a choice domain, a minimum, a maximum or a subsumption")
     link = Relation(f"{name}#link", relation.columns, span, source=relation.source)
 
-    def rule(head: tuple[str, str], *body: tuple[str, str]) -> Clause:
-        first, *rest = (Goal(Op.SCAN, atom, tuple(args), span, (span, span)) for atom, args in (head, *body))
-        return Clause(first, tuple(rest), span)
+    def atom(table: Relation, first: str, second: str) -> Goal:
+        return Goal(Op.SCAN, table.name, (first, second), span, (span, span))
+
+    def rule(head: Goal, *body: Goal) -> Clause:
+        return Clause(head, body, span)
 
     link.clauses = [clause._replace(head=clause.head._replace(name=link.name)) for clause in relation.clauses]
-    link.clauses.append(rule((link.name, "YX"), (link.name, "XY")))
+    link.clauses.append(rule(atom(link, "Y", "X"), atom(link, "X", "Y")))
     relation.source = ""
-    relation.clauses = [rule((name, "XX"), (link.name, "XY")), rule((name, "XZ"), (link.name, "XY"), (name, "YZ"))]
+    relation.clauses = [
+        rule(atom(relation, "X", "X"), atom(link, "X", "Y")),
+        rule(atom(relation, "X", "Z"), atom(link, "X", "Y"), atom(relation, "Y", "Z")),
+    ]
     return link

@@ -39,7 +39,8 @@ def _subsumption(rule: tree.Rule, body: list[Goal]) -> tuple[Goal, list[Goal]]:
     worse, better = rule.heads
     if worse.name.text != better.name.text:
         raise Error.at(better.span, "both sides of a subsumption must be the same relation")
-    goals, rows = [], (fresh(), fresh())
+    goals = []
+    rows = (fresh(), fresh())
     for atom, row in zip(rule.heads, rows, strict=True):
         *operands, scan = _atom(atom)
         goals += [scan._replace(target=row), *operands]
@@ -50,8 +51,8 @@ def _literal(literal: tree.Literal, span: Span) -> Alternatives:
     match literal:
         case tree.Atom():
             return [_atom(literal)]
-        case tree.Test("=" | "!=" as op, (tree.Call("record", left), tree.Call("record", right))) if len(left) == len(
-            right
+        case tree.Test("=" | "!=" as op, (tree.Call("record", left), tree.Call("record", right))) if (
+            len(left) == len(right)  # A record of another length is left for the type checker to refuse.
         ):
             # Comparing field by field needs no record type.
             tests = tuple(tree.Test(op, pair, literal.span) for pair in zip(left, right, strict=True))
@@ -164,6 +165,7 @@ def _shadow(aggregate: Goal, bound: set[str]) -> Goal:
 
 
 def _close(goal: Goal, visible: set[str], bound: set[str]) -> Goal:
+    """Scope one negation or aggregate: the outer variables become its arguments, and its own get fresh names."""
     if goal.target:
         goal = _shadow(goal, bound)
     places = {arg: span for inner in walk(goal.body) for arg, span in zip(inner.args, inner.spans, strict=True)}
@@ -172,10 +174,13 @@ def _close(goal: Goal, visible: set[str], bound: set[str]) -> Goal:
     outer = [name for name in places if name in visible]
     if goal.op is Op.NONE:
         # In `!r(X)`, as in Soufflé, X must be bound outside. In `!(r(X), s(X))` it may be the negation's own.
-        repeated, goal = _repeated(goal.body).union(str(goal.value).split()), goal._replace(value=0)
+        repeated = _repeated(goal.body).union(str(goal.value).split())
+        goal = goal._replace(value=0)
         lone = (name for name in places if name not in repeated and "#" not in name and not name.startswith("_"))
         outer += [name for name in lone if name not in visible and not _is_aggregated(name, goal)]
-    own = {name for inner in goal.body for name in inner.args if name not in outer} | ({goal.target} - {"", *outer})
+    own = {name for inner in goal.body for name in inner.args if name not in outer}
+    if goal.target and goal.target not in outer:
+        own.add(goal.target)
     goal = goal.rename({name: fresh(name) for name in sorted(own) if "#" not in name})
     body = _scope(goal.body, {*outer, goal.target}, bound)
     spans = goal.spans + tuple(places[name] for name in outer)

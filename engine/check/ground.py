@@ -1,4 +1,8 @@
-"""Checks that something gives every variable a value, and finds the witnesses of `min` and `max`."""
+"""Checks that something gives every variable a value, and finds the witnesses of `min` and `max`.
+
+A witness is a variable that takes its values from the rows that reach the extreme, as `B` does in
+`widest(B, N) :- N = max W : width(B, W).`
+"""
 
 from collections.abc import Iterable
 
@@ -23,7 +27,9 @@ def _ground(goals: tuple[Goal, ...], given: Iterable[str], wanted: Iterable[tupl
     places = [*wanted, *(place for goal in blocked for place in zip(goal.args, goal.spans, strict=True))]
     if unknown := [(name, span) for name, span in places if name not in known]:
         results = {goal.args[0] for goal in blocked if goal.op in (Op.APPLY, Op.REDUCE)}
-        results |= {arg for goal in blocked if goal.name == "=" and results & set(goal.args) for arg in goal.args}
+        for goal in [goal for goal in blocked if goal.name == "=" and results & set(goal.args)]:
+            results.update(goal.args)
+        # Blame a variable that the author has named, and a cause rather than what is computed from it.
         name, span = min(unknown, key=lambda place: (not display(place[0]), place[0] in results))
         if display(name) == "_":
             raise Error.at(span, "'_' has no value here")
@@ -41,7 +47,7 @@ def _has_witnesses(goal: Goal, known: set[str]) -> bool:
     if goal.op is not Op.REDUCE or goal.name not in ("min", "max"):
         return False
     inner, blocked = known_after(goal.body, known)
-    return inner.issuperset(goal.args[1:]) and not any(not _has_witnesses(nested, inner) for nested in blocked)
+    return inner.issuperset(goal.args[1:]) and all(_has_witnesses(nested, inner) for nested in blocked)
 
 
 def _witnessed(aggregate: Goal, known: set[str]) -> list[Goal]:
@@ -49,6 +55,8 @@ def _witnessed(aggregate: Goal, known: set[str]) -> list[Goal]:
     out, *outer = aggregate.args
     inputs = [(arg, span) for arg, span in zip(outer, aggregate.spans[1:], strict=True) if arg in known]
     local = aggregate.rename({name: fresh(name) for name in sorted(variables(aggregate.body) - known)})
-    local = local._replace(args=(out, *(arg for arg, _ in inputs)), spans=(aggregate.span, *(s for _, s in inputs)))
+    args = (out, *(arg for arg, _ in inputs))
+    spans = (aggregate.span, *(span for _, span in inputs))
+    local = local._replace(args=args, spans=spans)
     reached = Goal(Op.TEST, "=", (aggregate.target, out), aggregate.span, (aggregate.span,) * 2, aggregate.kind)
     return [local, *aggregate.body, reached]

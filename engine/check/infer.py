@@ -23,9 +23,11 @@ class Unknown:
     same_as: "Unknown | None" = None
 
     def find(self) -> "Unknown":
+        """The representative of the types that have been unified with this one. This is union-find."""
         found = self
-        while found.same_as:
-            found.same_as, found = found.same_as.same_as or found.same_as, found.same_as
+        while parent := found.same_as:
+            found.same_as = parent.same_as or parent
+            found = parent
         return found
 
     @property
@@ -41,7 +43,11 @@ Variables = dict[str, Unknown]
 def _describe(roots: Kinds) -> str:
     if roots & signatures.NUMBER:
         return "a number" if roots <= signatures.NUMERIC else "a number or symbol"
-    return "a record" if len(roots) > 1 else f"{'an' if min(roots)[0] in 'uAEIOU' else 'a'} {display(min(roots))}"
+    if len(roots) > 1:
+        return "a record"
+    (root,) = roots
+    article = "an" if root[0] in "uAEIOU" else "a"
+    return f"{article} {display(root)}"
 
 
 def subject(variable: str) -> str:
@@ -50,7 +56,9 @@ def subject(variable: str) -> str:
 
 class Inference:
     def __init__(self, types: Types, relations: Mapping[str, Relation], functors: Mapping[str, Functor]) -> None:
-        self._types, self._relations, self._functors = types, relations, functors
+        self._types = types
+        self._relations = relations
+        self._functors = functors
         self._records = frozenset(t.name for t in types.by_name.values() if t.kind == "record")
         self._undeclared: dict[tuple[str, int], Unknown] = defaultdict(Unknown)
         self._records_left: list[tuple[Goal, Variables]] = []
@@ -103,7 +111,8 @@ class Inference:
                 if not self._records:
                     raise Error.at(goal.span, "no record type is declared")
                 _require_result(goal, variables, Unknown(self._records))
-                self._records_left += [(goal, variables)] * (goal.op is Op.PACK)
+                if goal.op is Op.PACK:
+                    self._records_left.append((goal, variables))
             case Op.CONST, kind:
                 _require_result(goal, variables, Unknown(signatures.CONSTANTS[kind]))
             case Op.PACK, _:
@@ -147,7 +156,8 @@ class Inference:
 
     def _next_records(self) -> Iterator[tuple[Goal, Variables]]:
         """Take out the records whose type is known, or else the outermost of the rest."""
-        waiting, postponed = self._records_left, []
+        waiting = self._records_left
+        postponed = []
         for goal, variables in reversed(waiting):  # A record follows those nested in it.
             if len(variables[goal.args[0]].find().roots) == 1:
                 yield goal, variables
@@ -168,12 +178,14 @@ class Inference:
 
 
 def _unify(first: Unknown, second: Unknown) -> bool:
-    first, second = first.find(), second.find()
+    first = first.find()
+    second = second.find()
     common = first.roots & second.roots if first.roots and second.roots else first.roots | second.roots
     if first.roots and not common:
         return False
     if first is not second:
-        first.same_as, second.roots = second, common
+        first.same_as = second
+        second.roots = common
     return True
 
 

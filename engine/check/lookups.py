@@ -10,7 +10,10 @@ Column = tuple[str, int]
 def constant_columns(needed: Iterable[Relation], goals: Iterable[str]) -> dict[Column, set[Literal]]:
     """The columns of input relations that every atom fixes to a constant, with those constants."""
     relations = {relation.name: relation for relation in needed}
-    read_whole = {*goals, *(name for each in relations.values() if each.operator for name in each.operator[1])}
+    read_whole = set(goals)
+    for relation in relations.values():
+        if relation.operator:
+            read_whole.update(relation.operator.inputs)
     constants: dict[Column, set[Literal]] = {}
     free: set[Column] = set()
     for clause in (clause for relation in relations.values() for clause in relation.clauses):

@@ -17,6 +17,7 @@ from . import library, reading
 from .components import Instantiator, declared_names
 
 Key = tuple[str, str]
+"""The kind and the text of a name."""
 
 
 @dataclass
@@ -38,7 +39,9 @@ class Loader:
         self.reader = reading.Reader(request.preprocessing, report)
         self.parameters: dict[str, int | float | str] = {}
         self.quotes: list[str] = []
-        self._dialect, self._settings, self._report = dialect, settings, report
+        self._dialect = dialect
+        self._settings = settings
+        self._report = report
         self._index = library.index(dialect.library, dialect.private) if dialect.library else {}
         self._by_path: dict[Path, Module] = {}
         self._by_name: dict[str, Module] = {}
@@ -97,8 +100,9 @@ class Loader:
             if name in module.parameters:
                 self._report.error(span, f"the parameter '{name}' is declared twice")
             value = reading.setting(param, self._settings[name]) if name in self._settings else param.default
-            module.parameters[name], self.parameters[name] = value, value.value
-        parameters = {name: value for m in [*module.imports, module] for name, value in m.parameters.items()}
+            module.parameters[name] = value
+            self.parameters[name] = value.value
+        parameters = {name: value for home in [*module.imports, module] for name, value in home.parameters.items()}
 
         def prepare(node: tree.Rule | Name) -> object:
             if isinstance(node, Name):
@@ -139,7 +143,7 @@ class Loader:
         for name in declared_names(statement):
             if name.kind == "type" and name.text in PRIMITIVES:
                 raise Error.at(name.span, f"the type '{name.text}' is built in")
-            first = module.declared.setdefault(name[:2], name)
+            first = module.declared.setdefault(name.key, name)
             if first is not name:
                 self._report.error(name.span, f"the {name.kind} '{name.text}' is declared twice", (first.span, "first"))
         if isinstance(statement, tree.Rule) and not statement.subsumption:
@@ -170,21 +174,22 @@ class Loader:
         return module is None or module.shipped or self._dialect.implicit_imports
 
     def _shipped(self, name: Name) -> Module | None:
-        path = self._index.get(name[:2]) or self._index.get(("instance", name.text.partition(".")[0]))
+        path = self._index.get(name.key) or self._index.get(("instance", name.text.partition(".")[0]))
         module = self._open(path, name.span) if path else None
-        return module if module and name[:2] in module.declared else None
+        return module if module and name.key in module.declared else None
 
     def _explicit(self, module: Module, name: Name) -> Module | None:
-        """The home of a name that a file's own rules would add to, rather than hide."""
-        if name[:2] in module.declared:
+        """The module that declares a name, if a file's own rules for that name would add to it and not hide it."""
+        if name.key in module.declared:
             return module
-        homes = list({other.name: other for other in module.imports if name[:2] in other.declared}.values())
+        homes = list({other.name: other for other in module.imports if name.key in other.declared}.values())
         if not module.shipped and name.kind == "relation" and name.text in module.derived:
             homes = [home for home in homes if not home.private]
         if len(homes) > 1:
-            notes = ((home.declared[name[:2]].span, "declared here") for home in homes)
+            notes = ((home.declared[name.key].span, "declared here") for home in homes)
             raise Error.at(name.span, f"more than one imported file declares '{name.text}'", *notes)
-        path, root = self._index.get(name[:2]), self._dialect.library
+        path = self._index.get(name.key)
+        root = self._dialect.library
         if root and path and self._uses_library(module) and library.module_name(root, path) == self._dialect.actions:
             homes.append(self._open(path, name.span))
         return homes[0] if homes else None
@@ -199,9 +204,12 @@ class Loader:
             home = self._shipped(name)
         if home:
             return home
-        keys = [key for other in ([module, *module.imports] if module else []) for key in other.declared]
-        keys += self._index if self._uses_library(module) else []
-        keys += [("relation", text) for text in (module.derived if module else ())]
+        keys: list[Key] = []
+        if module:
+            keys += [key for other in [module, *module.imports] for key in other.declared]
+            keys += [("relation", text) for text in module.derived]
+        if self._uses_library(module):
+            keys += self._index
         keys += [("type", text) for text in PRIMITIVES]
         hint = suggestion(name.text, (text for kind, text in keys if kind == name.kind))
         raise Error.at(name.span, f"unknown {name.kind} '{name.text}'{hint}")

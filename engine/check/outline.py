@@ -29,7 +29,8 @@ class Outline:
         self, loader: Loader, diagnostics: Sequence[Diagnostic], inferred: Mapping[str, Sequence[Column]]
     ) -> None:
         self.diagnostics = diagnostics
-        self._loader, self._inferred = loader, inferred
+        self._loader = loader
+        self._inferred = inferred
 
     @property
     def has_parsed(self) -> bool:

@@ -20,7 +20,8 @@ class Reader:
     def __init__(self, options: Preprocessing, report: Report) -> None:
         self.reads = preprocess.Reads()
         self.sources: list[Source] = []
-        self._options, self._report = options, report
+        self._options = options
+        self._report = report
         self._once: set[Path] = set()
 
     def find(self, name: str, span: Span) -> Path:
@@ -76,7 +77,11 @@ def setting(param: tree.Param, text: str) -> Const:
     """The value of a parameter that the user has set. It has the kind of the default."""
     default = param.default
     try:
-        value = text if default.kind == "symbol" else float(text) if default.kind == "float" else int(text)
+        value: int | float | str = text
+        if default.kind == "float":
+            value = float(text)
+        elif default.kind != "symbol":
+            value = int(text)
     except ValueError:
         wanted = "a number" if default.kind == "float" else "a whole number"
         raise Error.at(param.label.span, f"the parameter '{param.label.text}' is {wanted}, not '{text}'") from None
@@ -101,7 +106,8 @@ def expand(
     def substitute(variable: tree.Var) -> tree.Expr:
         return parameters[variable.name]._replace(span=variable.span) if variable.name in parameters else variable
 
-    quotes += (found := [quote.text for quote in tree.find(rule, tree.Quote)])
+    found = [quote.text for quote in tree.find(rule, tree.Quote)]
+    quotes += found
     plain: tree.Rule = tree.rewrite(rule, (tree.Match, tree.Quote), unquote) if found else rule
     plain = tree.rewrite(plain, tree.Var, substitute) if parameters else plain
     if plain.heads[0].name.text == ANSWER:
@@ -115,8 +121,10 @@ def _bound(literal: tree.Literal) -> dict[str, tree.Var]:
     if isinstance(literal, tree.And | tree.Or):
         parts = [_bound(part) for part in literal.parts]
         found = {name: variable for part in reversed(parts) for name, variable in part.items()}
-        everywhere = (name for name in found if isinstance(literal, tree.And) or all(name in part for part in parts))
-        return {name: found[name] for name in everywhere}
+        if isinstance(literal, tree.And):
+            return found
+        everywhere = set(found).intersection(*parts)
+        return {name: variable for name, variable in found.items() if name in everywhere}
     variables = reversed(list(tree.find(literal, tree.Var, skip=(tree.Not, tree.Aggregate))))
     return {variable.name: variable for variable in variables if not variable.name.startswith(("_", "@"))}
 

@@ -11,7 +11,7 @@ from ..schema import Column, display
 from ..syntax import tree
 from ..syntax.tree import Atom, Name, Rule, Var
 from . import projection
-from .core import Relation
+from .core import Extremum, GraphOperator, Relation
 
 MAX_COLUMNS = 250
 
@@ -35,7 +35,7 @@ class Relations:
         for position, field in enumerate(decl.fields):
             if _position(relation, field.label) != position:
                 raise Error.at(field.label.span, f"the column '{field.label.text}' is declared twice")
-        relation.choices = tuple(tuple(sorted({_position(relation, c) for c in choice})) for choice in decl.choices)
+        relation.choices = tuple(_positions(relation, choice) for choice in decl.choices)
 
     def infer(self, head: Atom) -> None:
         """Declare a relation from the first rule for it. A column is named after the variable that stands there."""
@@ -84,13 +84,15 @@ class Relations:
         return Atom(atom.name, filled, atom.span)
 
     def _keep(self, head: Atom) -> Atom:
-        relation, args = self.by_name[head.name.text], list(head.args)
+        relation = self.by_name[head.name.text]
+        args = list(head.args)
         for position, arg in enumerate(head.args):
             if isinstance(arg, tree.Call) and arg.op.startswith("keep-"):
-                keep = arg.op.removeprefix("keep-"), position
+                keep = Extremum(arg.op.removeprefix("keep-"), position)
                 if relation.keep not in (None, keep):
                     raise Error.at(arg.span, f"'{display(relation.name)}' already keeps another minimum or maximum")
-                relation.keep, args[position] = keep, arg.args[0]
+                relation.keep = keep
+                args[position] = arg.args[0]
         return head._replace(args=tuple(args))
 
     def _aggregate(self, aggregate: tree.Aggregate) -> tree.Aggregate:
@@ -110,17 +112,19 @@ class Relations:
         return Atom(name, tuple(atom.args[n] for n in kept), atom.span)
 
     def _member(self, test: tree.Test) -> Atom:
+        """Turn `X in [a, b]` into an atom of a new relation, named `in#N`, that has a row for each option."""
         subject, *options = test.args
         name = Name("relation", f"in#{len(self.by_name)}", test.span)
         self.add(name.text, (Column("value", ""),), test.span)
         for option in options:
-            for variable in tree.find(option, Var):
+            if variable := next(tree.find(option, Var), None):
                 raise Error.at(variable.span, "the list after 'in' holds constants, not variables")
             self._define(Atom(name, (option,), option.span))
         return Atom(name, (subject,), test.span)
 
     def _graph(self, graph: tree.Graph) -> Atom:
-        operator, span = graph.atom.name.text, graph.atom.span
+        operator = graph.atom.name.text
+        span = graph.atom.span
         if operator != "+" and operator not in OPERATORS:
             raise Error.at(span, f"unknown graph operator '{operator}'{suggestion(operator, OPERATORS)}")
         inputs = ", ".join(name.text for name in graph.inputs)
@@ -136,27 +140,35 @@ class Relations:
 
     def _closure(self, name: Name, edge: Name) -> None:
         span = name.span
-        x, y, z = (Var(text, span) for text in ("From", "Via", "To"))
+        start, via, end = (Var(text, span) for text in ("From", "Via", "To"))
         self.add(name.text, (Column("from", ""), Column("to", "")), span)
-        self._define(Atom(name, (x, z), span), Atom(edge, (x, z), span))
-        self._define(Atom(name, (x, z), span), Atom(name, (x, y), span), Atom(edge, (y, z), span))
+        self._define(Atom(name, (start, end), span), Atom(edge, (start, end), span))
+        self._define(Atom(name, (start, end), span), Atom(name, (start, via), span), Atom(edge, (via, end), span))
 
     def _operator(self, name: Name, operator: str, inputs: tuple[Name, ...]) -> None:
         """Add the operator's relation, with a rule that only serves to relate its types to those of its inputs."""
-        span, (columns, rooted) = name.span, OPERATORS[operator]
-        arities = [len(self.by_name[relation.text].columns) for relation in inputs]
-        if arities[0] not in (2, 3) or arities[1:] != [1] * rooted:
-            wanted = "edges (from, to, and optionally a rank)" + " and roots (one column)" * rooted
+        span = name.span
+        columns, rooted = OPERATORS[operator]
+        edge_arity, *root_arities = (len(self.by_name[relation.text].columns) for relation in inputs)
+        if edge_arity not in (2, 3) or root_arities != ([1] if rooted else []):
+            wanted = "edges (from, to, and optionally a rank)"
+            if rooted:
+                wanted += " and roots (one column)"
             raise Error.at(span, f"'{operator}' reads a relation of {wanted}")
         relation = self.add(name.text, tuple(Column(column, "") for column in columns), span)
-        relation.operator = operator, tuple(relation.text for relation in inputs)
-        node, number = Var("Node", span), tree.Call("autoinc", (), span)
-        edge = Atom(inputs[0], (node, node, number)[: arities[0]], span)
+        relation.operator = GraphOperator(operator, tuple(relation.text for relation in inputs))
+        node = Var("Node", span)
+        number = tree.Call("autoinc", (), span)
+        edge = Atom(inputs[0], (node, node, number)[:edge_arity], span)
         head = Atom(name, (node, node, *[number] * (len(columns) - 2)), span)
         self._define(head, edge, *(Atom(roots, (node,), span) for roots in inputs[1:]))
 
     def _define(self, head: Atom, *body: Atom) -> None:
         self.extra_rules.append(self.lower(Rule((head,), tree.And(body), head.span)))
+
+
+def _positions(relation: Relation, labels: tuple[tree.Label, ...]) -> tuple[int, ...]:
+    return tuple(sorted({_position(relation, label) for label in labels}))
 
 
 def _position(relation: Relation, label: tree.Label) -> int:

@@ -21,7 +21,10 @@ COMPARISONS = {
 
 
 class Signature(NamedTuple):
-    """Without a `result`, the result and all operands have one type. The last operand's kinds serve any further."""
+    """The types that each operand may have, and how many operands there may be.
+
+    Without a `result`, the result and all operands have one type, which is among `operands[0]`.
+    """
 
     operands: tuple[Kinds, ...]
     counts: range

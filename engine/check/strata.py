@@ -8,7 +8,7 @@ from ..schema import display
 from .core import Clause, Goal, Op, Relation, walk
 
 MAX_RECURSIVE_ATOMS = 32
-"""A rule is compiled once for each."""
+"""A rule is compiled once for each of its recursive atoms, so their number is limited."""
 
 
 def stratify(relations: Mapping[str, Relation], roots: list[str]) -> list[list[Relation]]:
@@ -33,15 +33,17 @@ def check_recursion(stratum: list[Relation], report: Report) -> None:
 
 def _complete_reads(relation: Relation) -> Iterator[tuple[str, Span, str]]:
     """The relations that must be finished before this one starts."""
-    for name in relation.operator[1] if relation.operator else ():
-        yield name, relation.span, "graph operator"
+    if relation.operator:
+        for name in relation.operator.inputs:
+            yield name, relation.span, "graph operator"
     for goal in (goal for clause in relation.clauses for goal in clause.body):
         how = "aggregate" if goal.op is Op.REDUCE else "negation"
         yield from ((inner.name, inner.span, how) for inner in walk(goal.body) if inner.op is Op.SCAN)
 
 
 def _path(members: Mapping[str, Relation], start: str, end: str) -> list[str]:
-    paths, queue = {start: [start]}, [start]
+    paths = {start: [start]}
+    queue = [start]
     for name in queue:
         for read in members[name].reads():
             if read in members and read not in paths:
@@ -50,6 +52,8 @@ def _path(members: Mapping[str, Relation], start: str, end: str) -> list[str]:
     return paths[end]
 
 
+# A direction is 1 for a value that rises as the recursion goes on, -1 for one that falls, and 0 for neither. These give
+# the direction of a kept column, those that a comparison can bear, and how each operand moves a functor's result.
 _RISING = {"max": 1, "min": -1}
 _COMPARISONS = {">": (1, -1), ">=": (1, -1), "<": (-1, 1), "<=": (-1, 1)}
 _FUNCTORS = {"+": (1, 1), "-": (1, -1), "neg": (-1,)}
@@ -64,8 +68,8 @@ def _check_improving(clause: Clause, members: Mapping[str, Relation], report: Re
     sources: list[Goal] = []
     for goal in clause.body:
         keep = members[goal.name].keep if goal.op is Op.SCAN and goal.name in members else None
-        if keep and goal.args[keep[1]] not in moving:
-            moving[goal.args[keep[1]]] = _RISING[keep[0]]
+        if keep and goal.args[keep.column] not in moving:
+            moving[goal.args[keep.column]] = _RISING[keep.order]
             sources.append(goal)
     if not moving:
         return
@@ -74,14 +78,15 @@ def _check_improving(clause: Clause, members: Mapping[str, Relation], report: Re
     for _ in clause.body:
         for number, goal in enumerate(clause.body):
             if number not in definitions and (derived := _derived(goal, moving, constants)):
-                moving[derived[0]] = derived[1]
+                variable, direction = derived
+                moving[variable] = direction
                 definitions.add(number)
     uses = [goal for number, goal in enumerate(clause.body) if number not in definitions]
     for goal in [*uses, clause.head]:
         allowed = [0] * len(goal.args)
         keep = members[goal.name].keep if goal.op is Op.SCAN and goal.name in members else None
         if keep and (goal is clause.head or any(goal is source for source in sources)):
-            allowed[keep[1]] = _RISING[keep[0]]
+            allowed[keep.column] = _RISING[keep.order]
         elif goal.op is Op.TEST:
             allowed = list(_COMPARISONS.get(goal.name, allowed))
         for arg, span, direction in zip(goal.args, goal.spans, allowed, strict=True):
@@ -99,11 +104,16 @@ def _derived(goal: Goal, moving: Mapping[str, int], constants: Mapping[str, obje
         out, *operands = goal.args
         slopes = (1,) * len(operands) if goal.name in _RISING else _FUNCTORS.get(goal.name, (0,) * len(operands))
         if goal.name in ("*", "/"):
-            left, right = (int(isinstance(v := constants.get(arg), int | float) and v > 0) for arg in operands)
-            slopes = right, left * (goal.name == "*")
+            # Scaling by a positive constant keeps the direction. A divisor must not move.
+            left, right = (_is_positive(constants.get(arg)) for arg in operands)
+            slopes = int(right), int(left and goal.name == "*")
     else:
         return None
     directions = {moving[arg] * slope for arg, slope in zip(operands, slopes, strict=True) if arg in moving}
     if out in moving or out in constants or directions not in ({1}, {-1}):
         return None
     return out, directions.pop()
+
+
+def _is_positive(constant: object) -> bool:
+    return isinstance(constant, int | float) and constant > 0

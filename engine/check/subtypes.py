@@ -32,22 +32,30 @@ class Subtypes:
     def __init__(
         self, types: Types, relations: Mapping[str, Relation], functors: Mapping[str, Functor], shipped: Container[str]
     ) -> None:
-        self._types, self._relations, self._functors, self._shipped = types, relations, functors, shipped
+        self._types = types
+        self._relations = relations
+        self._functors = functors
+        self._shipped = shipped
         self._inferred: dict[tuple[str, int], Extent] = {}
 
     def complete_columns(self, typed: Typed, inference: Inference) -> None:
         """Give each undeclared column the smallest type that covers what its rules put there."""
-        undeclared: dict[str, Typed] = {
-            name: [] for name, relation in self._relations.items() if not all(c.type for c in relation.columns)
-        }
+        undeclared: dict[str, Typed] = {}
+        for name, relation in self._relations.items():
+            if not all(column.type for column in relation.columns):
+                undeclared[name] = []
+        reads: dict[str, list[str]] = {name: [] for name in undeclared}
         for clause, variables in typed:
-            undeclared.get(clause.head.name, []).append((clause, variables))
-        reads = {name: [g.name for c, _ in rules for g in walk(c.body)] for name, rules in undeclared.items()}
+            if clause.head.name in undeclared:
+                undeclared[clause.head.name].append((clause, variables))
+                reads[clause.head.name] += [goal.name for goal in walk(clause.body)]
         for names in components(reads, undeclared):
             rules = [rule for name in names for rule in undeclared.get(name, ())]
             recursive = any(read in names for name in names for read in reads.get(name, ()))
-            while any([self._widen(*rule) for rule in rules]) and recursive:  # noqa: C419 - every rule runs each time.
-                pass
+            while True:
+                grown = [self._widen(*rule) for rule in rules]
+                if not recursive or not any(grown):
+                    break
         for name in undeclared:
             relation = self._relations[name]
             extents = (self._inferred.get((name, position)) for position in range(len(relation.columns)))
@@ -69,11 +77,13 @@ class Subtypes:
         return {name: named.get(name, unknown.root) for name, unknown in variables.items()}
 
     def _widen(self, clause: Clause, variables: Variables) -> bool:
-        extents, grew = self._extents(clause.body, variables, Report()), False
+        extents = self._extents(clause.body, variables, Report())
+        grew = False
         for position, arg in enumerate(clause.head.args):
             old = self._inferred.get((clause.head.name, position), frozenset())
             if not extents.get(arg, old) <= old:
-                self._inferred[clause.head.name, position], grew = old | extents[arg], True
+                self._inferred[clause.head.name, position] = old | extents[arg]
+                grew = True
         return grew
 
     def _extents(self, body: Iterable[Goal], variables: Variables, report: Report) -> dict[str, Extent]:

@@ -50,7 +50,8 @@ class Types:
         if declaration.form == "subtype":
             return Type(first.kind, (name, *first.lineage))
         self._members[name] = [member.name for member in members]
-        return Type(first.kind, (name, *(t for t in first.lineage if all(t in other.lineage for other in others))))
+        shared = set(first.lineage).intersection(*(other.lineage for other in others))
+        return Type(first.kind, (name, *(supertype for supertype in first.lineage if supertype in shared)))
 
     def extent(self, name: str) -> Extent:
         name = self.by_name[name].name

@@ -21,7 +21,7 @@ class Condition(NamedTuple):
     text: str
 
     def holds(self, span: Span) -> bool:
-        return self.start[:3] <= span[:3] < self.end[:3]
+        return self.start.position <= span.position < self.end.position
 
 
 class Conditions:
@@ -30,7 +30,7 @@ class Conditions:
         self._of_file = functools.cache(self._read)
 
     def _read(self, file: str) -> list[Condition]:
-        """Each comes before those inside it."""
+        """The conditions of a file, in source order. A condition comes before those inside it."""
         if file not in self._sources:
             return []
         source = self._sources[file]
@@ -39,7 +39,7 @@ class Conditions:
             from ..syntax.parser import conditions
 
             found = map(Condition._make, conditions(source, file == QUERY))
-            return sorted(found, key=lambda condition: (condition.start[:3], -len(condition.text)))
+            return sorted(found, key=lambda condition: (condition.start.position, -len(condition.text)))
 
         grammar = cache.fingerprint(Path(syntax.__file__).parent)
         return cache.remember(cache.digest(Condition._fields, grammar, source.text, source.origins), parse)

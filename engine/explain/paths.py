@@ -1,4 +1,4 @@
-"""The rows behind a row of a graph operator: paths along its edges."""
+"""Explains a row of a graph operator. It has no rule, so its premises are paths along the operator's input edges."""
 
 import functools
 from collections import defaultdict
@@ -13,12 +13,14 @@ class Paths:
     def __init__(self, prover: Prover, relation: str) -> None:
         operator = prover.relations[relation].operator
         assert operator
-        self.operator, (edges, *roots) = operator
-        self._prover, self._relation = prover, relation
+        self.operator = operator.name
+        edges, *roots = operator.inputs
+        self._prover = prover
+        self._relation = relation
         self._roots = {fact.row[0]: fact for name in roots for fact in prover.rows(name, every=True)}
         self._out: dict[int, list[Fact]] = defaultdict(list)
         for edge in prover.rows(edges, every=True):
-            self._out[edge.row[0]].append(edge)
+            self._out[_source(edge)].append(edge)
 
     def premises(self, row: tuple[int, ...]) -> list[Fact]:
         node, other = row[:2]
@@ -31,20 +33,23 @@ class Paths:
         path = []
         while edge := self._tree.get(node):
             path.append(edge)
-            node = edge.row[0]
+            node = _source(edge)
         return [self._roots[node], *reversed(path)]
 
     @functools.cached_property
     def _tree(self) -> dict[int, Fact]:
         """The edge by which a depth-first search has reached each node but its roots."""
         parents = {fact.row[0]: fact.row[1] for fact in self._prover.rows(self._relation, every=True)}
-        edges = (edge for each in self._out.values() for edge in reversed(each) if edge.row[0] != edge.row[1])
-        return {edge.row[1]: edge for edge in edges if parents.get(edge.row[1]) == edge.row[0]}
+        edges = (edge for each in self._out.values() for edge in reversed(each) if _source(edge) != _target(edge))
+        return {_target(edge): edge for edge in edges if parents.get(_target(edge)) == _source(edge)}
 
     def from_a_root(self, node: int, avoiding: int | None = None) -> list[Fact] | None:
         """A root, and a shortest path from it."""
         path = self._path((root for root in self._roots if root != avoiding), node, avoiding)
-        return None if path is None else [self._roots[path[0].row[0] if path else node], *path]
+        if path is None:
+            return None
+        root = _source(path[0]) if path else node
+        return [self._roots[root], *path]
 
     def _path(self, starts: Iterable[int], end: int, avoiding: int | None = None) -> list[Fact] | None:
         reached: dict[int, Fact | None] = dict.fromkeys(starts)
@@ -54,10 +59,19 @@ class Paths:
                 path = []
                 while edge := reached[node]:
                     path.append(edge)
-                    node = edge.row[0]
+                    node = _source(edge)
                 return path[::-1]
             for edge in self._out.get(node, ()):
-                if edge.row[1] not in reached and edge.row[1] != avoiding:
-                    reached[edge.row[1]] = edge
-                    queue.append(edge.row[1])
+                successor = _target(edge)
+                if successor not in reached and successor != avoiding:
+                    reached[successor] = edge
+                    queue.append(successor)
         return None
+
+
+def _source(edge: Fact) -> int:
+    return edge.row[0]
+
+
+def _target(edge: Fact) -> int:
+    return edge.row[1]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..check.core import Clause, Goal, Op, walk
+from ..check.core import Clause, Goal, Op, Relation, walk
 from ..graphs import components
 from .solver import Bindings, Solver
 
@@ -18,7 +18,10 @@ class Fact(NamedTuple):
 
 
 class Derivation(NamedTuple):
-    """A clause, and values that satisfy it. A `circular` one rests on itself, as its first premises are gone."""
+    """A clause, and values that satisfy it.
+
+    A `circular` one depends on its own row, because the premises that first gave the row have since been replaced.
+    """
 
     clause: Clause
     values: Bindings
@@ -26,7 +29,7 @@ class Derivation(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """The goals that `held` have the `solutions`, or more. None of those satisfies `goal` as well."""
+    """The goals in `held` can be satisfied, and `solutions` are a sample of the ways. `goal` fails on all of them."""
 
     held: list[Goal]
     goal: Goal
@@ -48,7 +51,8 @@ def unify(head: Goal, row: Sequence[int | None]) -> Bindings | None:
 
 def fitted(clause: Clause, atom: Goal) -> Clause:
     """The clause for just those rows that are equal wherever an atom repeats a variable."""
-    head, span = clause.head.args, clause.span
+    head = clause.head.args
+    span = clause.span
     pairs = ((head[atom.args.index(arg)], name) for arg, name in zip(atom.args, head, strict=True))
     tests = [Goal(Op.TEST, "=", pair, span, (span, span), "number") for pair in pairs if pair[0] != pair[1]]
     return clause._replace(body=(*clause.body, *tests))
@@ -56,16 +60,14 @@ def fitted(clause: Clause, atom: Goal) -> Clause:
 
 class Prover:
     def __init__(self, solver: Solver) -> None:
-        self.solver, self.relations = solver, solver.program.relations
-        reads = {
-            name: [goal.name for clause in relation.written for goal in walk(clause.body) if goal.op is Op.SCAN]
-            for name, relation in self.relations.items()
-        }
+        self.solver = solver
+        self.relations = solver.program.relations
+        reads = {name: _written_reads(relation) for name, relation in self.relations.items()}
         self._stratum = {name: number for number, names in enumerate(components(reads, reads)) for name in names}
         self._derived: dict[Fact, Derivation | None] = {}
 
     def clauses(self, relation: str) -> list[Clause]:
-        """Those that add rows, as a subsumption does not."""
+        """The clauses that add rows to a relation. That leaves out subsumptions."""
         return [clause for clause in self.relations[relation].written if not clause.head.target]
 
     def rows(self, relation: str, pattern: Sequence[int | None] = (), every: bool = False) -> list[Fact]:
@@ -77,7 +79,8 @@ class Prover:
     def can_list(self, relation: str, pattern: Sequence[int | None] = ()) -> bool:
         """An inline relation may need some of its columns to be known."""
         atom = self._atom(relation)
-        return self.solver.is_ready(atom, (a for a, word in zip(atom.args, pattern, strict=False) if word is not None))
+        known = (arg for arg, word in zip(atom.args, pattern, strict=False) if word is not None)
+        return self.solver.is_ready(atom, known)
 
     def column(self, relation: str, position: int) -> list[int]:
         """The distinct values in a column."""
@@ -87,7 +90,8 @@ class Prover:
         return [values[name] for values in found]
 
     def _atom(self, relation: str) -> Goal:
-        span, args = self.relations[relation].span, tuple(map(str, range(len(self.relations[relation].columns))))
+        span = self.relations[relation].span
+        args = tuple(map(str, range(len(self.relations[relation].columns))))
         return Goal(Op.SCAN, relation, args, span, (span,) * len(args))
 
     def derivation(self, fact: Fact) -> Derivation | None:
@@ -101,7 +105,9 @@ class Prover:
 
         A row gets a derivation only when all its premises have one, so no proof runs in a circle.
         """
-        queue, seen, first = [root], {root}, None
+        queue = [root]
+        seen = {root}
+        first = None
         waiting: dict[Fact, list[tuple[Fact, Derivation, set[Fact]]]] = defaultdict(list)
         for fact in queue:
             for derivation, premises in self._instances(fact):
@@ -112,8 +118,9 @@ class Prover:
                     break
                 for premise in sorted(missing):
                     waiting[premise].append((fact, derivation, missing))
-                    queue += [] if premise in seen else [premise]
-                    seen.add(premise)
+                    if premise not in seen:
+                        queue.append(premise)
+                        seen.add(premise)
             if fact not in self._derived and self.relations[fact.relation].source and self._is_given(fact):
                 self._settle(fact, None, waiting)
             if root in self._derived:
@@ -131,13 +138,15 @@ class Prover:
         derivation: Derivation | None,
         waiting: dict[Fact, list[tuple[Fact, Derivation, set[Fact]]]],
     ) -> None:
+        """Record a row's derivation, and then that of each row which was waiting only for this one."""
         settled = [(fact, derivation)]
         for fact, derivation in settled:
             if fact not in self._derived:
                 self._derived[fact] = derivation
                 for user, instance, missing in waiting.pop(fact, ()):
                     missing.discard(fact)
-                    settled += [] if missing else [(user, instance)]
+                    if not missing:
+                        settled.append((user, instance))
 
     def _instances(self, fact: Fact) -> Iterator[tuple[Derivation, list[Fact]]]:
         """The ways to derive a row, each with its premises in the same recursion. Those without any come first."""
@@ -162,10 +171,15 @@ class Prover:
         return Failure(ordered[:start], ordered[start], self.solver.solutions(ordered[:start], known))
 
     def _order(self, goals: Sequence[Goal], given: Bindings) -> tuple[list[Goal], list[int]]:
-        """The goals as written, except that those which bear on the known values go first, and where to stop."""
+        """Orders the goals as written, except that those which use the known values go first.
+
+        Also returns the lengths of the prefixes of that order which can be solved on their own.
+        """
         ordered = [goal for goal in goals if goal.op is Op.CONST]
-        rest, anchors = [goal for goal in goals if goal.op is not Op.CONST], set(given)
-        known, stops = anchors.union(*(goal.args for goal in ordered)), list(range(1, len(ordered) + 1))
+        rest = [goal for goal in goals if goal.op is not Op.CONST]
+        anchors = set(given)
+        known = anchors.union(*(goal.args for goal in ordered))
+        stops = list(range(1, len(ordered) + 1))
 
         def rank(goal: Goal) -> tuple[bool, bool]:
             is_risky = any(inner.op is not Op.SCAN and inner.name in _CAN_STOP_THE_RUN for inner in walk([goal]))
@@ -177,10 +191,21 @@ class Prover:
             stops.append(len(ordered))
             anchors |= set(goal.args) - known
             known.update(goal.args)
-        return ordered + rest, stops + [len(goals)] * bool(rest)
+        if rest:
+            stops.append(len(goals))
+        return ordered + rest, stops
+
+
+def _written_reads(relation: Relation) -> list[str]:
+    return [goal.name for clause in relation.written for goal in walk(clause.body) if goal.op is Op.SCAN]
 
 
 def _repeatable(goals: Sequence[Goal]) -> Sequence[Goal]:
     """`autoinc` would not give the same number again, so it is left out if only the head needs it."""
-    counters = [goal for goal in goals if goal.op is Op.APPLY and goal.name == "autoinc"]
-    return [goal for goal in goals if goal not in counters or sum(goal.args[0] in g.args for g in goals) > 1]
+
+    def is_unused_counter(goal: Goal) -> bool:
+        if goal.op is not Op.APPLY or goal.name != "autoinc":
+            return False
+        return sum(goal.args[0] in other.args for other in goals) <= 1
+
+    return [goal for goal in goals if not is_unused_counter(goal)]

@@ -43,8 +43,10 @@ class Prober:
     """
 
     def __init__(self, program: Checked) -> None:
-        self.program, image = program, start_image(program).image
-        written = (goal for relation in program.relations.values() for c in relation.written for goal in c.body)
+        self.program = program
+        image = start_image(program).image
+        clauses = (clause for relation in program.relations.values() for clause in relation.written)
+        written = (goal for clause in clauses for goal in clause.body)
         add_symbols(image, (goal.value for goal in walk(written) if goal.op is Op.CONST))
         self._loaded = Loaded(image)
         self._probes: dict[object, _Probe] = {}
@@ -56,21 +58,22 @@ class Prober:
 
     def _clauses(self, goals: tuple[Goal, ...], known: tuple[str, ...], wanted: tuple[str, ...]) -> list[Clause]:
         span = goals[0].span
-        given, found = (
-            Goal(Op.SCAN, f"#{name}{len(args)}", args, span, (span,) * len(args))
-            for name, args in [("given", known), ("found", wanted)]
-        )
+        given = Goal(Op.SCAN, f"#given{len(known)}", known, span, (span,) * len(known))
+        found = Goal(Op.SCAN, f"#found{len(wanted)}", wanted, span, (span,) * len(wanted))
         clause = Clause(found, goals, span)
         return [ground(clause._replace(body=(given, *way))) for way in expand(goals, self.program.inlined, clause)]
 
     def is_ready(self, goal: Goal, known: Iterable[str]) -> bool:
         """Whether a goal can give all its other variables their values."""
-        key = goal, tuple(sorted(set(known).intersection(goal.args)))
+        inputs = tuple(sorted(set(known).intersection(goal.args)))
+        key = goal, inputs
         if key not in self._ready:
             try:
-                self._ready[key] = self._clauses((goal,), key[1], goal.args) is not None
+                self._clauses((goal,), inputs, goal.args)
             except Error:
                 self._ready[key] = False
+            else:
+                self._ready[key] = True
         return self._ready[key]
 
     def probe(self, goals: tuple[Goal, ...], known: tuple[str, ...], wanted: tuple[str, ...], limited: bool) -> _Probe:
@@ -105,7 +108,9 @@ class Solver(Relations):
         self, prober: Prober, loaded: Loaded, supply: Supplier, functors: Mapping[str, Functor], limits: Limits
     ) -> None:
         super().__init__(loaded, supply, functors, limits)
-        self.program, self.is_ready, self._prober = prober.program, prober.is_ready, prober
+        self.program = prober.program
+        self.is_ready = prober.is_ready
+        self._prober = prober
         self._readers = dict.fromkeys(self._readers, -1)  # So no relation is freed after its last reader.
         self._runner.may_repack = False  # A probe is linked for the first layouts.
         self._given: dict[str, set[tuple[int, ...]]] = {}
@@ -113,7 +118,7 @@ class Solver(Relations):
     def solutions(
         self, goals: Sequence[Goal], known: Bindings, every: bool = False, only: Sequence[str] | None = None
     ) -> list[Bindings]:
-        """Each extends `known` with the goals' variables, or with `only` some. They are sorted by those."""
+        """The solutions of the goals, sorted. Each adds to `known` the goals' variables, or just those in `only`."""
         if not goals:
             return [known]
         names = dict.fromkeys(arg for goal in goals for arg in goal.args)
@@ -130,9 +135,12 @@ class Solver(Relations):
         arena.set(probe.given, Table.end, 1)
         self._runner.run_steps(probe.steps)
         count = arena.count(probe.found)
-        rows = (
-            set(zip(*[iter(arena.read(probe.found, 0, count))] * len(wanted), strict=True)) if wanted else [()][:count]
-        )
+        rows: set[tuple[int, ...]] = set()
+        if wanted:
+            words = iter(arena.read(probe.found, 0, count))
+            rows.update(zip(*[words] * len(wanted), strict=True))
+        elif count:
+            rows.add(())
         return [known | dict(zip(wanted, row, strict=True)) for row in sorted(rows)]
 
     def given(self, relation: str) -> set[tuple[int, ...]]:

@@ -36,7 +36,8 @@ Options = tuple[tuple[Label, str], ...]
 
 class Builder:
     def __init__(self, source: Source, is_query: bool) -> None:
-        self._origins, self._is_query = source.origins, is_query
+        self._origins = source.origins
+        self._is_query = is_query
         self._lines = source.text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines[:-1])]
         self._report = Report()
@@ -268,6 +269,7 @@ class Builder:
         return items
 
     def _group(self, chain: _Chain) -> Expr:
+        """Apply precedence to a chain, with the shunting-yard algorithm."""
         operands: list[Expr] = []
         operators: list[tuple[int, Token]] = []
 
@@ -284,7 +286,8 @@ class Builder:
 
         for item in chain.items:
             if isinstance(item, Token):
-                reduce(_PRECEDENCE[item] + (item == "^"))
+                level = _PRECEDENCE[item]
+                reduce(level + 1 if item == "^" else level)  # Only `^` groups from the right.
                 operators.append((_PRECEDENCE[item], item))
             else:
                 operand, *prefixes = item if isinstance(item, list) else [item]
@@ -368,5 +371,5 @@ def _limit_depth(root: tuple[Any, ...]) -> None:
     level = [root]
     for _ in range(2 * MAX_DEPTH):
         level = [part for node in level for part in node if isinstance(part, tuple) and type(part) is not Span]
-    for span in tree.find(tuple(level), Span):
+    if span := next(tree.find(tuple(level), Span), None):
         raise Error.at(span, f"an expression nests more than {MAX_DEPTH} deep")

@@ -17,7 +17,11 @@ from .tree import Literal, Statement
 MAX_NESTING = 100
 
 _STATEMENT_START = re.compile(r"^(?=[.@?\w])|^[ \t]*(?=\.[a-z]+\s)", re.MULTILINE)
-_BRACKETS = re.compile(r'"(?:\\.|[^"\\])*"|`[^`]*`|//[^\n]*|/\*.*?(?:\*/|\Z)|([(\[{])|([)\]}])', re.DOTALL)
+_BRACKETS = re.compile(
+    r'"(?:\\.|[^"\\])*"|`[^`]*`|//[^\n]*|/\*.*?(?:\*/|\Z)'  # Strings, backquotes and comments are skipped.
+    r"|(?P<opening>[(\[{])|(?P<closing>[)\]}])",
+    re.DOTALL,
+)
 _DESCRIPTIONS = {
     "IDENT": "a name",
     "STRING": "a string",
@@ -47,7 +51,8 @@ def parse_query(source: Source) -> Literal:
 
 def conditions(source: Source, is_query: bool) -> list[tuple[str, Span, Span, str]]:
     """The conditions and aggregates in text that is known to parse: the form, start, end and text of each."""
-    root, builder = _parser(True).parse(source.text, start="query" if is_query else "file"), Builder(source, is_query)
+    root = _parser(True).parse(source.text, start="query" if is_query else "file")
+    builder = Builder(source, is_query)
     found = []
     for parent in root.iter_subtrees():
         for node in parent.children:
@@ -92,7 +97,10 @@ def _parse(source: Source, start: str) -> Any:
 def _limit_nesting(text: str, builder: Builder) -> None:
     depth = 0
     for token in _BRACKETS.finditer(text):
-        depth += bool(token[1]) - bool(token[2])
+        if token["opening"]:
+            depth += 1
+        elif token["closing"]:
+            depth -= 1
         if depth > MAX_NESTING:
             raise Error.at(builder.span_at(token.start()), f"brackets nest more than {MAX_NESTING} deep")
 
@@ -116,7 +124,8 @@ def _explain(error: lark.UnexpectedInput, text: str) -> tuple[int, str]:
         if "_DECL" in error.expected:
             return at, f"unknown directive {found}"
     elif token.type == "$END":
-        at, found = token.end_pos or 0, _DESCRIPTIONS["$END"]
+        at = token.end_pos or 0
+        found = _DESCRIPTIONS["$END"]
     else:
         found = f"'{token[:40]}'"
     accepted = error.accepts or error.expected or {"_DECL"}
@@ -128,7 +137,8 @@ def _explain(error: lark.UnexpectedInput, text: str) -> tuple[int, str]:
         operators = ["an operator"] if "BAND" in accepted else []
         names = sorted(_describe(name) for name in accepted)
         wanted = [name for name in names if not operators or name[1] in ",.)]}:;="] + operators
-    listed = ", ".join(wanted[:-1]) + " or " * (len(wanted) > 1) + wanted[-1]
+    *others, last = wanted
+    listed = f"{', '.join(others)} or {last}" if others else last
     return at, f"expected {listed}, but found {found}"
 
 

@@ -64,10 +64,12 @@ def preprocess(text: str, file: str, options: Preprocessing, reads: Reads, repor
     """Warnings go to the report, and errors are raised."""
     expansion = _Expansion(text, file, reads)
     lines, origins = [], []
-    origin, number = file, 1
+    origin = file
+    number = 1
     for line in expansion.run(options, report).split("\n"):
         if marker := _LINE_MARKER.fullmatch(line):
-            origin, number = marker[2] or origin, int(marker[1])
+            origin = marker[2] or origin
+            number = int(marker[1])
         else:
             lines.append(masking.unmask(line))
             origins.append(expansion.place(origin, number))
@@ -87,7 +89,9 @@ class _Expansion:
     """One run of pcpp. Its hooks call these methods."""
 
     def __init__(self, text: str, file: str, reads: Reads) -> None:
-        self._text, self._file, self._reads = text, file, reads
+        self._text = text
+        self._file = file
+        self._reads = reads
         self._texts = {file: text}
         self._shown_names: dict[str, str] = {}
         self._renumberings: dict[str, list[_Renumbering]] = defaultdict(list)

@@ -21,6 +21,11 @@ class Name(NamedTuple):
     span: Span
     module: str = ""
 
+    @property
+    def key(self) -> tuple[str, str]:
+        """What a declaration and the uses of its name have in common."""
+        return self.kind, self.text
+
 
 # Expressions
 

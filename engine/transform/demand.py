@@ -47,7 +47,7 @@ def seeds(
     """The ways to restrict a clause's atoms of a relation: by constants, by a group of other atoms, or by one."""
     for atom, around in _occurrences(reader.body, (), relation.name):
         usable = [goal for goal in around if _is_harmless(goal, reader, is_finished)]
-        free = [column for column in range(len(atom.args)) if not relation.keep or column != relation.keep[1]]
+        free = [column for column in range(len(atom.args)) if not relation.keep or column != relation.keep.column]
         asked = [arg for arg in atom.args if arg not in reader.constants]
         groups = [_connected(usable, {arg}, reader) for arg in asked]
         singles = [[goal] for goal in usable if goal.op is Op.SCAN and not set(asked).isdisjoint(goal.args)]
@@ -55,7 +55,10 @@ def seeds(
             known, blocked = known_after(goals, reader.constants)
             body = [goal for goal in goals if goal not in blocked]
             bound = tuple(column for column in free if atom.args[column] in known)
-            for columns in [(column,) for column in bound] if single_column else [bound] * bool(bound):
+            if not bound:
+                continue
+            choices = [(column,) for column in bound] if single_column else [bound]
+            for columns in choices:
                 is_constant = all(atom.args[column] in reader.constants for column in columns)
                 yield _seed(atom, columns, [] if is_constant else body, reader)
 
@@ -72,7 +75,7 @@ def _occurrences(
 
 
 def _is_harmless(goal: Goal, clause: Simple, is_finished: Callable[[str], bool]) -> bool:
-    """Whether a goal can run without the others' guarding it."""
+    """Whether a goal can run on its own, without the conditions that guard it in its clause."""
     atoms = (inner for inner in walk([goal]) if inner.op is Op.SCAN)
     if goal.op is Op.TEST and (goal.name, goal.kind) == ("=", "float"):  # It could pass on -0.0 for 0.0.
         return False
@@ -81,7 +84,8 @@ def _is_harmless(goal: Goal, clause: Simple, is_finished: Callable[[str], bool])
 
 def _connected(goals: Sequence[Goal], start: set[str], clause: Simple) -> list[Goal]:
     """The goals that share variables with some to start from, or with each other."""
-    reached, found = start - clause.constants.keys(), set[int]()
+    reached = start - clause.constants.keys()
+    found = set[int]()
     while more := {n for n, goal in enumerate(goals) if n not in found and not reached.isdisjoint(goal.args)}:
         reached |= {arg for n in more for arg in goals[n].args} - clause.constants.keys()
         found |= more
@@ -93,7 +97,8 @@ def _seed(atom: Goal, columns: tuple[int, ...], body: list[Goal], reader: Simple
     used = dict.fromkeys(arg for goal in walk([head, *body]) for arg in goal.binds())
     names = {name: f"V{number}" for number, name in enumerate(used)}
     constants = {names[name]: value for name, value in reader.constants.items() if name in names}
-    head, goals = head.rename(names), tuple(goal.rename(names) for goal in body)
+    head = head.rename(names)
+    goals = tuple(goal.rename(names) for goal in body)
     name = f"{atom.name}#asked{digest(atom.name, columns, head, goals, constants)[:12]}"
     return Seed(atom, columns, Simple(head._replace(name=name), goals, constants, reader.span))
 
@@ -130,13 +135,14 @@ def restrict(stratum: Definition, seed: Seed) -> list[Definition] | None:
 def _with_magic_sets(stratum: Definition, seed: Seed) -> list[Definition] | None:
     """Each relation is asked for the columns that are known at all of its atoms."""
     relations = {relation.name: relation for relation in stratum.relations}
-    bound, settled = {seed.atom.name: seed.columns}, False
+    bound = {seed.atom.name: seed.columns}
+    settled = False
     while not settled:
         before = dict(bound)
         for clause in (clause for clause in stratum.clauses if clause.head.name in before):
             for atom, _, known in _calls(clause, bound[clause.head.name], relations):
                 keep = relations[atom.name].keep
-                columns = bound.get(atom.name, [n for n in range(len(atom.args)) if not keep or n != keep[1]])
+                columns = bound.get(atom.name, [n for n in range(len(atom.args)) if not keep or n != keep.column])
                 bound[atom.name] = tuple(column for column in columns if atom.args[column] in known)
         settled = bound == before
     if not all(bound.values()):
@@ -158,7 +164,8 @@ def _with_magic_sets(stratum: Definition, seed: Seed) -> list[Definition] | None
                 clauses.append(clause._replace(head=asked(atom), body=(guard, *map(copied, goals))))
     copies = []
     for name, columns in bound.items():
-        old, new = relations[name], seed.copy_of(name)
+        old = relations[name]
+        new = seed.copy_of(name)
         copies.append(Relation(new, old.columns, old.span, keep=old.keep, facts=old.facts))
         copies.append(Relation(f"{new}#wanted", tuple(old.columns[column] for column in columns), old.span))
     return _stratified(copies, clauses)
@@ -171,7 +178,8 @@ def _calls(
 
     No computed value is handed on, as the demand might then never end.
     """
-    known, before = {*_at(clause.head, bound), *clause.constants}, list[Goal]()
+    known = {*_at(clause.head, bound), *clause.constants}
+    before = list[Goal]()
     calls = [goal for goal in clause.body if goal.op is Op.SCAN and goal.name in recursion]
     waiting = [goal for goal in clause.body if goal not in calls and not can_fail(goal, clause.constants)]
 
@@ -200,18 +208,22 @@ def _from_the_other_end(stratum: Definition, seed: Seed) -> list[Definition] | N
         path(A, C) :- path(A, B), edge(B, C).     route(End, B) :- route(End, C), edge(B, C).
                                                   path'(A, End) :- route(End, B), edge(A, B).
     """
-    (relation, *others), bound = stratum.relations, seed.columns
+    relation, *others = stratum.relations
+    bound = seed.columns
     if others or relation.keep or relation.facts:
         return None
-    name, ends = seed.copy_of(relation.name), tuple(f"End#{column}" for column in bound)
+    name = seed.copy_of(relation.name)
+    ends = tuple(f"End#{column}" for column in bound)
 
     def route(atom: Goal) -> Goal:
         return _atom(f"{name}#route", (*ends, *_at(atom, bound)), atom)
 
     start = _atom(f"{name}#route", ends * 2, seed.atom)
-    clauses, moves = [Simple(start, (_atom(seed.name, ends, start),), {}, seed.clause.span)], False
+    clauses = [Simple(start, (_atom(seed.name, ends, start),), {}, seed.clause.span)]
+    moves = False
     for clause in stratum.clauses:
-        head, calls = clause.head, [goal for goal in clause.body if goal.op is Op.SCAN and goal.name == relation.name]
+        head = clause.head
+        calls = [goal for goal in clause.body if goal.op is Op.SCAN and goal.name == relation.name]
         rest = tuple(goal for goal in clause.body if goal not in calls)
         if not calls:
             args = tuple(ends[bound.index(n)] if n in bound else arg for n, arg in enumerate(head.args))
@@ -229,7 +241,8 @@ def _from_the_other_end(stratum: Definition, seed: Seed) -> list[Definition] | N
 def _hands_on(clause: Simple, call: Goal, rest: Sequence[Goal], bound: tuple[int, ...]) -> bool:
     """Whether the other columns go from the recursive atom to the head untouched, and the rule can run backwards."""
     free = [column for column in range(len(call.args)) if column not in bound]
-    carried, moving = _at(call, free), {*_at(call, bound), *_at(clause.head, bound)}
+    carried = _at(call, free)
+    moving = {*_at(call, bound), *_at(clause.head, bound)}
     if carried != _at(clause.head, free) or len(set(carried)) < len(carried):
         return False
     if not (variables(rest) | moving | clause.constants.keys()).isdisjoint(carried):

@@ -11,17 +11,20 @@ which only ever grows. The pairs themselves are listed only for an output or a g
 
 from collections.abc import Container
 
-from ..check.core import KEYED, UNPACKED, Clause, Goal, Op, Relation
+from ..check.core import KEYED, UNPACKED, Clause, Goal, GraphOperator, Op, Relation
 from ..check.flatten import fresh
 
 
 def use_union_find(relation: Relation, recursion: Container[str], relations: dict[str, Relation]) -> None:
-    """`recursion` has the relations that the links may depend on the eqrel through."""
-    name, span, columns = relation.name, relation.span, relation.columns
+    """`recursion` names the relations that are computed together with the eqrel."""
+    name = relation.name
+    span = relation.span
+    columns = relation.columns
     link = relations[f"{name}#link"]
     link.qualifiers |= {UNPACKED}
     link.clauses = [clause for clause in link.clauses if not _is_symmetry(clause)]
-    member = Relation(f"{name}#member", columns, span, frozenset([UNPACKED]), operator=("union_find", (link.name,)))
+    merging = GraphOperator("union_find", (link.name,))
+    member = Relation(f"{name}#member", columns, span, frozenset([UNPACKED]), operator=merging)
     leader = Relation(f"{name}#leader", columns, span, frozenset([KEYED]), choices=((0,),))
 
     def atom(table: Relation, *args: str) -> Goal:
@@ -49,5 +52,6 @@ def use_union_find(relation: Relation, recursion: Container[str], relations: dic
 
 
 def _is_symmetry(clause: Clause) -> bool:
-    head, (atom, *rest) = clause.head, clause.body
+    head = clause.head
+    atom, *rest = clause.body
     return not rest and atom.op is Op.SCAN and atom.name == head.name and atom.args == head.args[::-1]

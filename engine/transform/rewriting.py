@@ -1,4 +1,4 @@
-"""Applies the rewrites that need no data."""
+"""Applies the rewrites that need no data. compiler.py runs this between the checker and the planner."""
 
 import dataclasses
 
@@ -10,7 +10,7 @@ from .subsumption import replace_subsumption
 
 
 def rewrite(program: Checked) -> Checked:
-    """The program that is given stays as it is."""
+    """Returns a rewritten copy, and leaves the given program unchanged."""
     relations = {relation.name: dataclasses.replace(relation) for stratum in program.strata for relation in stratum}
     for stratum in program.strata:
         members = [relations[relation.name] for relation in stratum]

@@ -4,7 +4,7 @@ r(K, A) <= r(K, B) :- B < A.                        A minimum, which replaces a 
 r(K, A, X) <= r(K, B, Y) :- B <= A, Y <= X.         A Pareto front, which codegen/frontier.py keeps in order
 """
 
-from ..check.core import Clause, Criterion, Op, Relation
+from ..check.core import Clause, Criterion, Extremum, Op, Relation
 from ..check.strata import check_recursion
 from ..diagnostics import Report
 from ..plan.simplify import simplify
@@ -20,8 +20,9 @@ def replace_subsumption(relation: Relation, stratum: list[Relation]) -> None:
 
 
 def _becomes_minimum(relation: Relation, criterion: Criterion, stratum: list[Relation]) -> bool:
-    """Only where the recursion uses the value as it may use a minimum, so that no passing value can leave a trace."""
-    relation.keep, report = (criterion.order, criterion.column), Report()
+    """Makes the relation keep a minimum or maximum, unless its recursion could tell that from the subsumption."""
+    relation.keep = Extremum(criterion.order, criterion.column)
+    report = Report()
     with report:
         check_recursion(stratum, report)
     if report.failed:
@@ -41,11 +42,12 @@ def _criteria(subsumption: Clause) -> list[Criterion]:
     columns = {(better.args[n], arg): n for n, arg in enumerate(worse.args) if arg != better.args[n]}
     if len(columns) > 2 or len({*worse.args, *better.args}) != len(worse.args) + len(columns):
         return []
-    allowed, criteria = ("<=", ">=") if len(columns) == 2 else ("<", "<=", ">", ">="), []
+    allowed = ("<=", ">=") if len(columns) == 2 else ("<", "<=", ">", ">=")
+    criteria = []
     for test in tests:
         if test.op is not Op.TEST or test.name not in allowed or test.kind not in ("number", "unsigned"):
             return []
-        low, high = test.args if test.name[0] == "<" else test.args[::-1]
+        low, high = test.args if test.name.startswith("<") else test.args[::-1]
         if (low, high) in columns:
             criteria.append(Criterion(columns.pop((low, high)), "min", test.kind))
         elif (high, low) in columns:

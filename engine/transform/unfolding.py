@@ -6,14 +6,16 @@ from ..plan.simplify import Simple
 
 def unfold(reader: Simple, helper: Simple) -> Simple | None:
     """None if no atom can be replaced. One that an aggregate ranges over stays, so that each row still counts once."""
-    constants, taken = dict(reader.constants), variables([reader.head, *reader.body]) | reader.constants.keys()
+    constants = dict(reader.constants)
+    taken = variables([reader.head, *reader.body]) | reader.constants.keys()
     own = sorted(variables([helper.head, *helper.body]) | helper.constants.keys())
 
     def body_for(atom: Goal) -> list[Goal]:
         names = {name: f"{name.partition('#')[0]}#u{len(taken) + number}" for number, name in enumerate(own)}
         taken.update(names.values())
         constants.update({names[name]: value for name, value in helper.constants.items()})
-        tests, passed = [], set(helper.constants)
+        tests = []
+        passed = set(helper.constants)
         for formal, actual in zip(helper.head.args, atom.args, strict=True):
             if formal in passed:
                 tests.append(Goal(Op.TEST, "=", (names[formal], actual), atom.span, kind="number"))
