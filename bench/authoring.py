@@ -67,8 +67,10 @@ def _for_souffle(program: Checked) -> str:
     for relation in relations:
         columns = ", ".join(f"c{n}: number" for n in range(len(relation.columns)))
         lines.append(f".decl {names[relation.name]}({columns})")
-        lines += [f".input {names[relation.name]}"] * bool(relation.source or relation.facts or relation.operator)
-        lines += [f".output {names[relation.name]}"] * (relation.name in program.goals)
+        if relation.source or relation.facts or relation.operator:
+            lines.append(f".input {names[relation.name]}")
+        if relation.name in program.goals:
+            lines.append(f".output {names[relation.name]}")
         for head, body, *_ in relation.clauses:
             scans = [goal for goal in body if goal.op is Op.SCAN]
             bound = known_after(scans)[0]

@@ -146,7 +146,8 @@ class Code:
 
     def count_bits(self, kind: str, word: Value) -> Value:
         """`kind` is ctpop for the ones, or ctlz or cttz for the leading or trailing zeros."""
-        return self.call("i64", f"llvm.{kind}.i64", f"i64 {word}", *["i1 false"] * (kind != "ctpop"))
+        is_zero_poison = [] if kind == "ctpop" else ["i1 false"]
+        return self.call("i64", f"llvm.{kind}.i64", f"i64 {word}", *is_zero_poison)
 
     def bit_length(self, word: Value) -> Value:
         return self.word(64) - self.count_bits("ctlz", word)
@@ -241,7 +242,8 @@ class Code:
     @contextmanager
     def when(self, condition: Value, rare: bool = False) -> Iterator[None]:
         after = self.label()
-        self.need(condition, after, ', !prof !{!"branch_weights", i32 1, i32 1000}' * rare)
+        weights = ', !prof !{!"branch_weights", i32 1, i32 1000}' if rare else ""
+        self.need(condition, after, weights)
         yield
         self.place(after)
 

@@ -88,5 +88,5 @@ class Shaped:
         return operand
 
     def _table(self, table: TableOf) -> TableOf:
-        own = self._name * table.name.startswith("#memo")
+        own = self._name if table.name.startswith("#memo") else ""
         return TableOf(self._names.get(table.name) or own + table.name, table.layout)

@@ -174,6 +174,10 @@ def _add_record_tables(linker: Linker, relations: list[Relation]) -> None:
     for name in pending:
         type = linker.image.schema.types[name]
         shapes = [type.fields] if type.kind == "record" else [branch.fields for branch in type.branches]
-        for fields in [] if type.is_enum else shapes + [("number",) * 2] * (type.kind == "sum"):
+        if type.is_enum:
+            continue
+        if type.kind == "sum":
+            shapes.append(("number", "number"))  # The branch's number, and the record of its fields.
+        for fields in shapes:
             linker.table(records_of(len(fields)), writable=True)
             pending += [field for field in fields if field not in pending]

@@ -59,7 +59,9 @@ class Layout(NamedTuple):
 
     @property
     def fields(self) -> tuple[int, ...]:
-        return self.widths + (8,) * (self.merge == "bits") + (1,) * self.mortal
+        bit_set = (8,) if self.merge == "bits" else ()
+        dropped_flag = (1,) if self.mortal else ()
+        return self.widths + bit_set + dropped_flag
 
     @property
     def is_fixed(self) -> bool:

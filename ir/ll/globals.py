@@ -70,7 +70,9 @@ def parse_global(text: str) -> Global:
 
 
 def _function(header: Header, text: str) -> Global:
-    types = [parameter.type for parameter in header.parameters] + ["..."] * header.is_variadic
+    types = [parameter.type for parameter in header.parameters]
+    if header.is_variadic:
+        types.append("...")
     linkage, keywords = _without_linkage(header.keywords)
     others = (value for name, value in header.attributes.items() if name in ("prefix", "prologue", "personality"))
     return Global(

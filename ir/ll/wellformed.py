@@ -14,9 +14,11 @@ from .shapes import Shape
 
 def check_names(facts: Facts) -> None:
     _check_members(facts)
-    for block in facts.edges.open_ended:
+    if facts.edges.open_ended:
+        block = facts.edges.open_ended[0]
         raise Error.at(facts.block_place(block), f"{facts.label(block)} has no terminator")
-    for block, _ in facts.repeated_blocks():
+    if repeated := next(facts.repeated_blocks(), None):
+        block, _ = repeated
         raise Error.at(facts.block_place(block), f"{facts.label(block)} is defined twice")
     known = _parameters(facts).union(facts.index.block_key)
     results = facts.select(TokenTrait.DEFINES)
@@ -24,10 +26,12 @@ def check_names(facts: Facts) -> None:
         if key in known:
             raise Error.at(facts.operand_place(operand), f"{facts.operand_name(operand)} is defined twice")
         known.add(key)
-    for position, code in facts.missing_blocks():
+    if missing := facts.missing_blocks():
+        position, code = missing[0]
         name = facts.functions[0].lines.name(code)
         raise Error.at(facts.place_at(position, name), f"use of undefined value '{name}'")
-    for place, name in undefined_values(facts):
+    if undefined := next(undefined_values(facts), None):
+        place, name = undefined
         raise Error.at(place, f"use of undefined value '{name}'")
 
 

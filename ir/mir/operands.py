@@ -32,7 +32,8 @@ _GENERIC_TYPE = re.compile(r"\(\s*(?!\s|tied-def)([^()]*[^()\s])\s*\)")
 
 @functools.lru_cache(1024)
 def _flags(words: str, is_result: bool) -> tuple[str, ...]:
-    return tuple(words.replace("implicit-def", "implicit def").split()) + ("def",) * is_result
+    flags = tuple(words.replace("implicit-def", "implicit def").split())
+    return (*flags, "def") if is_result else flags
 
 
 def _parse(raw: str, is_result: bool) -> Token:

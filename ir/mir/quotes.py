@@ -87,8 +87,9 @@ def _instruction(code: str) -> QuotedInstruction:
     given = [parse_quoted_operand(part) for part in listed[: len(listed) - is_open]]
     arguments = [operand for operand in given if not operand.is_implicit]
     further = arguments.pop().hole if arguments and arguments[-1].sort == "rest" and not is_open else ""
-    for misplaced in (operand for operand in given if operand.sort == "rest" and operand.hole != further):
-        raise Malformed("this hole must end the explicit operands", misplaced.text)
+    for operand in given:
+        if operand.sort == "rest" and operand.hole != further:
+            raise Malformed("this hole must end the explicit operands", operand.text)
     return QuotedInstruction(
         [parse_quoted_operand(part) for part in results.split(",")] if "=" in code else [],
         head[1].split(),

@@ -106,9 +106,8 @@ class _Reader:
             definition = defined.get(name, Definition())
             subtarget = options.subtarget(target, definition, place)
             first, last = self._body(start, end, margin)
-            around = Surroundings(
-                self._mark * (written == 1) + text[written : start + 1], text[start + 1 : first], text[last:end]
-            )
+            mark = self._mark if written == 1 else ""
+            around = Surroundings(mark + text[written : start + 1], text[start + 1 : first], text[last:end])
             no_lines = array("i")
             scope = len(functions)
             functions.append(
@@ -124,7 +123,8 @@ class _Reader:
         for function, first, last in zip(functions, *added, strict=True):
             function.order = function.former = counting(first, last)
         _check_blocks(Facts(functions))
-        return Module(self._file, functions, self._mark * (written == 1) + text[written:])
+        mark = self._mark if written == 1 else ""
+        return Module(self._file, functions, mark + text[written:])
 
     def _body(self, start: int, end: int, margin: str) -> tuple[int, int]:
         key_line = re.compile(rf"\n{margin}body[ \t]*:[ \t]*([^\n]*)\n?")
@@ -148,8 +148,10 @@ class _Reader:
 
 def _check_blocks(facts: Facts) -> None:
     """Each block has a number of its own, and each one that is named exists."""
-    for block, first in facts.repeated_blocks():
+    if repeated := next(facts.repeated_blocks(), None):
+        block, first = repeated
         label = facts.label(block)
         raise Error.at(facts.block_place(block), f"{label} is defined twice", (facts.block_place(first), "first"))
-    for position, code in facts.missing_blocks():
+    if missing := facts.missing_blocks():
+        position, code = missing[0]
         raise Error.at(facts.place_at(position, f"%bb.{code}"), f"there is no block bb.{code}")

@@ -47,7 +47,7 @@ def _cell(value: Any) -> str:
 
 
 def _head(table: Table, form: str = "{}") -> str:
-    sides = (' class="number"' * _is_number(value) for value in table.rows[0])
+    sides = (' class="number"' if _is_number(value) else "" for value in table.rows[0])
     cells = (f"<th{side}>{form.format(escape(name))}</th>" for name, side in zip(table.columns, sides, strict=True))
     return f"<thead><tr>{''.join(cells)}</tr></thead>"
 

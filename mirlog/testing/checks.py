@@ -111,7 +111,8 @@ class Checks:
             if not suffix.endswith("FIRED") or prefix not in self.prefixes(output):
                 continue
             if not (found := _FIRED.fullmatch(argument)) or (found[2] and suffix == "NOT-FIRED"):
-                yield span, f"expected a rule's name{', and optionally a count' * (suffix == 'FIRED')}"
+                counted = ", and optionally a count" if suffix == "FIRED" else ""
+                yield span, f"expected a rule's name{counted}"
                 continue
             rule, wanted = found[1], 0 if suffix == "NOT-FIRED" else found[2] and int(found[2])
             counts = [count for label, count in output.firings.items() if f"/{label}".endswith(f"/{rule}")]

@@ -70,7 +70,9 @@ def _updated(test: Runnable) -> list[str]:
             is_mir = result.label.startswith("name")
             code = next((line for line in function.body if line.strip()), "")
             indent = code[: len(code) - len(code.lstrip())] if is_mir else ""
-            label = _directive(prefix, "-LABEL", result.label) + "{{$}}" * (is_mir and not _is_special(result.label))
+            label = _directive(prefix, "-LABEL", result.label)
+            if is_mir and not _is_special(result.label):
+                label += "{{$}}"
             inserted[function.first] += (f"{indent}; {line}" for line in [label, *_directives(prefix, result.body)])
     used = {prefix for output in outputs for prefix in checks.prefixes(output)}
     old = {d.span.line - 1: d for d in checks.directives if d.prefix in used and d.suffix != "NOT-FIRED"}
@@ -134,7 +136,8 @@ def _directives(prefix: str, lines: list[str]) -> Iterator[str]:
 
 
 def _directive(prefix: str, suffix: str, line: str) -> str:
-    return f"{prefix}{suffix}{'{LITERAL}' * _is_special(line)}: {' '.join(line.split())}"
+    modifier = "{LITERAL}" if _is_special(line) else ""
+    return f"{prefix}{suffix}{modifier}: {' '.join(line.split())}"
 
 
 def _is_special(line: str) -> bool:

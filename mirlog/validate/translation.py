@@ -305,7 +305,13 @@ class _Translator:
     def _term_if(self, *terms: Variant) -> _Value:
         condition, *sides = map(self._term, terms)
         widths = [side.bits for side in sides]
-        bits = None if None in widths else max(width or 0 for width in widths) * (0 not in widths)
+        bits: int | None
+        if None in widths:
+            bits = None
+        elif 0 in widths:
+            bits = 0
+        else:
+            bits = max(width or 0 for width in widths)
         deciding = condition._replace(varies=condition.varies or any(side.varies for side in sides))
         result = self._computed(f"{sides[0].name} if {condition.name} else {sides[1].name}", bits, deciding)
         return result._replace(may_be_poison=any(each.may_be_poison for each in (condition, *sides)))

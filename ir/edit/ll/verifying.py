@@ -63,6 +63,7 @@ def _locate(printed: list[str], suspects: list[Function], file: str) -> Span:
     ]
     for blur in (str, functools.partial(_NUMBERED.sub, "%")):
         instructions = {blur(text): number for number, text in reversed(list(enumerate(texts)))}
-        for text in filter(instructions.__contains__, map(blur, wanted)):
-            return facts.place("Instr", instructions[text])
+        for text in map(blur, wanted):
+            if text in instructions:
+                return facts.place("Instr", instructions[text])
     return suspects[0].place() if len(suspects) == 1 else Span(file)

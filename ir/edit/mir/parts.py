@@ -96,8 +96,8 @@ class Parts:
         token = self.token(index)
         if token.kind not in ("physical", "virtual"):
             raise Malformed(f"'{token.text}' is not a register, so it has no flags")
-        for flag in sorted(flags.difference(operands.FLAGS)):
-            raise Malformed(f"'{flag}' is not an operand flag; those are {', '.join(operands.FLAGS)}")
+        if unknown := flags.difference(operands.FLAGS):
+            raise Malformed(f"'{min(unknown)}' is not an operand flag; those are {', '.join(operands.FLAGS)}")
         register = operands.register(token.name, token.sub_register, token.register_class, token.suffix)
         self.set_operand(index, operands.flagged(register, flags, index < len(self.results)))
 

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ...engine import Expr, suggestion
 from ...ir import HOLE, Malformed, Opcode, Target, count_problem, known_targets, name_code
@@ -34,7 +34,9 @@ def _variants(spelling: str, is_pattern: bool) -> Variants:
     """The opcodes that a spelling such as `S_AND_B{W}` stands for. In a pattern, holes are numbers if they can be."""
     if not (holes := [name for name, _ in HOLE.findall(spelling)]):
         return {spelling: {}}
-    for filler, kind in [*[("([1-9][0-9]*)", int)] * is_pattern, ("(.*)", str)]:
+    number, text = ("([1-9][0-9]*)", int), ("(.*)", str)
+    fillers: list[tuple[str, Callable[[str], int | str]]] = [number, text] if is_pattern else [text]
+    for filler, kind in fillers:
         found = filter(None, map(re.compile(HOLE.sub(filler, spelling)).fullmatch, _names("opcode")))
         if variants := {match[0]: dict(zip(holes, map(kind, match.groups()), strict=True)) for match in found}:
             return dict(sorted(variants.items()))
@@ -83,9 +85,10 @@ def _fits(opcode: str, quoted: QuotedInstruction, is_pattern: bool) -> bool:
 def fitting(opcode: str, quoted: QuotedInstruction, is_pattern: bool) -> tuple[Target, Opcode]:
     """The description of an opcode on the first target where the operands fit it."""
     listed = [operand for operand in quoted.arguments if not operand.name]
-    is_open, problems = quoted.is_open or (is_pattern and (not listed or listed != quoted.arguments)), []
+    is_open = quoted.is_open or (is_pattern and (not listed or listed != quoted.arguments))
+    problems = []
     for target, description in _descriptions(opcode):
-        results = len(quoted.results) or is_pattern * description.defs
+        results = len(quoted.results) or (description.defs if is_pattern else 0)
         problems.append(count_problem(opcode, description, results, len(listed), is_open))
         if not problems[-1]:
             return target, description
@@ -114,6 +117,8 @@ def check_template(text: str) -> None:
         has_dots = quoted.is_open and not quoted.rest
         if len(quoted.opcodes) > 1 or has_dots or "_" in [*quoted.opcodes, *(o.text for o in given)]:
             raise Malformed(EXACT)
-        for operand in (each for each in given if each.name or each.text.startswith("(")):
-            raise Malformed("a template lists its operands in order, and nests nothing", operand.name or operand.text)
+        for operand in given:
+            if operand.name or operand.text.startswith("("):
+                cause = "a template lists its operands in order, and nests nothing"
+                raise Malformed(cause, operand.name or operand.text)
         checked_opcodes(quoted, is_pattern=False)
