@@ -19,7 +19,8 @@ _IS_DEBUG = bytes(bool(traits & HeadTrait.DEBUG) for traits in range(256))
 
 
 def debug_instructions(facts: Facts) -> array[int]:
-    is_debug, found = facts.head_traits().translate(_IS_DEBUG), array("q")
+    is_debug = facts.head_traits().translate(_IS_DEBUG)
+    found = array("q")
     if True in is_debug:
         find_with_traits(facts.index, array("B", is_debug), 1, found)
     return found
@@ -40,7 +41,7 @@ class WithoutDebugLines:
         ]
 
     def renumbered(self, kind: str, values: Sequence[int]) -> Sequence[int]:
-        """The numbers that some things have in `whole`. One that stands for nothing still does."""
+        """Translate the numbers that the rules use to those of `whole`. An invalid number stays invalid."""
         if kind not in self._numbers or not values:
             return values
         numbers = self._numbers[kind]

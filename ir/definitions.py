@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 _TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"]*)')
-_SIGNATURE = r'\s([^@\n]*)@("[^"\n]*"|[-\w$.]+)\s*\((.*)'
+_SIGNATURE = r'\s(?P<keywords>[^@\n]*)@(?P<name>"[^"\n]*"|[-\w$.]+)\s*\((?P<rest>.*)'
 _GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?>[^"}]++|"[^"]*+")*+)\}')
 _AFTER_PARAMETERS = re.compile(r'"[^"]*"|[()]')
 _ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(?:\(([^()]*)\))?')
@@ -51,16 +51,20 @@ def convention(words: str) -> str:
 
 def definitions(module: str, keyword: str = "define") -> dict[str, Definition]:
     known = groups(module)
-    return {
-        unquote(found[2]): Definition(convention(found[1]), _attributes(_after_parameters(found[3]), known))
-        for found in _statements(re.compile(keyword + _SIGNATURE), module)
-    }
+    defined = {}
+    for found in _statements(re.compile(keyword + _SIGNATURE), module):
+        attributes = _attributes(_after_parameters(found["rest"]), known)
+        defined[unquote(found["name"])] = Definition(convention(found["keywords"]), attributes)
+    return defined
 
 
 def _after_parameters(text: str) -> str:
     depth = 1
     for token in _AFTER_PARAMETERS.finditer(text):
-        depth += (token[0] == "(") - (token[0] == ")")
+        if token[0] == "(":
+            depth += 1
+        elif token[0] == ")":
+            depth -= 1
         if not depth:
             return text[token.end() :].partition("{")[0]
     return ""

@@ -22,8 +22,10 @@ CERTAIN = 1 << 31
 class Edges:
     def __init__(self, block_count: int) -> None:
         # A row for each edge.
-        self.source, self.target = array("q"), array("q")
-        self.rank, self.probability = array("q"), array("q")
+        self.source = array("q")
+        self.target = array("q")
+        self.rank = array("q")
+        self.probability = array("q")
 
         # Some of the blocks.
         self.listing = array("q")
@@ -33,9 +35,11 @@ class Edges:
         self.weighted = array("q")
         """Those whose terminator has a `!prof`, which the probabilities here leave out."""
 
-        self.unknown_ends, self.unknown_branches = array("q"), array("q")
+        self.unknown_ends = array("q")
+        self.unknown_branches = array("q")
         """The positions of instructions whose opcode is not known, in blocks whose successors have to be inferred."""
-        self.dangling, self.dangling_code = array("q"), array("q")
+        self.dangling = array("q")
+        self.dangling_code = array("q")
         """The positions of lists of successors with a block that the function lacks, and that block's code."""
 
         self.latest = array("q", [-1]) * block_count
@@ -73,7 +77,7 @@ def _has_next(index: Index, block: int) -> bool:
 
 
 def _deciding_position(index: Index, lines: Lines, block: int) -> int:
-    """That of the last instruction that is not for debugging, or of a barrier in the last bundle, or else -1."""
+    """The position of the last non-debug instruction, or of a barrier in the last bundle. -1 if there is none."""
     is_bundled = False
     position = index.block_end[block] - 1
     while position > index.block_start[block]:
@@ -88,7 +92,7 @@ def _deciding_position(index: Index, lines: Lines, block: int) -> int:
 
 
 def _add_listed(index: Index, lines: Lines, blocks: Map, block: int, edges: Edges) -> bool:
-    """Gives whether the block has a list."""
+    """Add the edges under a block's `successors:`. Returns whether it has such a line."""
     is_listed = False
     for position in range(index.block_start[block], index.block_end[block]):
         line = index.line_at[position]
@@ -136,7 +140,7 @@ def _add_named(index: Index, lines: Lines, blocks: Map, block: int, position: in
 
 
 def _count_edge(edges: Edges, source: int, target: int) -> None:
-    """An edge weighs as much as it is named often."""
+    """Add an edge, or add 1 to its weight if the block has named that target before."""
     latest = edges.latest[target]
     if latest >= 0 and edges.source[latest] == source:
         edges.probability[latest] += 1

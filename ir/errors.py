@@ -6,4 +6,5 @@ class Malformed(Exception):
 
     def __init__(self, message: str, culprit: str = "") -> None:
         super().__init__(message, culprit)
-        self.message, self.culprit = message, culprit.strip()
+        self.message = message
+        self.culprit = culprit.strip()

@@ -49,9 +49,12 @@ class Facts:
         self.parts: list[Part] = []
         first = head_count = token_count = 0
         for lines, members in itertools.groupby(functions, attrgetter("lines")):
-            self.parts.append(part := Part(lines, first, first + len(list(members)), head_count, token_count))
+            part = Part(lines, first, first + len(list(members)), head_count, token_count)
+            self.parts.append(part)
             kernels.add_part(index, part)
-            first, head_count, token_count = part.end, head_count + len(lines.heads), token_count + len(lines.tokens)
+            first = part.end
+            head_count += len(lines.heads)
+            token_count += len(lines.tokens)
         self._counts = [(len(part.lines.heads), len(part.lines.tokens)) for part in self.parts]
         index.first_instruction.append(len(index.position))
         self._selections: dict[int, Selection] = {}
@@ -61,12 +64,12 @@ class Facts:
         return len(self.functions) if kind == "Function" else self.firsts(kind)[-1]
 
     def firsts(self, kind: str) -> array[int]:
-        """The first thing of a kind in each thing of the kind before it, and then their count."""
+        """Where the members of each parent start, and then their total. For "Instr", that is a number per block."""
         index = self.index
         return {"Block": index.first_block, "Instr": index.first_instruction, "Operand": index.first_operand}[kind]
 
     def members(self, kind: str, parent: int) -> range:
-        """The things of a kind that make up a thing of the kind before it, or else all the functions."""
+        """The blocks of a function, the instructions of a block or the operands of an instruction, or all functions."""
         if kind == "Function":
             return range(len(self.functions))
         return range(*self.firsts(kind)[parent : parent + 2])
@@ -89,7 +92,7 @@ class Facts:
         return value
 
     def functions_of(self, kind: str, values: array[int]) -> array[int]:
-        """The same for many things, which must not have been erased."""
+        """`function_of` for many values at once. None of them may be an erased block."""
         if values and (stray := kernels.first_outside(values, self.count(kind))) < len(values):
             raise LookupError(values[stray])
         if len(self.functions) == 1:
@@ -121,7 +124,7 @@ class Facts:
         return b"".join(part.lines.head_traits[:count] for part, (count, _) in counted)
 
     def tokens_of(self, part: Part) -> list[Token]:
-        """Those that a part's table had when it was numbered."""
+        """The tokens that a part's table had when these facts were made. Edits may have added more since."""
         return part.lines.tokens[: self._counts[self.parts.index(part)][1]]
 
     def head(self, instruction: int) -> Head:
@@ -158,15 +161,18 @@ class Facts:
         """The operands whose token has all of some traits, and that name one of some virtual registers."""
         if among is None and traits in self._selections:
             return self._selections[traits]
-        selection, wanted = Selection(), Map(0) if among is None else Map.of(among, among)
-        for part in self.parts if among is None or among else ():
-            kernels.select_operands(self.index, part, traits, wanted, selection)
+        selection = Selection()
+        wanted = Map(0) if among is None else Map.of(among, among)
+        if among is None or among:
+            for part in self.parts:
+                kernels.select_operands(self.index, part, traits, wanted, selection)
         return selection if among is not None else self._selections.setdefault(traits, selection)
 
     def _row(self, operand: int) -> tuple[Lines, int, int]:
         """An operand's table, and its line and its row there."""
         instruction, index = self.parent("Operand", operand)
-        lines, line = self.function("Instr", instruction).lines, self.index.line(instruction)
+        lines = self.function("Instr", instruction).lines
+        line = self.index.line(instruction)
         return lines, line, lines.first_operand[line] + index
 
     def token(self, operand: int) -> Token:
@@ -174,7 +180,7 @@ class Facts:
         return lines.tokens[lines.token[row]]
 
     def operand_name(self, operand: int) -> str:
-        """Its text without flags, sub-register or class."""
+        """An operand's text without flags, sub-register or class."""
         lines, _, row = self._row(operand)
         return lines.operand_name(row)
 
@@ -190,7 +196,7 @@ class Facts:
         return self.blocks_by_key.look_up(self.select(TokenTrait.BLOCK).key)
 
     def repeated_blocks(self) -> Iterator[tuple[int, int]]:
-        """Each block whose label an earlier one has, with that one."""
+        """Each block that repeats a label, with the first block that has that label."""
         firsts = self.blocks_by_key.look_up(self.index.block_key)
         if firsts != counting(0, len(firsts), "q"):
             yield from ((block, first) for block, first in enumerate(firsts) if first != block)
@@ -207,7 +213,7 @@ class Facts:
 
     @functools.cached_property
     def edges(self) -> Edges:
-        """They may rest on a guess, unless `require_edges` passes."""
+        """The edges of the CFG. Where an opcode is not known they are a guess, which `require_edges` refuses."""
         edges = Edges(self.count("Block"))
         for part in self.parts:
             find_edges(self.index, part, self.blocks_by_key, part.lines.form == "mir", edges)
@@ -221,13 +227,14 @@ class Facts:
         for code, weight in self.function("Block", block).branch_weights(terminator):
             totals[code] += weight
         if totals:
-            first, end = bisect.bisect_left(edges.source, block), bisect.bisect_right(edges.source, block)
+            first = bisect.bisect_left(edges.source, block)
+            end = bisect.bisect_right(edges.source, block)
             chances = array("q", [totals[self.index.block_code[target]] for target in edges.target[first:end]])
             normalize(chances, 0)
             edges.probability[first:end] = chances
 
     def require_edges(self, functions: Collection[int] | None = None) -> Edges:
-        """Raises an error where the successors of a block hang on an opcode that is not known."""
+        """The edges. Raises an error where the successors of a block depend on an opcode that is not known."""
         edges = self.edges
         for positions, needed in ((edges.unknown_branches, ["phi"]), (edges.unknown_ends, None)):
             for position in positions:
@@ -257,14 +264,14 @@ class Facts:
 
     @functools.cached_property
     def former(self) -> Facts:
-        """Those of the functions as they were read."""
+        """The facts of the functions as they were read, before any pass."""
         if all(function.order is function.former for function in self.functions):
             return self
         return Facts([function.with_order(function.former) for function in self.functions])
 
     @functools.cached_property
     def former_blocks(self) -> tuple[array[int], list[Gone]]:
-        """The number that each of those blocks has now. The erased ones are numbered after all the others."""
+        """The present number of each block of `former`, and the erased blocks, which are numbered after the others."""
         former = self.former
         gone: list[Gone] = []
         numbers = self.blocks_by_key.look_up(former.index.block_key)
@@ -275,7 +282,8 @@ class Facts:
         return numbers, gone
 
     def _gone(self, block: int) -> Gone:
-        return self.former_blocks[1][block - self.count("Block")]
+        _, gone = self.former_blocks
+        return gone[block - self.count("Block")]
 
     # Places and names
 
@@ -305,14 +313,15 @@ class Facts:
         return self.function("Instr", instruction).lines.part(self.index.line(instruction)).strip(" \t\r\n")
 
     def register(self, register: int) -> str:
-        owner, code = register >> FUNCTION_SHIFT, register & CODE_MASK
+        owner = register >> FUNCTION_SHIFT
+        code = register & CODE_MASK
         if owner:
             return self.function("Function", owner - 1).lines.name(code)
         return physical_name(code) or self.physical_names[code]
 
     @functools.cached_property
     def physical_names(self) -> dict[int, str]:
-        """Those of the registers that operands name, which no table of a target need have."""
+        """The name of each physical register in an operand, by its code. The target's table may lack some."""
         tokens = (token for part in self.parts for token in part.lines.tokens)
         return {token.value: token.name for token in tokens if token.kind == "physical"}
 

@@ -85,7 +85,7 @@ class Interner:
             self.slots[slot] = number
 
     def texts(self, first: int) -> list[str]:
-        """Those from a number on."""
+        """The texts whose number is `first` or higher."""
         starts = self.starts[first:]
         data = self.text[starts[0] : starts[-1]].tobytes()
         text = data.decode(errors="surrogateescape")
@@ -95,8 +95,10 @@ class Interner:
 
     def copy(self) -> Interner:
         other = copy.copy(self)
-        other.text, other.starts = self.text[:], self.starts[:]
-        other.hashes, other.slots = self.hashes[:], self.slots[:]
+        other.text = self.text[:]
+        other.starts = self.starts[:]
+        other.hashes = self.hashes[:]
+        other.slots = self.slots[:]
         return other
 
 
@@ -127,7 +129,7 @@ class Map:
 
     @classmethod
     def of(cls, keys: array[int], values: array[int]) -> Map:
-        """Of several values for a key, the first counts."""
+        """A map with these entries. If a key is repeated, its first value is kept."""
         made = cls(len(keys))
         _fill(made, keys, values)
         return made

@@ -1,10 +1,10 @@
-"""The variables in the text that rules quote."""
+"""Holes: the variables in braces inside a rule's patterns and templates, such as `{X}` or `{R:reg}`."""
 
 import functools
 import re
 
 HOLE = re.compile(r"\{\s*(?!(?:i\d+|ptr|half|bfloat|float|double)\s*\})(\w+)\s*(?::\s*(\w+)\s*)?\}")
-"""A variable and its sort. `{ i32 }` is none, but a type of LLVM IR."""
+"""Matches a hole's variable and its sort. `{ i32 }` is not a hole, but a struct type of LLVM IR."""
 
 
 @functools.lru_cache(4096)

@@ -36,7 +36,11 @@ def _count_from(first: int, numbers: array[int]) -> None:
 
 
 class Index:
-    """A position counts the lines of all the functions. Each `first_` column has one more row, for the end."""
+    """The numbering, as columns.
+
+    A *position* is an index into `line_at`, which lists the lines of all the functions in order. Each `first_` column
+    has one more row, for the end.
+    """
 
     def __init__(self) -> None:
         self.line_at = array("i")
@@ -74,8 +78,11 @@ class Part:
     """
 
     def __init__(self, lines: Lines, first: int, end: int, first_head: int, first_token: int) -> None:
-        self.lines, self.first, self.end = lines, first, end
-        self.first_head, self.first_token = first_head, first_token
+        self.lines = lines
+        self.first = first
+        self.end = end
+        self.first_head = first_head
+        self.first_token = first_token
 
 
 @kernel
@@ -119,7 +126,7 @@ _FEW = 32
 
 
 def parents(firsts: array[int], children: array[int]) -> array[int]:
-    """For each of some things, the one that it is in. `firsts` has the first member of each of those."""
+    """The parent of each child, such as the block of each instruction. `firsts` has each parent's first child."""
     if len(children) <= _FEW:
         return array("q", [bisect.bisect(firsts, child) - 1 for child in children])
     found = array("q", [0]) * len(children)
@@ -129,7 +136,7 @@ def parents(firsts: array[int], children: array[int]) -> array[int]:
 
 @kernel
 def first_outside(things: array[int], count: int) -> int:
-    """The position of the first number that stands for none of so many things, or else the length."""
+    """The index of the first number that is not in `range(count)`, or the length if all are."""
     row = 0
     while row < len(things) and 0 <= things[row] < count:
         row += 1
@@ -161,8 +168,11 @@ class Selection:
     """Some operands. `row` is an operand's place in the table of lines, and `key` is its code with its function."""
 
     def __init__(self) -> None:
-        self.operand, self.instruction, self.index = array("q"), array("q"), array("q")
-        self.row, self.key = array("q"), array("q")
+        self.operand = array("q")
+        self.instruction = array("q")
+        self.index = array("q")
+        self.row = array("q")
+        self.key = array("q")
 
     def add(self, numbers: Index, instruction: int, index: int, row: int, key: int) -> None:
         self.operand.append(numbers.first_operand[instruction] + index)
@@ -174,7 +184,7 @@ class Selection:
 
 @kernel
 def select_operands(index: Index, part: Part, traits: int, wanted: Map, selection: Selection) -> None:
-    """Those whose token has all of some traits. Unless `wanted` has no room for any key, they must be in that too."""
+    """Select the operands whose token has all the `traits`, and whose key is in `wanted`. `Map(0)` means any key."""
     lines = part.lines
     for function in range(part.first, part.end):
         first = index.first_instruction[index.first_block[function]]
@@ -317,5 +327,5 @@ def find_spans(index: Index, blocks: array[int], firsts: array[int], lasts: arra
 
 
 def traits_at(index: Index, lines: Lines, position: int) -> int:
-    """Those of the instruction at a position."""
+    """The `HeadTrait` bits of the instruction at a position."""
     return lines.head_traits[lines.head[index.line_at[position]]]

@@ -16,7 +16,8 @@ def check_size(size: int, file: str) -> None:
 
 def check_lines(text: str, file: str) -> None:
     """This takes one step for each `LINE_LENGTH` characters, however many lines they hold."""
-    start, limit = 0, LINE_LENGTH
+    start = 0
+    limit = LINE_LENGTH
     while len(text) - start > limit:
         if (end := text.rfind("\n", start, start + limit + 1)) < 0:
             place = Span(file, 1 + text.count("\n", 0, start), 1)

@@ -72,20 +72,24 @@ class Unreadable(Malformed):
 
     def __init__(self, message: str, position: int, origin: int, column: int, line: str) -> None:
         super().__init__(message)
-        self.position, self.origin, self.column, self.line = position, origin, column, line
+        self.position = position
+        self.origin = origin
+        self.column = column
+        self.line = line
 
     def place(self, file: str) -> Span:
         return Span(file, self.origin, self.column, self.line)
 
 
 class Job:
-    """`Texts` as a kernel gets them, once they are at the end of the table's text."""
+    """One run of a scanner. It appends the texts to the table's text, and holds their bounds for the kernels."""
 
     def __init__(self, lines: Lines, texts: Texts) -> None:
         joined = "".join(texts.texts)
         sizes = map(len, texts.texts if joined.isascii() else map(encoded, texts.texts))
         self.starts = array("q", accumulate(sizes, initial=len(lines.text)))
-        self.scopes, self.origins = array("i", texts.scopes), array("i", texts.origins)
+        self.scopes = array("i", texts.scopes)
+        self.origins = array("i", texts.origins)
         self.are_from_file = texts.are_from_file
         self.firsts = array("q", [len(lines)])
         lines.text.frombytes(encoded(joined))
@@ -185,7 +189,8 @@ class Lines(ABC):
     def without_marks(self) -> Self:
         """The same lines. They share their columns with these, so only a copy of them may be added to."""
         other = copy.copy(self)
-        other.marks, other.mark_sets = array("i", [0]) * len(self), [()]
+        other.marks = array("i", [0]) * len(self)
+        other.mark_sets = [()]
         return other
 
     def size(self) -> int:
@@ -293,7 +298,7 @@ class Lines(ABC):
         return self._names
 
     def name(self, code: int) -> str:
-        """That of a virtual register, or of a block of LLVM IR."""
+        """The name of a virtual register, or of a block of LLVM IR."""
         return f"%{code}" if code < NAMED else self.names()[code - NAMED]
 
     def block_name(self, code: int) -> str:

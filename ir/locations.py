@@ -27,7 +27,7 @@ class SourceLocation(NamedTuple):
 
 
 class Locations:
-    """Those of one module, given the text that has its metadata. Nothing is parsed until it is asked for."""
+    """The source locations of one module, from the text of its metadata. Nothing is parsed until it is asked for."""
 
     def __init__(self, text: str = "") -> None:
         self._text = text
@@ -52,7 +52,7 @@ class Locations:
         return unquote(file.get("filename", ""))
 
     def find(self, node: str) -> SourceLocation | None:
-        """The line 0 says that code belongs to no line."""
+        """The location of a `DILocation` node. None for line 0, which marks code that belongs to no line."""
         fields = self._fields(node)
         line, column = (fields.get(name, "0") for name in ("line", "column"))
         if not (line.isdecimal() and column.isdecimal() and int(line)):

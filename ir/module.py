@@ -18,7 +18,7 @@ _LINES_SHOWN = 200
 
 
 class Surroundings(NamedTuple):
-    """The text since the last function, and this one's own before and after its body."""
+    """The text around a body: `lead` since the previous function, `header` before the body and `footer` after it."""
 
     lead: str
     header: str
@@ -48,7 +48,7 @@ class Function:
 
     @property
     def form(self) -> str:
-        """ "mir" or "ll"."""
+        """Either "mir" or "ll"."""
         return self.lines.form
 
     @property
@@ -92,7 +92,7 @@ class Function:
 
 
 def without_last_newline(body: array[int]) -> array[int]:
-    """That one belongs to the footer."""
+    """Drop a body's last newline in place, as the footer starts with it."""
     if body and body[-1] == NEWLINE:
         body.pop()
     return body
@@ -110,7 +110,7 @@ class Module:
     functions: list[Function]
     tail: str
     outside: Scope | None = None
-    """What LLVM IR without functions holds. Any other has that in each of its functions."""
+    """The globals and metadata of LLVM IR that has no functions. Otherwise each function refers to them."""
 
     def text(self) -> str:
         return "".join([*(part for function in self.functions for part in function.parts()), self.tail])

@@ -41,5 +41,6 @@ class Options(NamedTuple):
 
 
 def _unknown(target: Target, kind: str, name: str) -> str:
-    hint = suggestion(name, target.names(kind.lower()))
-    return f"{target.lacks(kind, name)}{hint or ';'} {'If' if hint else 'if'} another LLVM has it, {ADD_REMEDY}"
+    if hint := suggestion(name, target.names(kind.lower())):
+        return f"{target.lacks(kind, name)}{hint} If another LLVM has it, {ADD_REMEDY}"
+    return f"{target.lacks(kind, name)}; if another LLVM has it, {ADD_REMEDY}"

@@ -105,7 +105,8 @@ class Subtarget(NamedTuple):
 
 class Target:
     def __init__(self, architecture: str, path: Path | None) -> None:
-        self.name, self._path = architecture, path
+        self.name = architecture
+        self._path = path
         self._member = functools.cache(self._read)
         self.opcode = functools.cache(self._opcode)
         self.register = functools.cache(self._register)
@@ -123,7 +124,7 @@ class Target:
 
     @property
     def version(self) -> str:
-        """That of the LLVM that the table is made from."""
+        """The version of the LLVM that the table was made from."""
         return self._member("version").strip() or _SHIPPED_VERSION
 
     @property
@@ -137,7 +138,7 @@ class Target:
 
     @functools.cached_property
     def identity(self) -> tuple[str, int]:
-        """It differs between tables."""
+        """A value that differs between any two tables, for the keys of caches."""
         return self.name, zlib.crc32(self._path.read_bytes()) if self._path else 0
 
     @functools.cached_property
@@ -182,17 +183,23 @@ class Target:
     def _opcode(self, name: str) -> Opcode | None:
         if not (record := self._record("opcode", name) or self._stand_in(name)):
             return None
-        defs, operands, properties, implicit_defs, implicit_uses, timings = map(str.split, record[:6])
-        operand_list, cpu_list, size, forms = record[6:]
-        pairs = (timing.partition(":") for timing in timings)
-        known = tuple((int(latency), int(busy)) if busy else None for latency, _, busy in pairs)
-        counts = int(defs[0]), int(operands[0])
-        implicit = tuple(implicit_defs), tuple(implicit_uses)
-        others = tuple(tuple(form.split(":")) for form in forms.split())
-        return Opcode(*counts, frozenset(properties), *implicit, known, operand_list, cpu_list, int(size), others)
+        defs, operands, properties, implicit_defs, implicit_uses, timings, operand_list, cpu_list, size, forms = record
+        pairs = (timing.partition(":") for timing in timings.split())
+        return Opcode(
+            defs=int(defs),
+            operands=int(operands),
+            properties=frozenset(properties.split()),
+            implicit_defs=tuple(implicit_defs.split()),
+            implicit_uses=tuple(implicit_uses.split()),
+            timings=tuple((int(latency), int(busy)) if busy else None for latency, _, busy in pairs),
+            operand_list=operand_list,
+            cpu_list=cpu_list,
+            size=int(size),
+            forms=tuple(tuple(form.split(":")) for form in forms.split()),
+        )
 
     def operands(self, opcode: Opcode) -> tuple[Slot, ...]:
-        """The explicit ones, results first."""
+        """An opcode's explicit operands, results first."""
         return self._slots(opcode.operand_list)
 
     @functools.cached_property
@@ -227,7 +234,8 @@ class Target:
         return list(map(int, record)) if record else [UNKNOWN_MODE, UNKNOWN_MODE]
 
     def mode(self, subtarget: Subtarget) -> int:
-        return self.modes(subtarget.cpu)["wavefrontsize64" in subtarget.features]
+        wave32, wave64 = self.modes(subtarget.cpu)
+        return wave64 if "wavefrontsize64" in subtarget.features else wave32
 
     def _stand_in(self, name: str) -> list[str] | None:
         for entry in os.environ.get(STAND_INS, "").split(","):
@@ -240,7 +248,8 @@ class Target:
         if not (record := self._record("register", name)):
             return None
         bank, bits, reserved, units, parts, class_list, constant = record
-        lanes = {int(unit): int(mask, 16) for unit, mask in (pair.split(":") for pair in units.split())}
+        masks = (pair.split(":") for pair in units.split())
+        lanes = {int(unit): int(mask, 16) for unit, mask in masks}
         by_index = dict(pair.split(":") for pair in parts.split())
         return Register(bank, int(bits), reserved == "1", lanes, by_index, class_list, constant == "1")
 
@@ -248,7 +257,7 @@ class Target:
         return self._words("classes", register.class_list)
 
     def subclasses(self, register_class: str) -> list[str]:
-        """The class itself is among them."""
+        """The subclasses of a register class, including the class itself."""
         return self._words("subclasses", register_class)
 
     @functools.cached_property
@@ -259,7 +268,7 @@ class Target:
 
     @functools.cached_property
     def wholes(self) -> dict[str, list[tuple[str, str]]]:
-        """For each register, those that have it among their `parts`, each after its index there."""
+        """For each register, the registers that have it among their `parts`, as (sub-register index, register)."""
         found: dict[str, list[tuple[str, str]]] = {}
         for whole, _, _, _, _, parts, *_ in (line.split("\t") for line in self._lines("register")):
             for index, part in (pair.split(":") for pair in parts.split()):
@@ -293,7 +302,8 @@ class Target:
         if record := cpu and self._record("cpu", cpu):
             model, implied = record
         else:
-            model, implied = "-1", "gfx10-insts" if _FROM_GFX10.fullmatch(cpu) else ""
+            model = "-1"
+            implied = "gfx10-insts" if _FROM_GFX10.fullmatch(cpu) else ""
         features = self._implied(implied.split())
         for name, is_on in feature_switches(attributes):
             if is_on:
@@ -303,8 +313,10 @@ class Target:
         return Subtarget(cpu, int(model), tuple(sorted(features)))
 
     def _implied(self, features: list[str]) -> set[str]:
+        """The features with all that they imply. The list grows as it is read."""
         for feature in features:
-            features += set((self._record("feature", feature) or [""])[0].split()).difference(features)
+            if record := self._record("feature", feature):
+                features += set(record[0].split()).difference(features)
         return set(features)
 
 
@@ -345,7 +357,7 @@ def target_named(architecture: str) -> Target:
 
 @functools.cache
 def known_targets() -> list[Target]:
-    """The default one first. A replaced shipped table comes last, as shipped rules name its opcodes."""
+    """All targets, the default first. A shipped table that the user has replaced comes last, for the shipped rules."""
     shipped = list(_tables_in(TABLES))
     in_use = map(target_named, [DEFAULT_ARCHITECTURE, *sorted([*shipped, *added_tables()])])
     return list(dict.fromkeys([*in_use, *map(shipped_target, shipped)]))

@@ -1,4 +1,7 @@
-"""What Python makes of the words that the scanner finds. Real IR repeats them endlessly, so each is parsed once."""
+"""Tokens and heads, the two kinds of words that the scanners find. Real IR repeats them, so each is parsed only once.
+
+A token is the spelling of an operand. A head is an opcode with its flags.
+"""
 
 from collections.abc import Callable, Hashable
 from typing import TypeVar
@@ -11,7 +14,8 @@ class Cache(dict[K, V]):
     """Makes each value on first sight. Looking one up costs no Python call, as it would with `functools`."""
 
     def __init__(self, make: Callable[[K], V], limit: int = 200_000) -> None:
-        self._make, self._limit = make, limit
+        self._make = make
+        self._limit = limit
 
     def __missing__(self, key: K) -> V:
         if len(self) > self._limit:
@@ -54,8 +58,14 @@ class Token:
         register_class: str = "",
         suffix: str = "",
     ) -> None:
-        self.text, self.flags, self.kind, self.name, self.value = text, flags, kind, name, value
-        self.sub_register, self.register_class, self.suffix = sub_register, register_class, suffix
+        self.text = text
+        self.flags = flags
+        self.kind = kind
+        self.name = name
+        self.value = value
+        self.sub_register = sub_register
+        self.register_class = register_class
+        self.suffix = suffix
         self.traits = {"virtual": TokenTrait.VIRTUAL, "block": TokenTrait.BLOCK}.get(kind, 0)
         if "def" in flags:
             self.traits |= TokenTrait.DEFINES
@@ -89,4 +99,5 @@ class Head:
     is_shape = False
 
     def __init__(self, opcode: str, flags: str) -> None:
-        self.opcode, self.flags = opcode, flags
+        self.opcode = opcode
+        self.flags = flags

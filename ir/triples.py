@@ -36,7 +36,8 @@ def cpu_of(triple: str) -> str:
     found = _AMDGPU.fullmatch(triple.partition("-")[0])
     if not found or not found["major"]:
         return ""
-    major, minor = found["major"], found["minor"] or ""
+    major = found["major"]
+    minor = found["minor"] or ""
     if len(minor) == 2:
         return f"gfx{major}{minor}"
     if int(major) < _FIRST_WITH_GENERIC_CPU:

@@ -22,7 +22,8 @@ class Undescribed(Error):
 
     def __init__(self, functions: dict[tuple[str, int], Diagnostic]) -> None:
         super().__init__(next(iter(functions.values())))
-        self.functions, self.args = functions, (functions,)
+        self.functions = functions
+        self.args = (functions,)
 
 
 def of_base(opcode: str, target: Target) -> Opcode | None:
@@ -56,7 +57,8 @@ def complaint(opcode: str, target: Target, needed: Iterable[str] = ()) -> str:
         problem = f"the properties of the opcode '{opcode}' are needed here, but there is no table for {target.name}"
         return f"{problem}; {ADD_REMEDY}"
     listed = ", ".join(sorted(needed))
+    properties = f"properties ({listed})" if listed else "properties"
     return (
-        f"{target.lacks('opcode', opcode)}, and its properties{listed and f' ({listed})'} are needed here;"
+        f"{target.lacks('opcode', opcode)}, and its {properties} are needed here;"
         f" {ADD_REMEDY}, or name an opcode that behaves like it, as in {STAND_INS}={opcode}=OPCODE"
     )

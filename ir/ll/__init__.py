@@ -1,11 +1,12 @@
-"""LLVM IR text.
+"""Reads LLVM IR text into the table of lines in ir/lines.py. ir/edit/ll writes it back.
 
-reader.py        a module's functions
-scanner.py       the statements and operands of a function's body
-shapes.py        what statements have in common
+reader.py        the entry point, which finds a module's functions
+lines.py         runs the scanner, which finds the statements and operands of a function's body
+shapes.py        a statement without its local names, which is parsed once however often it occurs
 instructions.py  the grammar of an instruction
-cursor.py        types, values and attributes
+cursor.py        the grammar of types, values and attributes
 types.py         the type of a result
+scope.py         what stands outside the functions: globals, types, attributes and metadata
 llvm.py          LLVM's parser and verifier, as a second opinion
 helper.py        the process that those run in
 """

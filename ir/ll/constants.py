@@ -41,7 +41,7 @@ def _signed(value: int, bits: int) -> int:
 
 
 def element_of(type: str) -> str:
-    """The type of a vector's elements. Any other type is its own."""
+    """The type of a vector's elements. Any other type is returned unchanged."""
     vector = _VECTOR_TYPE.fullmatch(type)
     return vector[1] if vector else type
 
@@ -60,7 +60,8 @@ def integer_literal(text: str) -> int | None:
     if text in ("true", "false"):
         return int(text == "true")
     if decimal := _DECIMAL.fullmatch(text):
-        return int(decimal[1] + decimal[2])
+        sign, digits = decimal.groups()
+        return int(sign + digits)
     if not _HEXADECIMAL.fullmatch(text):
         return None
     bits = int(text[3:], 16)
@@ -73,10 +74,11 @@ def float_literal(text: str) -> float | None:
         return float(text)
     if not (found := _FLOAT_BITS.fullmatch(text)):
         return None
-    bits = int(found[2], 16)
-    if found[1] == "H":
+    letter, digits = found.groups()
+    bits = int(digits, 16)
+    if letter == "H":
         return float(struct.unpack(">e", (bits & 0xFFFF).to_bytes(2))[0])
-    if found[1] == "R":
+    if letter == "R":
         return float(struct.unpack(">f", ((bits & 0xFFFF) << 16).to_bytes(4))[0])
     return float(struct.unpack(">d", bits.to_bytes(8))[0])
 
@@ -98,7 +100,8 @@ def number(text: str, type: str) -> Integer | float | None:
 
 def _elements(vector: str) -> set[str]:
     """The distinct texts of the elements in `splat (i8 1)` or `<i8 1, i8 1>`."""
-    cursor, texts = Cursor(vector), set()
+    cursor = Cursor(vector)
+    texts = set()
     cursor.accept("splat")
     try:
         while cursor.take() in ("(", "<", ","):

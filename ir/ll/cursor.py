@@ -1,4 +1,4 @@
-"""Steps through LLVM IR text, by types, values and attributes."""
+"""A lexer for LLVM IR that can also parse types, values and attributes. The other parsers here are built on it."""
 
 import re
 from collections.abc import Container
@@ -24,7 +24,7 @@ _TYPE = re.compile(
 _NUMBER = re.compile(rf"[-+]?\d|[us]0x|{NEWER_FLOAT}")
 _KEYWORD = re.compile(r'(?:[a-z][\w.]*|#\d+|".*")\Z', re.DOTALL)
 _NO_FUNCTION = ")"
-"""No list of parameters is this."""
+"""A value that `Cursor.parameters` never takes from a type, so it shows whether a function type has been read."""
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 LITERALS = ("true", "false", "null", "undef", "poison", "zeroinitializer", "none")
@@ -36,18 +36,24 @@ class Cursor:
     """`word` is the next token, which is "" at the end. It stands at `start`, and the one before ends at `end`."""
 
     def __init__(self, text: str, position: int = 0, holes: bool = False) -> None:
-        self.text, self._match = text, (_TOKEN_OR_HOLE if holes else _TOKEN).match
+        self.text = text
+        self._match = (_TOKEN_OR_HOLE if holes else _TOKEN).match
         self._is_pattern = holes
-        self.word, self.start, self._stop = "", position, position
+        self.word = ""
+        self.start = position
+        self._stop = position
         self.parameters = ""
-        """Those of the last function type."""
+        """The text of the parameters of the last function type that was read."""
         self.take()
 
     def take(self) -> str:
-        word, self.end = self.word, self._stop
+        """Return the next token, and move past it."""
+        word = self.word
+        self.end = self._stop
         found = self._match(self.text, self._stop)
         assert found
-        self.word, (self.start, self._stop) = found[1], found.span(1)
+        self.word = found[1]
+        self.start, self._stop = found.span(1)
         return word
 
     def peek(self, further: int = 1) -> str:
@@ -55,7 +61,8 @@ class Cursor:
         for _ in range(further):
             found = self._match(self.text, stop)
             assert found
-            stop, word = found.end(), found[1]
+            stop = found.end()
+            word = found[1]
         return word
 
     def accept(self, word: str) -> bool:
@@ -83,7 +90,8 @@ class Cursor:
         while closing:
             if not self.word:
                 raise self.expected(f"'{closing[-1]}'")
-            stop, word = self.start, self.take()
+            stop = self.start
+            word = self.take()
             if word in _CLOSING:
                 closing.append(_CLOSING[word])
             elif word == closing[-1]:
@@ -110,7 +118,7 @@ class Cursor:
         return spelt
 
     def whole_type(self) -> str:
-        """The same, but a function type has its parameters."""
+        """Like `type`, but a function type is given whole, with its parameters."""
         self.parameters = _NO_FUNCTION
         spelt = self.type()
         is_function = self.parameters != _NO_FUNCTION and self.text[self.end - 1] == ")"
@@ -118,10 +126,13 @@ class Cursor:
 
     def _plain_type(self, word: str) -> str:
         if word == "{" or (word == "<" and self.word == "{"):
-            packed, members = self.accept("{") if word == "<" else False, self._members()
+            packed = self.accept("{") if word == "<" else False
+            members = self._members()
+            struct = f"{{ {members} }}" if members else "{}"
             if packed:
                 self.expect(">")
-            return f"{'<' * packed}{{{members and f' {members} '}}}{'>' * packed}"
+                return f"<{struct}>"
+            return struct
         if word in ("<", "["):
             length = self.take()
             if length == "vscale":
@@ -179,7 +190,8 @@ class Cursor:
         while _KEYWORD.match(self.word) and not (self.word in _CONSTANTS if before_value else _TYPE.match(self.word)):
             if self.word in unless or (before_value and _NUMBER.match(self.word)):  # As in u0x1F.
                 break
-            found.update([self.attribute()])
+            name, argument = self.attribute()
+            found[name] = argument
         return found
 
     def at_keyword(self) -> bool:

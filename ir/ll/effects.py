@@ -39,7 +39,7 @@ def effects(shape: Shape, scope: Scope) -> frozenset[str]:
 
 
 def callee_attributes(call: Shape, scope: Scope) -> Mapping[str, str]:
-    """Those of the function that a direct call names."""
+    """The attributes of the function that a direct call names."""
     if call.callee.startswith("@llvm.") and (attributes := intrinsic_attributes(call.declaration())):
         return attributes
     return scope.callees.get(call.callee_name, {}) if call.callee else {}
@@ -49,8 +49,11 @@ def _of_call(call: Shape, scope: Scope) -> frozenset[str]:
     """Both the call and its callee may promise something, and each promise holds."""
     if call.is_debug:
         return frozenset(["debug"])
-    own, declared = scope.expanded(call.parsed.attributes), callee_attributes(call, scope)
-    by_call, by_callee, by_bundles = _memory(own), _memory(declared), _bundle_accesses(call)
+    own = scope.expanded(call.parsed.attributes)
+    declared = callee_attributes(call, scope)
+    by_call = _memory(own)
+    by_callee = _memory(declared)
+    by_bundles = _bundle_accesses(call)
     found = {access for place in _LOCATIONS for access in by_call[place] & (by_callee[place] | by_bundles)}
     promises = {*own, *declared}
     if "nounwind" not in promises:

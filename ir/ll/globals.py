@@ -40,11 +40,13 @@ class Global(NamedTuple):
     def comdat(self) -> str | None:
         """A bare `comdat` is the one that has the global's own name."""
         stated = self.attributes.get("comdat")
-        return None if stated is None else unquote(stated[1:]) if stated else self.name
+        if stated is None:
+            return None
+        return unquote(stated[1:]) if stated else self.name
 
 
 def identity(symbol: str, file: str) -> str:
-    """What rules know a global by."""
+    """The value by which rules know a global. It includes the file, as two files may use one name."""
     return f"{symbol} in {file}"
 
 
@@ -55,7 +57,7 @@ def symbol_of(identity: str) -> str:
 
 
 def defined_symbol(statement: Statement, text: str) -> str | None:
-    """That of the global which a statement defines or declares, if it does."""
+    """The symbol of the global that a statement defines or declares, or None for any other statement."""
     if statement.first[0] == "@":
         return canonical(statement.first)
     found = statement.first in ("define", "declare") and _FUNCTION_NAME.match(text, statement.start, statement.end)
@@ -96,7 +98,8 @@ def _variable(text: str) -> Global:
     if cursor.word not in _KIND_OF_KEYWORD:
         raise cursor.expected("'global', 'constant', 'alias' or 'ifunc'")
     keyword = cursor.take()
-    kind, type = _KIND_OF_KEYWORD[keyword], cursor.whole_type()
+    kind = _KIND_OF_KEYWORD[keyword]
+    type = cursor.whole_type()
     if keyword == "constant":
         attributes["constant"] = ""
     if kind != "variable":

@@ -42,17 +42,22 @@ class Header(NamedTuple):
 
 
 def parse_header(cursor: Cursor) -> Header:
-    """A declaration ends with the text."""
-    start, closing = cursor.start, "{" if cursor.take() == "define" else ""
+    """Parse a `define` up to and including its `{`, or a `declare` up to the end of the cursor's text."""
+    start = cursor.start
+    closing = "{" if cursor.take() == "define" else ""
     attributes: dict[str, str] = {}
     annotations: dict[str, str] = {}
     while cursor.word.startswith("!"):
         annotations.update([_annotation(cursor)])
-    keywords, return_type, symbol = cursor.attributes(), cursor.type(), canonical(cursor.take() or "@")
+    keywords = cursor.attributes()
+    return_type = cursor.type()
+    symbol = canonical(cursor.take() or "@")
     parameters, is_variadic = _parameters(cursor)
     while cursor.word != closing:
         if cursor.word in ("prefix", "prologue", "personality"):
-            word, _, first = cursor.take(), cursor.type(), cursor.start
+            word = cursor.take()
+            cursor.type()
+            first = cursor.start
             cursor.value()
             attributes[word] = cursor.text[first : cursor.end]
         elif cursor.word.startswith("!"):
@@ -68,19 +73,23 @@ def parse_header(cursor: Cursor) -> Header:
 
 
 def _annotation(cursor: Cursor) -> tuple[str, str]:
-    name, first = cursor.take(), cursor.start
+    name = cursor.take()
+    first = cursor.start
     cursor.value()
     return name[1:], cursor.text[first : cursor.end]
 
 
 def _parameters(cursor: Cursor) -> tuple[list[Parameter], bool]:
-    """Also gives whether they end in `...`."""
+    """The parameters, and whether they end in `...`."""
     cursor.expect("(")
-    parameters, number, is_variadic = [], 0, False
+    parameters = []
+    number = 0
+    is_variadic = False
     while not cursor.accept(")"):
         is_variadic = cursor.accept("...")
         if not is_variadic:
-            type, attributes = cursor.type(), cursor.attributes(before_value=True)
+            type = cursor.type()
+            attributes = cursor.attributes(before_value=True)
             name = cursor.take() if cursor.word.startswith("%") else f"%{number}"
             if name[1:].isdecimal() and len(name) < _LONGEST_NUMBER:
                 number = int(name[1:]) + 1

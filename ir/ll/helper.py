@@ -33,14 +33,17 @@ def ask(task: bytes, source: bytes) -> tuple[bool, bytes]:
 
 class _Helper:
     def __init__(self) -> None:
-        (theirs_in, ours_out), (ours_in, theirs_out) = os.pipe(), os.pipe()
+        theirs_in, ours_out = os.pipe()
+        ours_in, theirs_out = os.pipe()
         has_threads = threading.active_count() > 1
-        self._owner, self._pid = os.getpid(), os.fork()
+        self._owner = os.getpid()
+        self._pid = os.fork()
         if not self._pid:
             _become_helper(theirs_in, theirs_out, has_threads)
         os.close(theirs_in)
         os.close(theirs_out)
-        self._requests, self._answers = os.fdopen(ours_out, "wb"), os.fdopen(ours_in, "rb")
+        self._requests = os.fdopen(ours_out, "wb")
+        self._answers = os.fdopen(ours_in, "rb")
 
     def is_usable(self) -> bool:
         return self._owner == os.getpid() and not os.waitpid(self._pid, os.WNOHANG)[0]
@@ -55,7 +58,8 @@ class _Helper:
                 _, is_done, length = line.split()
                 return is_done == b"1", self._answers.read(int(length))
             printed = line.strip() or printed
-        ending = signal.strsignal(os.WTERMSIG(os.waitpid(self._pid, 0)[1]) or signal.SIGABRT)
+        _, status = os.waitpid(self._pid, 0)
+        ending = signal.strsignal(os.WTERMSIG(status) or signal.SIGABRT)
         raise Died(printed.decode(errors="replace").removeprefix("LLVM ERROR: ") or ending)
 
     def __del__(self) -> None:
@@ -83,7 +87,7 @@ def _become_helper(requests: int, answers: int, had_threads: bool) -> NoReturn:
 
 
 def _serve() -> None:
-    """It ends when its input does."""
+    """Answer the requests on standard input until it is closed."""
     binding.set_option("mirlog", "-disable-auto-upgrade-debug-info")  # That aborts on a module that is not valid.
     _answer_all(os.fdopen(0, "rb"), os.fdopen(1, "wb"))
 
@@ -117,7 +121,8 @@ def _do(task: bytes, source: bytes) -> bytes:
 
 
 def _measure(module: binding.ModuleRef) -> list[tuple[int, int, list[int]]]:
-    layout, measured = _data_layout(module), []
+    layout = _data_layout(module)
+    measured = []
     for variable in module.global_variables:
         type = next(iter(variable.global_value_type.elements))
         fields = range(len(list(type.elements))) if type.is_struct else ()

@@ -46,23 +46,24 @@ class Parsed:
     """
 
     def __init__(self, cursor: Cursor, is_pattern: bool = False) -> None:
-        self._cursor, self._is_pattern = cursor, is_pattern
+        self._cursor = cursor
+        self._is_pattern = is_pattern
         self.operands: list[Operand] = []
         self.attributes: dict[str, str] = {}
         self.annotations: dict[str, tuple[int, int, int]] = {}
-        """For each, where the comma before it, and its value, start, and where it ends."""
+        """For each `, !name value`: where its comma stands, where its value starts, and where it ends."""
         self.flags: list[str] = []
         self.bundles: list[Bundle] = []
         self.lead_starts: dict[int, int] = {}
         """Where the type and the attributes of an operand start, by its position."""
         self.arguments_end = 0
-        """For a call, the position of the operand behind its last argument."""
+        """For a call, the position of the first operand after its arguments."""
         self.stated = self.predicate = self.parameters = ""
         self.is_open = self.is_commutative = self.has_all_arguments = False
         try:
             self._head()
             self._body()
-        except _Enough:
+        except _PatternEnds:
             self.is_open = True
         self.end = cursor.end
 
@@ -76,28 +77,30 @@ class Parsed:
         self.flags_start = cursor.start
         if cursor.word in TAIL_MARKERS:
             self.flags.append(cursor.take())
-        self.opcode_start, self.opcodes = cursor.start, [cursor.take()]
+        self.opcode_start = cursor.start
+        self.opcodes = [cursor.take()]
         while self._is_pattern and cursor.accept("|"):
             self.opcodes.append(cursor.take())
-        self.opcode, self.flags_end = self.opcodes[0], cursor.end
+        self.opcode = self.opcodes[0]
+        self.flags_end = cursor.end
         self.has_any_opcode = self._is_pattern and len(self.opcodes) == 1 and self.opcode[:1] in ("{", "_")
         unknown = [opcode for opcode in self.opcodes if opcode not in PROPERTIES]
         if unknown and not self.has_any_opcode:
             raise Malformed(f"unknown opcode '{unknown[0]}'{suggestion(unknown[0], PROPERTIES)}", unknown[0])
 
     def inputs_end(self) -> int:
-        """For a call, the position of the operand behind its arguments and bundles."""
+        """For a call, the position of the first operand after its arguments and bundles."""
         return self.bundles[-1].inputs.stop if self.bundles else self.arguments_end
 
     def _body(self) -> None:
         cursor, opcode = self._cursor, self.opcode
         properties = PROPERTIES.get(opcode, frozenset())
         if "debug" in properties:
-            self._unless_enough()
+            self._stop_if_pattern_ends()
             self._arguments(Role.DEBUG)
             return
         if opcode in ("catchswitch", "catchpad", "cleanuppad", "catchret", "cleanupret"):
-            self._unless_enough()
+            self._stop_if_pattern_ends()
             cursor.take()
             self._value(Role.VALUE, "token")
         elif opcode not in ("fence", "unreachable"):
@@ -105,9 +108,9 @@ class Parsed:
             self._leading(properties)
         self._rest()
 
-    def _unless_enough(self) -> None:
+    def _stop_if_pattern_ends(self) -> None:
         if self._is_pattern and (not self._cursor.word or self._cursor.accept("...")):
-            raise _Enough
+            raise _PatternEnds
 
     def _keywords(self) -> None:
         cursor = self._cursor
@@ -116,9 +119,11 @@ class Parsed:
         self.attributes = {word: argument for word, argument in words.items() if argument}
         self.flags_end = cursor.end
         if self.opcode in PREDICATES:
-            is_stated = self.flags and self.flags[-1] not in FLAGS
-            self.predicate = self.flags.pop() if is_stated else cursor.take() if cursor.at_type() else ""
-        self._unless_enough()
+            if self.flags and self.flags[-1] not in FLAGS:
+                self.predicate = self.flags.pop()
+            elif cursor.at_type():  # A pattern's hole looks like a type.
+                self.predicate = cursor.take()
+        self._stop_if_pattern_ends()
 
     def _leading(self, properties: frozenset[str]) -> None:
         """The operands that have no type of their own."""
@@ -126,14 +131,16 @@ class Parsed:
         if self.opcode in _TYPE_FIRST or (self.opcode == "ret" and cursor.word == "void" and cursor.peek() != "("):
             self.stated = cursor.type()
         elif "binary" in properties or "compare" in properties:
-            self._value(Role.VALUE, shared := "" if self._at_untyped() else cursor.type())
+            shared = "" if self._at_untyped() else cursor.type()
+            self._value(Role.VALUE, shared)
             cursor.expect(",")
             self._value(Role.VALUE, shared)
         elif "call" in properties:
             cursor.parameters = ""
-            self.stated, self.parameters = cursor.type(may_be_function=True), cursor.parameters
+            self.stated = cursor.type(may_be_function=True)
+            self.parameters = cursor.parameters
             self._value(Role.VALUE, "ptr")
-            self._unless_enough()
+            self._stop_if_pattern_ends()
             try:
                 self._arguments(Role.VALUE)
                 self.has_all_arguments = not self.is_open
@@ -155,7 +162,7 @@ class Parsed:
             if cursor.word == "," and cursor.peek() == "[":
                 cursor.take()
         if len(self.operands) == self.defs:
-            self._unless_enough()
+            self._stop_if_pattern_ends()
 
     def _arguments(self, role: int) -> None:
         cursor = self._cursor
@@ -189,29 +196,38 @@ class Parsed:
         start = self._cursor.start
         if self._is_pattern and self._cursor.word == "...":
             self.operands.append(Operand(start, start, role, type, attributes or {}))
-            self._unless_enough()
+            self._stop_if_pattern_ends()
         self._cursor.value()
         self.operands.append(Operand(start, self._cursor.end, role, type, attributes or {}))
 
     def _rest(self) -> None:
         """Typed values, indices, keywords and metadata, in whatever brackets and order the opcode has them."""
-        cursor, depth, is_pending = self._cursor, 0, False
+        cursor = self._cursor
+        depth = 0
+        is_pending = False
         while depth or is_pending or not cursor.at_statement():
-            word, comma, is_pending = cursor.word, cursor.end, False
+            word = cursor.word
+            comma = cursor.end
+            is_pending = False
             if word == "," and cursor.peek().startswith("!"):
                 cursor.take()
-                name, start = cursor.take()[1:], cursor.start
+                name = cursor.take()[1:]
+                start = cursor.start
                 cursor.value()
                 self.annotations[name] = comma, start, cursor.end
             elif word == "..." and self._is_pattern:
-                self._unless_enough()
+                self._stop_if_pattern_ends()
             elif (word == "to" and cursor.peek() not in ("label", "caller")) or (word, self.opcode) == (",", "va_arg"):
                 cursor.take()
                 self.stated = cursor.type()
             elif cursor.at_type() or self._at_untyped():
                 self._typed(Role.VALUE)
             elif word in (",", "[", "]", "(", ")"):
-                depth, is_pending = depth + (word in "[(") - (word in "])"), cursor.take() == ","
+                if word in ("[", "("):
+                    depth += 1
+                elif word in ("]", ")"):
+                    depth -= 1
+                is_pending = cursor.take() == ","
             elif word[:1] == '"' and cursor.peek() == "(":
                 self._bundle()
             elif cursor.at_keyword():
@@ -222,7 +238,8 @@ class Parsed:
                 raise cursor.expected("an operand")
 
     def _bundle(self) -> None:
-        tag, first = unquote(self._cursor.take()), len(self.operands)
+        tag = unquote(self._cursor.take())
+        first = len(self.operands)
         self._arguments(Role.VALUE)
         self.attributes.setdefault("bundle", tag)
         self.bundles.append(Bundle(tag, range(first, len(self.operands))))
@@ -237,8 +254,8 @@ class Parsed:
         return word in ("(", *LITERALS) or bool(_STARTS_CONSTANT.match(word))
 
 
-class _Enough(Exception):
-    """A pattern says no more."""
+class _PatternEnds(Exception):
+    """A pattern ends here, before its instruction does."""
 
 
 def skip_statement(cursor: Cursor) -> None:

@@ -10,7 +10,7 @@ from . import llvm
 
 @functools.lru_cache(4096)
 def intrinsic_attributes(declaration: str) -> Mapping[str, str] | None:
-    """Those that LLVM gives a declaration which has none. None if it does not know the intrinsic."""
+    """The attributes that LLVM adds to a bare declaration, or None if it does not know the intrinsic."""
     try:
         printed = llvm.reprinted(declaration, "")
     except Error:

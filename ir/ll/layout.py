@@ -39,7 +39,7 @@ class ModuleTypes:
 
     @functools.cached_property
     def sizes(self) -> dict[str, Size]:
-        """A type that is opaque or scalable, or that holds such a one, has none."""
+        """The size of each type. One that is opaque or scalable, or that holds such a type, has none."""
         sized = self._sized()
         if not sized:
             return {}
@@ -53,7 +53,7 @@ class ModuleTypes:
         return {type: Size(*each) for type, each in zip(sized, measured, strict=True)}
 
     def _sized(self) -> list[str]:
-        """Each comes behind its members."""
+        """The types that have a size, each after its members."""
         sized: dict[str, None] = {}
         waiting = {
             type: each for type, each in self.structures.items() if each.kind not in ("other", "scalable vector")

@@ -1,4 +1,8 @@
-"""The lines of LLVM IR: runs the scanner, and parses the shapes that it has not met before."""
+"""Fills the table of lines in ir/lines.py from the bodies of functions of LLVM IR.
+
+The scanner is native code. It reduces each statement to its shape (see shapes.py), and numbers the distinct shapes.
+Python then parses each new shape once.
+"""
 
 from __future__ import annotations
 
@@ -65,8 +69,9 @@ class IRLines(Lines):
         return Added(firsts, ends)
 
     def _scan(self, texts: Texts, are_whole: bool) -> tuple[Job, array[int]]:
-        """Also gives the lines that are not one statement."""
-        job, broken = Job(self, texts), array("q")
+        """Run the scanner. Returns its job, and the lines that did not parse as one statement."""
+        job = Job(self, texts)
+        broken = array("q")
         self.text.append(ord("\n"))  # The scanner stops at this, if the last text has none.
         scanner.scan_texts(self, job, are_whole)
         self._parse_shapes()
@@ -115,8 +120,9 @@ class IRLines(Lines):
             self.first_slot.append(len(self.slot_token))
 
     def codes(self, names: Sequence[str], scopes: Sequence[int]) -> array[int]:
-        """Those of some names that stand in no line, such as parameters."""
-        job, codes = Job(self, Texts([f"{name}\n" for name in names], scopes, scopes)), array("q")
+        """The codes of names that stand in no line of the table, such as those of parameters."""
+        job = Job(self, Texts([f"{name}\n" for name in names], scopes, scopes))
+        codes = array("q")
         scanner.find_codes(self, job, codes)
         del self.text[job.starts[0] :]
         return codes
@@ -144,7 +150,7 @@ def _unreadable(problem: str, position: int, origin: int, text: str) -> Unreadab
 
 
 def statements_in(text: str) -> Iterator[str]:
-    """Each with the blanks and the comment behind it."""
+    """Split text into statements. Each keeps the blanks and the comment that follow it."""
     start = 0
     while start < len(text):
         end = _statement_end(text, start)
@@ -159,5 +165,6 @@ def _statement_end(text: str, position: int) -> int:
         return position
     if comment := _COMMENT.match(text, position):
         return comment.end()
-    skip_statement(cursor := Cursor(text, position))
+    cursor = Cursor(text, position)
+    skip_statement(cursor)
     return cursor.end if cursor.end > position else len(text)

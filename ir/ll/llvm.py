@@ -20,7 +20,8 @@ class Invalid(Exception):
 
     def __init__(self, complaint: str, lines: list[str]) -> None:
         super().__init__(complaint)
-        self.complaint, self.lines = complaint, lines
+        self.complaint = complaint
+        self.lines = lines
 
 
 def _ask(task: bytes, source: bytes, file: str) -> bytes:
@@ -46,15 +47,15 @@ def _on_text(task: bytes, text: str, file: str) -> bytes:
             if task == b"verify":
                 raise
             raise Error.at(Span(file), error.complaint) from None
-        line = text.split("\n")[int(found[1]) - 1].rstrip("\r")
-        raise Error.at(Span(file, int(found[1]), max(1, int(found[2])), line), found[3]) from None
+        number, column, message = int(found[1]), int(found[2]), found[3]
+        line = text.split("\n")[number - 1].rstrip("\r")
+        raise Error.at(Span(file, number, max(1, column), line), message) from None
 
 
 def check_nesting(text: str, file: str) -> None:
-    """Types and constants are parsed by recursion, here and in LLVM."""
-    brackets = re.sub(
-        '"[^"]*"|;[^\n]*|[\n"]+?', "", text.encode(errors="replace").translate(None, _IRRELEVANT).decode()
-    )
+    """Refuse brackets that nest too deeply, as types and constants are parsed by recursion, here and in LLVM."""
+    punctuation = text.encode(errors="replace").translate(None, _IRRELEVANT).decode()
+    brackets = re.sub('"[^"]*"|;[^\n]*|[\n"]+?', "", punctuation)
     if max(itertools.accumulate(map(_STEPS.__getitem__, brackets)), default=0) > NESTING:
         found = list(_BRACKET.finditer(text))
         depths = itertools.accumulate(_STEPS.get(bracket[0], 0) for bracket in found)
@@ -79,7 +80,7 @@ def reprinted(text: str, file: str) -> str:
 
 
 def measure(text: str, file: str) -> list[tuple[int, int, list[int]]]:
-    """Each variable of the module is an array. Gives the size and alignment of its element, and that one's offsets."""
+    """For a module whose variables are all arrays: the size, alignment and field offsets of each one's element."""
     return [tuple(each) for each in json.loads(_on_text(b"measure", text, file))]
 
 

@@ -41,7 +41,11 @@ def with_predecessors(label: str, comment: str) -> str:
 def _renumbered(function: Procedure) -> Iterator[str]:
     lines = function.lines
     defining = (line for line in function.order if lines.kind[line] == Kind.LABEL or lines.result_count[line])
-    numbered = {line: code for line in defining if (code := lines.code[lines.first_operand[line]]) < NAMED}
+    numbered = {}
+    for line in defining:
+        code = lines.code[lines.first_operand[line]]
+        if code < NAMED:
+            numbered[line] = code
     names = {parameter.code: f"%{parameter.code}" for parameter in function.parameters}
     if function.name in function.outside.addressed:
         names |= _around_fixed_blocks(function, numbered)
@@ -57,13 +61,16 @@ def _renumbered(function: Procedure) -> Iterator[str]:
 def _around_fixed_blocks(function: Procedure, numbered: dict[int, int]) -> Iterator[tuple[int, str]]:
     """The blocks keep their numbers, as a `blockaddress` has those. A value that does not fit gets a name."""
     lines = function.lines
-    text, stem = lines.joined(function.order), "%moved."
+    text = lines.joined(function.order)
+    stem = "%moved."
     while stem in text:
         stem += "moved."
     labels = iter([code for line, code in numbered.items() if lines.kind[line] == Kind.LABEL])
-    number, next_label = function.first_number(), next(labels, NAMED)
+    number = function.first_number()
+    next_label = next(labels, NAMED)
     for line, code in numbered.items():
-        is_label, defined = lines.kind[line] == Kind.LABEL, lines.first_operand[line]
+        is_label = lines.kind[line] == Kind.LABEL
+        defined = lines.first_operand[line]
         is_written = lines.operand_end[defined] > lines.operand_start[defined]
         if is_label:
             next_label = next(labels, NAMED)
@@ -78,14 +85,16 @@ def _around_fixed_blocks(function: Procedure, numbered: dict[int, int]) -> Itera
 
 def _operands(lines: IRLines, line: int, names: dict[int, str]) -> Iterator[tuple[int, str]]:
     for index, row in enumerate(lines.operands(line)):
-        code, is_written = lines.code[row], lines.operand_end[row] > lines.operand_start[row]
+        code = lines.code[row]
+        is_written = lines.operand_end[row] > lines.operand_start[row]
         if is_written and code < NAMED and lines.tokens[lines.token[row]].is_named:
             yield index, names.get(code, f"%gone.{code}")  # A number that nothing defines must not mean another value.
 
 
 def _label(lines: IRLines, line: int, names: dict[int, str]) -> str:
     code = lines.code[lines.first_operand[line]]
-    label, rest = lines.part(line, 0, lines.code_end[line]), lines.part(line, lines.code_end[line])
+    label = lines.part(line, 0, lines.code_end[line])
+    rest = lines.part(line, lines.code_end[line])
     if label and code < NAMED:
         label = f"{lines.indentation(line)}{names[code][1:]}:"
     if not rest.lstrip().startswith(("; preds = ", "; No predecessors!")):

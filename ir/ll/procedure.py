@@ -27,20 +27,21 @@ class Procedure(Function):
     _renumbered: array[int] | None = field(default=None, init=False)
 
     def first_number(self) -> int:
-        """The one behind those of the parameters."""
+        """The first number that a block or a result may have. The parameters take those before it."""
         return 1 + max((parameter.code for parameter in self.parameters if parameter.code < NAMED), default=-1)
 
     def branch_weights(self, terminator: int) -> list[tuple[int, int]]:
         """A `!prof` counts only if it has a weight for each target."""
-        lines, node = self.lines, self.lines.annotations(terminator).get("prof")
+        lines = self.lines
+        node = self.lines.annotations(terminator).get("prof")
         kind, *items = (self.outside.items(node) if node else ()) or [""]
         weights = [int(item) % (1 << 32) for item in items if item.lstrip("-").isdecimal()]
         targets = [
             lines.code[row] for row in lines.operands(terminator) if lines.tokens[lines.token[row]].kind == "block"
         ]
-        return (
-            list(zip(targets, weights, strict=True)) if (kind, len(weights)) == ("branch_weights", len(targets)) else []
-        )
+        if kind != "branch_weights" or len(weights) != len(targets):
+            return []
+        return list(zip(targets, weights, strict=True))
 
     def encoded_body(self) -> array[int]:
         if self.order is self.former:

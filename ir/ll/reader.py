@@ -36,12 +36,12 @@ def read(text: str, file: str, options: Options) -> Module:
 
 
 def read_again(text: str, earlier: Module, scope: Scope) -> Module:
-    """The text of a module after an edit, which has been verified. Its functions keep their lines in the file."""
+    """Read the verified text of a module after an edit. For messages, its functions keep their original lines."""
     return _module(text, earlier.file, scope.options, {function.name: function.line for function in earlier.functions})
 
 
 def scope_of_module(module: Module) -> Scope | None:
-    """None for MIR."""
+    """What stands outside a module's functions, or None if the module is MIR."""
     first = next(iter(module.functions), None)
     return first.outside if isinstance(first, Procedure) else module.outside
 
@@ -59,11 +59,13 @@ def _module(text: str, file: str, options: Options, first_lines: Mapping[str, in
     functions: list[Procedure] = []
     line, counted = 1, 0
     for written, (header, last, end) in zip(ends, found, strict=False):
-        line, counted = line + text.count("\n", counted, header.start), header.start
+        line += text.count("\n", counted, header.start)
+        counted = header.start
         definition = Definition(header.convention, scope.expanded(header.attributes))
         around = Surroundings(text[written : header.start], text[header.start : header.end], text[last:end])
         subtarget = options.subtarget(target, definition, Span(file, line, 1))
-        no_lines, first_line = array("i"), first_lines.get(header.name, line)
+        no_lines = array("i")
+        first_line = first_lines.get(header.name, line)
         function = Procedure(
             *(file, header.name, first_line, around, subtarget, definition, lines, len(functions), no_lines, no_lines),
             outside=scope,
@@ -101,9 +103,11 @@ def _functions(text: str, file: str) -> Iterator[tuple[Header, int, int]]:
         except Malformed as error:
             place = Span(file, text.count("\n", 0, define.end()) + 1, 1)
             raise Error.at(place, f"mirlog cannot read this function's header: {error.message}") from None
-        end, depth = header.end, 1
+        end = header.end
+        depth = 1
         while depth and (brace := _BRACE.match(text, end)):
-            end, depth = brace.end(), depth + (1 if brace[1] == "{" else -1)
+            end = brace.end()
+            depth += 1 if brace[1] == "{" else -1
         if depth:
             raise Error.at(Span(file, text.count("\n", 0, header.start) + 1, 1), "this function's '{' is never closed")
         line = text.rfind("\n", header.end, end)

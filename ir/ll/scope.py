@@ -14,16 +14,19 @@ from .types import Members
 
 
 class Scope:
-    """Each kind of thing is looked for only when asked for.
+    """The globals, types, attribute groups and metadata of a module. Each kind is parsed when first asked for.
 
     `addressed` has the functions of which a `blockaddress` names a block by its number.
     """
 
     def __init__(self, text: str, addressed: set[str], file: str, options: Options) -> None:
-        self.text, self.addressed, self.file, self.options = text, addressed, file, options
+        self.text = text
+        self.addressed = addressed
+        self.file = file
+        self.options = options
 
     def extended(self, text: str) -> "Scope":
-        """The same with some more statements."""
+        """A new scope that also has the statements in `text`."""
         return Scope(f"{self.text}\n{text}\n", self.addressed, self.file, self.options)
 
     @functools.cached_property
@@ -64,7 +67,7 @@ class Scope:
         return definitions.groups(self.text)
 
     def expanded(self, attributes: Mapping[str, str]) -> dict[str, str]:
-        """With what each `#N` stands for in its place."""
+        """The attributes, with each group `#N` replaced by its members."""
         parts = (self.groups.get(name, {}) if name[:1] == "#" else {name: value} for name, value in attributes.items())
         return {name: value for part in parts for name, value in part.items()}
 

@@ -1,4 +1,8 @@
-"""The shape of a statement of LLVM IR: its text with each local name cut down to its `%`."""
+"""The shape of a statement of LLVM IR: its text with each local name cut down to its `%`.
+
+`%a = add i32 %b, 1` and `%7 = add i32 %x, 1` both have the shape `% = add i32 %, 1`. A module has few distinct shapes,
+so Python parses those, and the scanner fills in the names.
+"""
 
 import re
 from array import array
@@ -18,7 +22,7 @@ _CUT_NAME = re.compile(r'%(?![-\w$."])')
 
 
 class Shape(Head):
-    """It has a slot for each operand: a token, a type, and where that stands in the text, in bytes.
+    """A parsed shape. It has a slot for each operand: a token, a type, and where that stands in the text, in bytes.
 
     The result is the first operand, even where the text leaves it unnamed.
     """
@@ -27,14 +31,18 @@ class Shape(Head):
 
     def __init__(self, text: str) -> None:
         super().__init__("", "")
-        self.text, self.kind, self.problem = text, ShapeKind.DIRECTIVE, ""
+        self.text = text
+        self.kind = ShapeKind.DIRECTIVE
+        self.problem = ""
         self.traits = self.result_count = 0
-        self.result, self.is_unnamed = "void", False
+        self.result = "void"
+        self.is_unnamed = False
         self.callee = ""
         """With its `@`, if the instruction is a direct call."""
         self.tokens: list[Token] = []
         self.types: list[str] = []
-        self.offsets, self.lengths = array("i"), array("i")
+        self.offsets = array("i")
+        self.lengths = array("i")
         self.annotations: dict[str, str] = {}
         cursor = Cursor(text)
         try:
@@ -45,11 +53,14 @@ class Shape(Head):
             if cursor.word:
                 raise cursor.expected("the end of the instruction")
         except Malformed as error:
-            self.kind, self.problem = ShapeKind.BROKEN, error.message
+            self.kind = ShapeKind.BROKEN
+            self.problem = error.message
 
     def _take(self, parsed: Parsed) -> None:
         text = self.text
-        self.parsed, self.opcode, self.flags = parsed, parsed.opcode, " ".join(parsed.flags)
+        self.parsed = parsed
+        self.opcode = parsed.opcode
+        self.flags = " ".join(parsed.flags)
         self.traits = HeadTrait.of(PROPERTIES[parsed.opcode])
         self.result = result_type(parsed)
         self.is_unnamed = not parsed.defs and self.result != "void"
@@ -61,8 +72,8 @@ class Shape(Head):
         for start, end, role, type, _ in parsed.operands:
             if text[start] == "%" and end > start + 1:
                 raise Malformed("a string that ends in '%' stands before an operand and another string")
-            bounds = (start, end) if is_ascii else (_byte_count(text[:start]), _byte_count(text[:end]))
-            self._add_slot(token_of(text[start:end], role, type), type, bounds[0], bounds[1] - bounds[0])
+            first, last = (start, end) if is_ascii else (_byte_count(text[:start]), _byte_count(text[:end]))
+            self._add_slot(token_of(text[start:end], role, type), type, first, last - first)
         if "call" in PROPERTIES[parsed.opcode] and (callee := self.tokens[self.result_count].text)[0] == "@":
             self.callee = callee
             if callee.startswith("@llvm.dbg."):
@@ -72,11 +83,11 @@ class Shape(Head):
 
     @property
     def is_whole(self) -> bool:
-        """Whether this is an instruction, and its result has lost no name of a type."""
+        """Whether this is an instruction whose result type is intact. The name of a type is cut like any other."""
         return self.kind != ShapeKind.BROKEN and bool(self.opcode) and not _CUT_NAME.search(self.result)
 
     def whole_types(self) -> set[str]:
-        """All that the instruction gives or spells out, but for those that have lost a name."""
+        """The types that the instruction gives or spells out, except those in which a name has been cut."""
         attributes = (pair for operand in self.parsed.operands for pair in operand.attributes.items())
         pointees = (Cursor(type).type() for name, type in attributes if name in _TYPE_ATTRIBUTES and type)
         written = {self.result, self.parsed.stated, *self.types, *pointees}
@@ -91,14 +102,14 @@ class Shape(Head):
         return unquote(self.callee[1:])
 
     def declaration(self) -> str:
-        """One that fits this direct call."""
+        """A `declare` that fits this direct call."""
         parsed = self.parsed
         arguments = parsed.operands[parsed.defs + 1 : parsed.arguments_end]
         types = parsed.parameters or ", ".join("metadata" if each.is_debug() else each.type for each in arguments)
         return f"declare {parsed.stated} {self.callee}({types})"
 
     def member_type(self, members: Members) -> str:
-        """The type that an `extractvalue` gives. Its `result` is the aggregate's, as it may take the module to tell."""
+        """The type that an `extractvalue` gives. `result` holds the aggregate's, as its members depend on the module."""
         return members.at(self.result, tuple([token.value for token in self.tokens[2:]]))
 
     def _add_slot(self, token: Token, type: str, offset: int, length: int) -> None:

@@ -31,7 +31,7 @@ class Statement(NamedTuple):
 
 
 def statements(text: str) -> Iterator[Statement]:
-    """All but the plain nodes of metadata."""
+    """The statements in some text. Metadata nodes that name no global are skipped."""
     position = int(text.startswith("\ufeff"))
     while True:
         skipped = _PLAIN_METADATA.match(text, position)

@@ -39,6 +39,7 @@ def structure_of(type: str) -> Structure:
     is_scalable = cursor.accept("vscale") and cursor.accept("x")
     length = int(cursor.take())
     cursor.expect("x")
-    return Structure(
-        "array" if first == "[" else "scalable vector" if is_scalable else "vector", length, (cursor.type(),)
-    )
+    element = (cursor.type(),)
+    if first == "[":
+        return Structure("array", length, element)
+    return Structure("scalable vector" if is_scalable else "vector", length, element)

@@ -16,7 +16,8 @@ def canonical(name: str) -> str:
     """`%"a"` is `%a`, and `%07` is `%7`. The same goes for the name of a global."""
     sigil = name[0]
     if name[1:2] == '"':
-        return sigil + plain if PLAIN_NAME.fullmatch(plain := unquote(name[1:])) else name
+        plain = unquote(name[1:])
+        return sigil + plain if PLAIN_NAME.fullmatch(plain) else name
     return f"{sigil}{name[1:].lstrip('0') or 0}" if name[1:2] == "0" else name
 
 
@@ -30,7 +31,8 @@ class Number(Token):
             super().__init__(text, flags, "imm", text, value.value)
         else:
             super().__init__(text, flags, "other", text)
-        self.number, self.type = value, type
+        self.number = value
+        self.type = type
 
 
 def spellings(token: Token) -> set[str]:

@@ -25,8 +25,9 @@ _LIKE_OPERAND = {
 
 
 def result_type(parsed: Parsed) -> str:
-    """ "void" if there is none. For an `extractvalue` it is the aggregate's, as `Members` needs the module's types."""
-    opcode, types = parsed.opcode, [operand.type for operand in parsed.operands[parsed.defs :]] + ["", "", ""]
+    """The type, or "void". For an `extractvalue` it is the aggregate's, from which `Members` finds the member."""
+    opcode = parsed.opcode
+    types = [operand.type for operand in parsed.operands[parsed.defs :]] + ["", "", ""]
     if "binary" in PROPERTIES[opcode] or opcode in _LIKE_OPERAND or opcode == "extractvalue":
         return types[_LIKE_OPERAND.get(opcode, 0)]
     match opcode:
@@ -62,7 +63,7 @@ class Members:
         return {canonical(found[1]): found.end() for found in _DEFINITION.finditer(self._text) if found[1]}
 
     def body(self, type: str) -> str:
-        """What a named type is defined as, which is "opaque" if that is not told. Any other type is its own."""
+        """The definition of a named type, which may be "opaque". Any other type is returned unchanged."""
         seen = set()
         while type.startswith("%"):
             if canonical(type) not in self._definitions or type in seen:

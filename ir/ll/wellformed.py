@@ -1,4 +1,4 @@
-"""What LLVM's parser sees to, for the modules that it cannot read: blocks end, and names are defined once."""
+"""For a module that LLVM 22 cannot parse, makes its parser's checks: blocks end, and each name is defined once."""
 
 from collections.abc import Iterator
 from typing import cast

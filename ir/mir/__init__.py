@@ -1,4 +1,12 @@
-"""Machine IR text."""
+"""Reads Machine IR text into the table of lines in ir/lines.py. ir/edit/mir writes it back.
+
+reader.py    the entry point, which splits the YAML stream into functions
+header.py    the YAML fields around a body
+lines.py     runs scanner.py on the bodies
+operands.py  parses an operand, and memory.py a memory operand
+labels.py    parses a block's label and its live-ins
+quotes.py    parses the MIR in a rule's patterns and templates
+"""
 
 import lazy_loader
 

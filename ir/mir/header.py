@@ -45,7 +45,8 @@ def _load(text: str, place: Span) -> Any:
     import yaml
 
     text = _as_standard_yaml(text)
-    loader, depth = getattr(yaml, "CBaseLoader", yaml.BaseLoader), 0
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml.
+    depth = 0
     try:
         # Loading recurses in C, so the depth is checked first wherever there are enough marks that may open a level.
         for event in yaml.parse(text, loader) if _may_nest_too_deeply(text) else ():
@@ -114,7 +115,7 @@ def _content_end(text: str, start: int, end: int) -> int:
 
 
 def section(around: Surroundings, key: str) -> str:
-    """It starts with a newline, as each of its further lines does."""
+    """The text of a top-level key and what is under it. Each line starts with its newline, the first one too."""
     found = _find(around, key)
     return "\n" + getattr(around, found.part)[found.start : found.end] if found else ""
 
@@ -163,7 +164,7 @@ def _scalars(text: str, place: Span) -> Iterator[tuple[str, str]]:
 
 
 def frame_objects(function: Function) -> Iterator[tuple[str, dict[str, str]]]:
-    """The name that operands have for each, and its scalars."""
+    """Each stack object: its name in operands, such as `%stack.0`, and its scalar fields."""
     for key, prefix in (("fixedStack", "%fixed-stack."), ("stack", "%stack.")):
         if "id" in (text := section(function.around, key)):
             items = _load(text, function.place())[key]
@@ -254,7 +255,8 @@ def note_calls(around: Surroundings) -> Surroundings:
 
 def set_field(around: Surroundings, path: str, value: str) -> Surroundings:
     """Give a new value to a scalar that has a line of its own, by a path such as `frameInfo.hasCalls`."""
-    top, *_, key = [*path.split("."), path.rpartition(".")[2]]
+    keys = path.split(".")
+    top, key = keys[0], keys[-1]
     scalar = re.compile(rf"(\n *{re.escape(key)}[ \t]*:[ \t]+)(?:'(?:[^'\n]|'')*'|\"[^\"\n]*\"|[^\s\[{{|>#]\S*)")
     spelt = value if re.fullmatch(r"-?\w+", value, re.ASCII) else "'" + value.replace("'", "''") + "'"
     if not value.isprintable() or len(scalar.findall(section(around, top))) != 1:
@@ -277,8 +279,9 @@ def move_calls(around: Surroundings, moved: Callable[[int, int], tuple[int, int]
     """Update the fields that name an instruction by its block's position and its own."""
 
     def update(entry: re.Match[str]) -> str:
-        block, offset = moved(int(entry[2]), int(entry[4]))
-        return f"{entry[1]}{block}{entry[3]}{offset}"
+        block_key, block, offset_key, offset = entry.groups()
+        new_block, new_offset = moved(int(block), int(offset))
+        return f"{block_key}{new_block}{offset_key}{new_offset}"
 
     for key in ("callSites", "calledGlobals"):
         around = edit(around, key, lambda text: _CALL.sub(update, text))

@@ -30,9 +30,11 @@ def label_name(label: str) -> str:
 
 
 def label_attributes(label: str) -> list[str]:
-    """The first word of each, such as "landing-pad" or "align"."""
-    found = _NAMED_LABEL.fullmatch(label)
-    listed = found["attributes"] or "" if found else re.sub(r'"[^"]*"|;.*', "", label).partition("(")[2]
+    """The first word of each attribute of a label, such as "landing-pad" or "align"."""
+    if found := _NAMED_LABEL.fullmatch(label):
+        listed = found["attributes"] or ""
+    else:
+        listed = re.sub(r'"[^"]*"|;.*', "", label).partition("(")[2]
     return re.findall(r"(?:^|,)\s*([a-z][-\w]*)", listed)
 
 
@@ -58,7 +60,8 @@ def origin_of(label: str) -> str:
     """The part of a label that names its block of LLVM IR: `.name`, ` (%ir-block.3)` or nothing."""
     if not (found := _ORIGIN.match(label)):
         return ""
-    return (found[1] or "") + (f" ({found[2]})" if found[2] else "")
+    name, unnamed = found.groups("")
+    return f"{name} ({unnamed})" if unnamed else name
 
 
 class LiveIn(NamedTuple):
@@ -72,16 +75,16 @@ class LiveIn(NamedTuple):
 def _live_in(entry: str) -> LiveIn:
     if not (found := _LIVE_IN.fullmatch(_COMMENT.sub(" ", entry))):
         raise Malformed("expected a physical register", entry or ",")
-    mask = found[2]
+    name, mask = found.groups()
     lanes = signed(int(mask, 16 if mask[:2].lower() == "0x" else 10)) if mask else ALL_LANES
-    return LiveIn(found[1], name_code(found[1]), lanes)
+    return LiveIn(name, name_code(name), lanes)
 
 
 live_in = Cache(_live_in).__getitem__
 
 
 def live_ins(code: str) -> list[LiveIn]:
-    """Those of a line `liveins:` without its comment."""
+    """The entries of a line `liveins:`, from which the `;` comment has been removed."""
     listed = _COMMENT.sub(" ", code).partition(":")[2]
     return list(map(live_in, listed.split(","))) if listed.strip() else []
 

@@ -60,7 +60,7 @@ class MachineLines(Lines):
 
     @functools.cached_property
     def global_names(self) -> set[str]:
-        """Those that the embedded LLVM IR has, without their `@`."""
+        """The names of the globals in the embedded LLVM IR, without their `@`."""
         return set(map(unquote, _GLOBAL_NAME.findall(self.embedded)))
 
     def describe(self, opcode: str) -> Opcode | None:
@@ -68,7 +68,8 @@ class MachineLines(Lines):
 
     def annotations(self, line: int) -> dict[str, str]:
         """What follows an instruction's operands, such as `debug-location !9`, by keyword."""
-        text, found = self.part(line, self.operands_end[line], self.code_end[line]), {}
+        text = self.part(line, self.operands_end[line], self.code_end[line])
+        found = {}
         while annotation := _ANNOTATION.match(text := text.lstrip(", \t")):
             found[annotation[1]] = annotation[2].strip()
             text = text[annotation.end() :]
@@ -103,8 +104,8 @@ class MachineLines(Lines):
         """The error for a byte offset in the table's text, with its line and column in the file."""
         number = bisect.bisect(scan.starts, position) - 1
         text = self.text[scan.starts[number] : scan.starts[number + 1]].tobytes()
-        before, after = text[: position - scan.starts[number]], text[position - scan.starts[number] :]
-        start, rest = (
-            part.decode(errors="surrogateescape") for part in (before.rpartition(b"\n")[2], after.partition(b"\n")[0])
-        )
+        offset = position - scan.starts[number]
+        before, after = text[:offset], text[offset:]
+        start = before.rpartition(b"\n")[2].decode(errors="surrogateescape")
+        rest = after.partition(b"\n")[0].decode(errors="surrogateescape")
         return Unreadable(message, number, scan.origins[number] + before.count(b"\n"), 1 + len(start), start + rest)

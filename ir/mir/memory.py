@@ -58,12 +58,18 @@ def pointer_bits(embedded: str, architecture: str) -> Mapping[int, int]:
 
 def split(text: str) -> list[str]:
     """Each memory operand, in its brackets."""
-    found, depth, start = [], 0, 0
+    found = []
+    depth = 0
+    start = 0
     for bracket in _BRACKET.finditer(text):
-        if bracket[0] == "(" and (depth := depth + 1) == 1:
-            start = bracket.start()
-        elif bracket[0] == ")" and (depth := depth - 1) == 0:
-            found.append(text[start : bracket.end()])
+        if bracket[0] == "(":
+            depth += 1
+            if depth == 1:
+                start = bracket.start()
+        elif bracket[0] == ")":
+            depth -= 1
+            if depth == 0:
+                found.append(text[start : bracket.end()])
     return found
 
 
@@ -72,7 +78,7 @@ def memory_operands(text: str, pointers: Mapping[int, int]) -> list[MemoryOperan
 
 
 def without_promises(operand: str, keeps_size: bool) -> str:
-    """What a memory operand demands of any access: its volatility, its ordering and its address space."""
+    """A memory operand cut down to what stays true of another access: its volatility, ordering and address space."""
     if not (parts := _OPERAND.match(operand[1:-1])):
         return operand
     flags = [flag for flag in _FLAG.findall(parts["flags"]) if flag not in ("dereferenceable", "invariant")]
@@ -90,9 +96,10 @@ def _parse(text: str, pointers: Mapping[int, int]) -> MemoryOperand:
         return MemoryOperand(("load", "store"), ("volatile",), "", "", UNKNOWN_SIZE, 1, 0, "", 0)
     flags = tuple(flag.strip('"') for flag in _FLAG.findall(parts["flags"]))
     numbers = {name: int(number) for name, number in _NUMBERED.findall(parts["rest"])}
-    size, is_scalable = (
-        _size(parts["type"], pointers) if parts["type"] else (int(parts["bytes"] or UNKNOWN_SIZE), False)
-    )
+    if parts["type"]:
+        size, is_scalable = _size(parts["type"], pointers)
+    else:
+        size, is_scalable = int(parts["bytes"] or UNKNOWN_SIZE), False
     natural = 1 << (max(size, 1) - 1).bit_length()
     value, offset = symbol_of(parts["value"] or "")
     return MemoryOperand(
@@ -109,7 +116,7 @@ def _parse(text: str, pointers: Mapping[int, int]) -> MemoryOperand:
 
 
 def _size(type: str, pointers: Mapping[int, int]) -> tuple[int, bool]:
-    """The bytes of a type such as `s32` or `<2 x p1>`, and whether the hardware multiplies them."""
+    """The bytes of a type such as `s32` or `<2 x p1>`, and whether it is scalable."""
     lanes, bits = lanes_and_bits(type, pointers)
     if bits == UNKNOWN_SIZE:
         return UNKNOWN_SIZE, False
@@ -121,4 +128,5 @@ def lanes_and_bits(type: str, pointers: Mapping[int, int]) -> tuple[int, int]:
     if not (found := _TYPE.match(type)):
         return 0, UNKNOWN_SIZE
     _, count, kind, number = found.groups()
-    return int(count or 0), pointers.get(int(number), pointers.get(0, 64)) if kind == "p" else int(number)
+    bits = pointers.get(int(number), pointers.get(0, 64)) if kind == "p" else int(number)
+    return int(count or 0), bits

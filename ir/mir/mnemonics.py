@@ -17,7 +17,9 @@ def delay_value(mnemonic: str) -> int | None:
     """The operand of AMDGPU's S_DELAY_ALU. Each of its three fields holds the position of a name in a list above."""
     if not (found := _DELAY.fullmatch(mnemonic)):
         return None
-    first, skip, second = found[1], found[2] or "SAME", found[3] or "NONE"
+    first = found[1]
+    skip = found[2] or "SAME"
+    second = found[3] or "NONE"
     if first not in _DEPENDENCIES or skip not in _SKIPS or second not in _DEPENDENCIES:
         return None
     return _DEPENDENCIES.index(first) | _SKIPS.index(skip) << _SKIP_SHIFT | _DEPENDENCIES.index(second) << _SECOND_SHIFT

@@ -48,7 +48,9 @@ def _parse(raw: str, is_result: bool) -> Token:
         raise Malformed("expected a comma or the end of the instruction", rest)
     if register:
         physical = register[0] != "%"
-        kind = "other" if register in ("$noreg", "_") else "physical" if physical else "virtual"
+        kind = "physical" if physical else "virtual"
+        if register in ("$noreg", "_"):
+            kind = "other"
         value = name_code(register) if physical else 0
         return Token(text, flags, kind, register, value, sub_register, register_class, suffix)
     if flags or rest in FLAGS or is_result:
@@ -76,10 +78,11 @@ def integer(token: Token) -> int | None:
         return token.value
     if token.kind != "other" or not (found := _TYPED_INTEGER.fullmatch(token.name)):
         return None
-    if found[2] in ("true", "false"):
-        return int(found[2] == "true")
-    bits, value = int(found[1]), int(found[2])
-    if 1 < bits <= 64 and value >> bits - 1 == 1:
+    width, literal = found.groups()
+    if literal in ("true", "false"):
+        return int(literal == "true")
+    bits, value = int(width), int(literal)
+    if 1 < bits <= 64 and value >> (bits - 1) == 1:
         value -= 1 << bits
     return value if value == signed(value) else None
 
@@ -101,7 +104,12 @@ scanned = Cache[str, Token](lambda word: _parse(word.removesuffix("="), is_resul
 
 
 def register(name: str, sub_register: str, register_class: str, suffix: str) -> str:
-    return f"{name}{sub_register and '.'}{sub_register}{register_class and ':'}{register_class}{suffix}"
+    """The text of a register operand, as in `%1.sub0:vreg_64(s64)`."""
+    if sub_register:
+        name += f".{sub_register}"
+    if register_class:
+        name += f":{register_class}"
+    return name + suffix
 
 
 def flagged(text: str, flags: Collection[str], is_result: bool = False) -> str:

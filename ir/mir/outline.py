@@ -14,7 +14,8 @@ class Outline:
     """Every line of the text starts with its newline, the first too. So do the patterns."""
 
     def __init__(self, text: str) -> None:
-        self._text, self._newlines = text, array("i")
+        self._text = text
+        self._newlines = array("i")
         initials = array("B")
         _find_lines(array("B", text.encode("ascii", "replace")), self._newlines, initials)  # A byte for each character
         self._initials = initials.tobytes()

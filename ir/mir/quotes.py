@@ -62,11 +62,12 @@ class QuotedInstruction(NamedTuple):
 def parse_quoted_operand(text: str) -> QuotedOperand:
     found = _FLAGS.fullmatch(text.translate(_REVEAL))
     assert found
-    name, flags, body = found[1] or "", tuple(found[2].replace("implicit-def", "implicit def").split()), found[3]
+    name, words, body = found.groups("")
+    flags = tuple(words.replace("implicit-def", "implicit def").split())
     if hole := HOLE.fullmatch(body):
         return QuotedOperand(flags, body, hole[1], hole[2] or "", name)
     if body != "_" and not HOLE.search(body) and not body.startswith("("):
-        operands.read_operand(found[2] + body)
+        operands.read_operand(words + body)  # This raises if the operand is malformed.
     return QuotedOperand(flags, body, "", "", name)
 
 
@@ -84,7 +85,7 @@ def _instruction(code: str) -> QuotedInstruction:
         raise Malformed("expected an opcode", rest)
     listed = rest[head.end() :].split(",") if rest[head.end() :].strip() else []
     is_open = bool(listed) and listed[-1].strip() == "..."
-    given = [parse_quoted_operand(part) for part in listed[: len(listed) - is_open]]
+    given = [parse_quoted_operand(part) for part in (listed[:-1] if is_open else listed)]
     arguments = [operand for operand in given if not operand.is_implicit]
     further = arguments.pop().hole if arguments and arguments[-1].sort == "rest" and not is_open else ""
     for operand in given:
@@ -109,10 +110,13 @@ def operand_count(text: str) -> int:
 
 def _without_inner_separators(line: str) -> str:
     """A line up to its `;` comment, with the separators in strings, brackets and comments hidden."""
-    parts, start = [], 0
+    parts = []
+    start = 0
     opened: list[int] = []
     for token in _NESTING.finditer(line):
-        between, found, rest = line[start : token.start()], token[0], line[token.start() :]
+        between = line[start : token.start()]
+        found = token[0]
+        rest = line[token.start() :]
         parts.append(between.translate(_HIDE) if opened else between)
         start = token.end()
         if found == ";":

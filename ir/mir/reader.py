@@ -34,7 +34,8 @@ def read(text: str, file: str, options: Options) -> Module:
 
 def empty_function(target: Target, subtarget: Subtarget) -> Function:
     """With this, the relations of a target can be had without any code."""
-    around, no_lines = Surroundings("", "", ""), array("i")
+    around = Surroundings("", "", "")
+    no_lines = array("i")
     return Function("", "", 0, around, subtarget, Definition(), MachineLines(target, 1), 0, no_lines, no_lines)
 
 
@@ -47,7 +48,8 @@ class _Reader:
     def __init__(self, text: str, file: str, options: Options) -> None:
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         self._text = "\n" + text.removeprefix(self._mark)  # Now a newline starts every line.
-        self._file, self._options = file, options
+        self._file = file
+        self._options = options
         self._outline = Outline(self._text)
 
     def _place(self, position: int, culprit: str = "") -> Span:
@@ -67,7 +69,8 @@ class _Reader:
             if _CONTENT.search(self._text, start, end):
                 yield start, end, False
             if marker:
-                start, opening = marker.end(), marker[2]
+                start = marker.end()
+                opening = marker[2]
 
     def _end_of_text(self, start: int, end: int) -> int:
         """For LLVM, a line that is indented less than a block of text starts a document, even without a `---`."""
@@ -81,8 +84,14 @@ class _Reader:
     def module(self) -> Module:
         text = self._text
         documents = list(self._documents())
-        embedded = text[slice(*documents.pop(0)[:2])] if documents and documents[0][2] else ""
-        options, defined = self._options.in_module(definitions.triple(embedded)), definitions.definitions(embedded)
+        embedded = ""
+        if documents:
+            start, end, is_text = documents[0]
+            if is_text:
+                embedded = text[start:end]
+                del documents[0]
+        options = self._options.in_module(definitions.triple(embedded))
+        defined = definitions.definitions(embedded)
         target = options.target()
         lines = MachineLines(target, len(documents), options.triple, embedded)
         lines.locations = Locations(embedded)

@@ -17,9 +17,11 @@ def target_flags(operand: str) -> list[str]:
 
 def symbol_of(text: str) -> tuple[str, int]:
     """A name and the offset from it. A global's name loses its quotes, and a stack object is just its number."""
-    name, offset = text.strip(), 0
+    name = text.strip()
+    offset = 0
     if found := _OFFSET.search(name):
-        name, offset = name[: found.start()], int(found[1] + found[2])
+        name = name[: found.start()]
+        offset = int(found[1] + found[2])
     if name.startswith(("@", "&")):
         return name[0] + unquote(name[1:]), offset
     stack_object = _STACK_OBJECT.match(name)
@@ -27,7 +29,7 @@ def symbol_of(text: str) -> tuple[str, int]:
 
 
 def named_symbol(operand: str) -> tuple[str, int] | None:
-    """The same for an operand, if it names an address."""
+    """`symbol_of` for an operand, or None if the operand names no address."""
     flags = _TARGET_FLAGS.match(operand)
     bare = operand[flags.end() :] if flags else operand
     return symbol_of(bare) if bare.startswith(_STARTS) else None
