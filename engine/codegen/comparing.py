@@ -1,5 +1,6 @@
 """Generates the tests on the texts of symbols. They change nothing, so threads can share them."""
 
+from . import automata
 from .emit import Label, Value, Vector
 from .memory import NO_SYMBOL
 from .operands import END, START, SYMBOLS
@@ -29,6 +30,20 @@ def text_order(code: Kernel, left: Value, right: Value) -> Value:
     (one, one_length), (other, other_length) = text_of(code, left), text_of(code, right)
     order = byte_order(code, one, other, code.select(one_length < other_length, one_length, other_length))
     return code.select(order.eq(0), one_length - other_length, order)
+
+
+def need_match(code: Kernel, automaton: Value, word: Value, fail: Label) -> None:
+    """Go on if a symbol's text leads through a table of automata.py to a state that accepts.
+
+    for byte in text: state = rows[state][columns[byte]], and fail at once if that is the dead state
+    """
+    text, length = text_of(code, word)
+    row_size, rows, state = code.load(automaton + 256, 1), automaton + 257, code.cell(automata.START)
+    with code.each(text, text + length) as place:
+        column = code.load(automaton + code.load(place, 1), 1)
+        state.set(code.load(rows + column + state.get() * row_size, 1))
+        code.need(state.get().ne(automata.DEAD), fail)
+    code.need(code.load(rows + state.get() * row_size + automata.ACCEPTS, 1).ne(0), fail)
 
 
 def need_contains(code: Kernel, part: Value, whole: Value, fail: Label) -> None:

@@ -102,6 +102,8 @@ class Image:
         self.drafts_of: dict[int, list[int]] = {}
         """For each step that runs such kernels, their slots."""
         self.symbols: dict[str, int] = {}
+        self.automata: dict[str, int] = {}
+        """The offset of each pattern's table."""
         self.functors: list[str] = []
         """The users' functors that the rules call."""
         self.host_calls = {HostCall("poll", "", 0, ""): POLL}

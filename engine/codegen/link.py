@@ -19,7 +19,7 @@ from . import jit
 from .emit import Code
 from .image import Generation, Image, Linked, Mirror, Stored, Task
 from .memory import BATCH, ONCE, Call, Column, Context, Index, Table, index_size, key_offsets
-from .operands import SCRATCH, Constant, Counters, IndexOn, Operand, TableOf
+from .operands import SCRATCH, Automaton, Constant, Counters, IndexOn, Operand, TableOf
 from .shapes import Shaped
 
 
@@ -208,9 +208,21 @@ class Linker:
                 return self._index(operand, span)[0]
             case Constant(value):
                 return self.word(value)
+            case Automaton(pattern):
+                return self._automaton(pattern)
             case Counters(size):
                 return self.allocate(8 * size)
         return self.image.host_calls.setdefault(operand, len(self.image.host_calls))
+
+    def _automaton(self, pattern: str) -> int:
+        from .automata import automaton
+
+        if pattern not in self.image.automata:
+            table = automaton(pattern)
+            assert table
+            self.image.automata[pattern] = 8 * len(self.image.arena)
+            self.image.arena.frombytes(table + bytes(-len(table) % 8))
+        return self.image.automata[pattern]
 
     # Tables
 

@@ -24,6 +24,12 @@ class Constant(NamedTuple):
     value: int | float | str
 
 
+class Automaton(NamedTuple):
+    """The table for a constant pattern. In a kernel's own operands, that is the name of a variable."""
+
+    pattern: str
+
+
 class HostCall(NamedTuple):
     """An operation that Python does, on operands of a kind. For a user functor, `functor` names it."""
 
@@ -39,7 +45,7 @@ class Counters(NamedTuple):
     size: int
 
 
-Operand = TableOf | IndexOn | Constant | HostCall | Counters
+Operand = TableOf | IndexOn | Constant | Automaton | HostCall | Counters
 
 
 @functools.cache

@@ -12,11 +12,11 @@ from ..plan.joins import Bound, Order, Step, is_numbered, outline
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
 from .batch import Batch, make_symbols
-from .comparing import need_contains, text_order
+from .comparing import need_contains, need_match, text_order
 from .emit import Cell, Code, Label, Value, Word
 from .memory import RAISED, Change, Index
-from .operands import SCRATCH, Constant, Counters, HostCall, IndexOn, TableOf, records_of
-from .shapes import Shape, restore
+from .operands import SCRATCH, Automaton, Constant, Counters, HostCall, IndexOn, TableOf, records_of
+from .shapes import NATIVE_MATCH, Shape, restore
 from .steps import StepKernel
 from .tables import Rows
 
@@ -372,11 +372,22 @@ class _Generator:
             self.code.need(compare(self.code, goal.name, goal.kind, left, right), fail)
         elif goal.name == "contains":
             need_contains(self.code, left, right, fail)
+        elif goal.name == NATIVE_MATCH:
+            self.code.need(self._matches(*goal.args).ne(0), fail)
         elif goal.name in ("<", "<=", ">", ">="):
             order = text_order(self.code, left, right)
             self.code.need(compare(self.code, goal.name, "number", order, self.code.word(0)), fail)
         else:
             self.code.need(self._ask_python(goal, goal.args).ne(0), fail)
+
+    def _matches(self, pattern: str, text: str) -> Value:
+        """The answers are kept, as a join tends to meet a symbol again."""
+        code, differs = self.code, self.code.label()
+        with self._memo([text], result := code.cell(0)):
+            need_match(code, code.arena + code.ask(Automaton(pattern)), self._values[text], differs)
+            result.set(1)
+            code.place(differs)
+        return result.get()
 
     def _ask_python(self, goal: Goal, args: Sequence[str]) -> Value:
         """The answers for a single symbol are kept, as a join tends to meet it again."""

@@ -7,7 +7,9 @@ from ..check.core import Goal, Literal, Op
 from ..diagnostics import Span
 from ..plan.joins import Bound, Join, Order, Step
 from ..plan.layout import Layout
-from .operands import Constant, IndexOn, Operand, TableOf
+from .operands import Automaton, Constant, IndexOn, Operand, TableOf
+
+NATIVE_MATCH = "match by table"
 
 _NOWHERE = Span("")
 
@@ -39,11 +41,18 @@ def restore(shape: Shape) -> tuple[Join, list[Layout]]:
     return Join(goal(*head), steps(body), dict(constants), wide, _NOWHERE), [Layout(*layout) for layout in layouts]
 
 
+def _has_automaton(pattern: Literal | None) -> bool:
+    from .automata import automaton
+
+    return isinstance(pattern, str) and automaton(pattern) is not None
+
+
 class Shaped:
     def __init__(self, join: Join, layouts: Mapping[str, Layout], name: str) -> None:
         """`name` goes before those of the tables that the join has to itself."""
         self._variables, self._tables, self._name = _Numbers({"": ""}), _Numbers(), name
         self._divisors: set[str] = set()
+        self._given = join.constants
         head, steps = self._goal(join.head), self._steps(join.steps)
         used = {new: old for old, new in self._variables.items() if old in join.constants}
         self._constants = {new: join.constants[old] for new, old in used.items()}
@@ -56,6 +65,8 @@ class Shaped:
         op, name, args, _, _, kind, value, _, target = goal
         if op is Op.APPLY and name in ("/", "%"):
             self._divisors.add(args[2])
+        if op is Op.TEST and name == "match" and _has_automaton(self._given.get(args[0])):
+            name = NATIVE_MATCH
         name, args = self._tables[name] if op is Op.SCAN else name, self._renamed(args)
         return op.name, name, args, kind, value, self._variables[target]
 
@@ -85,6 +96,8 @@ class Shaped:
                 return IndexOn(self._table(table), columns, finished)
             case Constant(str(variable)):
                 return Constant(self._constants[variable])
+            case Automaton(variable):
+                return Automaton(str(self._constants[variable]))
         return operand
 
     def _table(self, table: TableOf) -> TableOf:

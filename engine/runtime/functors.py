@@ -1,6 +1,5 @@
 """The operations that native code leaves to Python: the rarer ones on symbols, powers, and users' own functors."""
 
-import functools
 import math
 import operator
 import re
@@ -10,6 +9,7 @@ from contextlib import suppress
 from ..codegen.image import Image
 from ..codegen.operands import POLL, HostCall
 from ..diagnostics import Error
+from ..regex import regex
 from ..schema import Type
 from .arena import Arena, Halt
 from .notation import spell_float
@@ -22,26 +22,6 @@ _CHARGE_AT_ONCE = 1 << 16
 _INTEGER = re.compile(r"\s*([-+]?)(?:0x([0-9a-fA-F]+)|0b([01]+)|([0-9]+))")
 _FLOAT = re.compile(r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 _HEX_FLOAT = re.compile(r"\s*[-+]?0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(?:p[-+]?\d+)?", re.IGNORECASE)
-_REGEX_PARTS = re.compile(r"\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{(?!\d+(?:,\d*)?\})|[.$]")
-_IN_PYTHON = {".": r"[^\n\r]", "$": r"\Z", "[]": r"(?!)", "[^]": r"[\s\S]"}
-"""The parts of an ECMAScript expression that mean something else to Python."""
-_CLASSES = {
-    "alnum": "0-9A-Za-z",
-    "alpha": "A-Za-z",
-    "blank": r" \t",
-    "cntrl": r"\x00-\x1f\x7f",
-    "digit": "0-9",
-    "graph": "!-~",
-    "lower": "a-z",
-    "print": " -~",
-    "punct": r"!-/:-@\[-`{-~",
-    "space": r"\s",
-    "upper": "A-Z",
-    "xdigit": "0-9A-Fa-f",
-    "d": "0-9",
-    "s": r"\s",
-    "w": r"\w",
-}
 
 
 def _to_integer(text: str) -> int:
@@ -80,19 +60,9 @@ def _power(base: int | float, exponent: int | float) -> int | float:
         return math.inf if base == 0 else math.nan
 
 
-@functools.lru_cache(1024)
-def _regex(pattern: str) -> re.Pattern[str]:
-    """Soufflé's expressions are ECMAScript's with POSIX classes, and a brace in them always starts a count."""
-
-    def translate(part: re.Match[str]) -> str:
-        if part[0] == "{":
-            raise re.error("bad count")
-        if part[0] in _IN_PYTHON:
-            return _IN_PYTHON[part[0]]
-        return re.sub(r"\[:(\w+):\]", lambda name: _CLASSES.get(name[1], name[0]), part[0])
-
+def _match(pattern: str, text: str) -> bool:
     try:
-        return re.compile(_REGEX_PARTS.sub(translate, pattern), re.ASCII)
+        return regex(pattern).fullmatch(text) is not None
     except (re.error, OverflowError, RecursionError) as error:
         raise Halt(f'this rule matches against "{pattern}", which is not a regular expression: {error}') from None
 
@@ -105,7 +75,7 @@ _OPERATIONS: dict[str, tuple[Functor, str]] = {  # With the type of the result, 
     "to_unsigned": (_to_integer, "unsigned"),
     "to_float": (_to_float, "float"),
     "to_string": (lambda value: spell_float(value, "f") if isinstance(value, float) else str(value), "symbol"),
-    "match": (lambda pattern, text: _regex(pattern).fullmatch(text) is not None, "number"),
+    "match": (_match, "number"),
 }
 
 
