@@ -110,3 +110,36 @@ def test_a_leaf_that_gets_a_call_is_none(rule, expected):
     leaf = mirlog.parse(MODULE + function("bb.0:\n  RET_ReallyLR", fields=fields))
     text = mirlog.Pipeline(text=rule).run(leaf).module.text()
     assert f"adjustsStack: {expected}\n  hasCalls: {expected}\n" in text
+
+
+def with_frame(triple, body):
+    text = f"declare void @known()\ndefine void @f() {{\n{body}\nret void\n}}"
+    return mirlog.parse(
+        llvm.tool("llc-22", f"-mtriple={triple}", "-stop-after=prologepilog", "-o", "-", text=text).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("triple", "call"),
+    [
+        ("aarch64", "BL @known, csr_aarch64_aapcs"),
+        ("riscv64", "PseudoCALL target-flags(riscv-call) @known, csr_ilp32_lp64"),
+        ("x86_64", "CALL64pcrel32 @known, csr_64"),
+        ("amdgcn", "$sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, @known, csr_amdgpu"),
+    ],
+)
+def test_a_finished_frame_takes_no_new_call(triple, call):
+    rule = f'insert_before(I, `{call}`) :- is(I, "return").'
+    with pytest.raises(mirlog.Error, match="run the pass before prologepilog"):
+        mirlog.Pipeline(text=rule).run(with_frame(triple, ""))
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "replace(I, `BL &hook, csr_aarch64_aapcs`) :- I ~ `BL @known, ...`.",
+        "insert_after(I, `frame-setup BL &hook, csr_aarch64_aapcs`) :- I ~ `BL @known, ...`.",
+    ],
+)
+def test_the_calls_that_a_finished_frame_takes(rule):
+    assert "BL &hook" in mirlog.Pipeline(text=rule).run(with_frame("aarch64", "call void @known()")).module.text()
