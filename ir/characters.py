@@ -65,7 +65,7 @@ def is_one_of(text: array[int], start: int, end: int, words: bytes) -> bool:
 
 
 def comment_end(text: array[int], position: int, end: int) -> int:
-    """The position behind the `/* */` comment that starts at a position, or `UNCLOSED`."""
+    """The position after the `/* */` comment that starts at a position, or `UNCLOSED`."""
     for star in range(position + 2, end - 1):
         if text[star] == ord("*") and text[star + 1] == ord("/"):
             return star + 2

@@ -74,7 +74,7 @@ class Index:
 class Part:
     """The functions from `first` to `end`, whose lines are in one table.
 
-    Its heads and tokens are numbered behind those of the parts before it.
+    Its heads and tokens are numbered after those of the parts before it.
     """
 
     def __init__(self, lines: Lines, first: int, end: int, first_head: int, first_token: int) -> None:
@@ -278,7 +278,7 @@ def find_labels_with_brackets(index: Index, part: Part, blocks: array[int]) -> N
 
 @kernel
 def find_annotated(index: Index, part: Part, instructions: array[int]) -> None:
-    """The instructions that have more behind their operands than MIR's memory operands, which start with `::`."""
+    """The instructions that have more after their operands than MIR's memory operands, which start with `::`."""
     lines = part.lines
     first = index.first_instruction[index.first_block[part.first]]
     for instruction in range(first, index.first_instruction[index.first_block[part.end]]):

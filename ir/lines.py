@@ -61,7 +61,7 @@ class Texts(NamedTuple):
 
 
 class Added(NamedTuple):
-    """For each of some texts, its first line and the one behind its last."""
+    """For each of some texts, its first line and the one after its last."""
 
     firsts: array[int]
     ends: array[int]
@@ -127,7 +127,7 @@ class Lines(ABC):
         self.result_count = array("i")
         self.operands_end = array("i")
         self.code_end = array("i")
-        """Annotations stand between the end of the operands and this, and a comment behind it."""
+        """Annotations stand between the end of the operands and this, and a comment after it."""
         self.marks = array("i")
         """The position in `mark_sets` of the texts that rules have given the line with the action `mark`."""
 

@@ -47,7 +47,7 @@ def ruled_out(opcode: str, blocks: Iterable[list[str]], target: Target) -> set[s
 
 
 def _is_ordinary(description: Opcode | None) -> bool:
-    """LLVM's verifier allows no such instruction behind a terminator."""
+    """LLVM's verifier allows no such instruction after a terminator."""
     return description is not None and description.properties.isdisjoint({"terminator", "meta", "debug", "label"})
 
 

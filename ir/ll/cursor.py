@@ -101,7 +101,7 @@ class Cursor:
     def type(self, may_be_function: bool = False) -> str:
         """A type as LLVM prints it. For a function type this is what it returns.
 
-        In a pattern, a parenthesis behind a type starts a nested instruction, unless the type `may_be_function`.
+        In a pattern, a parenthesis after a type starts a nested instruction, unless the type `may_be_function`.
         """
         if not _TYPE.match(self.word):
             raise self.expected("a type")

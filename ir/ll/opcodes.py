@@ -45,7 +45,7 @@ _SOURCES = {
     (1, 3): "br",
 }
 SOURCES = {name: counts for counts, names in _SOURCES.items() for name in names.split()}
-"""How many operands an opcode may have behind its result, where that is fixed."""
+"""How many operands an opcode may have after its result, where that is fixed."""
 
 _FAST_MATH = "fast nnan ninf nsz arcp contract afn reassoc"
 _TAKERS = {

@@ -226,7 +226,7 @@ def add_operands(lines: IRLines, job: Job, broken: array[int]) -> None:
 
 
 def _add_slots(lines: IRLines, job: Job, line: int, start: int) -> None:
-    """Each name moves the operands behind it further from where they are in the shape."""
+    """Each name moves the operands after it further from where they are in the shape."""
     shape = lines.head[line]
     lines.result_count[line] = lines.shape_results[shape]
     shift = start

@@ -109,7 +109,7 @@ class Shape(Head):
         return f"declare {parsed.stated} {self.callee}({types})"
 
     def member_type(self, members: Members) -> str:
-        """The type that an `extractvalue` gives. `result` holds the aggregate's, as its members depend on the module."""
+        """The type that an `extractvalue` gives. `result` has the aggregate's, as its members depend on the module."""
         return members.at(self.result, tuple([token.value for token in self.tokens[2:]]))
 
     def _add_slot(self, token: Token, type: str, offset: int, length: int) -> None:

@@ -1,4 +1,4 @@
-"""Parses the memory operands behind an instruction's `::`."""
+"""Parses the memory operands after an instruction's `::`."""
 
 import functools
 import re

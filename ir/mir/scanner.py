@@ -4,7 +4,7 @@
     `------ a result -------'   `-- the head ---' `--- other operands ---'  `------ left as text -----------'
 
 Each operand is interned with its virtual register or block cut down to `%0` or `%bb.0`, and a result with an `=`
-behind it. Python then parses only the words that are new. The registers in `liveins:` are read when they are needed.
+after it. Python then parses only the words that are new. The registers in `liveins:` are read when they are needed.
 """
 
 from __future__ import annotations
@@ -83,7 +83,7 @@ _TRAILERS = (
     b"deactivation-symbol "
 )
 _NO_REGISTERS = b"bb stack fixed-stack const jump-table subreg ir-block ir "
-"""With a `%` before and a dot behind, these start other operands."""
+"""With a `%` before and a dot after, these start other operands."""
 
 _MOST_DIGITS = 9
 _HEAVIEST = (1 << 32) - 1
@@ -354,7 +354,7 @@ def _scan_instruction(lines: MachineLines, scan: Scan, start: int) -> int:
 
 
 def _skip_flags(text: array[int], scan: Scan, position: int) -> int:
-    """Steps over words in lower case that have more behind them, such as `killed` and `target-flags(x86-plt)`."""
+    """Steps over words in lower case that have more after them, such as `killed` and `target-flags(x86-plt)`."""
     while _IS_IN_FLAG[text[position]]:
         end = skip(text, position, _IS_IN_FLAG)
         if text[end] == ord("(") and has_at(text, position, b"target-flags"):

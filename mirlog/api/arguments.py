@@ -55,7 +55,9 @@ def _path_of_ir(given: object) -> StrPath:
 
 def rule_names(given: Iterable[StrPath | Sequence[StrPath]]) -> tuple[StrPath, ...]:
     """The shipped names and paths of rule files, which may come in lists."""
-    names: list[Any] = [name for each in given for name in (each if isinstance(each, list | tuple) else [each])]
+    names: list[Any] = []
+    for each in given:
+        names += each if isinstance(each, list | tuple) else [each]
     for name in names:
         if not isinstance(name, str | os.PathLike):
             raise TypeError(f"expected the name or the path of a rule file, but got {type(name).__name__}")
@@ -70,12 +72,12 @@ def listed_facts(facts: Facts | None, programs: Iterable[Program]) -> dict[str, 
         return {}
     if not isinstance(facts, Mapping):
         raise TypeError(f"facts must map the names of relations to their rows, but got {type(facts).__name__}")
-    columns = {
-        display(transfer.relation): [column.name for column in program.schema.columns[transfer.relation]]
-        for program in programs
-        for transfer in program.schema.transfers
-        if display(transfer.relation) in facts
-    }
+    columns: dict[str, list[str]] = {}
+    for program in programs:
+        for transfer in program.schema.transfers:
+            if display(transfer.relation) in facts:
+                declared = program.schema.columns[transfer.relation]
+                columns[display(transfer.relation)] = [column.name for column in declared]
     return {name: _listed_rows(name, rows, columns.get(name, [])) for name, rows in facts.items()}
 
 

@@ -1,4 +1,4 @@
-"""Rules that report problems in IR."""
+"""The public class `Checker`, which runs rules that report problems in IR, as `mirlog check` does."""
 
 from __future__ import annotations
 
@@ -34,8 +34,11 @@ class Checker:
         functors: Mapping[str, Functor] = NO_FUNCTORS,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        self._rules, self._text = rule_names(rules), text
-        self._settings, self._functors, self._limits = settings, dict(functors), limits
+        self._rules = rule_names(rules)
+        self._text = text
+        self._settings = settings
+        self._functors = dict(functors)
+        self._limits = limits
         self._programs: dict[tuple[StrPath, ...], Program] = {}
         self._defaults: Query | None = None
         self.warnings: list[Diagnostic] = []
@@ -44,7 +47,8 @@ class Checker:
         if self._rules or text is not None:
             program = self._program(self._rules)
             check_settings(settings, [program])
-            self.warnings, self.spans_files = list(program.warnings), program.schema.traits["reach"].spans_files
+            self.warnings = list(program.warnings)
+            self.spans_files = program.schema.traits["reach"].spans_files
         else:
             self._defaults = Query("default_check(Name)", LIBRARY / "default_checks.dl", settings=settings)
 
@@ -98,7 +102,8 @@ class Checker:
             some = [functions[position] for position in positions]
             evaluation = Evaluation(program, some, self._functors, self._limits, facts=facts, modules=modules)
             with evaluation.database:
-                firings = [f for phase in range(len(program.schema.phases)) for f in evaluation.firings(phase)]
+                phases = range(len(program.schema.phases))
+                firings = [each for phase in phases for each in evaluation.firings(phase)]
                 return list(map(diagnostic, findings(evaluation.inputs, firings)))
 
         found, skipped = without_undescribed([program], functions, attempt, "is not checked", "error")

@@ -1,4 +1,4 @@
-"""Plain Datalog, with no IR."""
+"""The public class `Datalog`, which runs plain Datalog with no IR, as `mirlog run` does."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,7 +33,8 @@ class Datalog:
             raise TypeError("give one program: its text as a str, or its file as a Path")
         if jobs < 1:
             raise ValueError(f"jobs is {jobs}, but must be at least 1")
-        self._functors, self._limits = dict(functors or {}), limits or Limits()
+        self._functors = dict(functors or {})
+        self._limits = limits or Limits()
         request = plain_request(program, settings, include_dirs, macros)
         self._program = Program(request.defining(self._functors))
         self._jobs = jobs

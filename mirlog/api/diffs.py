@@ -19,16 +19,21 @@ class _Matcher(difflib.SequenceMatcher[str]):
 
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
         super().__init__()
-        self._old, self._new = old, new
+        self._old = old
+        self._new = new
 
     def get_matching_blocks(self) -> list[difflib.Match]:
-        merged: list[Match] = []
-        for start, other, length in sorted(matching_runs(self._old, self._new)):
-            if merged and (start, other) == (merged[-1][0] + merged[-1][2], merged[-1][1] + merged[-1][2]):
-                merged[-1] = *merged[-1][:2], merged[-1][2] + length
-            elif length:
-                merged.append((start, other, length))
-        return [difflib.Match(*match) for match in [*merged, (len(self._old), len(self._new), 0)]]
+        merged: list[difflib.Match] = []
+        for run in map(difflib.Match._make, sorted(matching_runs(self._old, self._new))):
+            if merged and _continues(run, merged[-1]):
+                merged[-1] = merged[-1]._replace(size=merged[-1].size + run.size)
+            elif run.size:
+                merged.append(run)
+        return [*merged, difflib.Match(len(self._old), len(self._new), 0)]
+
+
+def _continues(run: difflib.Match, previous: difflib.Match) -> bool:
+    return run.a == previous.a + previous.size and run.b == previous.b + previous.size
 
 
 def matching_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match]:
@@ -42,18 +47,25 @@ def matching_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[
         yield from ((a, b, head), (a_end - tail, b_end - tail, tail))
         if head + tail == most:
             continue
-        a, b = a + head, b + head
-        left, right = old[a : a_end - tail], new[b : b_end - tail]
+        a += head
+        b += head
+        left = old[a : a_end - tail]
+        right = new[b : b_end - tail]
         if anchors := _anchors(left, right):
-            cuts = itertools.pairwise([(0, 0), *anchors, (len(left), len(right))])
-            pending += [(a + i, a + k, b + j, b + m) for (i, j), (k, m) in cuts]
+            for (left_start, right_start), (left_end, right_end) in itertools.pairwise(
+                [(0, 0), *anchors, (len(left), len(right))]
+            ):
+                pending.append((a + left_start, a + left_end, b + right_start, b + right_end))
         elif len(left) * len(right) <= _MOST_PAIRS:
             blocks = difflib.SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks()
             yield from ((a + i, b + j, length) for i, j, length in blocks)
 
 
 def _anchors(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """The most lines that each side has once, and both in the same order."""
+    """The longest chain of lines that each side has just once, and both in the same order, as pairs of positions.
+
+    This is a longest increasing subsequence, found by patience sorting.
+    """
     in_left, in_right = Counter(left), Counter(right)
     places = {line: j for j, line in enumerate(right) if in_right[line] == 1 == in_left[line]}
     ends: list[int] = []
@@ -63,10 +75,12 @@ def _anchors(left: Sequence[Hashable], right: Sequence[Hashable]) -> list[tuple[
             length = bisect.bisect(ends, j)
             links[j] = i, ends[length - 1] if length else -1
             ends[length : length + 1] = [j]
-    chain, last = [], ends[-1] if ends else -1
+    chain = []
+    last = ends[-1] if ends else -1
     while last >= 0:
-        chain.append((links[last][0], last))
-        last = links[last][1]
+        position, previous = links[last]
+        chain.append((position, last))
+        last = previous
     return chain[::-1]
 
 
@@ -78,9 +92,12 @@ def diff_hunks(old: str, new: str, headings: Container[str] = ()) -> Iterator[st
     before, after = _lines(old), _lines(new)
     places = [number for number, line in enumerate(before) if line in headings] if headings else []
     for group in _Matcher(before, after).get_grouped_opcodes(_CONTEXT):
-        above = bisect.bisect(places, group[group[0][0] == "equal"][1] - 1)
+        first_change, old_start, old_unchanged_end, new_start, _ = group[0]
+        _, _, old_end, _, new_end = group[-1]
+        changed_at = old_unchanged_end if first_change == "equal" else old_start
+        above = bisect.bisect(places, changed_at - 1)
         title = f" {before[places[above - 1]].strip()}" if above else ""
-        yield f"@@ -{_extent(group[0][1], group[-1][2])} +{_extent(group[0][3], group[-1][4])} @@{title}"
+        yield f"@@ -{_extent(old_start, old_end)} +{_extent(new_start, new_end)} @@{title}"
         for change, i, i_end, j, j_end in group:
             if change == "equal":
                 yield from (" " + line for line in before[i:i_end])
@@ -95,7 +112,11 @@ def _lines(text: str) -> list[str]:
 
 
 def _extent(start: int, end: int) -> str:
-    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+    """A range of lines as a hunk's header has it. An empty range is placed at the line before it."""
+    if end - start == 1:
+        return str(end)
+    first = start + 1 if end > start else start
+    return f"{first},{end - start}"
 
 
 def unified_diff(name: str, old: str, new: str) -> str:

@@ -35,7 +35,9 @@ class Evaluation:
         modules: Sequence[Module] = (),
     ) -> None:
         """`inputs` has all of the IR, and actions are numbered by that. `names` is for what the rules are shown."""
-        self.program, self.functors, self.limits = program, functors, limits
+        self.program = program
+        self.functors = functors
+        self.limits = limits
         self.inputs = Inputs(functions, mentioned(program), asked_properties(program))
         self.inputs.modules = modules
         shown = self.inputs
@@ -49,7 +51,8 @@ class Evaluation:
         self.database = program.evaluate(self.supply, functors, limits, profile)
 
     def firings(self, phase: int) -> list[Firings]:
-        found, keys = [], Keys(self.database.values, ir_type, self.view)
+        found = []
+        keys = Keys(self.database.values, ir_type, self.view)
         for name, priority, span, relation, actions in self.program.schema.phases[phase].rules:
             words = array("q")
             for _, more in self.database.batches(relation):

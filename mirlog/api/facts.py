@@ -46,7 +46,8 @@ def given_facts(facts: Facts | None, programs: Sequence[Program]) -> Facts:
 
 def supplier(program: Program, from_ir: Supplier, names: Names, facts: Facts | None, edited: bool = False) -> Supplier:
     """In IR that is being `edited`, only functions keep their names."""
-    inputs, facts = _own_inputs(program), facts or {}
+    inputs = _own_inputs(program)
+    facts = facts or {}
     if not inputs:
         return from_ir
     own: dict[str, Columns] = {}
@@ -83,10 +84,16 @@ def _rows(
         choices = []
         for kind, value in zip(kinds, row, strict=True):
             is_thing = kind in (*PLACES, "Reg")
-            if is_thing and not (value.kind == kind if isinstance(value, Entity) else str(value)[:1] in tuple("@$")):
+            if is_thing and not _can_name(value, kind):
                 raise Error.at(span, f"{value!r} is no {kind}; give an Entity, or a name as queries print it")
             choices.append(numbers(kind, value) if is_thing else [value])
         yield from itertools.product(*choices)
+
+
+def _can_name(value: Any, kind: str) -> bool:
+    if isinstance(value, Entity):
+        return value.kind == kind
+    return str(value).startswith(("@", "$"))
 
 
 def _numbers(names: Names, kind: str, value: Entity | str) -> list[int]:

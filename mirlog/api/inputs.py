@@ -80,9 +80,11 @@ def _walk(folder: str) -> Iterator[str]:
     def refuse(error: OSError) -> None:
         raise Error.at(Span(error.filename), f"cannot read this folder: {error.strerror}")
 
-    links, companions, compressed = [], [], []
+    links: list[str] = []
+    companions = []
+    compressed = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        links += [path for name in folders if os.path.islink(path := os.path.join(parent, name))]
+        links += filter(os.path.islink, (os.path.join(parent, name) for name in folders))
         for name in names:
             path = os.path.join(parent, name)
             stem, last_suffix = os.path.splitext(name)
@@ -102,7 +104,9 @@ def _walk(folder: str) -> Iterator[str]:
 
 
 def _files(path: str, folders_too: bool = True) -> Iterable[str]:
-    return [path] if not os.path.isdir(path) else sorted(_walk(path), key=_by_parts) if folders_too else []
+    if not os.path.isdir(path):
+        return [path]
+    return sorted(_walk(path), key=_by_parts) if folders_too else []
 
 
 def _listed(given: str) -> Iterator[Found]:

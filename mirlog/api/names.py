@@ -39,30 +39,39 @@ class Names(ABC):
 
     @abstractmethod
     def members(self, kind: str, parent: int) -> range:
-        """The things of a kind that make up a thing of the kind before it, or else all the functions."""
+        """The blocks of a function, the instructions of a block or the operands of an instruction, or all functions."""
 
     @abstractmethod
     def registers_named(self, name: str) -> list[int]:
         """The virtual registers that a name may stand for, in any function."""
 
     def entity(self, kind: str, value: Any) -> Any:
-        """The value itself, unless it stands for something in the IR."""
+        """The `Entity` that a value stands for in the IR, or else the value itself."""
         try:
             if kind in PLACES:
-                return Entity(kind, self.spell(kind, value), *self.locate(kind, value)[:2])
+                place = self.locate(kind, value)
+                return Entity(kind, self.spell(kind, value), place.file, place.line)
             if kind == "Reg" and value >= 0:
                 owner = value >> FUNCTION_SHIFT
-                return Entity(kind, self.spell(kind, value), *(self.locate("Function", owner - 1)[:2] if owner else ()))
+                if not owner:  # A physical register belongs to no function.
+                    return Entity(kind, self.spell(kind, value))
+                place = self.locate("Function", owner - 1)
+                return Entity(kind, self.spell(kind, value), place.file, place.line)
         except LookupError:
             pass
         return value
 
     def find(self, kind: str, name: str) -> list[int]:
         """The things with this name, of which each file may have one. Double quotes in it are ignored."""
-        wanted, found = name.replace('"', "") + ":", [0]
+        wanted = name.replace('"', "") + ":"
+        found = [0]
         for level in PLACES[: PLACES.index(kind) + 1]:
-            spelt = {n: self.spell(level, n).replace('"', "") + ":" for p in found for n in self.members(level, p)}
-            found = [n for n, text in spelt.items() if (wanted == text if level == kind else wanted.startswith(text))]
+            members = (member for parent in found for member in self.members(level, parent))
+            spelt = {member: self.spell(level, member).replace('"', "") + ":" for member in members}
+            if level == kind:
+                found = [member for member, text in spelt.items() if wanted == text]
+            else:
+                found = [member for member, text in spelt.items() if wanted.startswith(text)]
         return found
 
 
@@ -121,9 +130,12 @@ def shown_value(values: Values, names: Names, word: int, type: Type) -> tuple[An
     if type.kind in ("record", "sum"):
         text = values.fold(word, type, lambda value, part: str(names.entity(ir_type(part), value)), compound)
         return text, text
-    kind, value = ir_type(type), values.decoder(type)(word)
+    kind = ir_type(type)
+    value = values.decoder(type)(word)
     entity = names.entity(kind, value)
-    return (value >> FUNCTION_SHIFT, len(str(entity)), str(entity)) if kind == "Reg" else value, entity
+    if kind == "Reg":  # By function, and then so that %9 comes before %10.
+        return (value >> FUNCTION_SHIFT, len(str(entity)), str(entity)), entity
+    return value, entity
 
 
 @functools.lru_cache(1024)

@@ -1,8 +1,9 @@
-"""Prints answers."""
+"""Formats rows as a table, TSV, CSV or JSON."""
 
 import csv
 import io
 import json
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,12 +14,15 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 def with_file_column(columns: list[str], rows: Rows) -> tuple[list[str], list[Any]]:
     """Add a first column with the file that each row's first function, block, instruction or operand is in."""
-    rows = [(next((value.file for value in row if getattr(value, "file", "")), ""), *row) for row in rows]
-    return ["file", *columns], rows
+    return ["file", *columns], [(_file_of(row), *row) for row in rows]
+
+
+def _file_of(row: Sequence[Any]) -> str:
+    return next((value.file for value in row if getattr(value, "file", "")), "")
 
 
 def distinct_columns(columns: Iterable[str]) -> list[str]:
-    """With `_` after each name that has come before, in any case. JSON and SQL would lose such a column."""
+    """The names, with `_` added to each that repeats an earlier one in any case. JSON and SQL would lose such a one."""
     taken: dict[str, str] = {}
     for name in columns:
         while name.lower() in taken:
@@ -35,7 +39,7 @@ def render_rows(columns: list[str], rows: Rows, format: str = "table") -> str:
         return "true\n" if rows else "false\n"
     if format == "csv":
         text = io.StringIO()
-        csv.writer(text).writerows([_inert(value) for value in row] for row in [columns, *rows])
+        csv.writer(text).writerows(map(_inert, row) for row in [columns, *rows])
         return text.getvalue()
     columns = [column.translate(_ESCAPES) for column in columns]
     cells = [[_text(value).translate(_ESCAPES) for value in row] for row in rows]
@@ -49,11 +53,13 @@ def render_rows(columns: list[str], rows: Rows, format: str = "table") -> str:
 
 def _text(value: Any) -> str:
     """SQL's NULL is nothing, and its blobs are hexadecimal."""
-    return "" if value is None else value.hex() if isinstance(value, bytes) else str(value)
+    if value is None:
+        return ""
+    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def _plain(value: Any) -> Any:
-    is_json = isinstance(value, int | str | None) or (isinstance(value, float) and value - value == 0)
+    is_json = isinstance(value, int | str | None) or (isinstance(value, float) and math.isfinite(value))
     return value if is_json else _text(value)
 
 

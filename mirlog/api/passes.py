@@ -1,4 +1,4 @@
-"""Rule files as passes over IR."""
+"""The public class `Pipeline`, which runs rule files as passes over IR. rounds.py runs each pass."""
 
 from __future__ import annotations
 
@@ -72,7 +72,8 @@ class Pipeline:
             require_rule(label, schemas, "--disable")
         self.names = [name for name, _ in self._passes]
         self.programs = [program for _, program in self._passes]
-        self._functors, self._limits = dict(functors), limits
+        self._functors = dict(functors)
+        self._limits = limits
         self.warnings = [warning for _, program in self._passes for warning in program.warnings]
         idle = (name for name, program in self._passes if not program.schema.phases)
         self.warnings += [Diagnostic(Span(name), "this pass has no actions", "warning") for name in idle]
@@ -151,7 +152,8 @@ class Pipeline:
             require_form(program, module, f"the pass {name}")
             run = PassRun(name, program, module, evaluate, self._limits, positions)
             run.run(note)
-            count, module = len(module.functions), run.finish(reports.append)
+            count = len(module.functions)
+            module = run.finish(reports.append)
             if len(module.functions) != count:
                 positions = list(range(len(module.functions)))
         changed = module.tail != original.tail or len(module.functions) != len(original.functions)

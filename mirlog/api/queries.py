@@ -1,4 +1,4 @@
-"""Questions about IR."""
+"""The public class `Query`, which answers a question about IR, as `mirlog query` does."""
 
 from __future__ import annotations
 
@@ -60,7 +60,9 @@ class Query:
         if not isinstance(body, str):
             raise TypeError(f"the body of a query must be a str, but is {type(body).__name__}")
         self._program = Program(request(rule_names(rules), settings, body)._replace(text=text).defining(functors))
-        self._functors, self._limits, self.requests = dict(functors), limits, [self._program.request]
+        self._functors = dict(functors)
+        self._limits = limits
+        self.requests = [self._program.request]
         self.warnings: list[Diagnostic] = list(self._program.warnings)
         check_settings(settings, [self._program])
 
@@ -99,18 +101,23 @@ class Query:
         return answers.why_not(self._evaluation(modules, facts))
 
     def _evaluation(self, source: Modules, facts: Facts | None = None) -> Evaluation:
-        modules, facts = read_all(source), given_facts(facts, [self._program])
+        modules = read_all(source)
+        facts = given_facts(facts, [self._program])
         functions = [function for module in modules for function in module.functions]
         return Evaluation(self._program, functions, self._functors, self._limits, facts=facts, modules=modules)
 
     def _answers(self, relations: Relations, names: Names) -> Answers:
-        types, rows = relations.types(ANSWER), relations.word_rows(ANSWER)
+        types = relations.types(ANSWER)
+        rows = relations.word_rows(ANSWER)
+        shown = []  # For each column, the sort key and the value of each distinct word.
         with relations.blaming(ANSWER):
-            shown = [
-                {word: shown_value(relations.values, names, word, type) for word in {row[n] for row in rows}}
-                for n, type in enumerate(types)
-            ]
+            for position, type in enumerate(types):
+                words = {row[position] for row in rows}
+                shown.append({word: shown_value(relations.values, names, word, type) for word in words})
+        # Each row becomes a pair: its sort keys, and its values.
         pairs = [tuple(zip(*map(dict.__getitem__, shown, row), strict=True)) or ((), ()) for row in rows]
+        pairs.sort(key=itemgetter(0))
         columns = [column.name for column in self._program.schema.columns[ANSWER]]
-        ordered = list(map(row_type(tuple(columns))._make, map(itemgetter(1), sorted(pairs, key=itemgetter(0)))))
+        make_row = row_type(tuple(columns))._make
+        ordered = [make_row(values) for _, values in pairs]
         return Answers(columns, ordered, [display(type.name) for type in types])

@@ -1,4 +1,4 @@
-"""Reading IR files."""
+"""Reads files and texts of IR into modules, and encodes modules again. This adds gzip and bitcode to ir/formats.py."""
 
 import io
 import os
@@ -37,7 +37,8 @@ def load_file(name: str) -> bytes:
         if name == STDIN:
             return _limited(sys.stdin.buffer, display_name(name))
         with open(name, "rb") as stream:
-            check_size(size := os.fstat(stream.fileno()).st_size, name)
+            size = os.fstat(stream.fileno()).st_size
+            check_size(size, name)
             return stream.read() if size else _limited(stream, name)  # A pipe has no size.
     except OSError as error:
         raise Error.at(Span(name), f"cannot read this file: {error.strerror}") from None
@@ -59,7 +60,7 @@ class Packing(NamedTuple):
 
     @classmethod
     def of(cls, stored: bytes) -> "Packing":
-        """Of bytes that have been read without error."""
+        """The packing of some bytes, which must have been read as a module without error."""
         gzip = stored.startswith(_GZIP_MAGIC)
         return cls(gzip, is_bitcode(_unzipping(stored).read(4) if gzip else stored))
 

@@ -1,4 +1,7 @@
-"""Runs one pass: its phases in turn, and each of those in rounds."""
+"""Runs one pass: its phases in turn, and each of those in rounds.
+
+A round evaluates the rules once on the functions as they are, and then applies all the actions that have fired.
+"""
 
 from __future__ import annotations
 
@@ -35,9 +38,11 @@ class Round(NamedTuple):
     upkeep: EditEvaluation | None = None
 
     def each_firing(self) -> Iterator[tuple[Rule, tuple[Action, ...], bool]]:
-        """With whether it was applied."""
-        applied = {(each.rule, actions) for each in self.applied for actions in each.each()}
-        return ((f.rule, actions, (f.rule, actions) in applied) for f in self.firings for actions in f.each())
+        """Each firing: its rule, its actions, and whether it was applied."""
+        applied = {(firings.rule, actions) for firings in self.applied for actions in firings.each()}
+        for firings in self.firings:
+            for actions in firings.each():
+                yield firings.rule, actions, (firings.rule, actions) in applied
 
 
 Watcher = Callable[[Round], None]
@@ -62,7 +67,11 @@ class PassRun:
     ) -> None:
         """The pass works on the functions at these `positions`."""
         self._positions = positions
-        self._name, self._program, self._module, self._evaluate, self._limits = name, program, module, evaluate, limits
+        self._name = name
+        self._program = program
+        self._module = module
+        self._evaluate = evaluate
+        self._limits = limits
         self._functions = list(module.functions)
         self._editor: Editor | None = None
         self._globals: GlobalEdits | None = None
@@ -118,13 +127,14 @@ class PassRun:
 
         for position, function in round.changed.items():
             self._functions[active[position]] = function
-        changed, phases = [active[position] for position in sorted(round.changed)], self._program.schema.phases
+        changed = [active[position] for position in sorted(round.changed)]
+        phases = self._program.schema.phases
         if changed and (phases[phase].repeat or phase + 1 < len(phases)):
             self._refresh(changed, has_bundles=bool(evaluation.inputs.index.bundle_member))
         return changed, [each.rule for each in firings]
 
     def _refresh(self, changed: list[int], has_bundles: bool) -> None:
-        """What is derived is mended at the end of a pass, and before that only for rules that can read it."""
+        """Update liveness and bundle headers now if these rules read them. Otherwise that waits for the pass's end."""
         reads = self._program.schema.traits["derived"]
         if self._functions[0].form == "mir" and ("liveness" in reads or ("headers" in reads and has_bundles)):
             for number, function in self._edit().refreshed({each: self._functions[each] for each in changed}).items():
@@ -149,7 +159,8 @@ class PassRun:
 
     def finish(self, warn: Callable[[Diagnostic], None]) -> Module:
         """Raises `Error` if the pass has broken a function."""
-        module, culprit = self._module, f"the pass {self._name}"
+        module = self._module
+        culprit = f"the pass {self._name}"
         if self._editor:
             module = self._editor.finish(self._functions, culprit, warn, is_whole=not self._globals)
         return self._globals.apply(module, culprit, warn) if self._globals else module

@@ -16,7 +16,7 @@ def without_undescribed(
     consequence: str,
     severity: str,
 ) -> tuple[T, list[Diagnostic]]:
-    """Makes an attempt on the positions of some functions, and again without each that is stopped.
+    """Call `attempt` with the positions of the functions, and again without each that an unknown opcode stops.
 
     Each of those gets a message that tells the `consequence`. Their error is raised if none is left, or if
     the programs look from one function into another, so that what they say of the rest would be wrong.

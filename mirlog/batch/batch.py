@@ -1,4 +1,4 @@
-"""Batches for Python callers."""
+"""The public class `Batch`, which rewrites or compiles many files from Python. Like the commands, it uses run.py."""
 
 import functools
 import os
@@ -43,8 +43,11 @@ class Batch:
         disabled = (disable,) if isinstance(disable, str) else tuple(disable)
         rules = {"text": text, "disable": disabled, "settings": dict(spelt(settings)), "limits": limits}
         target = {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple}
-        self._passes = Passes([os.fspath(name) for name in rule_names(passes)], rules, target, Watch(), diff=False)
-        self._jobs, self._scheduler, self._llc = jobs, scheduler, (llc, list(llc_args))
+        names = [os.fspath(name) for name in rule_names(passes)]
+        self._passes = Passes(names, rules, target, Watch(trace=False, stats=False, profile=False), diff=False)
+        self._processes = jobs
+        self._scheduler = scheduler
+        self._llc = (llc, list(llc_args))
 
     def rewrite(
         self,
@@ -58,12 +61,13 @@ class Batch:
         """`output` is a file, or a folder that mirrors the inputs. `verify` writes only what llc's verifier accepts."""
         if in_place == (output is not None):
             raise ValueError("give either an output or in_place=True")
-        paths, folder = _paths(inputs), None if output is None else _output(output)
+        paths = _paths(inputs)
+        destination = None if output is None else _output(output)
         verifier = self._llc if verify else None
-        jobs = plan(paths, folder, in_place)
-        run = BatchRun(functools.partial(Rewriting, self._passes, verifier), paths, jobs, ())
-        mark_output(paths, folder, jobs)
-        return self._carry_out(run, verifier, resume)
+        jobs = plan(paths, destination, in_place)
+        run = BatchRun(functools.partial(Rewriting, self._passes, verifier), paths, jobs, reports=())
+        mark_output(paths, destination, jobs)  # So that a later run does not take the outputs for inputs.
+        return self._carry_out(run, details=verifier, resume=resume)
 
     def compile(
         self,
@@ -80,20 +84,24 @@ class Batch:
         """
         from ..llvm import Point
 
-        paths, folder, where = _paths(inputs), _output(output), Point(*point)
-        filetype = filetype or ("obj" if folder.endswith(".o") else "asm")
+        paths = _paths(inputs)
+        destination = _output(output)
+        where = Point(*point)
+        filetype = filetype or ("obj" if destination.endswith(".o") else "asm")
         if filetype not in ("asm", "obj"):
             raise ValueError(f"filetype is {filetype!r}, but must be asm or obj")
         if where.side not in ("before", "after", "instead-of"):
             raise ValueError(f"the point's side is {where.side!r}, but must be before, after or instead-of")
-        jobs = plan(paths, folder, suffix=".o" if filetype == "obj" else ".s")
-        run = BatchRun(functools.partial(Compiling, self._passes, self._llc, where, filetype), paths, jobs, ())
-        return self._carry_out(run, (self._llc, [where], filetype), resume)
+        jobs = plan(paths, destination, suffix=".o" if filetype == "obj" else ".s")
+        work = functools.partial(Compiling, self._passes, self._llc, where, filetype)
+        run = BatchRun(work, paths, jobs, reports=())
+        return self._carry_out(run, details=(self._llc, [where], filetype), resume=resume)
 
     def _carry_out(self, run: BatchRun[Any], details: object, resume: bool | None) -> Summary:
+        """`details` has the further options that decide the results. A run is resumed only if they are the same."""
         run.keep_journal(self._passes, details, resume)
         run.summary.messages += run.work.warnings
-        with closing(run.outcomes(self._jobs, self._scheduler)) as outcomes:
+        with closing(run.outcomes(self._processes, self._scheduler)) as outcomes:
             for done in outcomes:
                 run.summary.messages += done.messages
                 if not done.failed:

@@ -32,12 +32,15 @@ class Cluster:
             raise Misuse.of("--scheduler", "this needs Dask; install mirlog with its extra 'dask'") from None
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"})
         log = logging.getLogger("distributed")  # It has tracebacks for what also comes back as an exception.
-        log.handlers, log.propagate = [logging.NullHandler()], False
+        log.handlers = [logging.NullHandler()]
+        log.propagate = False
         self._dask: Any = distributed
-        self._address, self._packed = address, pickle.dumps((recipe, installation()))
+        self._address = address
+        self._packed = pickle.dumps((recipe, installation()))
         self._running: dict[Any, tuple[int, Job]] = {}
         self._unsent: list[tuple[int, Done]] = []
-        self._threads, self._looked = -1, -_SECONDS_BETWEEN_LOOKS
+        self._threads = -1
+        self._looked = -_SECONDS_BETWEEN_LOOKS
         with self._connected("cannot connect to this scheduler"):
             self._client = self._dask.Client(address)
 
@@ -49,18 +52,19 @@ class Cluster:
             cause = str(error).partition(":\n")[0]
             raise Error.at(Span(self._address), f"{problem}: {cause}") from None
 
-    def _look(self) -> int:
+    def _thread_count(self) -> int:
         """The cluster's threads. Workers may come and go."""
         if time.monotonic() - self._looked >= _SECONDS_BETWEEN_LOOKS:
             with self._connected():
                 threads = sum(self._client.nthreads().values())
             if self._threads and not threads:
                 print(f"{self._address}: note: waiting for a worker to join", file=sys.stderr)
-            self._threads, self._looked = threads, time.monotonic()
+            self._threads = threads
+            self._looked = time.monotonic()
         return self._threads
 
     def has_room(self) -> bool:
-        return len(self._running) < _JOBS_PER_THREAD * max(1, self._look())
+        return len(self._running) < _JOBS_PER_THREAD * max(1, self._thread_count())
 
     def submit(self, number: int, job: Job) -> None:
         try:
@@ -72,15 +76,16 @@ class Cluster:
             self._running[self._client.submit(perform, self._packed, *loaded, pure=False)] = number, job
 
     def collect(self) -> list[tuple[int, Done]]:
-        finished, self._unsent = self._unsent, []
+        finished = self._unsent
+        self._unsent = []
         if not finished:
             with self._connected():
                 try:
                     ready = self._dask.wait(list(self._running), _SECONDS_BETWEEN_LOOKS, "FIRST_COMPLETED").done
                 except TimeoutError:
                     ready = ()
-                finished = [outcome for future in ready if (outcome := self._fetch(future))]
-            self._look()
+                finished = list(filter(None, map(self._fetch, ready)))
+            self._thread_count()
         return finished
 
     def _fetch(self, future: Any) -> tuple[int, Done] | None:

@@ -61,7 +61,7 @@ def attempt(work: Work, job: Job) -> Done:
 
 
 def _named(job: Job, diagnostics: Sequence[Diagnostic]) -> Done:
-    """An error in a rule does not say which file the rule was working on."""
+    """A failure whose messages name the job's file. An error in a rule would not do that by itself."""
     first, *others = diagnostics
     name = display_name(job.source)
     if not any(each.span.file.startswith(name) for each in diagnostics):

@@ -41,7 +41,8 @@ class Journal:
     """`resume` is None to go on with an unfinished batch, True to trust finished ones too, and False to start over."""
 
     def __init__(self, jobs: Sequence[Job], purpose: Purpose, resume: bool | None) -> None:
-        self._in_place, self._details = jobs[0].in_place, digest(purpose.details)
+        self._in_place = jobs[0].in_place
+        self._details = digest(purpose.details)
         self._folder = platformdirs.user_state_path("mirlog") / "batches"
         self._kind = digest(purpose.passes, self._in_place)[:16]
         targets = {_target(job): job for job in jobs}
@@ -54,7 +55,9 @@ class Journal:
         self.done: set[str] = set()
         """The sources that an earlier run has dealt with."""
         try:
-            earlier = [entry for entry in self._earlier(targets.keys(), resume) if resume is not False]
+            earlier = list(self._earlier(targets.keys(), resume))
+            if resume is False:
+                earlier = []
             kept = [entry for entry in dict.fromkeys(earlier) if self._holds(entry, targets[entry.target], resume)]
             self.done = {targets[entry.target].source for entry in kept}
             self._open(kept, resume)
@@ -64,7 +67,8 @@ class Journal:
 
     def _earlier(self, targets: Iterable[str], resume: bool | None) -> Iterator[_Entry]:
         """The entries for these targets, from unfinished batches of this kind and from any that finished since."""
-        wanted, since = set(targets), []
+        wanted = set(targets)
+        since = []
         for path in self._folder.glob(f"{self._kind}-*{_OPEN}"):
             with suppress(FileNotFoundError):
                 entries = _read(path)
@@ -111,7 +115,7 @@ class Journal:
             path.unlink(missing_ok=True)
 
     def _append(self, entries: Iterable[_Entry]) -> None:
-        """Each starts its own line, as a full disk may have cut the last one short."""
+        """Each entry starts with a newline, as a full disk may have cut the last line short."""
         if self._file is not None:
             with open(self._file, "ab", closefd=False) as stream:
                 stream.writelines(b"\n" + json.dumps(entry).encode() for entry in entries)

@@ -42,7 +42,7 @@ def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = Fals
 
 
 def _without_mir(files: list[Found], inputs: Sequence[str]) -> list[Found]:
-    """MIR that is named, or that is all there is, stays in, to be refused as an error."""
+    """Leave out the MIR that was found in folders. MIR that is named, or is all there is, stays and gets an error."""
     skipped = {file.source for file in files if file.source not in inputs and names_mir(file.source)}
     if len(skipped) in (0, len(files)):
         return files
@@ -55,7 +55,8 @@ def _refuse_collisions(jobs: list[Job], in_place: str) -> None:
     inputs = {os.path.realpath(job.source): job.source for job in jobs}
     outputs: dict[str, str] = {}
     for source, target, _ in jobs:
-        if owner := inputs.get(real := os.path.realpath(target or "")):
+        real = os.path.realpath(target or "")
+        if owner := inputs.get(real):
             advice = in_place if owner == source else "; choose a folder without inputs"
             raise Misuse.of(source, f"its output {target} would overwrite the input {owner}{advice}")
         if (owner := outputs.setdefault(real, source)) != source:
@@ -63,7 +64,7 @@ def _refuse_collisions(jobs: list[Job], in_place: str) -> None:
 
 
 def mark_output(inputs: Sequence[str], output: str | None, jobs: Sequence[Job]) -> None:
-    """A folder of outputs inside one of inputs gets a mark, so that the next run does not take them for inputs."""
+    """Put a marker file in an output folder that lies inside an input folder, so that the next run skips it."""
     folders = [given for given in inputs if os.path.isdir(given)]
     inside = output and jobs[0].target and any(_is_below(output, folder) for folder in folders)
     if output and inside and not any(_is_below(job.source, output) for job in jobs):

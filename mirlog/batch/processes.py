@@ -17,7 +17,8 @@ from .jobs import Done, Job, Work, attempt
 
 class Processes:
     def __init__(self, work: Work, count: int) -> None:
-        self._work, self._count = work, count
+        self._work = work
+        self._count = count
         self._processes: dict[Connection, BaseProcess] = {}
         self._busy: dict[Connection, tuple[int, Job]] = {}
 

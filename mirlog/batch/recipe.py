@@ -30,7 +30,7 @@ class Recipe(NamedTuple):
     folder: str
 
     def rebuild(self, installed: str) -> Prepared:
-        """On another machine. `installed` is the first one's `installation()`."""
+        """Build the work on a cluster's worker. `installed` is the `installation()` of the machine that sent it."""
         if installed != installation():
             raise Error.at(
                 Span("--scheduler"),

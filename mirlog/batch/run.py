@@ -50,7 +50,8 @@ class BatchRun(Generic[W]):
 
     def __init__(self, build: Callable[[], W], inputs: Sequence[str], jobs: list[Job], reports: Sequence[str]) -> None:
         self.work, self._recipe = prepare(build)
-        self._jobs, self.summary = jobs, Summary(len(jobs))
+        self._jobs = jobs
+        self.summary = Summary(len(jobs))
         self._journal: Journal | None = None
         lists = [given[1:] for given in inputs if given.startswith("@")]
         protect(jobs, list(reports), [*self._recipe.texts, *lists])
@@ -62,8 +63,12 @@ class BatchRun(Generic[W]):
         from .journal import Journal, Purpose
 
         names = [os.path.realpath(name) if os.path.isfile(name) else name for name in passes.names]
-        settings, disabled = sorted(passes.rules["settings"].items()), sorted(passes.rules["disable"])
-        texts = sorted([*self._recipe.texts.values(), *filter(None, [passes.rules.get("text")])])
+        settings = sorted(passes.rules["settings"].items())
+        disabled = sorted(passes.rules["disable"])
+        texts = list(self._recipe.texts.values())
+        if text := passes.rules.get("text"):
+            texts.append(text)
+        texts.sort()
         purpose = Purpose(names, ((settings, disabled, passes.target, details), texts))
         self._journal = Journal(self._jobs, purpose, resume)
         self._jobs = [job for job in self._jobs if job.source not in self._journal.done]

@@ -95,6 +95,7 @@ def run_jobs(
 
 
 def _size(done: Done) -> int:
+    """Roughly the bytes that an outcome takes while it waits for its turn."""
     return len(done.output) + len(done.log) + 500 * len(done.messages) + getattr(done.result, "size", 0)
 
 

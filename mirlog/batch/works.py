@@ -18,15 +18,18 @@ if TYPE_CHECKING:
 
 class Checking:
     def __init__(self, checks: Sequence[str], rules: Mapping[str, Any], target: Mapping[str, str]) -> None:
-        self._checker, self._target = Checker(*checks, **rules), target
-        self.warnings, self.spans_files = self._checker.warnings, self._checker.spans_files
+        self._checker = Checker(*checks, **rules)
+        self._target = target
+        self.warnings = self._checker.warnings
+        self.spans_files = self._checker.spans_files
 
     def __call__(self, job: Job) -> Done:
         return self.together([job])
 
     def together(self, jobs: Sequence[Job]) -> Done:
         """Check files as one program. The result is the number of findings, or None if no check fits."""
-        report, modules = Report(), []
+        report = Report()
+        modules = []
         for job in jobs:
             with report:
                 modules.append(decode_module(job.load(), job.source, **self._target))
@@ -50,7 +53,8 @@ class Passes(NamedTuple):
 
 class _Running:
     def __init__(self, passes: Passes) -> None:
-        self._passes, self.pipeline = passes, Pipeline(*passes.names, **passes.rules)
+        self._passes = passes
+        self.pipeline = Pipeline(*passes.names, **passes.rules)
         self.warnings = self.pipeline.warnings
 
     def _run(self, module: Module) -> tuple[Module, Done]:
@@ -93,7 +97,8 @@ class Compiling(_Running):
         from ..llvm import Splice, Tools
 
         super().__init__(passes)
-        self._splice, self._filetype = Splice(Tools(llc, passes.target), point), filetype
+        self._splice = Splice(Tools(llc, passes.target), point)
+        self._filetype = filetype
 
     def __call__(self, job: Job) -> Done:
         name = display_name(job.source)

@@ -1,7 +1,7 @@
 """Finds the passes of llc after which a check's findings, or a query's rows, change.
 
-passes.py    asks llc which passes it runs, and how to stop it behind each
-stages.py    one file's way through them, with a way to get the IR behind each
+passes.py    asks llc which passes it runs, and how to stop it after each
+stages.py    one file's way through them, with a way to get the IR after each
 search.py    looks at as few of those as it can, and finds the changes
 excerpts.py  shows a change with the lines that the pass edited
 work.py      one file of a batch, and the totals over a folder

@@ -75,17 +75,22 @@ def _code(module: Module, name: str) -> _Code:
 
 
 def _diff(old: _Code, new: _Code) -> list[_DiffLine]:
-    """There is none between LLVM IR and MIR."""
+    """The diff of two bodies. It is empty if one is LLVM IR and the other MIR."""
     if old.is_mir != new.is_mir:
         return []
     diff = []
     old_number = new_number = 0
-    for text in diff_hunks(*("".join(f"{line}\n" for line in code.lines) for code in (old, new))):
+    old_text = "".join(f"{line}\n" for line in old.lines)
+    new_text = "".join(f"{line}\n" for line in new.lines)
+    for text in diff_hunks(old_text, new_text):
         if hunk := _HUNK.match(text):
-            old_number, new_number = old.first + int(hunk[1]) - 1, new.first + int(hunk[2]) - 1
+            old_number = old.first + int(hunk[1]) - 1
+            new_number = new.first + int(hunk[2]) - 1
         diff.append(_DiffLine(text, old_number, new_number))
-        old_number += text[0] in " -"
-        new_number += text[0] in " +"
+        if text[0] in " -":
+            old_number += 1
+        if text[0] in " +":
+            new_number += 1
     return diff
 
 

@@ -1,4 +1,4 @@
-"""Asks llc which passes it runs, and how to stop it behind each."""
+"""Asks llc which passes it runs, and how to stop it after each."""
 
 import itertools
 import re
@@ -26,7 +26,7 @@ _NEVER = 1000
 
 
 class Stop(NamedTuple):
-    """The `argument` stops llc behind the pass `name`. `titles` are what llc's logs call it.
+    """The `argument` stops llc after the pass `name`. `titles` are what llc's logs call it.
 
     Passes that have no name on llc's command line share a stop, which is named by their titles in quotes.
     """
@@ -40,7 +40,7 @@ class Stop(NamedTuple):
 class _Pass(NamedTuple):
     """A pass that llc can stop at. `title` is what llc calls it in its logs.
 
-    `unnamed` has the titles of the passes behind it that have no name on llc's command line.
+    `unnamed` has the titles of the passes after it that have no name on llc's command line.
     """
 
     name: str
@@ -55,7 +55,7 @@ class _Pass(NamedTuple):
 
 
 def llc_stops(tools: Tools, triple: str) -> list[Stop]:
-    """The first is ahead of all passes, and has the name ""."""
+    """A stop after each pass. The first stop is ahead of all passes, and has the name ""."""
     passes = _passes(tools, triple)
     stops = [Stop("", (), False, f"-stop-before={passes[0]}")]
 
@@ -80,7 +80,7 @@ def _passes(tools: Tools, triple: str) -> list[_Pass]:
     def titles(*arguments: str) -> list[str]:
         _, said = tools.run("llc", empty, "--llc", "does not start", "-debug-pass=Structure", *arguments)
         listing = said.partition("ModulePass Manager")[2].partition("MIR Printing Pass")[0]
-        return [title for line in listing.split("\n") if (title := line.strip()) and not _EDITS_NOTHING.search(title)]
+        return [title for title in map(str.strip, listing.split("\n")) if title and not _EDITS_NOTHING.search(title)]
 
     whole = titles()
 
@@ -108,4 +108,7 @@ def _passes(tools: Tools, triple: str) -> list[_Pass]:
 
 def _behind(title: str, titles: list[str]) -> tuple[str, ...]:
     """What follows the last instance of a title."""
-    return tuple(itertools.takewhile(title.__ne__, reversed(titles)))[::-1] if title in titles else ()
+    if title not in titles:
+        return ()
+    last = max(position for position, each in enumerate(titles) if each == title)
+    return tuple(titles[last + 1 :])

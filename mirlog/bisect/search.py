@@ -1,4 +1,7 @@
-"""Finds the passes after which the symptoms change, and looks at as few passes as it can."""
+"""Finds the passes after which the symptoms change, and looks at as few passes as it can.
+
+A symptom is a finding of a check, or a row of a query.
+"""
 
 import os
 import re
@@ -23,7 +26,7 @@ class Change(NamedTuple):
     """What one pass does to the symptoms. `name` is as llc takes it, and is "" for those that the input has.
 
     The lines of those `removed` are in the module `before`, and the lines of those `added` are in the one `after`.
-    `remaining` is how many there are behind the pass.
+    `remaining` is how many there are after the pass.
     """
 
     name: str
@@ -62,7 +65,9 @@ class Bisector:
         mattr: str = "",
         mtriple: str = "",
     ) -> None:
-        self._detector, self._quick, self._splice = detector, quick, splice
+        self._detector = detector
+        self._quick = quick
+        self._splice = splice
         self._tools = Tools((llc, llc_args), {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple})
 
     def run(self, source: Module | StrPath, progress: Progress | None = None) -> list[Change]:
@@ -73,7 +78,7 @@ class Bisector:
         return list(self.changes(load_file(name), display_name(name), progress))
 
     def changes(self, data: bytes, name: str, progress: Progress | None = None) -> Iterator[Change]:
-        """The same for a file's bytes, with each change as soon as it is found."""
+        """Like `run`, for a file's bytes. Each change is yielded as soon as it is found."""
         if names_mir(name):
             raise Error.at(Span(name), "bisect starts from LLVM IR, as MIR does not say which passes are still to run")
         data = uncompressed(data, name)
@@ -87,7 +92,8 @@ class Bisector:
             yield Change("", first.symptoms, [], len(first.symptoms), first.module, first.module)
 
         # All is settled up to `left`. The states in `pending` lie further on, and the nearest is the last.
-        left, pending = first, [self._state(stages, len(stages) - 1)]
+        left = first
+        pending = [self._state(stages, len(stages) - 1)]
         while pending:
             right = pending[-1]
             differs = left.kinds() != right.kinds()
@@ -125,15 +131,18 @@ class Bisector:
 def _surplus(state: _State, other: _State) -> list[Symptom]:
     """The symptoms that one state has more of than another. Among those of a kind, the text of their lines decides."""
     own_lines, other_lines = (["", *each.module.text().split("\n")] for each in (state, other))
-    groups: dict[tuple[str, str], tuple[list[Symptom], list[str]]] = defaultdict(lambda: ([], []))
+    groups: dict[tuple[str, str], list[Symptom]] = defaultdict(list)
     for symptom in state.symptoms:
-        groups[symptom.function, symptom.kind][0].append(symptom)
+        groups[symptom.function, symptom.kind].append(symptom)
+    rival_lines: dict[tuple[str, str], list[str]] = defaultdict(list)
     for symptom in other.symptoms:
-        groups[symptom.function, symptom.kind][1].append(other_lines[symptom.line])
+        rival_lines[symptom.function, symptom.kind].append(other_lines[symptom.line])
 
     surplus = []
-    for symptoms, rivals in groups.values():
-        exact, similar = Counter(rivals), Counter(_INCIDENTAL.sub("", line) for line in rivals)
+    for key, symptoms in groups.items():
+        rivals = rival_lines[key]
+        exact = Counter(rivals)
+        similar = Counter(_INCIDENTAL.sub("", line) for line in rivals)
         likeness = {}
         for symptom in symptoms:
             line = own_lines[symptom.line]
@@ -143,6 +152,6 @@ def _surplus(state: _State, other: _State) -> list[Symptom]:
 
 
 def _take(stock: Counter[str], line: str) -> bool:
-    """Whether there is one left."""
+    """Take one copy of a line from the stock. Returns whether there was one."""
     stock[line] -= 1
     return stock[line] >= 0

@@ -1,4 +1,4 @@
-"""A file's way through llc, as a list of stages, each with a way to get the IR behind it.
+"""A file's way through llc, as a list of stages, each with a way to get the IR after it.
 
 The IR comes from `llc -stop-before`, in a run of its own for each stage. `-print-after-all` would need one run, but
 what it prints is not MIR: it lacks the function's fields, and spells many operands differently.
@@ -21,7 +21,7 @@ _CHANGED = re.compile(rb"\*\*\* IR Dump After (.*?) \([-\w]*\) on ")
 
 
 class Stage(NamedTuple):
-    """The IR behind one pass, or the input, whose name is "". An `idle` pass is known to leave all code alone."""
+    """The IR after one pass, or the input, whose name is "". An `idle` pass is known to leave all code alone."""
 
     name: str
     idle: bool
@@ -35,15 +35,17 @@ def llc_stages(tools: Tools, data: bytes, name: str) -> list[Stage]:
 
 
 def spliced_stages(tools: Tools, data: bytes, name: str, rules: Pipeline, point: Point) -> list[Stage]:
-    """The same, with a stage for rule passes at a point. It is named for their files."""
+    """Like `llc_stages`, with one more stage for the rule passes at a point. That stage is named for their files."""
     stopped = Splice(tools, point).stop(data, name)
-    tools, route = stopped.tools, stopped.place.route
+    tools = stopped.tools
+    route = stopped.place.route
     stops = llc_stops(tools, triple_of(stopped.text))
     names = [stop.name for stop in stops]
     if (anchor := point.name.removesuffix(",0")) not in names:
         raise Error.at(Span(name), f"bisect cannot stop llc at '{point.name}'; choose a pass beside it")
-    earlier = stops[: names.index(anchor) + (point.side == "after")]
-    later = stops[names.index(anchor) + (point.side != "before") :]
+    position = names.index(anchor)
+    earlier = stops[: position + 1] if point.side == "after" else stops[:position]
+    later = stops[position:] if point.side == "before" else stops[position + 1 :]
 
     edited = rules.run(stopped.module).module
     module = parse(edited.text(), edited.file, **tools.target)
@@ -75,7 +77,7 @@ def _stages(tools: Tools, stops: Sequence[Stop], data: bytes, name: str, *start:
 
 
 def _busy_machine_passes(llc: list[str], data: bytes) -> set[str]:
-    """The titles of those that change some function. Their output is many times the input's size, so it is streamed.
+    """The titles of the passes that change some function. llc's log is many times the input's size, so it is streamed.
 
     If llc fails here, it does so again when it is stopped, and that run gives the message.
     """
@@ -84,4 +86,5 @@ def _busy_machine_passes(llc: list[str], data: bytes) -> set[str]:
         source.write(data)
         source.seek(0)
         with subprocess.Popen(command, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-            return {found[1].decode() for line in process.stderr or () if (found := _CHANGED.match(line))}
+            banners = map(_CHANGED.match, process.stderr or ())
+            return {banner[1].decode() for banner in banners if banner}

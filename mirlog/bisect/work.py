@@ -37,9 +37,15 @@ class Bisecting:
         diff: bool,
     ) -> None:
         built = detector()
-        splice = (spliced[0](), *spliced[1]) if spliced else None
-        self._bisector, self._alone, self._diff = Bisector(built, splice=splice, **options), alone, diff
-        self.noun, self.warnings = symptom_noun(built), built.warnings + (splice[0].warnings if splice else [])
+        splice = None
+        if spliced:
+            make_passes, point = spliced
+            splice = (make_passes(), point.side, point.name)
+        self._bisector = Bisector(built, splice=splice, **options)
+        self._alone = alone
+        self._diff = diff
+        self.noun = symptom_noun(built)
+        self.warnings = built.warnings + (splice[0].warnings if splice else [])
 
     def __call__(self, job: Job) -> Done:
         name = display_name(job.source)

@@ -88,8 +88,10 @@ class Batch(Generic[W]):
         if setup.json == "-" and not reports and not jobs[0].target:
             raise click.UsageError("the results go to standard output, so give --json a file")
         self._run = BatchRun(build, inputs, jobs, [path for path in (setup.json, *reports) if path and path != "-"])
-        self.work, self.summary = self._run.work, self._run.summary
-        self._setup, self._sources = setup, [job.source for job in jobs]
+        self.work = self._run.work
+        self.summary = self._run.summary
+        self._setup = setup
+        self._sources = [job.source for job in jobs]
         tell(self.work.warnings)
 
     def keep_journal(self, passes: Passes, details: object, resume: bool | None) -> None:
@@ -140,7 +142,8 @@ def run_passes(batch: Batch[Any], passes: Passes, details: object, resume: bool 
     from ..workbench import Tally
 
     batch.keep_journal(passes, details, resume)
-    total, pipeline = Tally(), batch.work.pipeline
+    total = Tally()
+    pipeline = batch.work.pipeline
     for tally in batch.results():
         total.add(tally)
     summarize(passes.watch, pipeline, total)

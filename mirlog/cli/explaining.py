@@ -68,7 +68,8 @@ def _explain(
     names = [shipped("checks").get(name, name) for name in pass_names(passes)]
     subject = Pipeline(*names, **rules) if body is None else Query(body, *files, **rules)
     tell(subject.warnings)
-    modules, count = Corpus(inputs, target, as_stored).modules, 0
+    modules = Corpus(inputs, target, as_stored).modules
+    count = 0
     if isinstance(subject, Query):
         found = subject.why(modules) if question == "why" else subject.why_not(modules)
     else:

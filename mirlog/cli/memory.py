@@ -2,7 +2,8 @@
 
 import ctypes
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_TRIM_THRESHOLD = -1
+_MMAP_THRESHOLD = -3
 """The numbers of these parameters of glibc's `mallopt`."""
 
 _KEPT_BYTES = 256 << 20

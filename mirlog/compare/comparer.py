@@ -1,4 +1,4 @@
-"""Comparisons for Python callers."""
+"""The public class `Comparer`, which is `mirlog compare` for Python callers."""
 
 import itertools
 import os

@@ -58,7 +58,8 @@ def _table(table: Table) -> str:
 
 
 def _changes(report: Report) -> str:
-    table, total = report.changes(), report.affected_functions
+    table = report.changes()
+    total = report.affected_functions
     if not table.rows:
         return _section(table.title, "<p>None are kept.</p>" if total else "<p>No function differs.</p>")
     scope = "" if len(table.rows) == total else f"<p>The {len(table.rows)} largest of {total}. --diffs keeps more.</p>"
@@ -77,7 +78,10 @@ def _diff(change: Change) -> str:
     lines = list(change.diff)
     if change.omitted:
         lines.append(f"@@ and {plural(change.omitted, 'more line')} @@")
-    return "".join(
-        f'<span class="{style}">{escape(line)}\n</span>' if (style := _STYLES.get(line[0])) else f"{escape(line)}\n"
-        for line in lines
-    )
+    return "".join(map(_diff_line, lines))
+
+
+def _diff_line(line: str) -> str:
+    text = f"{escape(line)}\n"
+    style = _STYLES.get(line[0])
+    return f'<span class="{style}">{text}</span>' if style else text

@@ -5,7 +5,9 @@ from html import escape
 from ..engine import plural
 from .report import Move, Percent
 
-_WIDTH, _HEIGHT, _MARGIN = 300, 120, 60
+_WIDTH = 300
+_HEIGHT = 120
+_MARGIN = 60
 _MOST_BARS = 150
 _WIDEST_BAR = 20
 
@@ -15,7 +17,8 @@ def plot(moves: list[Move]) -> str:
     ordered = sorted(moves, key=lambda move: move.harm)
     count = min(len(ordered), _MOST_BARS)
     drawn = [ordered[round(n * (len(ordered) - 1) / max(1, count - 1))] for n in range(count)]
-    top, bottom = max(0.0, *(move.share for move in drawn)), min(0.0, *(move.share for move in drawn))
+    top = max(0.0, *(move.share for move in drawn))
+    bottom = min(0.0, *(move.share for move in drawn))
 
     def height(share: float) -> float:
         return (top - share) / (top - bottom) * _HEIGHT
@@ -33,6 +36,7 @@ def plot(moves: list[Move]) -> str:
         shapes.append(f'<text x="-6" y="{height(share) + 4:.1f}" text-anchor="end">{Percent(share)}</text>')
 
     caption = escape(f"{moves[0].measure}, in {plural(len(moves), 'function')}")
-    size = _WIDTH + _MARGIN, _HEIGHT + 20
-    frame = f'role="img" aria-label="{caption}" width="{size[0]}" viewBox="{-_MARGIN} -10 {size[0]} {size[1]}"'
+    outer_width = _WIDTH + _MARGIN
+    view = f"{-_MARGIN} -10 {outer_width} {_HEIGHT + 20}"
+    frame = f'role="img" aria-label="{caption}" width="{outer_width}" viewBox="{view}"'
     return f"<figure><figcaption>{caption}</figcaption><svg {frame}>{''.join(shapes)}</svg></figure>\n"

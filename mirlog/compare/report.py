@@ -17,7 +17,7 @@ class Signed(int):
 
 
 class Percent(float):
-    """It keeps two figures of a share that would otherwise round to nothing."""
+    """A share that prints with two decimals, or with as many more as it takes to show two figures."""
 
     def __str__(self) -> str:
         decimals = max(2, 1 - math.floor(math.log10(abs(self)))) if self else 2
@@ -50,7 +50,7 @@ class Move(NamedTuple):
 
     @property
     def harm(self) -> float:
-        """It is negative for a function that is helped."""
+        """The share by which the function has got worse. It is negative if the function is helped."""
         return -self.share if self.measure in _MORE_IS_BETTER else self.share
 
 
@@ -58,7 +58,9 @@ class Report:
     """Only the `kept` largest changes stay in memory with their diffs."""
 
     def __init__(self, work: Comparing, kept: int) -> None:
-        sides, self._point, self._kept = work.sides, work.options.point, kept
+        sides = work.sides
+        self._point = work.options.point
+        self._kept = kept
         self.sides = [side.described("llc as it is" if self._point else "the input") for side in sides]
         if self._point:
             place = f"{self._point.side.replace('-', ' ')} {self._point.name}"
@@ -94,8 +96,10 @@ class Report:
         return sorted(self._totals.keys() | self.moves.keys())
 
     def _summary(self, measure: str) -> dict[str, int]:
-        moves, total = self.moves.get(measure, []), self._totals[measure]
-        affected_a, affected_b = sum(move.a for move in moves), sum(move.b for move in moves)
+        moves = self.moves.get(measure, [])
+        total = self._totals[measure]
+        affected_a = sum(move.a for move in moves)
+        affected_b = sum(move.b for move in moves)
         summary = {
             "a": total,
             "b": total + affected_b - affected_a,
@@ -113,12 +117,18 @@ class Report:
 
     def _worst(self) -> list[Move]:
         """For each measure, the functions that are hurt by the largest share."""
-        hurt = ([move for move in self.moves[name] if move.harm > 0] for name in sorted(self.moves))
-        return [move for moves in hurt for move in sorted(moves, key=lambda move: -move.harm)[:_WORST_CASES]]
+        worst = []
+        for name in sorted(self.moves):
+            hurt = [move for move in self.moves[name] if move.harm > 0]
+            worst += sorted(hurt, key=lambda move: -move.harm)[:_WORST_CASES]
+        return worst
 
     def _never_fired(self) -> list[list[str]]:
-        sides = zip(self._editing_rules, self._firings, strict=True)
-        return [[rule for rule in rules if not firings[rule]] for rules, firings in sides]
+        """For each side, its editing rules that fired in no file."""
+        idle = []
+        for rules, firings in zip(self._editing_rules, self._firings, strict=True):
+            idle.append([rule for rule in rules if not firings[rule]])
+        return idle
 
     def tables(self) -> list[Table]:
         """Only final code can be said to be helped or hurt, so those tables are for a comparison inside llc."""
@@ -156,10 +166,10 @@ class Report:
     def changes(self, count: int | None = None) -> Table:
         """The largest first, with a column for each measure that moves in any function."""
         moved = sorted(self.moves)
-        rows = [
-            [change.file, f"@{change.function}", change.lines, *(Signed(change.b[m] - change.a[m]) for m in moved)]
-            for change in self.largest[:count]
-        ]
+        rows = []
+        for change in self.largest[:count]:
+            differences = (Signed(change.b[measure] - change.a[measure]) for measure in moved)
+            rows.append([change.file, f"@{change.function}", change.lines, *differences])
         return Table("Largest changes", ["File", "Function", "Lines", *(name.capitalize() for name in moved)], rows)
 
     def text(self, top: int = 10) -> str:

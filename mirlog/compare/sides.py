@@ -30,16 +30,20 @@ class Side(NamedTuple):
 
     def described(self, unchanged: str) -> str:
         """`unchanged` is what a side without passes is called."""
-        settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())
-        words = [", ".join(self.names) or unchanged, settings and f"with {settings}"]
-        return " ".join(filter(None, [*words, f"without {', '.join(self.disable)}" if self.disable else ""]))
+        text = ", ".join(self.names) or unchanged
+        if self.settings:
+            text += " with " + ", ".join(f"{name}={value}" for name, value in self.settings.items())
+        if self.disable:
+            text += " without " + ", ".join(self.disable)
+        return text
 
 
 class Steps:
     """LLVM's passes, then rules, then LLVM's again. Each part may be missing."""
 
     def __init__(self, letter: str, side: Side, rules: Mapping[str, Any]) -> None:
-        self.letter, self.side = letter, side
+        self.letter = letter
+        self.side = side
         self.first, names, self.last = split_passes(side.names)
         settings = {**rules["settings"], **side.settings}
         self.programs = [Program(request([rule_file(name, "passes")], settings)) for name in names]
@@ -48,7 +52,7 @@ class Steps:
         self.pipeline = Pipeline(*names, **{**rules, "settings": shared | dict(side.settings)}, disable=side.disable)
 
     def editing_rules(self) -> list[str]:
-        """Those that do more than report."""
+        """The labels of the rules that do more than report."""
         rules = (rule for program in self.pipeline.programs for phase in program.schema.phases for rule in phase.rules)
         editing = (rule for rule in rules if any(not action.startswith("report") for action, _ in rule.actions))
         return list(dict.fromkeys(rule_label(rule.name, rule.span) for rule in editing))
@@ -64,7 +68,7 @@ class Steps:
 
     @contextmanager
     def blamed(self, file: str, firings: Counter[str]) -> Iterator[None]:
-        """An error meanwhile names this side, and the rules that have edited the file."""
+        """An error inside the `with` block gets a note that names this side, and the rules that have fired."""
         try:
             yield
         except Error as error:

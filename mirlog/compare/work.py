@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from ..llvm import Choice, Point, Splice, Stopped
 
 _DIFF_LINES = 400
-_CONTEXT_COLUMNS, _CHANGED_COLUMNS = 160, 4000
+_CONTEXT_COLUMNS = 160
+_CHANGED_COLUMNS = 4000
 _LIVE_INS = re.compile(r"(?m)^( +liveins: )(.*)")
 _LABEL = re.compile(r"(?m)^(?: *bb\.\d.*:|[-\w.$\"]+:(?: +;.*)?)\r?$")
 
@@ -78,7 +79,9 @@ class Comparing:
         llc: Choice,
     ) -> None:
         self._sides = [Steps(letter, side, rules) for letter, side in zip("AB", sides, strict=True)]
-        self.sides, self.options, self._target = sides, options, target
+        self.sides = sides
+        self.options = options
+        self._target = target
         check_settings(rules["settings"], [program for side in self._sides for program in side.programs])
         body = "measure(_F, Measure, N), function(_F, Name)"
         self._query = Query(body, *options.measures, limits=rules["limits"])
@@ -140,7 +143,9 @@ class Comparing:
     def _texts(self, module: Module) -> dict[str, str]:
         """LLVM recomputes some fields of MIR, and keeps live-ins in the order that it happened to find them."""
         texts = {function.name: _own_text(function.text()) for function in module.functions}
-        for name, text in texts.items() if self._tools else ():
+        if not self._tools:
+            return texts
+        for name, text in texts.items():
             body = re.split(r"(?m)^body:.*\n", text, maxsplit=1)[-1]
             texts[name] = _LIVE_INS.sub(lambda line: line[1] + ", ".join(sorted(line[2].split(", "))), body)
         return texts
@@ -150,15 +155,19 @@ class Comparing:
         if names_mir(name):
             raise Error.at(Span(name), "with a point of llc's pipeline, compare starts from LLVM IR and not from MIR")
         stopped = splice.stop(uncompressed(job.load(), name), name)
-        results, keys, outcomes = [], [], {}
+        results = []
+        keys = []
+        outcomes = {}
         try:
             for side in self._sides:
-                results.append(result := side.run(stopped.module, stopped.tools, respell=False))
+                result = side.run(stopped.module, stopped.tools, respell=False)
+                results.append(result)
 
                 # A side without passes is llc as it is, so it keeps the pass that the other side replaces.
                 place = stopped.place
                 route = place.route if side.side.names else place.control
-                keys.append(key := (result.module.text(), route.start, tuple(route.between)))
+                key = (result.module.text(), route.start, tuple(route.between))
+                keys.append(key)
                 if key not in outcomes:
                     with side.blamed(name, result.firings):
                         start = stopped._replace(place=place._replace(route=route))
@@ -183,7 +192,9 @@ class Comparing:
 
     def _measure(self, module: Module) -> dict[str, Measures]:
         found: dict[str, Measures] = {}
-        for measure, value, name in self._query.run(module).rows if module.functions else ():
+        if not module.functions:
+            return found
+        for measure, value, name in self._query.run(module).rows:
             found.setdefault(name, Counter())[measure] += value
         return found
 

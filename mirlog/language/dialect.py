@@ -1,4 +1,8 @@
-"""What mirlog adds to plain Datalog: the shipped rules, and instructions written as MIR."""
+"""What mirlog adds to plain Datalog: the shipped rules, and instructions written as MIR or LLVM IR.
+
+The engine knows nothing of IR. It calls the hooks here, which engine/dialect.py describes, while it compiles a program.
+Their imports are local, so that a program that is found in the cache loads none of them.
+"""
 
 from __future__ import annotations
 
@@ -47,15 +51,20 @@ class EditDialect(PlainDialect):
 
 
 class IRDialect(PlainDialect):
+    """For passes, checks and queries: the library needs no import, and backquotes hold patterns and templates."""
+
     implicit_imports = True
     actions = "ir.actions"
     things = ("Function", "Block", "Instr", "Operand")
+    """The types of `@f`, `@f:bb.3`, `@f:bb.3:0` and `@f:bb.3:0:1` in a query."""
 
     def fingerprint(self) -> object:
+        """A cached program is out of date once this package, the readers or the user's target tables change."""
         code = [stamp(Path(path).parent) for path in (__file__, ir.__file__)]
         return super().fingerprint(), code, ir.added_digests()
 
     def adapt(self, module: str, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+        """Make a hole that occurs in several patterns of a rule stand for one value."""
         from .quotes.same_values import with_same_values
 
         return with_same_values(statements)

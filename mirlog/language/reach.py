@@ -1,4 +1,8 @@
-"""What a program's rules can act on: which forms of IR, and whether they look from one file into another."""
+"""Works out from a program's rules which forms of IR they can act on, and whether they relate one file to another.
+
+The first tells a caller that a pass cannot apply to an input. The second says whether files may be evaluated one at a
+time, and so in parallel. This runs once, when the program is compiled, on the flat clauses of engine/check/core.py.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,6 +12,7 @@ from ..engine import Clause, Draft, Goal, Op, walk
 from ..rules import LIBRARY
 
 _BOTH = frozenset(("mir", "ll"))
+# The types of things that lie in one function.
 _PLACES = {"ir.types::Function", "ir.types::Block", "ir.types::Instr", "ir.types::Operand"}
 _REGISTER = "ir.types::Reg"
 _GLOBAL = "ir.types::Global"
@@ -39,7 +44,8 @@ def _forms(draft: Draft) -> frozenset[str]:
     clauses: dict[str, list[Clause]] = defaultdict(list)
     for clause in draft.clauses:
         clauses[clause.head.name].append(clause)
-    # Each derived relation starts with no form, and gains those in which one of its rules can fire.
+    # Each derived relation starts with no form, and gains those in which one of its rules can fire. A relation with a
+    # `source` is an input, and may have rows in both.
     forms = {name: frozenset[str]() for name in clauses if not draft.relations[name].source}
     rules = [(clause, _opcode_forms(clause, clauses)) for clause in draft.clauses if clause.head.name in forms]
     has_grown = True
@@ -67,18 +73,21 @@ def _values(variable: str, goals: Sequence[Goal], clauses: Mapping[str, list[Cla
     """The constants that a variable must be one of, if any."""
     same = closure({variable}, [set(goal.args) for goal in goals if (goal.op, goal.name) == (Op.TEST, "=")])
     about = [goal for goal in goals if goal.args and goal.args[0] in same]
-    listed = [each for goal in about if goal.name.startswith("in#") for c in clauses[goal.name] for each in c.body]
+    # The checker has turned each list after `in` into a relation `in#N`, with a clause for each constant.
+    options = [clause for goal in about if goal.name.startswith("in#") for clause in clauses[goal.name]]
+    listed = [goal for clause in options for goal in clause.body]
     if any(each.op is not Op.CONST for each in listed):
         return []
     return [str(goal.value) for goal in (*about, *listed) if goal.op is Op.CONST]
 
 
 def _is_local(clause: Clause, draft: Draft) -> bool:
-    """Whether all the IR that a rule speaks of hangs together with its head, through variables that stand for IR."""
+    """Whether all the IR that a rule reads is connected to its head by variables, and so lies in the same function."""
 
     def variables(atom: Goal, types: set[str]) -> set[str]:
-        lineages = (draft.schema.types.get(column.type) for column in draft.relations[atom.name].columns)
-        return {arg for arg, type in zip(atom.args, lineages, strict=True) if type and types & set(type.lineage)}
+        """The variables of an atom whose column has one of the types, or a subtype of one."""
+        declared = (draft.schema.types.get(column.type) for column in draft.relations[atom.name].columns)
+        return {arg for arg, type in zip(atom.args, declared, strict=True) if type and types & set(type.lineage)}
 
     def hangs_together(goals: Sequence[Goal], anchors: set[str]) -> bool:
         atoms = [goal for goal in goals if goal.op is Op.SCAN]
@@ -90,6 +99,7 @@ def _is_local(clause: Clause, draft: Draft) -> bool:
         return all(hangs_together(goal.body, reached) for goal in goals if goal.body)
 
     subjects = variables(clause.head, _PLACES) or variables(clause.head, {_REGISTER})
+    # Start from any one of them. A head with two unconnected places relates two functions too.
     return hangs_together(clause.body, set(sorted(subjects)[:1]))
 
 
@@ -101,7 +111,7 @@ def _passes_on(goal: Goal) -> bool:
 
 
 def closure(start: set[str], links: Iterable[set[str]]) -> set[str]:
-    """All that links with a variable in common lead to."""
+    """The variables that are connected to `start`, where each link connects all the variables in it."""
     reached, waiting = set(start), list(links)
     while joined := [link for link in waiting if link & reached and link - reached]:
         reached.update(*joined)

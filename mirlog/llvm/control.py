@@ -73,8 +73,11 @@ class Control:
     """Raises `Lost` for a loss that cannot be put back."""
 
     def __init__(self, straight: Run, resumed: Run, place: Place) -> None:
-        self._straight, self._resumed, self._place = straight, resumed, place
-        before, after = straight.listing, resumed.listing
+        self._straight = straight
+        self._resumed = resumed
+        self._place = place
+        before = straight.listing
+        after = resumed.listing
         self._check_variables()
         restored = with_tables(after, before, after)
         self._check_statements(restored)
@@ -102,7 +105,8 @@ class Control:
         return "\n".join(lines)
 
     def _carried(self, key: Key, edited: list[str]) -> list[str]:
-        right, wrong = self._straight.listing.value(key), self._resumed.listing.value(key)
+        right = self._straight.listing.value(key)
+        wrong = self._resumed.listing.value(key)
         if edited == wrong:
             return right
         if key.name in _SPILL_COUNTERS:
@@ -114,7 +118,8 @@ class Control:
 
     def _is_lost(self, key: Key) -> bool:
         """Whether a setting has to be put back. One that differs only as the code drifts is right as it is."""
-        right, wrong = self._straight.listing.value(key), self._resumed.listing.value(key)
+        right = self._straight.listing.value(key)
+        wrong = self._resumed.listing.value(key)
         if right == wrong:
             return False
         is_comment = key.name.startswith(";")
@@ -148,10 +153,12 @@ class Control:
 
     def _check_statements(self, resumed: Listing) -> None:
         straight = self._straight.listing.statements
-        if missing := list(straight - resumed.statements):
-            raise Lost(f"`{missing[0].name}`{_of(missing[0].owner)}")
-        if extra := list(resumed.statements - straight):
-            raise Lost(f"what keeps it from writing `{extra[0].name}`{_of(extra[0].owner)}")
+        if missing := straight - resumed.statements:
+            first = next(iter(missing))
+            raise Lost(f"`{first.name}`{_of(first.owner)}")
+        if extra := resumed.statements - straight:
+            first = next(iter(extra))
+            raise Lost(f"what keeps it from writing `{first.name}`{_of(first.owner)}")
 
     def _check_frame(self, name: str) -> None:
         """Other spills move a frame's slots, but those of arguments stay, and variables stay together."""

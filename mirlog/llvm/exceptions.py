@@ -18,7 +18,7 @@ _FIELDS = 4  # A call site has a start, a length, a landing pad and an action.
 
 
 class _Site(NamedTuple):
-    """What belongs to the label before a call: the one behind it, the landing pad's, and the line with the action."""
+    """What belongs to the label before a call: the one after it, the landing pad's, and the line with the action."""
 
     end: str
     pad: str
@@ -104,9 +104,11 @@ def _restored(owner: str, lines: list[str], table: _Table, index: int) -> list[s
     def own(copied: list[str]) -> list[str]:
         return [_PRIVATE.sub(rf"\g<0>_{index}", line) for line in copied]
 
-    begin, end = f".Leh_begin{index}", f".Leh_end{index}"
+    begin = f".Leh_begin{index}"
+    end = f".Leh_end{index}"
     statements = [without_comment(line) for line in lines]
-    first, last = statements.index(".cfi_startproc"), statements.index(".cfi_endproc")
+    first = statements.index(".cfi_startproc")
+    last = statements.index(".cfi_endproc")
     rows = _call_sites(owner, list(_labels(lines)), table, begin, end)
     section, *head = own(table.head)
     return [
@@ -131,7 +133,9 @@ def _call_sites(owner: str, labels: list[str], table: _Table, begin: str, end: s
     def row(start: str, stop: str, pad: str = "0", action: str = "\t.byte\t0") -> list[str]:
         return [*(f"\t{table.number}\t{each}" for each in (f"{start}-{begin}", f"{stop}-{start}", pad)), action]
 
-    rows, covered, present = [], begin, set(labels)
+    rows = []
+    covered = begin
+    present = set(labels)
     remaining = iter(labels)
     for label in remaining:
         if label in table.pads:

@@ -19,7 +19,7 @@ _DEBUG_DIRECTIVES = (".loc", ".file", ".cv_")
 _TEMPORARY_LABEL = ".Ltmp:"
 """With -g, there is one at almost every instruction."""
 
-# The comments behind an AMDGPU function that give each measure. The first that is there counts.
+# The comments after an AMDGPU function that give each measure. The first that is there counts.
 _COMMENTS = {
     "vgprs": ("; TotalNumVgprs", "; NumVgprs"),
     "sgprs": ("; TotalNumSgprs", "; NumSgprs"),
@@ -86,35 +86,40 @@ def _assembled_values(stopped: Stopped, listing: Listing, assembly: bytes) -> di
         for measure, comments in _COMMENTS.items():
             if lines := [line for comment in comments for line in listing.value(Key(name, comment))]:
                 formulas[name, measure] = lines[0].partition(":")[2]
-    definitions = "".join(f"\n.set mirlog.measure.{n},{formula}" for n, formula in enumerate(formulas.values()))
+    numbered = enumerate(formulas.values())
+    definitions = "".join(f"\n.set mirlog.measure.{number},{formula}" for number, formula in numbered)
 
-    tools, file = stopped.tools, f"{stopped.name} (as assembly)"
+    tools = stopped.tools
+    file = f"{stopped.name} (as assembly)"
     source = assembly + definitions.encode(errors="surrogateescape") + b"\n"
     flags = [*assembler_flags(stopped, assembly), "-save-temp-labels", "-filetype=obj"]
     code, _ = tools.run("llvm-mc", source, file, "cannot make the object", *flags)
     table, _ = tools.run("llvm-nm", code, file, "cannot read the object", "--special-syms", "--print-size", "--radix=d")
     rows = _SYMBOL.findall(table.decode(errors="surrogateescape"))
-    symbols = {symbol: (int(value), int(size)) for value, size, symbol in rows}
+    addresses = {symbol: int(value) for value, _, symbol in rows}
+    sizes = {symbol: int(size) for _, size, symbol in rows}
 
-    values = {key: symbols[f"mirlog.measure.{n}"][0] for n, key in enumerate(formulas)}
+    values = {key: addresses[f"mirlog.measure.{number}"] for number, key in enumerate(formulas)}
     for name, extent in listing.extent.items():
         size = next(filter(None, (_SIZE.match(listing.lines[number]) for number in extent)), None)
         if not size:
             raise Error.at(Span(stopped.name), "only ELF records a function's size; give an ELF target with --mtriple")
-        values[name, "bytes"] = symbols[size[1] or size[2]][1]
+        quoted, bare = size.groups()
+        values[name, "bytes"] = sizes[quoted or bare]
     return values
+
+
+def _is_instruction(statement: str) -> bool:
+    return not statement.startswith(".") and not statement.endswith(":")
 
 
 def _cycles(stopped: Stopped, listing: Listing, assembly: bytes) -> dict[str, int]:
     """The time to run each of a function's instructions once, in the order of the layout."""
-    bodies = {
-        name: [each for each in code if not each.startswith(".") and not each.endswith(":")]
-        for name, code in listing.code.items()
-    }
+    bodies = {name: list(filter(_is_instruction, code)) for name, code in listing.code.items()}
     comment = _COMMENT_MARK.search(assembly)
     mark = comment[1].decode() if comment else "#"
 
-    # AMDGPU's parser looks ahead behind some instructions, and without a blank line it would see the marker twice.
+    # AMDGPU's parser looks ahead after some instructions, and without a blank line it would see the marker twice.
     regions = {
         name: [f"{mark} LLVM-MCA-BEGIN", *body, "", f"{mark} LLVM-MCA-END"] for name, body in bodies.items() if body
     }

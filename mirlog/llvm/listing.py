@@ -53,19 +53,24 @@ class Listing:
         return [self.lines[number] for number in self.settings.get(key, ())]
 
     def _read(self) -> None:
-        owner, section, start = "", ".text", 0
+        owner = ""
+        section = ".text"
+        start = 0
         code_section = None
         outer: list[str] = []
         config: list[int] = []
         lines = enumerate(self.lines)
         for number, line in lines:
             if begin := _BEGIN.search(line):
-                owner, start, code_section = begin[1], number, None
+                owner = begin[1]
+                start = number
+                code_section = None
                 self._read_config(owner, config)
                 config = []
             statement = plain(line)
             if entered := _SECTION.match(statement):
-                outer += [section] if statement.startswith(".push") else []
+                if statement.startswith(".push"):
+                    outer.append(section)
                 section = entered[1] or f".{entered[2]}"
             elif statement == ".popsection" and outer:
                 section = outer.pop()
@@ -79,8 +84,8 @@ class Listing:
             elif section == ".AMDGPU.config":
                 config.append(number)
             elif setting := _SETTING.match(statement):
-                name = setting[1] or setting[2] or setting[3]
-                self._set("" if setting[2] else owner, name, range(number, number + 1))
+                descriptor_field, symbol, other = setting.groups()
+                self._set("" if symbol else owner, descriptor_field or symbol or other, range(number, number + 1))
             elif section == code_section and _is_code(statement):
                 self.code[owner].append(statement)
             elif owner not in self.extent and _ENTRY.search(line):
@@ -91,7 +96,8 @@ class Listing:
             elif not statement.startswith(_LAYOUT):
                 self.statements[Key("" if owner in self.extent else owner, statement)] += 1
             if line.endswith("-- End function"):
-                self.extent[owner], code_section = range(start, number + 1), None
+                self.extent[owner] = range(start, number + 1)
+                code_section = None
 
     def _set(self, owner: str, name: str, lines: range) -> None:
         key = Key(owner, name)
@@ -113,11 +119,13 @@ class Listing:
                 break
             found = _YAML_KEY.match(line)
             assert found
-            depth = len(found[1]) + len(found[2] or "")
-            path = [each for each in path if each[0] < depth] + [(depth, (found[3] or "").rstrip(":"))]
+            indentation, dash, key = found.groups("")
+            depth = len(indentation) + len(dash)
+            path = [(level, name) for level, name in path if level < depth]
+            path.append((depth, key.rstrip(":")))
             names = [name for _, name in path]
             if names[0] == "amdhsa.kernels" and len(names) > 1:
-                if found[2] and len(names) == 2:
+                if dash and len(names) == 2:
                     kernels.append({})
                 first = kernels[-1].get(names[1], range(number, number)).start
                 kernels[-1][names[1]] = range(first, number + 1)

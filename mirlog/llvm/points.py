@@ -20,7 +20,8 @@ _HOSTS = {
 _ATTACHED = {"si-opt-vgpr-liverange", "si-lower-control-flow", "rewrite-partial-reg-uses", "si-wqm"}
 _ATTACHED |= {"amdgpu-pre-ra-optimizations", "si-optimize-exec-masking-pre-ra", "si-form-memory-clauses"}
 _HARMLESS_TWICE = "phi-node-elimination"
-_ALLOCATOR, _REWRITER = "greedy", "virtregrewriter"
+_ALLOCATOR = "greedy"
+_REWRITER = "virtregrewriter"
 
 
 class Point(NamedTuple):
@@ -80,7 +81,9 @@ def route(point: Point, pipeline: Sequence[str]) -> Route:
     group = next((group for group in groups[1:] if name in group and len(group) > 1), None)
     if not group or (name == group[0] and point.side == "before"):
         return Route(stop, (), f"-start-{'before' if point.side == 'before' else 'after'}={point.name}")
-    host, left = group[0], group[group.index(name) + (point.side != "before") :]
+    host = group[0]
+    position = group.index(name)
+    left = group[position:] if point.side == "before" else group[position + 1 :]
     if name == host and point.side == "after":
         stop = f"-stop-before={left[0]}"
     if host == _HARMLESS_TWICE and left and (name, point.side) != (host, "instead-of"):
@@ -92,7 +95,8 @@ class Locator:
     """Finds a point in the pipeline of each target that it is asked about."""
 
     def __init__(self, tools: Tools, point: Point) -> None:
-        self._tools, self._point = tools, point
+        self._tools = tools
+        self._point = point
         self.place = functools.cache(self._place)
         if point.side not in ("before", "after", "instead-of"):
             raise Misuse.of(point.side, "a point is before, after or instead-of one of llc's passes")
@@ -113,15 +117,18 @@ class Locator:
         return re.findall(r" -(\S+)", said.partition("Pass Arguments:")[2].partition("\n")[0])
 
     def _place(self, triple: str) -> Place | str:
-        """Or else what is wrong. llc itself would pass over a point that it never comes to, and then crash."""
-        pipeline, (name, _, instance) = self._pipeline(triple), self._point.name.partition(",")
+        """The place, or else why there is none. llc itself would ignore a point that it never comes to, and crash."""
+        pipeline = self._pipeline(triple)
+        name, _, instance = self._point.name.partition(",")
         if name not in pipeline:
             return f"llc does not run '{name}' for this target with these options{suggestion(name, pipeline)}"
         places = [number for number, each in enumerate(pipeline) if each == name]
         if int(instance or 0) >= len(places):
             return f"the instances of '{name}' count from 0, and llc runs only {len(places)}"
-        earlier = pipeline[: places[int(instance or 0)] + (self._point.side != "before")]
-        if [each for each in earlier if each in (_ALLOCATOR, _REWRITER)][-1:] == [_ALLOCATOR]:
+        position = places[int(instance or 0)]
+        earlier = pipeline[:position] if self._point.side == "before" else pipeline[: position + 1]
+        allocation = [each for each in earlier if each in (_ALLOCATOR, _REWRITER)]
+        if allocation and allocation[-1] == _ALLOCATOR:
             return f"llc cannot resume between {_ALLOCATOR} and {_REWRITER}, as MIR does not hold the allocation yet"
         found = route(self._point, pipeline)
         resumed = found.start.partition("=")[2]
@@ -129,5 +136,5 @@ class Locator:
         if self._pipeline(triple, f"-start-before={resumed}") == self._pipeline(triple, f"-start-before={never}"):
             return f"llc cannot resume at '{self._point.name}', which it runs only for the sake of another pass"
         control = route(Point("before", self._point.name), pipeline) if self._point.side == "instead-of" else found
-        done = places[int(instance or 0)] + (self._point.side == "after")
+        done = position + 1 if self._point.side == "after" else position
         return Place(found, control, pipeline[:done], pipeline[done:])

@@ -78,9 +78,8 @@ def _one_variable_to_a_slot(function: str, frame_is_laid_out: bool) -> str:
         return function
     next_id = 1 + max(map(int, re.findall(r"\{ id: (\d+), (?:name|type):", function)), default=0)
     while slot := _SHARED.search(function):
-        first, *others = zip(
-            *(_NODE.findall(slot[each]) for each in ("variables", "expressions", "locations")), strict=True
-        )
+        fields = (_NODE.findall(slot[each]) for each in ("variables", "expressions", "locations"))
+        first, *others = zip(*fields, strict=True)
         objects = _object(int(slot["id"]), slot["fields"], first)
         rest = function[slot.end() :]
         if frame_is_laid_out:
@@ -105,7 +104,8 @@ def _object(number: int, fields: str, variable: tuple[str, ...]) -> str:
 def _with_debug_values(text: str, slot: str, variables: list[tuple[str, ...]]) -> str:
     values = [f"    DBG_VALUE {slot}, 0, {name}, {how}, debug-location {where}" for name, how, where in variables]
     uses_slot = re.compile(rf"    (?! |DBG_).*{re.escape(slot)}\b")
-    lines, wanted = [], False
+    lines = []
+    wanted = False
     for line in text.split("\n"):
         if line.startswith("  bb."):
             wanted = True

@@ -21,7 +21,8 @@ _NEVER = 1000
 """No pass has this many instances, so llc runs to its end when it is told to stop at this one."""
 
 # From these passes on, llc knows things that are not in the text of LLVM IR.
-_BOTTOM_UP, _PROTECTOR = "DummyCGSCCPass", "stack-protector"
+_BOTTOM_UP = "DummyCGSCCPass"
+_PROTECTOR = "stack-protector"
 
 
 class Stopped(NamedTuple):
@@ -55,7 +56,8 @@ class Stopped(NamedTuple):
 
 class Splice:
     def __init__(self, tools: Tools, point: Point) -> None:
-        self._tools, self._point = tools, point
+        self._tools = tools
+        self._point = point
         self._locator = Locator(tools, point)
         self._last_control: tuple[Module, Control, Run] | None = None
 
@@ -106,16 +108,18 @@ class Splice:
         return f"{stopped.name}: warning: being resumed {self._point} is enough to change {change}\n" if change else ""
 
     def final_mir(self, stopped: Stopped, edited: Module) -> Module:
-        """The module behind the last of llc's passes, which is what its assembly is printed from."""
+        """The module after the last of llc's passes, which is what its assembly is printed from."""
         never = f"-stop-before={self._point.name.partition(',')[0]},{_NEVER}"
         printed, _ = _resumed(stopped, edited, stopped.place.route, never)
         target = _target_for_rules(stopped.place, stopped.tools, stopped.text)
         return parse(stopped_text(printed), f"{stopped.name} (after all passes)", **target)
 
     def _control(self, stopped: Stopped) -> tuple[Control, Run]:
-        """With the run that is resumed unedited. The last is kept, as `compare` resumes from one stop twice."""
-        if self._last_control and self._last_control[0] is stopped.module:
-            return self._last_control[1:]
+        """The comparison with a straight run, and the unedited resumed run. `compare` asks twice, so they are kept."""
+        if self._last_control:
+            module, control, resumed = self._last_control
+            if module is stopped.module:
+                return control, resumed
         place, tools = stopped.place, stopped.tools
         doing = "fails on this file even without the passes"
         straight = Run(*tools.run("llc", stopped.data, stopped.name, doing, *_ASSEMBLY, REPORT_FRAMES))
@@ -124,8 +128,9 @@ class Splice:
         except Error as error:
             note = Diagnostic(Span(stopped.name), f"even with no edit, llc cannot be resumed {self._point}", "note")
             raise Error(*error.diagnostics, note) from None
-        self._last_control = stopped.module, Control(straight, resumed, place), resumed
-        return self._last_control[1:]
+        control = Control(straight, resumed, place)
+        self._last_control = stopped.module, control, resumed
+        return control, resumed
 
     def _resume_under_control(self, stopped: Stopped, edited: Module, filetype: str) -> tuple[bytes, str]:
         place, tools = stopped.place, stopped.tools
@@ -193,7 +198,8 @@ def _drift_from_llvm_ir(stopped: Stopped) -> str:
 
 def _assembled(stopped: Stopped, assembly: bytes) -> bytes:
     """Repairs are made in assembly, so the assembler beside llc makes their object."""
-    name, flags = f"{stopped.name} (as assembly)", assembler_flags(stopped, assembly)
+    name = f"{stopped.name} (as assembly)"
+    flags = assembler_flags(stopped, assembly)
     return stopped.tools.run("llvm-mc", assembly, name, "cannot make the object", *flags, "-filetype=obj")[0]
 
 

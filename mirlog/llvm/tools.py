@@ -48,7 +48,8 @@ class Tools:
         if not found:
             wanted = f"'{program}' is not a program" if program else "there is no llc-22 or llc on PATH"
             raise Misuse.of("--llc", f"{wanted}; this needs LLVM 22's llc")
-        self._llc, self.arguments = found, list(arguments)
+        self._llc = found
+        self.arguments = list(arguments)
         self.target = dict(target)
         self._readable = Pipeline("llc-readable")
 
@@ -135,7 +136,8 @@ def _compare_versions(llc: str, architecture: str) -> None:
     """Points out, once, that llc is of another release than the table that rules see its opcodes through."""
     with suppress(OSError):
         said = subprocess.run([llc, "--version"], stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
-        version, target = re.search(rb"LLVM version (\d+)", said), target_named(architecture)
+        version = re.search(rb"LLVM version (\d+)", said)
+        target = target_named(architecture)
         if version and target.is_known and (release := f"LLVM {int(version[1])}") != target.release:
             note(llc, f"this is {release}, but the table for {architecture} is from {target.release}; {ADD_REMEDY}")
 
@@ -148,7 +150,8 @@ def _failure(command: list[str], status: int, said: str, data: bytes, name: str,
     said = said[max(0, said.find("*** Bad machine code")) :].strip()
     ran = (Span(name), f"the command was: {shlex.join(command)}")
     if status > 0 and (found := _LOCATED.search(said)):
-        line, text = int(found[1]), b"".join(data.split(b"\n", int(found[1]))[int(found[1]) - 1 : int(found[1])])
+        line = int(found[1])
+        text = b"".join(data.split(b"\n", line)[line - 1 : line])
         span = Span(name, line, max(1, int(found[2])), text.decode(errors="replace"))
         return Diagnostic(span, f"{what}: {found[3]}", notes=(ran,))
     lines = [line[:300] for line in said.replace("<stdin>", name).split("\n") if line][:_MOST_LINES]
@@ -156,4 +159,7 @@ def _failure(command: list[str], status: int, said: str, data: bytes, name: str,
 
 
 def ending(status: int) -> str:
-    return signal.strsignal(-status) or f"signal {-status}" if status < 0 else f"exit status {status}"
+    """How a process ended, in words. A negative status is a signal."""
+    if status >= 0:
+        return f"exit status {status}"
+    return signal.strsignal(-status) or f"signal {-status}"

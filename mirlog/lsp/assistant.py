@@ -58,7 +58,8 @@ class Assistant:
 
     def describe(self, text: str, offset: int) -> str:
         """Markdown about the relation, type, component or opcode at a place, or nothing."""
-        word, context = _word_at(text, offset), _context(text, offset)
+        word = _word_at(text, offset)
+        context = _context(text, offset)
         if context == "quote":
             return "\n\n".join(_opcode_descriptions(word))
         if context == "code" and (found := self._define(word)):
@@ -81,10 +82,9 @@ class Assistant:
         return typed, [choice for choice in self._relations() if choice.text.startswith(typed)]
 
     def _relations(self) -> list[Choice]:
-        """The file's own hide the shipped ones."""
-        shipped = (
-            entry for entry in library_entries() if entry.kind == "decl" and (entry.doc or entry.path == ACTIONS)
-        )
+        """The relations that can be named. The file's own hide shipped ones of the same name."""
+        declarations = (entry for entry in library_entries() if entry.kind == "decl")
+        shipped = (entry for entry in declarations if entry.doc or entry.path == ACTIONS)
         choices = {entry.name: Choice("relation", entry.name, entry.signature, entry.doc) for entry in shipped}
         if not self._request.dialect.implicit_imports:
             choices.clear()

@@ -57,10 +57,12 @@ class _Server(LanguageServer):
         return types.Location(Path(span.file).absolute().as_uri(), extent)
 
     def _diagnostic(self, document: TextDocument, diagnostic: Diagnostic) -> types.Diagnostic:
-        """One in an imported file is shown on the first line, with its real place as a note."""
+        """A diagnostic in an imported file is shown on the first line, with its real place as a note."""
         span, message, severity, notes = diagnostic
         if span.file != document.path:
-            span, message, notes = Span(document.path), f"{span}: {message}", ((span, message), *notes)
+            notes = ((span, message), *notes)
+            message = f"{span}: {message}"
+            span = Span(document.path)
         related = [types.DiagnosticRelatedInformation(self.location(where), note) for where, note in notes]
         return types.Diagnostic(
             self.location(span).range, message, _SEVERITIES[severity], source="mirlog", related_information=related

@@ -41,8 +41,9 @@ def without_empty_functions(text: str) -> str:
 
 
 def without(text: str, pieces: list[Piece]) -> str:
-    """The pieces are in order."""
-    starts, ends = [0, *(end for _, end in pieces)], [*(start for start, _ in pieces), len(text)]
+    """The text with some pieces cut out. They must be in order."""
+    starts = [0, *(end for _, end in pieces)]
+    ends = [*(start for start, _ in pieces), len(text)]
     return "".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 
 
@@ -56,7 +57,7 @@ def with_embedded_ir(text: str, ir: str) -> str:
 
 
 def with_stubs(text: str, but: Container[str] = ()) -> str:
-    """With nothing in the bodies of the functions of LLVM IR."""
+    """Replace the body of each function of the embedded LLVM IR with `unreachable`, except those named in `but`."""
 
     def stub(definition: re.Match[str]) -> str:
         return definition[0] if definition[2].strip('"') in but else f"{definition[1]}\n  unreachable\n}}"
@@ -66,7 +67,7 @@ def with_stubs(text: str, but: Container[str] = ()) -> str:
 
 
 def with_declarations(text: str, but: Container[str]) -> str:
-    """With a bare declaration for each function and alias of LLVM IR. To MIR, it is only a symbol."""
+    """Replace each function and alias of the embedded LLVM IR with a bare declaration, except those named in `but`."""
 
     def declaration(definition: re.Match[str]) -> str:
         return definition[0] if definition[2].strip('"') in but else f"declare void @{definition[2]}()"
@@ -81,7 +82,7 @@ def _without_block_addresses(ir: str, but: Container[str]) -> str:
 
 
 def without_links_to_ir(text: str) -> str:
-    """Without what refers to the blocks, the values and the metadata of LLVM IR."""
+    """Remove what refers to the blocks, the values and the metadata of LLVM IR."""
 
     def unlinked(function: str) -> str:
         for pattern, replacement in _LINKS_TO_IR:
@@ -92,7 +93,7 @@ def without_links_to_ir(text: str) -> str:
 
 
 def without_unused_registers(text: str) -> str:
-    """Without the entries under `registers:` that nothing mentions."""
+    """Remove the entries under `registers:` that nothing mentions."""
 
     def pruned(function: str) -> str:
         used = set(re.findall(r"%(\d+)", function))
@@ -113,13 +114,13 @@ def fields(text: str, indent: str) -> list[Piece]:
 
 
 def live_ins(text: str) -> list[Piece]:
-    """Each register on a block's `liveins:` line, with the comma behind it."""
+    """Each register on a block's `liveins:` line, with the comma after it."""
     lines = re.finditer(r"(?m)^ {3,}liveins: (.*)", text)
     return [found.span() for line in lines for found in re.compile(r"\$[\w:]+(?:, )?").finditer(text, *line.span(1))]
 
 
 def tidied(text: str) -> str:
-    """Without the commas, the lists and the fields that deleting items has left empty."""
+    """Remove the commas, the lists and the fields that deleting items has left empty."""
     text = re.sub(r"(?m)^( {3,}liveins: .*), $", r"\1", text)
     text = re.sub(r"(?m)^ {3,}liveins: *\n", "", text)
     return re.sub(r"(?m)^\w+:\n(?! )", "", text)

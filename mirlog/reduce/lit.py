@@ -19,12 +19,16 @@ def lit_test(tools: Tools, module: Module, passes: Sequence[str], result: Module
     data = tools.readable(module)
     text = data.decode(errors="surrogateescape")
     if is_mir(module):
-        tool, mark, form = "llc", "#", _MIR_FUNCTION
+        tool = "llc"
+        mark = "#"
+        form = _MIR_FUNCTION
         arguments = [f"-run-pass={','.join(passes) or 'none'}", "-o", "-"]
         if verify:
             arguments.insert(1, "-verify-machineinstrs")
     else:
-        tool, mark, form = "opt", ";", _IR_FUNCTION
+        tool = "opt"
+        mark = ";"
+        form = _IR_FUNCTION
         arguments = ["-S", f"-passes={','.join(passes) or 'verify'}"]
     bodies = dict(form.findall(result.text()))
 
@@ -71,7 +75,8 @@ def _with_variables(body: str) -> list[str]:
             return f"[[{names[found[0]]}]]"
         opcode = _OPCODE.search(found.string)
         stem = opcode[0] if opcode and " = " in found.string[found.end() :] else "REG"
-        stem += "_" if stem[-1].isdigit() else ""
+        if stem[-1].isdigit():
+            stem += "_"
         names[found[0]] = f"{stem}{taken[stem] or ''}"
         taken[stem] += 1
         return f"[[{names[found[0]]}:%[0-9]+]]"

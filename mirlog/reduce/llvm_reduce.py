@@ -13,7 +13,7 @@ _RELAY = 'printf "%s\\n" "$2" >"$0" && read -r status <"$1" && exit "$status"'
 
 
 def llvm_reduce(tools: Tools) -> str:
-    """The one beside llc."""
+    """The path of the llvm-reduce that stands beside llc."""
     return tools.command("llvm-reduce", b"")[0]
 
 
@@ -22,7 +22,8 @@ def reduce_ir(tools: Tools, ir: str, attempt: Callable[[str], bool]) -> None:
     with tempfile.TemporaryDirectory(prefix="mirlog-") as folder:
         source = Path(folder, "input.ll")
         source.write_text(ir, encoding="utf-8", errors="surrogateescape")
-        (names_in, names_out), (verdicts_in, verdicts_out) = os.pipe(), os.pipe()
+        names_in, names_out = os.pipe()
+        verdicts_in, verdicts_out = os.pipe()
         relay = ["-c", _RELAY, f"/dev/fd/{names_out}", f"/dev/fd/{verdicts_in}"]
         command = [llvm_reduce(tools), "--skip-delta-passes=module-data", "--test=/bin/sh"]
         command += [*(f"--test-arg={argument}" for argument in relay), str(source), "-o", f"{folder}/reduced.ll"]

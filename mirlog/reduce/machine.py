@@ -44,7 +44,9 @@ class MachineReduction:
     """Unless the input is `valid` to LLVM's verifier, nothing is repaired, as its fault may be what is looked for."""
 
     def __init__(self, trials: Trials, hint: Hint, valid: bool) -> None:
-        self._trials, self._hint, self._valid = trials, hint, valid
+        self._trials = trials
+        self._hint = hint
+        self._valid = valid
 
     def run(self) -> None:
         trials = self._trials
@@ -79,10 +81,10 @@ class MachineReduction:
 
     def _delete_functions(self) -> None:
         """llc would run its passes on an empty function for each one of LLVM IR that has no MIR, so those go too."""
-        trials, text = self._trials, self._trials.text
-        names = dict(
-            zip(documents.function_documents(text), (each.name for each in trials.best.functions), strict=False)
-        )
+        trials = self._trials
+        text = trials.text
+        pieces = documents.function_documents(text)
+        names = {piece: function.name for piece, function in zip(pieces, trials.best.functions, strict=False)}
 
         def suffices(kept: list[Piece]) -> bool:
             rest = documents.without(text, [piece for piece in names if piece not in kept])
@@ -98,7 +100,8 @@ class MachineReduction:
 
     def _respell(self) -> None:
         """Lets llc lay the text out, number it afresh, and leave out what it can infer."""
-        trials, tools = self._trials, self._trials.tools
+        trials = self._trials
+        tools = trials.tools
         with suppress(Error):
             arguments = ("-x=mir", "-run-pass=none", "-simplify-mir")
             printed, _ = tools.run("llc", tools.readable(trials.best), trials.best.file, "", *arguments)
@@ -113,8 +116,10 @@ class MachineReduction:
 
     def _reduce_ir(self) -> None:
         """Takes the declarations, the parameters and the attributes out of the embedded module."""
-        trials, text = self._trials, self._trials.text
-        ir, guard = documents.embedded_ir(text), same_target(trials.best)
+        trials = self._trials
+        text = trials.text
+        ir = documents.embedded_ir(text)
+        guard = same_target(trials.best)
         if ir and self._valid and os.path.exists(llvm_reduce(trials.tools)):
             reduce_ir(trials.tools, ir, lambda each: trials.attempt(documents.with_embedded_ir(text, each), also=guard))
 
@@ -126,7 +131,8 @@ class MachineReduction:
         """Tries the hinted instructions in their own blocks, and then with all of the control flow around them."""
         if len(self._trials.best.functions) != 1:
             return
-        lines, outline = self._hint(self._trials.best), Outline(self._trials.best, 0)
+        lines = self._hint(self._trials.best)
+        outline = Outline(self._trials.best, 0)
         if blocks := {outline.block_of.get(line, line) for line in lines}.intersection(outline.blocks):
             instructions = list(lines | outline.terminators)
             if not self._attempt(outline, list(blocks | {outline.blocks[-1]}), instructions):

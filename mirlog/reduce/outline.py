@@ -31,8 +31,9 @@ class Outline:
         self._body = range(body + 1, next(ends, len(self._lines)))
 
         def rows(query: str) -> list[Any]:
-            answers = _query(query).run(module).rows
-            return [tuple(each.line for each in row) for row in answers if row[0].line in self._body]
+            """The answers that lie in this function, with the line of each value in its place."""
+            answers = (row for row in _query(query).run(module).rows if row[0].line in self._body)
+            return list(map(_line_numbers, answers))
 
         self.blocks = [block for (block,) in rows("block{id: B}")]
         self.block_of: dict[int, int] = dict(rows("instr{id: I, block: B}"))
@@ -49,8 +50,9 @@ class Outline:
         self._numbered = {number: block for block, number in self._numbers.items()}
 
     def text(self, blocks: Iterable[int], instructions: Iterable[int]) -> str:
-        """The module with only these. A branch to a block that is left out leads to the nearest one behind that."""
-        layout, wanted = sorted(blocks), set(instructions)
+        """The module with only these. A branch to a block that is left out leads to the nearest kept successor."""
+        layout = sorted(blocks)
+        wanted = set(instructions)
         stand_in = functools.cache(functools.partial(self._stand_in, set(layout)))
         contents = {block: [each for each in self._instructions[block] if each in wanted] for block in layout}
 
@@ -80,7 +82,8 @@ class Outline:
         return "\n".join([*self._lines[1 : self._body.start], *body, *self._lines[self._body.stop :]])
 
     def _stand_in(self, kept: Set[int], block: int) -> int:
-        seen, pending = {block}, deque([block])
+        seen = {block}
+        pending = deque([block])
         while pending:
             if (nearest := pending.popleft()) in kept:
                 return nearest
@@ -89,7 +92,7 @@ class Outline:
         return max(kept)
 
     def _unnamed_successors(self, block: int) -> list[int]:
-        """Those that a jump table or an exception leads to."""
+        """The successors that no branch names, such as those that a jump table or an exception leads to."""
         named = {target for each in self._instructions[block] for target in self._targets[each]}
         return [each for each in self._successors[block] if each not in named and each != self._falls_into.get(block)]
 
@@ -107,7 +110,7 @@ class Outline:
         return [self._lines[block], f"{indent}  successors: {listed}".rstrip(), *live_ins]
 
     def _phi(self, line: str, predecessors: list[int]) -> str:
-        """With an input for each predecessor. A new one gives `undef`."""
+        """A PHI with an input for each predecessor. A new predecessor gives `undef`."""
         inputs = list(_PHI_INPUT.finditer(line, line.index("PHI")))
         if not inputs:
             return line
@@ -125,6 +128,10 @@ class Outline:
                 yield line
             elif self._head[each] not in written:
                 yield line.removeprefix("  ").replace("internal ", "")
+
+
+def _line_numbers(row: Any) -> tuple[int, ...]:
+    return tuple(value.line for value in row)
 
 
 def _grouped(pairs: Iterable[tuple[int, ...]]) -> defaultdict[int, list[int]]:

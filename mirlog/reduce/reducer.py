@@ -1,4 +1,7 @@
-"""Shrinks a module while it has a symptom, or while any other test holds of it."""
+"""The public class `Reducer`. It shrinks a module while it has a symptom, or while any other test holds of it.
+
+A symptom is a finding of a check, a row of a query, or a firing of a pass's rule.
+"""
 
 import functools
 import os
@@ -68,11 +71,12 @@ class Reducer:
         test: Predicate
         hint: Hint
         if isinstance(keep, Checker | Query | Pipeline):
-            is_behind_passes = self._passes and not isinstance(keep, Pipeline)
-            goal = _Goal(keep, self._after_passes if is_behind_passes else None, module, match)
+            is_after_passes = self._passes and not isinstance(keep, Pipeline)
+            goal = _Goal(keep, self._after_passes if is_after_passes else None, module, match)
             test, hint = goal.holds, goal.lines
         else:
-            test, hint = functools.partial(self._holds, keep), _no_lines
+            test = functools.partial(self._holds, keep)
+            hint = _no_lines
             if not test(module):
                 raise Error.at(Span(module.file), "the test does not hold of the input, so there is nothing to keep")
 
@@ -130,13 +134,14 @@ class Reducer:
 class _Goal:
     """A module's first symptom with `match` in its text, and those like it.
 
-    Given a way to run LLVM's passes, only the symptoms count that there are more of behind those.
+    Given a way to run LLVM's passes, only the symptoms that those passes add count.
     """
 
     def __init__(
         self, detector: Detector, after_passes: Callable[[Module], Module] | None, module: Module, match: str
     ) -> None:
-        self._detector, self._after_passes = detector, after_passes
+        self._detector = detector
+        self._after_passes = after_passes
         symptoms = self._symptoms(module)
         matching = (each for each in symptoms if match in f"{module.file}:{each.line}: @{each.function}: {each.text}")
         if not (chosen := next(matching, None)):
@@ -150,7 +155,7 @@ class _Goal:
         return bool(self._alike(self._symptoms(module)))
 
     def lines(self, module: Module) -> set[int]:
-        """Those of the chosen symptom's proof. If that is behind LLVM's passes, they are those of its whole blocks."""
+        """The lines of the chosen symptom's proof. If LLVM's passes add the symptom, the lines of its whole blocks."""
         alike = self._alike(self._symptoms(module))
         symptom = alike[min(self._rank, len(alike) - 1)]
         if not self._after_passes:

@@ -19,8 +19,10 @@ class Trials:
     def __init__(
         self, best: Module, tests: Sequence[Predicate], tools: Tools, kept: Callable[[Module], object]
     ) -> None:
-        self.best, self.tools = best, tools
-        self._tests, self._kept = tests, kept
+        self.best = best
+        self.tools = tools
+        self._tests = tests
+        self._kept = kept
         self._failed: set[str] = set()
 
     @property
@@ -57,7 +59,8 @@ def shrink(items: Sequence[T], suffices: Callable[[list[T]], bool]) -> None:
 
     Later items are tried first, as a use has to go before its definition.
     """
-    kept, size = list(items), len(items)
+    kept = list(items)
+    size = len(items)
     while kept and size:
         end = len(kept)
         while end > 0:

@@ -25,7 +25,8 @@ def column_types() -> dict[str, list[str]]:
 class Extract:
     """The relations of one module, numbered as if it were the only one.
 
-    Those whose names start with `#` say what the numbers in the others stand for.
+    Those whose names start with `#` say what the numbers in the others stand for. `#Function`, `#Block` and `#Instr`
+    have a column for the first member of each thing, one for its line, and, except in `#Instr`, one for its name.
     """
 
     def __init__(self, module: Module) -> None:
@@ -34,7 +35,7 @@ class Extract:
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """Of functions, blocks, instructions and operands."""
+        """The numbers of functions, blocks, instructions and operands."""
         return tuple(map(self.facts.count, PLACES))
 
     def columns(self, relation: str) -> Columns:
@@ -49,7 +50,8 @@ class Extract:
                 yield relation, pack(self.columns(relation))
 
     def _targets(self) -> Columns:
-        targets = dict.fromkeys((f.target.name, f.subtarget.cpu, f.subtarget.model) for f in self.facts.functions)
+        functions = self.facts.functions
+        targets = dict.fromkeys((each.target.name, each.subtarget.cpu, each.subtarget.model) for each in functions)
         return list(zip(*targets, strict=True))
 
     def _functions(self) -> Columns:
@@ -57,7 +59,7 @@ class Extract:
         return self.facts.firsts("Block"), [each.line for each in functions], [f"@{each.name}" for each in functions]
 
     def _blocks(self) -> Columns:
-        """The names lack those of their functions."""
+        """A block is named by its label alone, without its function."""
         index = self.facts.index
         return self.facts.firsts("Instr"), self.origins(index.block_start), self.facts("block_label")[1]
 
@@ -66,11 +68,9 @@ class Extract:
 
     def origins(self, positions: "array[int]") -> "array[int]":
         """The line in the file of what stands at each of some positions."""
-        return (
-            gather(self.facts.parts[0].lines.origin, gather(self.facts.index.line_at, positions))
-            if positions
-            else positions
-        )
+        if not positions:
+            return positions
+        return gather(self.facts.parts[0].lines.origin, gather(self.facts.index.line_at, positions))
 
     def _physical_registers(self) -> Columns:
         return list(zip(*self.facts.physical_names.items(), strict=True))
@@ -107,13 +107,20 @@ def _as_words(values: Sequence[Any]) -> "tuple[list[str], array[int]]":
     if not values or not isinstance(values[0], str):
         return [], values if isinstance(values, array) and values.typecode == "q" else array("q", values)
     texts = list(dict.fromkeys(values))
-    return texts, array("q", map(dict(zip(texts, range(len(texts)), strict=True)).__getitem__, values))
+    positions = {text: position for position, text in enumerate(texts)}
+    return texts, array("q", map(positions.__getitem__, values))
 
 
 def unpack(data: bytes) -> Columns:
     head, _, rest = data.partition(b"\n")
-    words, start, columns = array("q", rest), 0, []
+    words = array("q", rest)
+    start = 0
+    columns = []
     for count, counts_up, texts in json.loads(head):
-        values = counting(0, count, "q") if counts_up else words[start : (start := start + count)]
+        if counts_up:
+            values = counting(0, count, "q")
+        else:
+            values = words[start : start + count]
+            start += count
         columns.append(list(map(texts.__getitem__, values)) if texts else values)
     return columns

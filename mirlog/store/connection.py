@@ -92,7 +92,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[sqlite3.Connection]:
-    """For use with `transaction`. At rest there is no log, so that the file can be copied and read from anywhere."""
+    """A connection for `transaction`. It removes the log at the end, so that the file alone can be copied."""
     with connected(path) as connection:
         connection.execute("PRAGMA cache_size = -100000")
         connection.execute(f"PRAGMA wal_autocheckpoint = {_PAGES_IN_LOG}")
@@ -106,7 +106,7 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """With a write-ahead log, so that readers and the writer do not wait for each other."""
+    """A transaction with a write-ahead log, so that readers and the writer do not wait for each other."""
     deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while True:
         try:

@@ -1,4 +1,4 @@
-"""A corpus in one SQLite file."""
+"""The public class `Database`, which keeps a corpus in one SQLite file, as `mirlog db` and `mirlog sql` do."""
 
 from __future__ import annotations
 
@@ -88,10 +88,12 @@ class Database:
         from .derived import drop
 
         with writing(self.path) as connection:
-            files, update = stored_files(connection), Update(self.path, connection, limits)
+            files = stored_files(connection)
+            update = Update(self.path, connection, limits)
             gone = [file for file in files if missing and file.is_missing]
             gone += [file for path in paths for file in self._named(files, os.fspath(path))]
-            names, known = [derived] if isinstance(derived, str) else list(derived), self._relations(connection)
+            names = [derived] if isinstance(derived, str) else list(derived)
+            known = self._relations(connection)
             if unknown := [name for name in names if name not in known]:
                 name = unknown[0]
                 raise Misuse.of(str(self.path), f"no relation '{name}' is derived here{suggestion(name, known)}")
@@ -105,10 +107,10 @@ class Database:
             return update.changes
 
     def _named(self, files: list[StoredFile], path: str) -> list[StoredFile]:
-        """By where they are, or else by the path that they are stored under, or else by a glob for that."""
+        """The files that a path names: by where they are, or else by their stored path, or else as a glob for that."""
         for attribute, name in [("location", storable(records.absolute(path))), ("path", os.path.normpath(path))]:
             inside = name.rstrip(os.sep) + os.sep
-            found = [f for f in files if (os.path.normpath(getattr(f, attribute)) + os.sep).startswith(inside)]
+            found = [file for file in files if (os.path.normpath(getattr(file, attribute)) + os.sep).startswith(inside)]
             if found and path:
                 return found
         if found := [file for file in files if fnmatch.fnmatchcase(file.path, path)]:

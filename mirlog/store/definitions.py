@@ -41,7 +41,7 @@ class Definition(NamedTuple):
         return digest(this_mirlog(), self.name, self.rules, sorted(self.texts.items()), self.settings)[:32]
 
     def edited(self) -> "Definition":
-        """With the present text of those rule files that are still there."""
+        """The definition with the present text of those rule files that are still there."""
         texts = {path: read_text(Path(path)) if os.path.isfile(path) else text for path, text in self.texts.items()}
         return self._replace(texts=texts)
 

@@ -29,7 +29,8 @@ _SQL_TYPES = {"number": int, "unsigned": int, "float": float}
 
 class Derived:
     def __init__(self, connection: sqlite3.Connection, definition: Definition, limits: Limits) -> None:
-        self._connection, self._limits = connection, limits
+        self._connection = connection
+        self._limits = limits
         self._database = sqlite_utils.Database(connection, recursive_triggers=False, execute_plugins=False)
         wanted = request(definition.files, definition.settings)._replace(text=f".output {definition.name}")
         with supplied(definition.texts, os.sep), recorded() as read:
@@ -43,14 +44,16 @@ class Derived:
             raise Misuse.of("--derive", f"'{definition.name}' is an action; derive a relation that its rule reads")
         self._types = [schema.types[column.type] for column in schema.columns[self._relation]]
         self._kinds = list(map(ir_type, self._types))
-        self._columns = distinct_columns([*_OWN_COLUMNS, *(c.name for c in schema.columns[self._relation])])[
-            len(_OWN_COLUMNS) :
-        ]
+        declared = (column.name for column in schema.columns[self._relation])
+        distinct = distinct_columns([*_OWN_COLUMNS, *declared])
+        self._columns = distinct[len(_OWN_COLUMNS) :]
 
     @functools.cached_property
     def is_by_file(self) -> bool:
         """Whether a file's rows are sure not to depend on the other files. The known registers are those of all."""
-        name, rules, settings = self.definition.name, self.definition.files, self.definition.settings
+        name = self.definition.name
+        rules = self.definition.files
+        settings = self.definition.settings
         body = f"{name}({', '.join(f'X{n}' for n in range(len(self._kinds)))})"
         is_placed = not set(PLACES).isdisjoint(self._kinds) and {"Reg", "Unit"}.isdisjoint(self._kinds)
         return is_placed and needs(request(rules, settings, body)) is not None
@@ -62,8 +65,9 @@ class Derived:
             raise Misuse.of("--derive", f"the database already has a '{taken[0]}', which is the name for '{name}'")
         self._create()
         files = stored_files(self._connection)
-        for some in [[file] for file in files] if self.is_by_file else [files]:
-            self.fill(some)
+        batches = [[file] for file in files] if self.is_by_file else [files]
+        for batch in batches:
+            self.fill(batch)
         row = {"rules": json.dumps(rules), "texts": json.dumps(texts), "settings": json.dumps(settings)}
         self._database.table("relations").insert({"name": name, **row, "made_by": definition.digest, "complete": 1})
 
@@ -72,9 +76,11 @@ class Derived:
         return [name for (name,) in self._connection.execute(select, names)]
 
     def _create(self) -> None:
-        name, pairs = self.definition.table, list(zip(self._columns, self._kinds, strict=True))
+        name = self.definition.table
+        pairs = list(zip(self._columns, self._kinds, strict=True))
         types = {column: int if kind in PLACES else _SQL_TYPES.get(kind, str) for column, kind in pairs}
-        links = [("file_id", "files", "id"), *((c, _TABLE_OF[kind], "id") for c, kind in pairs if kind in PLACES)]
+        links = [("file_id", "files", "id")]
+        links += [(column, _TABLE_OF[kind], "id") for column, kind in pairs if kind in PLACES]
         table = self._database.create_table(name, {"file_id": int, "line": int, **types}, foreign_keys=links)
         for column, _, _ in links:
             table.create_index([column], f"{name} by {column}")
@@ -93,7 +99,8 @@ class Derived:
         self._connection.executemany(f"INSERT INTO {quoted(self.definition.table)} VALUES ({marks})", self._rows(files))
 
     def _rows(self, files: list[StoredFile]) -> Iterator[tuple[Any, ...]]:
-        facts, width = StoredFacts(self._connection, files), len(self._types)
+        facts = StoredFacts(self._connection, files)
+        width = len(self._types)
         with facts.evaluate(self._program, NO_FUNCTORS, self._limits) as relations:
             cells = [_cells(relations.values, facts, type) for type in self._types]
             for count, words in relations.batches(self._relation):
@@ -110,21 +117,27 @@ def _cells(values: Values, facts: StoredFacts, type: Type) -> Callable[[int], tu
 
     @functools.lru_cache(1 << 16)
     def cell(word: int) -> tuple[Any, tuple[int, int] | None]:
-        value = shown_value(values, facts, word, type)[1]
+        _, value = shown_value(values, facts, word, type)
         if not isinstance(value, Entity):
-            fitting = storable(value) if isinstance(value, str) else word if isinstance(value, int) else value
-            return None if kind in PLACES else fitting, None
+            if kind in PLACES:  # The number stands for nothing.
+                return None, None
+            if isinstance(value, str):
+                return storable(value), None
+            return word if isinstance(value, int) else value, None
         if kind in PLACES:
             file, id = facts.stored_id(kind, word)
             return id, (file, value.line)
         owner = word >> FUNCTION_SHIFT
-        return storable(value.name), (facts.stored_id("Function", owner - 1)[0], value.line) if owner else None
+        if not owner:  # It is a physical register.
+            return storable(value.name), None
+        file, _ = facts.stored_id("Function", owner - 1)
+        return storable(value.name), (file, value.line)
 
     return cell
 
 
 def drop(connection: sqlite3.Connection, name: str) -> bool:
-    """Whether there was such a relation."""
+    """Remove a derived relation with its table and its view. Returns whether there was one."""
     if not connection.execute("DELETE FROM relations WHERE name = ?", [name]).rowcount:
         return False
     connection.execute(f"DROP VIEW IF EXISTS {quoted(f'rel_{name}_view')}")

@@ -39,13 +39,18 @@ from .selection import Need, is_table, needs
 _TOKEN_BITS = 32
 """Each file numbers its own tokens, so its position goes in the bits above these."""
 
+# The columns of `#Function`, `#Block` and `#Instr`, which cache.py describes.
+_FIRST_MEMBER, _LINE, _NAME = range(3)
+
 
 class _Part:
     """One file's relations: from the cache if this mirlog has written them there, and else from the source."""
 
     def __init__(self, connection: sqlite3.Connection, file: StoredFile) -> None:
-        self._connection, self.file = connection, file
+        self._connection = connection
+        self.file = file
         self.sizes = file.sizes if file.is_current else self._extract.sizes
+        self.has_functions = self.sizes[0] > 0
         self.names = functools.cache(lambda kind: self.columns(f"#{kind}"))
 
     @functools.cached_property
@@ -71,19 +76,20 @@ class _Part:
 class StoredFacts(Names):
     def __init__(self, connection: sqlite3.Connection, files: Iterable[StoredFile]) -> None:
         self._all_parts = [_Part(connection, file) for file in files]
-        self._parts = [part for part in self._all_parts if part.sizes[0]]
-        self._firsts = {
-            kind: [0, *itertools.accumulate(part.sizes[level] for part in self._parts)]
-            for level, kind in enumerate(PLACES)
-        }
+        self._parts = [part for part in self._all_parts if part.has_functions]
+        self._firsts: dict[str, list[int]] = {}
+        for level, kind in enumerate(PLACES):
+            self._firsts[kind] = [0, *itertools.accumulate(part.sizes[level] for part in self._parts)]
 
     def evaluate(
         self, program: Program, functors: Mapping[str, Functor], limits: Limits, facts: Facts | None = None
     ) -> Relations:
         alternatives = needs(program.request) or [[]]
-        chosen = {
-            n for n in range(len(self._parts)) if any(all(self._meets(n, need) for need in a) for a in alternatives)
-        }
+
+        def may_answer(number: int) -> bool:
+            return any(all(self._meets(number, need) for need in alternative) for alternative in alternatives)
+
+        chosen = set(filter(may_answer, range(len(self._parts))))
         from_ir = functools.partial(self._relation, mentioned(program), chosen)
         return program.evaluate(supplier(program, from_ir, self, facts), functors, limits)
 
@@ -98,9 +104,10 @@ class StoredFacts(Names):
     def _meets(self, number: int, need: Need) -> bool:
         part = self._parts[number]
         if need.relation == "@":
-            functions = [name.replace('"', "") for name in part.names("Function")[2]]
+            functions = [name.replace('"', "") for name in part.names("Function")[_NAME]]
             return any(text.replace('"', "").startswith(tuple(functions)) for text in need.texts)
-        return any(not need.texts.isdisjoint(values) for values in part.columns(need.relation)[need.column :][:1])
+        columns = part.columns(need.relation)  # A relation without rows may have no columns either.
+        return need.column < len(columns) and not need.texts.isdisjoint(columns[need.column])
 
     def _relation(self, named: Collection[str], chosen: Container[int], relation: str) -> Columns:
         """Only the `chosen` files give rows about their contents. The target's tables are those for all the files."""
@@ -112,7 +119,7 @@ class StoredFacts(Names):
         joined: list[Any] = [[] if kind in ("symbol", "Global") else array("q") for kind in kinds]
         if is_table(kinds):
             # A file without functions has globals and types, and nothing that is numbered.
-            for part in (part for part in self._all_parts if not part.sizes[0]):
+            for part in (part for part in self._all_parts if not part.has_functions):
                 for whole, values in zip(joined, part.columns(relation), strict=False):
                     whole.extend(values)
         if named and is_table(kinds):
@@ -125,7 +132,7 @@ class StoredFacts(Names):
         return joined
 
     def _shifted(self, number: int, kind: str, values: Sequence[Any]) -> Iterable[Any]:
-        """From a file's own numbers to those among all the files."""
+        """Turn a file's own numbers into those that hold among all the files."""
         if kind == "Reg":
             shift = self._firsts["Function"][number] << FUNCTION_SHIFT
             return [value + shift if value >> FUNCTION_SHIFT else value for value in values]
@@ -153,8 +160,9 @@ class StoredFacts(Names):
 
     def _parent(self, kind: str, value: int) -> tuple[str, int, int]:
         """What a block, an instruction or an operand is in, and its position there."""
-        (number, own), above = self._find(kind, value), PLACES[PLACES.index(kind) - 1]
-        firsts = self._parts[number].names(above)[0]
+        number, own = self._find(kind, value)
+        above = PLACES[PLACES.index(kind) - 1]
+        firsts = self._parts[number].names(above)[_FIRST_MEMBER]
         parent = bisect.bisect(firsts, own) - 1
         return above, parent + self._firsts[above][number], own - firsts[parent]
 
@@ -171,8 +179,11 @@ class StoredFacts(Names):
             above, parent, position = self._parent(kind, value)
             return f"{self.spell(above, parent)}:{position}"
         number, own = self._find(kind, value)
-        name = str(self._parts[number].names(kind)[2][own])
-        return name if kind == "Function" else f"{self.spell(*self._parent(kind, value)[:2])}:{name}"
+        name = str(self._parts[number].names(kind)[_NAME][own])
+        if kind == "Function":
+            return name
+        _, function, _ = self._parent(kind, value)
+        return f"{self.spell('Function', function)}:{name}"
 
     def _register(self, register: int) -> str:
         owner, code = divmod(register, 1 << FUNCTION_SHIFT)
@@ -193,17 +204,16 @@ class StoredFacts(Names):
             kind, value, _ = self._parent(kind, value)
         number, own = self._find(kind, value)
         part = self._parts[number]
-        return Span(part.file.path, part.names(kind)[1][own])
+        return Span(part.file.path, part.names(kind)[_LINE][own])
 
     def members(self, kind: str, parent: int) -> range:
         if kind == "Function":
             return range(self._firsts[kind][-1])
         above = PLACES[PLACES.index(kind) - 1]
         number, own = self._find(above, parent)
-        start, end = (
-            first + self._firsts[kind][number] for first in self._parts[number].names(above)[0][own : own + 2]
-        )
-        return range(start, end)
+        firsts = self._parts[number].names(above)[_FIRST_MEMBER]
+        offset = self._firsts[kind][number]
+        return range(offset + firsts[own], offset + firsts[own + 1])
 
 
 @kernel

@@ -35,7 +35,8 @@ def insert_operands(connection: sqlite3.Connection, file: StoredFile, facts: Inp
     connection.execute("DELETE FROM temp.distinct_operands")
     connection.executemany("INSERT INTO temp.distinct_operands VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", distinct)
     for function in range(file.functions):
-        instructions, numbers = facts.within(function, "Instr"), array("B")
+        instructions = facts.within(function, "Instr")
+        numbers = array("B")
         width = _pack(facts.firsts("Operand"), instructions.start, instructions.stop, kinds, len(distinct), numbers)
         parameters = {
             "first_operand": file.first_operand + facts.within(function, "Operand").start,
@@ -65,7 +66,7 @@ def _pack(firsts: array[int], first: int, end: int, kinds: array[int], kind_coun
 
 
 def _write_number(text: array[int], number: int) -> None:
-    """In decimal, with a comma behind it."""
+    """In decimal, with a comma after it."""
     power = 1
     while power <= number // 10:
         power *= 10
@@ -101,5 +102,6 @@ def _row(number: int, token: Token, name: str, block: int | None = None) -> tupl
     text = storable(name)
     register = text if token.kind in ("physical", "virtual") else None
     immediate = token.value if token.kind == "imm" else None
-    flags, is_def = " ".join(token.flags), "def" in token.flags
+    flags = " ".join(token.flags)
+    is_def = "def" in token.flags
     return number, token.kind, text, flags, register, token.sub_register or None, is_def, immediate, block

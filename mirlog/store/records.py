@@ -68,7 +68,7 @@ class StoredFile(NamedTuple):
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """Of functions, blocks, instructions and operands."""
+        """The numbers of functions, blocks, instructions and operands."""
         return self.functions, self.blocks, self.instructions, self.operands
 
     @property
@@ -83,7 +83,7 @@ def absolute(path: str) -> str:
 
 
 def stored_files(connection: sqlite3.Connection, where: str = "1", *values: object) -> list[StoredFile]:
-    """In the order in which a folder's files are read."""
+    """The stored files that meet an SQL condition, in the order in which a folder's files are read."""
     columns = ", ".join(field if field != "path" else "sources.name" for field in StoredFile._fields)
     rows = connection.execute(f"SELECT {columns} FROM files JOIN sources ON file_id = id WHERE {where}", values)
     files = (StoredFile(row[0], os.fsdecode(row[1]), *row[2:]) for row in rows)

@@ -1,4 +1,4 @@
-"""A file as rows of the tables."""
+"""Writes a file into the SQL tables of schema.sql, and deletes it from them. operands.py fills the largest table."""
 
 import bisect
 import functools
@@ -40,9 +40,7 @@ def write_file(
     """Without an `id`, the file gets a new one."""
     data, sha256 = content
     module = decode_module(data, path, **options)
-    new, *firsts = (
-        connection.execute(f"SELECT ifnull(max(id), 0) + 1 FROM {t}").fetchone()[0] for t in ("files", *TABLES)
-    )
+    new, *firsts = (_next_id(connection, table) for table in ("files", *TABLES))
     extract = Extract(module)
     language = next((function.form for function in module.functions), "mir" if ".mir" in path else "ll")
     identity = id or new, path, location, sha256, language
@@ -58,6 +56,11 @@ def write_file(
     connection.executemany("INSERT INTO cache (relation, file_id, data) VALUES (?, ?, ?)", packed)
     _insert_rows(connection, file, extract)
     return file
+
+
+def _next_id(connection: sqlite3.Connection, table: str) -> int:
+    (id,) = connection.execute(f"SELECT ifnull(max(id), 0) + 1 FROM {table}").fetchone()
+    return int(id)
 
 
 def delete_file(connection: sqlite3.Connection, file: StoredFile) -> None:
@@ -86,15 +89,18 @@ def _aliases() -> Program:
 
 class _Rows:
     def __init__(self, file: StoredFile, extract: Extract) -> None:
-        self._file, self._extract, self._facts = file, extract, extract.facts
-        self._index, self._lines = extract.facts.index, extract.facts.parts[0].lines
+        self._file = file
+        self._extract = extract
+        self._facts = extract.facts
+        self._index = extract.facts.index
+        self._lines = extract.facts.parts[0].lines
         self._unsure = {number for number in range(file.functions) if not _has_all_edges(self._facts, number)}
 
     def functions(self) -> Iterator[tuple[Any, ...]]:
-        for number, f in enumerate(self._facts.functions):
-            texts = map(storable, (f.target.name, f.subtarget.cpu))
+        for number, function in enumerate(self._facts.functions):
+            texts = map(storable, (function.target.name, function.subtarget.cpu))
             id = self._file.first_function + number
-            yield id, self._file.id, storable(f.name), f.line, *texts, number not in self._unsure
+            yield id, self._file.id, storable(function.name), function.line, *texts, number not in self._unsure
 
     def _places(self, kind: str, first_parent: int) -> tuple[Iterator[int], Iterator[int]]:
         """For each thing of a kind, the id of what it is in, and its position there."""
@@ -103,12 +109,15 @@ class _Rows:
         return _flatten(map(itertools.repeat, itertools.count(first_parent), counts)), _flatten(map(range, counts))
 
     def blocks(self) -> Iterator[tuple[Any, ...]]:
-        file, labels = self._file, map(storable, self._facts("block_label")[1])
+        file = self._file
+        labels = map(storable, self._facts("block_label")[1])
         origins = self._extract.origins(self._index.block_start)
         return zip(itertools.count(file.first_block), *self._places("Block", file.first_function), labels, origins)
 
     def edges(self) -> Iterator[tuple[Any, ...]]:
-        edges, first, index = self._facts.edges, self._file.first_block, self._index
+        edges = self._facts.edges
+        first = self._file.first_block
+        index = self._index
         positions = {*edges.unknown_ends, *edges.unknown_branches}
         guessed = {bisect.bisect(index.block_start, position) - 1 for position in positions}
         guessed = {block for block in guessed if index.block_function[block] in self._unsure}
@@ -134,7 +143,8 @@ class _Rows:
 
     def aliases(self) -> list[tuple[str, int]]:
         with _aliases().evaluate(self._facts) as relations:
-            return [(self._facts.register(r), self._file.first_operand + x) for x, r in relations.rows(ANSWER)]
+            first = self._file.first_operand
+            return [(self._facts.register(register), first + operand) for operand, register in relations.rows(ANSWER)]
 
 
 def _has_all_edges(facts: Inputs, function: int) -> bool:

@@ -46,10 +46,12 @@ class Changes:
 
 
 class Update:
-    """What costs time to import is imported only when there is something to write."""
+    """One change to a database. Slow modules are imported only when there is something to write."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection, limits: Limits | None) -> None:
-        self._connection, self._limits, self.changes = connection, limits, Changes()
+        self._connection = connection
+        self._limits = limits
+        self.changes = Changes()
         self._path = path
         self._compiled: dict[str, Derived] = {}
 
@@ -66,7 +68,8 @@ class Update:
     def add(self, path: str, given: Mapping[str, str]) -> None:
         """A file keeps the target options that are not `given`. If it cannot be read, what is stored of it stays."""
         with self._attempt(path):
-            data, location = uncompressed(load_file(path), path), storable(records.absolute(path))
+            data = uncompressed(load_file(path), path)
+            location = storable(records.absolute(path))
             restrict(self._path, [path])
             digest = hashlib.sha256(data).hexdigest()
             old = self._recognize(path, location, digest)
@@ -162,7 +165,8 @@ class Update:
         stored = {each.definition.name: each for each in stored_relations(self._connection)}
         for name in sorted(stored.keys() | wanted.keys()):
             with self._attempt(name):
-                old, definition = stored.get(name), wanted.get(name) or stored[name].definition.edited()
+                old = stored.get(name)
+                definition = wanted.get(name) or stored[name].definition.edited()
                 if not old or not old.is_current or old.definition != definition:
                     self._derive(definition, None if name in wanted or not old else old.definition)
                     self.changes.derived.append(name)

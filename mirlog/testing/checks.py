@@ -34,17 +34,20 @@ class Directive(NamedTuple):
 
 class Checks:
     def __init__(self, path: Path, text: str, outputs: list[Output]) -> None:
-        self._path, self._text, self._outputs = path, text, outputs
+        self._path = path
+        self._text = text
+        self._outputs = outputs
         self._has_file_check = any(output.options for output in outputs)
         known = sorted({"CHECK"}.union(*map(self.prefixes, outputs)), key=len, reverse=True)
-        directive = re.compile(
-            rf"(?<![\w-])({'|'.join(map(re.escape, known))})(?:-([-A-Z0-9]+))?(?:\{{LITERAL\}})?:(.*)"
-        )
-        self.directives = [
-            Directive(Span(str(path), number, found.start() + 1, line), found[1], found[2] or "", found[3])
-            for number, line in enumerate(text.split("\n"), 1)
-            if (found := directive.search(line)) and not re.search(r"\b(RUN|COM):", line[: found.start()])
-        ]
+        prefixes = "|".join(map(re.escape, known))
+        directive = re.compile(rf"(?<![\w-])({prefixes})(?:-([-A-Z0-9]+))?(?:\{{LITERAL\}})?:(.*)")
+        self.directives: list[Directive] = []
+        for number, line in enumerate(text.split("\n"), 1):
+            found = directive.search(line)
+            if found and not re.search(r"\b(RUN|COM):", line[: found.start()]):
+                prefix, suffix, argument = found.groups("")
+                span = Span(str(path), number, found.start() + 1, line)
+                self.directives.append(Directive(span, prefix, suffix, argument))
 
     def prefixes(self, output: Output) -> list[str]:
         """In a test without any FileCheck, the CHECK-FIRED lines hold for each command that rewrites."""
@@ -57,7 +60,8 @@ class Checks:
         if not output.may_have_comments:
             return output.text.replace("\r\n", "\n")
         whole = {line.strip() for line in self._text.split("\n") if re.match(COMMENT, line)}
-        trailing = [d.span.text[d.span.text.rfind(";", 0, d.span.column) :].rstrip() for d in self.directives]
+        spans = (directive.span for directive in self.directives)
+        trailing = [span.text[span.text.rfind(";", 0, span.column) :].rstrip() for span in spans]
         endings = tuple(comment for comment in trailing if comment.startswith(";"))
         lines = []
         for line in output.text.replace("\r\n", "\n").split("\n"):
@@ -74,8 +78,9 @@ class Checks:
         for output in self._outputs:
             with report:
                 self._match(output)
-            for span, problem in self._wrong_firings(output) if output.firings else ():
-                report.error(span, problem)
+            if output.firings:
+                for span, problem in self._wrong_firings(output):
+                    report.error(span, problem)
         return report.finish()
 
     def _idle_directives(self) -> Iterator[Diagnostic]:
@@ -114,11 +119,18 @@ class Checks:
                 counted = ", and optionally a count" if suffix == "FIRED" else ""
                 yield span, f"expected a rule's name{counted}"
                 continue
-            rule, wanted = found[1], 0 if suffix == "NOT-FIRED" else found[2] and int(found[2])
+            rule, stated = found.groups()
             counts = [count for label, count in output.firings.items() if f"/{label}".endswith(f"/{rule}")]
+            total = sum(counts)
+            if suffix == "NOT-FIRED":
+                holds = total == 0
+            elif stated:
+                holds = total == int(stated)
+            else:
+                holds = total > 0
             if not counts:
                 hint = suggestion(rule, output.firings)
                 yield span, f"the RUN line {output.span.line} runs no rule '{rule}' with actions{hint}"
-            elif sum(counts) != wanted if wanted is not None else not sum(counts):
-                happened = f"fired {plural(sum(counts), 'time')}" if sum(counts) else "did not fire"
+            elif not holds:
+                happened = f"fired {plural(total, 'time')}" if total else "did not fire"
                 yield span, f"'{rule}' {happened} in the RUN line {output.span.line}"

@@ -22,10 +22,15 @@ def unmet_requirements(script: Script) -> list[str]:
         if not re.fullmatch(r"(?:[^(){}&|]|&&|\|\|)*", text):
             raise Error.at(span, "REQUIRES takes names, with commas, '&&', '||' and '!', but no brackets")
         for requirement in filter(None, map(str.strip, text.split(","))):
-            alternatives = (re.findall(r"(!?)\s*([^\s&!]+)", each) for each in requirement.split("||"))
-            if not any(all(_has(name, script) != bool(negated) for negated, name in each) for each in alternatives):
+            if not any(_has_all(alternative, script) for alternative in requirement.split("||")):
                 unmet.append(requirement)
     return unmet
+
+
+def _has_all(conjunction: str, script: Script) -> bool:
+    """Whether a requirement such as `a && !b` holds."""
+    features = re.findall(r"(!?)\s*([^\s&!]+)", conjunction)
+    return all(_has(name, script) != bool(negated) for negated, name in features)
 
 
 def _has(feature: str, script: Script) -> bool:

@@ -29,7 +29,9 @@ class Options:
 
 
 def read_options(span: Span, command: list[str]) -> Options:
-    options, files, words = Options(command[0]), [], iter(command[1:])
+    options = Options(command[0])
+    files = []
+    words = iter(command[1:])
     for word in words:
         if not word.startswith("-"):
             files.append(word)

@@ -76,7 +76,8 @@ class Test:
 
     def __init__(self, path: Path, scratch: str, main: click.Command) -> None:
         self._main = main
-        self.path, self.text = path, read_text(path)
+        self.path = path
+        self.text = read_text(path)
         name = path.name if path.name[0] not in "-@" else os.path.join(os.curdir, path.name)
         substitutions = {"s": name, "S": os.curdir, "t": os.path.join(scratch, "t")}
         self.script: Script = read_script(str(path), self.text, substitutions)
@@ -112,7 +113,8 @@ class Test:
                 if "2>" in command.files:
                     Path(command.files["2>"]).write_bytes(errors)
                 if ">" in command.files:
-                    data, _ = b"", Path(command.files[">"]).write_bytes(data)
+                    Path(command.files[">"]).write_bytes(data)
+                    data = b""
             except OSError as error:
                 raise Error.at(run.span, f"{error.filename}: {error.strerror}") from None
             if status < 0 or bool(status) != command.must_fail:

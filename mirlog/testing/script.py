@@ -44,27 +44,34 @@ class Script(NamedTuple):
 def read_script(file: str, text: str, substitutions: Mapping[str, str]) -> Script:
     runs: list[Run] = []
     requires: list[tuple[Span, str]] = []
-    start, pending, end = None, "", 0
+    start = None
+    pending = ""
+    end = 0
     for number, line in enumerate(text.split("\n"), 1):
         if not (found := _DIRECTIVE.match(line)):
             continue
-        span, end = Span(file, number, found.start(1) + 1, line), number
-        if found[1] == "REQUIRES":
-            requires.append((span, found[2]))
-        elif found[1] != "RUN":
-            raise Error.at(span, f"{found[1]} is not supported")
-        elif found[2].rstrip().endswith("\\"):
-            start, pending = start or span, pending + found[2].rstrip()[:-1]
+        span = Span(file, number, found.start(1) + 1, line)
+        end = number
+        keyword, argument = found.groups()
+        if keyword == "REQUIRES":
+            requires.append((span, argument))
+        elif keyword != "RUN":
+            raise Error.at(span, f"{keyword} is not supported")
+        elif argument.rstrip().endswith("\\"):
+            start = start or span
+            pending += argument.rstrip()[:-1]
         else:
-            runs += _runs(start or span, pending + found[2], substitutions)
-            start, pending = None, ""
+            runs += _runs(start or span, pending + argument, substitutions)
+            start = None
+            pending = ""
     if start:
         raise Error.at(start, "this command ends in '\\', but no RUN line continues it")
     return Script(runs, requires, end)
 
 
 def _runs(span: Span, text: str, substitutions: Mapping[str, str]) -> Iterator[Run]:
-    commands, redirection = [Command()], ""
+    commands = [Command()]
+    redirection = ""
     for operator, quoted, stray in [*_TOKEN.findall(text), ("&&", "", "")]:
         command = commands[-1]
         if stray:
@@ -72,13 +79,16 @@ def _runs(span: Span, text: str, substitutions: Mapping[str, str]) -> Iterator[R
         if quoted:
             word = _SUBSTITUTION.sub(lambda found: substitutions.get(found[1], "%"), shlex.split(quoted)[0])
             if redirection:
-                command.files[redirection], redirection = word, ""
+                command.files[redirection] = word
+                redirection = ""
             elif word == "not" and not command.words:
                 command.must_fail = not command.must_fail
             else:
                 command.words.append(word)
-        elif redirection or not command.words:
-            raise Error.at(span, f"expected {f'a file after {redirection!r}' if redirection else 'a command'}")
+        elif redirection:
+            raise Error.at(span, f"expected a file after {redirection!r}")
+        elif not command.words:
+            raise Error.at(span, "expected a command")
         elif operator in _REDIRECTIONS:
             redirection = operator
         elif operator == "2>&1":

@@ -39,7 +39,8 @@ def update_checks(path: Path, read_test: Callable[[], Runnable]) -> bool:
         lines = _updated(read_test())
         ending = "\r\n" if b"\r\n" in original else "\n"
         encoding = "utf-8-sig" if original.startswith(b"\xef\xbb\xbf") else "utf-8"
-        previous, data = data, ending.join(lines).encode(encoding, "surrogateescape")
+        previous = data
+        data = ending.join(lines).encode(encoding, "surrogateescape")
         if data == previous:
             break
         try:
@@ -52,8 +53,10 @@ def update_checks(path: Path, read_test: Callable[[], Runnable]) -> bool:
 
 def _updated(test: Runnable) -> list[str]:
     outputs = list(test.outputs())
-    checks, lines = Checks(test.path, test.text, outputs), test.text.removesuffix("\n").split("\n")
-    functions, first = list(_functions(lines)), lines[test.script.end - 1].lstrip()
+    checks = Checks(test.path, test.text, outputs)
+    lines = test.text.removesuffix("\n").split("\n")
+    functions = list(_functions(lines))
+    first = lines[test.script.end - 1].lstrip()
     mark = "//" if first.startswith("//") else first[0]
     inserted: dict[int, list[str]] = defaultdict(list)
     for prefix, output in _writers(checks, outputs):
@@ -75,7 +78,7 @@ def _updated(test: Runnable) -> list[str]:
                 label += "{{$}}"
             inserted[function.first] += (f"{indent}; {line}" for line in [label, *_directives(prefix, result.body)])
     used = {prefix for output in outputs for prefix in checks.prefixes(output)}
-    old = {d.span.line - 1: d for d in checks.directives if d.prefix in used and d.suffix != "NOT-FIRED"}
+    old = {each.span.line - 1: each for each in checks.directives if each.prefix in used and each.suffix != "NOT-FIRED"}
     updated = []
     for number, line in enumerate([*lines, ""]):
         updated += inserted[number]
@@ -103,13 +106,14 @@ def _writers(checks: Checks, outputs: list[Output]) -> Iterator[tuple[str, Outpu
 
 
 def _functions(lines: list[str]) -> Iterator[_Function]:
-    """Those of MIR or of LLVM IR. A body ends with its closing line, so that a check notices what is added last."""
+    """The functions in MIR or LLVM IR. A body includes its closing line, so that a check notices what is added last."""
     label, first = "", None
     for number, line in enumerate([*lines, "---"]):
         if first is not None:
-            if line.startswith("}") if label.startswith("define") else re.match(r"[^\s;]", line):
-                closing = line.startswith(("}", "..."))
-                body = "\n".join(lines[first : number + closing]).rstrip().lstrip("\n").split("\n")
+            ends_body = line.startswith("}") if label.startswith("define") else re.match(r"[^\s;]", line)
+            if ends_body:
+                end = number + 1 if line.startswith(("}", "...")) else number
+                body = "\n".join(lines[first:end]).rstrip().lstrip("\n").split("\n")
                 yield _Function(label, first, body)
                 label, first = "", None
         elif re.match(r"name\s*:|define\s", line):

@@ -1,4 +1,11 @@
-"""Tools for the authors of rules. docs/workbench.md describes them."""
+"""Tools for the authors of rules. docs/workbench.md describes them.
+
+corpus.py    the files and databases that a question is asked of
+session.py   `mirlog repl`, with its terminal side in prompt.py
+graphs.py    `mirlog graph`, which drawing.py lays out
+listing.py   `mirlog list`
+watching.py  `--trace`, `--stats` and `--profile`
+"""
 
 import lazy_loader
 

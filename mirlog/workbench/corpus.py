@@ -32,7 +32,8 @@ class Corpus:
     def __init__(self, inputs: Sequence[str], options: Mapping[str, str], as_stored: bool = False) -> None:
         self._as_stored = as_stored
         self._sources = {found.source: _is_database(found.source) for found in find_inputs(inputs)}
-        self._options, self._is_one_file = options, names_one_file(inputs) and not any(self._sources.values())
+        self._options = options
+        self._is_one_file = names_one_file(inputs) and not any(self._sources.values())
 
     @property
     def sources(self) -> list[str]:
@@ -58,7 +59,8 @@ class Corpus:
 
     @functools.cached_property
     def modules(self) -> list[Module]:
-        report, modules = Report(), list[Module]()
+        report = Report()
+        modules = list[Module]()
         for source, is_database in self._sources.items():
             with report:
                 if is_database:

@@ -5,7 +5,7 @@ import html
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..api import PLACES, Answers, Entity, Evaluation
 from ..engine import DEFAULT_LIMITS, NO_FUNCTORS, Program, display, plural
@@ -15,10 +15,22 @@ from ..language import request
 _RELATIONS = "successor, back_edge, retreating_edge, reachable, innermost_loop, loop_parent"
 _MOST_CODE = 150
 """Unless told otherwise, a function with more instructions than this shows only the marked ones."""
-_LINE, _NOTE = 72, 48
+_LINE_COLUMNS = 72
+_NOTE_COLUMNS = 48
 
-_MARKED, _MARK, _BACK, _IRREDUCIBLE, _FAINT = "#ffe49c", "#b35900", "#1f5fbf", "#c21807", "#777777"
+_MARKED = "#ffe49c"
+_MARK = "#b35900"
+_BACK = "#1f5fbf"
+_IRREDUCIBLE = "#c21807"
+_FAINT = "#777777"
 _LOOPS = ("#eaf1fb", "#d6e4f7")
+
+
+class _Thing(NamedTuple):
+    """What can be marked: a "Function", "Block" or "Instr" by its number, or an "Edge" by its two blocks."""
+
+    kind: str
+    number: Any
 
 
 @dataclass
@@ -32,7 +44,7 @@ class _Mark:
         text = ", ".join(self.variables)
         if self.values:
             text += ": " + "; ".join(self.values)
-        return _cut(text, _NOTE)
+        return _cut(text, _NOTE_COLUMNS)
 
 
 @functools.cache
@@ -51,9 +63,13 @@ class _Drawing:
         outputs = (each.relation for each in _analyses().schema.transfers if each.kind == "output")
         with evaluation.database as database:
             self._rows = {display(name): set(database.rows(name)) for name in outputs}
-        self._function, self._names, self._facts = function, evaluation.names, evaluation.inputs
+        self._function = function
+        self._names = evaluation.names
+        self._facts = evaluation.inputs
         size = self._facts.count("Instr")
-        self._code = code if code != "auto" else "all" if size <= _MOST_CODE else "marked"
+        if code == "auto":
+            code = "all" if size <= _MOST_CODE else "marked"
+        self._code = code
         self._edge_counts = Counter(source for source, *_ in self._rows["successor"])
         self._marks: dict[tuple[str, Any], _Mark] = defaultdict(_Mark)
         self._blocks: dict[int | None, list[int]] = defaultdict(list)
@@ -68,30 +84,40 @@ class _Drawing:
 
     def _mark(self, answers: Answers) -> None:
         """If every answer has two blocks with an edge between them, it is the edges that get marked."""
-        numbers = {(kind, self._names.spell(kind, n)): n for kind, n in self._things()}
-        edges = {row[:2] for row in self._rows["successor"]}
+        numbers = {(kind, self._names.spell(kind, number)): number for kind, number in self._things()}
+        edges = {(source, target) for source, target, *_ in self._rows["successor"]}
 
-        def find(value: Any) -> tuple[str, Any] | None:
-            if not isinstance(value, Entity) or value.file != self._function.file:
-                return None
-            key = ("Instr", value.name.rpartition(":")[0]) if value.kind == "Operand" else (value.kind, value.name)
-            return (key[0], numbers[key]) if key in numbers else None
+        def things_in(row: Any) -> Iterator[tuple[str, _Thing]]:
+            """Each column whose value lies in this function. An operand stands for its instruction."""
+            for column, value in zip(answers.columns, row, strict=True):
+                if not isinstance(value, Entity) or value.file != self._function.file:
+                    continue
+                kind, name = value.kind, value.name
+                if kind == "Operand":
+                    kind = "Instr"
+                    name = name.rpartition(":")[0]
+                if (kind, name) in numbers:
+                    yield column, _Thing(kind, numbers[kind, name])
 
-        found = [
-            [(c, thing) for c, v in zip(answers.columns, row, strict=True) if (thing := find(v))]
-            for row in answers.rows
-        ]
-        pairs = [tuple(number for _, (kind, number) in things if kind == "Block") for things in found]
-        are_edges = all(pair in edges for pair, things in zip(pairs, found, strict=True) if things)
-        for row, things, pair in zip(answers.rows, found, pairs, strict=True):
-            if things and are_edges:
-                names = " → ".join(column for column, (kind, _) in things if kind == "Block")
-                things = [(name, thing) for name, thing in things if thing[0] != "Block"] + [(names, ("Edge", pair))]
+        def blocks_of(things: list[tuple[str, _Thing]]) -> tuple[int, ...]:
+            return tuple(thing.number for _, thing in things if thing.kind == "Block")
+
+        found = [list(things_in(row)) for row in answers.rows]
+        are_edges = all(blocks_of(things) in edges for things in found if things)
+        for row, things in zip(answers.rows, found, strict=True):
+            if not things:
+                continue
+            if are_edges:
+                edge = _Thing("Edge", blocks_of(things))
+                ends = " → ".join(column for column, thing in things if thing.kind == "Block")
+                things = [(column, thing) for column, thing in things if thing.kind != "Block"]
+                things.append((ends, edge))
             for column, thing in things:
                 self._marks[thing].variables[column] = None
-            others = ", ".join(str(value) for value in row if getattr(value, "kind", "") not in PLACES)
-            if things and others:
-                self._marks[min(things, key=lambda each: each[1][0] == "Function")[1]].values[others] = None
+            if others := ", ".join(str(value) for value in row if getattr(value, "kind", "") not in PLACES):
+                # The other values are shown at the first thing, and at the function only if there is nothing else.
+                bearer = min((thing for _, thing in things), key=lambda thing: thing.kind == "Function")
+                self._marks[bearer].values[others] = None
 
     def _things(self) -> Iterator[tuple[str, int]]:
         yield "Function", 0
@@ -138,13 +164,14 @@ class _Drawing:
         is_reachable = (block,) in self._rows["reachable"]
         remark = "" if is_reachable else "&nbsp;(unreachable)"
         heading = f"<b>{self._label(block)}</b>{remark}{self._note('Block', block)}"
-        rows, hidden = [_row(heading, _MARKED if is_marked else "#eeeeee")], 0
+        rows = [_row(heading, _MARKED if is_marked else "#eeeeee")]
+        hidden = 0
         listed = () if self._code == "none" else instructions
         for number in listed:
             has_mark = ("Instr", number) in self._marks
             is_shown = self._code == "all" or has_mark
             if is_shown:
-                text = _escape(_cut(" ".join(self._facts.text(number).split()), _LINE))
+                text = _escape(_cut(" ".join(self._facts.text(number).split()), _LINE_COLUMNS))
                 rows += _skipped(hidden)
                 rows.append(_row(text + self._note("Instr", number), _MARKED if has_mark else ""))
             hidden = 0 if is_shown else hidden + 1
@@ -153,8 +180,10 @@ class _Drawing:
         return f"{table}{''.join(rows + _skipped(hidden))}</table>"
 
     def _edge(self, source: int, target: int, chance: int) -> str:
-        """One that goes back is written the other way round, so that the picture runs from top to bottom."""
-        attributes, labels, edge = {}, [], (source, target)
+        """An edge that goes back is written the other way round, so that the picture runs from top to bottom."""
+        attributes = {}
+        labels = []
+        edge = (source, target)
         if edge in self._rows["retreating_edge"]:
             is_back = edge in self._rows["back_edge"]
             colour = f'"{_BACK if is_back else _IRREDUCIBLE}"'
@@ -166,7 +195,8 @@ class _Drawing:
         if mark := self._marks.get(("Edge", edge)):
             attributes |= {"color": f'"{_MARK}"', "fontcolor": f'"{_MARK}"', "penwidth": "2.5"}
             labels.append(_escape(str(mark)))
-        attributes |= {"label": f"<&nbsp;&nbsp;{', '.join(labels)}>"} if labels else {}
+        if labels:
+            attributes["label"] = f"<&nbsp;&nbsp;{', '.join(labels)}>"
         ends = " -> ".join(f"b{block}" for block in (edge[::-1] if "dir" in attributes else edge))
         listed = ", ".join(f"{name}={value}" for name, value in attributes.items())
         return f"  {ends} [{listed}];" if listed else f"  {ends};"

@@ -58,7 +58,7 @@ def graph(
 
 def _choose(modules: list[Module], name: str | None) -> Function:
     functions = [function for module in modules for function in module.functions]
-    found = [f for f in functions if name in (None, f.name, f"@{f.name}", f"{f.file}:{f.name}")]
+    found = [each for each in functions if name in (None, each.name, f"@{each.name}", f"{each.file}:{each.name}")]
     if len(found) == 1:
         return found[0]
     if not functions:

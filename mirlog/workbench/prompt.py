@@ -24,11 +24,13 @@ class SessionCompleter(Completer):
     """Commands, relations, the input's functions and blocks after `@`, and its opcodes between quotes."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._values = session, functools.cache(self._ask)
+        self._session = session
+        self._values = functools.cache(self._ask)
 
     def _ask(self, body: str) -> list[str]:
         with suppress(Error):
-            return list(dict.fromkeys(str(row[-1]) for row in self._session.corpus.answers(Query(body))[1]))
+            _, rows = self._session.corpus.answers(Query(body))
+            return list(dict.fromkeys(str(row[-1]) for row in rows))
         return []
 
     def get_completions(self, document: Document, _event: CompleteEvent) -> Iterator[Completion]:
@@ -46,7 +48,8 @@ class SessionCompleter(Completer):
             return dict.fromkeys(self._values(f"block(B, {function}, _)" if colon else "function(F, _)"), "")
         if text.count("`") % 2 or text.count('"') % 2:
             return dict.fromkeys(self._values("opcode(_, Name)"), "")
-        shipped = (e for e in library_entries() if e.kind == "decl" and (e.doc or e.path == ACTIONS))
+        declarations = (entry for entry in library_entries() if entry.kind == "decl")
+        shipped = (entry for entry in declarations if entry.doc or entry.path == ACTIONS)
         own = dict.fromkeys(self._session.own_relations(), "")
         return dict(sorted(({entry.name: entry.signature for entry in shipped} | own).items()))
 

@@ -32,6 +32,8 @@ class Tally:
 
 
 class Watch(NamedTuple):
+    """Which of the three options are on. `run` runs a pipeline, and gathers what they ask for."""
+
     trace: bool = False
     stats: bool = False
     profile: bool = False
@@ -45,7 +47,8 @@ class Watch(NamedTuple):
 
             trace.extend(describe_round(round))
 
-        profile, start = Profile(), time.perf_counter()
+        profile = Profile()
+        start = time.perf_counter()
         try:
             result = pipeline.run(module, watch=note if self.trace else None, profile=profile if self.profile else None)
         except Error as error:

@@ -26,7 +26,9 @@ class Edits:
 
     def __init__(self, programs: Sequence[Program], module: Module, run: Callable[[Watcher], object]) -> None:
         """`run` runs the passes, whose `programs` these are, on the module."""
-        self._programs, self._module, self._failure = programs, module, None
+        self._programs = programs
+        self._module = module
+        self._failure = None
         self._rounds: list[_Round] = []
         try:
             run(lambda round: self._rounds.append(_Round(round)))
@@ -38,7 +40,8 @@ class Edits:
     def why(self, at: str | int = "", rule: str = "") -> Iterator[Step]:
         """A proof of each edit, or of those at a place or by a rule. The rule "upkeep" is what mirlog does itself."""
         is_upkeep = rule == UPKEEP and not any(program.schema.rules_called(rule) for program in self._programs)
-        spot, rules = self._spot(at), [] if is_upkeep else self._rules(rule)
+        spot = self._spot(at)
+        rules = [] if is_upkeep else self._rules(rule)
         for round in self._rounds:
             if is_upkeep and round.upkeep:
                 yield from why_upkeep(round.upkeep, spot, round.when)
@@ -49,7 +52,8 @@ class Edits:
 
     def why_not(self, at: str | int = "", rule: str = "") -> Iterator[Step]:
         """Where each rule fails. A phase that repeats is judged by its last round, unless the rule fires in one."""
-        spot, rules = self._spot(at), self._rules(rule)
+        spot = self._spot(at)
+        rules = self._rules(rule)
         present = [round for round in self._rounds if not spot or spot.things(round.names)]
         for _, group in itertools.groupby(present, lambda round: id(round.rules)):
             rounds = list(group)
@@ -78,7 +82,8 @@ class Edits:
 
 class _Round:
     def __init__(self, round: Round) -> None:
-        self._round, self.names = round, round.evaluation.names
+        self._round = round
+        self.names = round.evaluation.names
         self.upkeep = round.upkeep
         self.rules = round.evaluation.program.schema.phases[round.phase].rules
         self.when = f", in {round.title}"
@@ -94,7 +99,8 @@ class _Round:
         if not (outcomes := {tuple(arguments(done)): kept for _, done, kept in own}):
             return []
         wording = self._explainer.wording
-        facts, types = self._explainer.prover.rows(rule.firings, every=True), wording.types(rule.firings)
+        facts = self._explainer.prover.rows(rule.firings, every=True)
+        types = wording.types(rule.firings)
         keys = Keys(self._explainer.solver.values, ir_type, self._round.evaluation.view)
         as_requested = functools.partial(wording.decoded, keys=keys)
         return [(fact, outcomes[tuple(map(as_requested, fact.row, types))]) for fact in facts]

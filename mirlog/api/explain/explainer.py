@@ -62,7 +62,8 @@ class Explainer:
             return evaluation.supply(relation)
 
         self.solver = Prober(program).solver(supply, evaluation.functors, evaluation.limits)
-        self.prover, self.wording = Prover(self.solver), Wording(self.solver, evaluation.names)
+        self.prover = Prover(self.solver)
+        self.wording = Wording(self.solver, evaluation.names)
         self._column = functools.cache(self.prover.column)
         self._paths = functools.cache(functools.partial(Paths, self.prover))
 
@@ -135,7 +136,8 @@ class Explainer:
 
     def _aggregate(self, goal: Goal, scope: Scope) -> Step:
         members = self.solver.solutions(goal.body, scope.values, every=True)
-        result, types = scope.values[goal.args[0]], dict(scope.clause.types)
+        result = scope.values[goal.args[0]]
+        types = dict(scope.clause.types)
         if goal.name in ("min", "max"):
             members.sort(key=lambda values: values[goal.target] != result)
         condition = self._conditions.of(goal, scope.within)
@@ -206,7 +208,8 @@ class Explainer:
                 yield from self._absent(goal, pattern, level)
 
     def _absent(self, atom: Goal, pattern: Pattern, level: int) -> Iterator[Step]:
-        relation, definition = atom.name, self.prover.relations[atom.name]
+        relation = atom.name
+        definition = self.prover.relations[atom.name]
         yield from self._misspelt(relation, pattern)
         steps: list[Step] = []
         if not self._is_ir(relation):

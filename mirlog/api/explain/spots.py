@@ -33,11 +33,13 @@ class Spot(NamedTuple):
 
     def readings(self, names: Speller) -> Iterator[tuple[str, list[int]]]:
         """What a variable of a rule may stand for, the best first: this thing, or what it is in."""
-        kind, things = self.kind, self.things(names)
+        kind = self.kind
+        things = self.things(names)
         yield kind, things
         while kind != "Function":
             parents = [names.parent(kind, thing) for thing in things]
-            kind, things = parents[0][0], sorted({parent for _, parent in parents})
+            kind = parents[0][0]
+            things = sorted({parent for _, parent in parents})
             yield kind, things
 
 

@@ -56,7 +56,8 @@ class Many(Sequence[Step]):
     """A step for each of some items, made only when it is looked at. There may be millions, and a tree shows five."""
 
     def __init__(self, make: Callable[[Any], Step], items: Sequence[Any]) -> None:
-        self._make, self._items = make, items
+        self._make = make
+        self._items = items
 
     def __len__(self) -> int:
         return len(self._items)
@@ -75,9 +76,11 @@ def tree_lines(root: Step, depth: int = DEPTH, everything: bool = False) -> Iter
         children = [] if step.brief and not everything else step.children
         remark = ""
         if children and step.key in shown:
-            children, remark = [], "  (as above)"
+            children = []
+            remark = "  (as above)"
         elif children and level == depth:
-            children, remark = [], "  (cut off at this depth)"
+            children = []
+            remark = "  (cut off at this depth)"
         elif children and step.key:
             shown.add(step.key)
         if isinstance(children, Many) and len(children) > _WIDTH + 1 and not everything:

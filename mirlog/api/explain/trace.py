@@ -29,7 +29,8 @@ def arguments(actions: Sequence[Action]) -> list[tuple[str, Any]]:
 
 def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, str]:
     """The line that a firing concerns, and what it does there."""
-    names, values = Speller(round.evaluation.inputs), arguments(actions)
+    names = Speller(round.evaluation.inputs)
+    values = arguments(actions)
     texts = (names.text(*pair) for pair in values)
     calls = [f"{action.name}({', '.join(next(texts) for _ in action.args)})" for action in actions]
     line = next((place.line for pair in values if (place := names.place(*pair))), 0)

@@ -15,7 +15,9 @@ UPKEEP = "upkeep"
 
 class _Replay:
     def __init__(self, upkeep: EditEvaluation) -> None:
-        self.program, self.limits, self.names = upkeep.rules.program, upkeep.rules.limits, Speller(upkeep.inputs)
+        self.program = upkeep.rules.program
+        self.limits = upkeep.rules.limits
+        self.names = Speller(upkeep.inputs)
         self.supply: Supplier = upkeep.supply
         self.functors: Mapping[str, Functor] = NO_FUNCTORS
 

@@ -30,7 +30,9 @@ class Scope(NamedTuple):
 
 class Wording:
     def __init__(self, solver: Solver, names: Speller) -> None:
-        self._solver, self._names, self._schema = solver, names, solver.program.schema
+        self._solver = solver
+        self._names = names
+        self._schema = solver.program.schema
         self._keys = Keys(solver.values, ir_type)
         self._actions = {rule.firings: rule.actions for phase in self._schema.phases for rule in phase.rules}
 
@@ -83,13 +85,15 @@ class Wording:
 
     def _operands(self, goals: Sequence[Goal], scope: Scope) -> dict[str, str]:
         """What a pattern has captured reads better as text than by its position."""
-        types, names = dict(scope.clause.types), self.variables(goals, scope)
+        types = dict(scope.clause.types)
+        names = self.variables(goals, scope)
         things = {a: self.decoded(scope.values[a], types[a]) for g in goals for a in g.args if display(a) in names}
         return {display(a): self._names.facts.operand_name(x) for a, (kind, x) in things.items() if kind == "Operand"}
 
     def condition(self, condition: Condition, goals: Sequence[Goal], scope: Scope) -> str:
         """The text on one line. In atoms, values stand for the variables. The other variables' values follow."""
-        values, is_comparison = self.variables(goals, scope), condition.form == "compare"
+        values = self.variables(goals, scope)
+        is_comparison = condition.form == "compare"
         left = values | self._operands(goals, scope) if condition.form == "pattern" else dict(values)
 
         def fill(token: re.Match[str]) -> str:

@@ -58,7 +58,9 @@ def check(
             results = [done.result]
         else:
             results = list(batch.results())
-    findings, unchecked, summary = sum(filter(None, results)), results.count(None), batch.summary
+    findings = sum(filter(None, results))
+    unchecked = results.count(None)
+    summary = batch.summary
     line = f"{plural(summary.files, 'file')}: {plural(findings, 'finding')}, {len(summary.failures)} failed"
     if unchecked:
         files = "this file" if len(jobs) == 1 else f"{unchecked} of these files"

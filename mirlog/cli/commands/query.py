@@ -35,7 +35,8 @@ def query(
     from ...api import Query, render_rows
     from ...workbench import Corpus
 
-    compiled, corpus = Query(body, *files, **rules), Corpus(inputs, target, as_stored)
+    compiled = Query(body, *files, **rules)
+    corpus = Corpus(inputs, target, as_stored)
     if show:
         show_stage(show, compiled.requests)
         return

@@ -29,7 +29,8 @@ def repl(
     if "-" in inputs:
         raise click.UsageError("the entries come from standard input, so the IR cannot")
     session = Session(Corpus(inputs, target, as_stored), files, rules)
-    is_interactive, failed = sys.stdin.isatty(), False
+    is_interactive = sys.stdin.isatty()
+    failed = False
     tell(session.corpus.notes())
     session.corpus.answers(Query("true", *files, **rules))  # Bad input should show now.
     gc.freeze()

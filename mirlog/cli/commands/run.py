@@ -14,7 +14,8 @@ from ..output import tell
 
 def _threads(_context: click.Context, _option: click.Parameter, text: str) -> int:
     """There are never more than processors, and as in souffle 0 stands for auto."""
-    wanted, processors = click.IntRange(min=0)(0 if text == "auto" else text), os.cpu_count() or 1
+    wanted = click.IntRange(min=0)(0 if text == "auto" else text)
+    processors = os.cpu_count() or 1
     return min(wanted or processors, processors)
 
 
