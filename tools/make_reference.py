@@ -24,6 +24,14 @@ _INTRODUCTION = """\
 
 Queries and passes may use all of these without an import. `tools/make_reference.py` generates this page from the rule
 files, whose comments `mirlog list` prints too. The [actions](passes.md#actions) have their own table.
+
+A relation is a table, and each entry here gives its columns and says what one row means. For example,
+`edge(from: Block, to: Block)` has a row for each edge, so the condition `edge(B, B)` finds the blocks that branch to
+themselves. A `symbol` is a string. A description writes a column's name with a capital, as in "To dominates From".
+
+Any column may be an input or an output, unless its description says that it must be *known*. Then another condition of
+your rule has to give it a value. A `.comp` is a [component](language.md#components), a reusable group of rules, and an
+`.init` is an instance of one that is ready to use.
 """
 
 
