@@ -1,6 +1,12 @@
 """Infers the root type of every variable and undeclared column, by unification over the whole program.
 
 A root type is a primitive, a record or a sum. It decides how a value is stored and what an operator does.
+
+Each variable and undeclared column starts as an `Unknown` that may have any root. Each use narrows that set, and
+two that must agree are merged, as in union-find. In `next(X + 1) :- size(X).`, the column of `size` gives X its
+type, and `+` passes that on to the column of `next`.
+
+The rules arrive flattened into goals, with one operation each. A goal that computes a value has it in `args[0]`.
 """
 
 from collections import defaultdict
@@ -17,7 +23,7 @@ from .types import Types
 
 @dataclass(eq=False, slots=True)
 class Unknown:
-    """A type that is being inferred, with the roots that it may still have."""
+    """A type that is being inferred, with the roots that it may still have. The empty set, `ANY`, allows all."""
 
     roots: Kinds = ANY
     same_as: "Unknown | None" = None
@@ -32,7 +38,7 @@ class Unknown:
 
     @property
     def root(self) -> str:
-        """The type, where the first of the primitives settles an open choice."""
+        """The type. If several are still possible, as for the constant 1, it is the first of those in `PRIMITIVES`."""
         roots = self.find().roots or signatures.NUMBER
         return next((name for name in PRIMITIVES if name in roots), min(roots))
 
@@ -69,7 +75,11 @@ class Inference:
         return self._of(declared) if declared else self._undeclared[relation, position]
 
     def run(self, clauses: list[Clause], report: Report) -> list[tuple[Clause, Variables]]:
-        """The well-typed clauses, with their variables' types. Atoms go first, so that a use gets the blame."""
+        """The well-typed clauses, with their variables' types.
+
+        A clause's atoms, such as `size(X)`, are checked before its operations. So a mismatch is reported at the
+        operation that misuses a variable, and not at the relation that it comes from.
+        """
         found: list[tuple[Clause, Variables]] = []
         failed: set[int] = set()
 
@@ -89,7 +99,7 @@ class Inference:
         while self._records_left:
             for goal, variables in self._next_records():
                 check(self._record, goal, variables)
-        for result, operand in self._casts:
+        for result, operand in self._casts:  # An operand whose type is still open takes that of its cast.
             _unify(operand, result)
         return [(clause, variables) for clause, variables in found if id(variables) not in failed]
 
@@ -178,6 +188,7 @@ class Inference:
 
 
 def _unify(first: Unknown, second: Unknown) -> bool:
+    """Merge two types into one that has their common roots. If they have none, change nothing and return False."""
     first = first.find()
     second = second.find()
     common = first.roots & second.roots if first.roots and second.roots else first.roots | second.roots

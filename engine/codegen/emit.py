@@ -1,4 +1,13 @@
-"""Writes one LLVM function as text. Every value is an i64, addresses and floats included, or an i1 condition."""
+"""Writes one LLVM function as text. Every value is an i64, addresses and floats included, or an i1 condition.
+
+Python's operators on a `Value` emit instructions, and the methods of `Code` emit control flow:
+
+    total = code.cell(0)                   total = 0
+    with code.each(0, count) as n:         for n in 0..count:
+        code.need(n.ne(7), done)               if not n != 7: goto done
+        total.set(total.get() + n)             total += n
+    code.place(done)                       done:
+"""
 
 from __future__ import annotations
 
@@ -230,7 +239,7 @@ class Code:
         self._end(f"ret i64 {status}")
 
     def need(self, condition: Value, otherwise: Label, weights: str = "") -> None:
-        """Go on if the condition holds."""
+        """Go on if the condition holds, and branch to `otherwise` if it does not."""
         passed = self.label()
         self._end(f"br i1 {condition}, label %{passed}, label %{otherwise}{weights}")
         self.place(passed)

@@ -1,7 +1,15 @@
-"""Generates the graph operators. All are near-linear, and none recurses, so a long path is no harder than a short one.
+"""Generates the graph operators. All are near-linear, and none recurses, so a long path is no harder than a short
+one.
 
-Each searches depth first from a virtual root. The arcs and the nodes are the rows of two tables of words, which point
-to each other by address once both are complete.
+Each searches depth first from a virtual root. The arcs and the nodes are the rows of two tables of words, which
+point to each other by address once both are complete.
+
+for each arc: number its two nodes, and list it among the arcs out of one and into the other
+node = the virtual root
+while there is a node:
+    if it has an unexplored arc: take that, and if its target is new, number it and go there
+    else: give the node its postorder number, and go to its parent
+add the result's rows, as each operator's `_finish` does
 """
 
 from collections.abc import Iterator
@@ -179,7 +187,14 @@ class DepthFirst(GraphKernel[Node]):
 
 
 class ImmediateDominators(GraphKernel[DominatorNode]):
-    """Lengauer and Tarjan's algorithm, with path compression."""
+    """Lengauer and Tarjan's algorithm, with path compression.
+
+    for each node, in reverse preorder:
+        settle the nodes whose semidominator it is
+        find its own semidominator, from its predecessors
+    for each node, ancestors first:
+        if its dominator is not its semidominator: dominator = the dominator of that dominator
+    """
 
     node = DominatorNode
 

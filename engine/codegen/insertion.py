@@ -1,4 +1,4 @@
-"""Generates the code that fills tables."""
+"""Generates the kernels that add rows to tables, make room for them, and start a round of a recursion."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,7 +13,16 @@ _MAX_ROWS = 1 << 31
 
 
 def insert_kernel(layout: Layout) -> Code:
-    """(table, words, count): add at most a batch of rows, each given as `layout.inputs` words."""
+    """(table, words, count): add at most a batch of rows, each given as `layout.inputs` words.
+
+    grow the table and widen its fields, if these rows need that
+    prefetch their slots, if the table is large
+    for each row:
+        if a row has its key: merge the two, if the table keeps bits, a minimum or a maximum
+        else: append the row, and enter it in the index of each key
+
+    A worker thread may not change the table, so it puts such rows aside, to be inserted later.
+    """
     code = Kernel()
     _, address, words, count = code.parameters
     rows = Rows(code, layout, address)
@@ -108,6 +117,7 @@ def store_row(rows: Rows, row: Value, values: list[Value]) -> None:
 
 
 def _merge(rows: Rows, row: Value, value: Value, done: Label, before_changing: Callable[[], None]) -> None:
+    """Merge a value into the row that has its key. If that changes an old row, list it for the next round."""
     code, table, layout = rows.code, rows.table, rows.layout
     field = rows.field(rows.at(row), layout.value)
     old = code.load(field)
@@ -134,9 +144,13 @@ def _merge(rows: Rows, row: Value, value: Value, done: Label, before_changing: C
 
 
 def reshape_kernel() -> Code:
-    """(table, masks, count): make room for as many rows, and in each field for the bits of its word in `masks`.
+    """(table, masks, count): make room for `count` rows, and widen each field to hold the bits of its mask.
 
-    Behind the masks is room for twice as many words.
+        for each field: work out its new width and offset
+        double the capacity until it is enough
+        if the rows have become wider, for each row from the last: move its fields to their new places
+
+    The caller leaves room for twice as many words after the masks, which serve as scratch.
     """
     code = Kernel()
     _, address, masks, count = code.parameters
@@ -173,7 +187,7 @@ def reshape_kernel() -> Code:
 
 
 def _foreseen(code: Kernel, table: Table, count: Value) -> Value:
-    """If a join is filling a table for the first time, and is at this rate far from done, it skips a doubling."""
+    """The rows to make room for. That is three times `count` if a join first fills the table and has far to go."""
     context = code.context
     filling = code.widen(context.head.eq(table.address - code.arena)) & code.widen(table.end.eq(0))
     early = code.widen(context.reached * 3 < context.extent) & code.widen(count > table.capacity)
@@ -195,7 +209,13 @@ def advance_kernel() -> Code:
 def load_kernel() -> Code:
     """(table, job, count): insert rows that are given by column.
 
-    The job holds the bytes from one value to the next, the column to pack or -1, the number of columns, and addresses.
+    The job holds the bytes from one value to the next, the column to pack or -1, the number of columns, and
+    addresses.
+
+    for each batch of rows:
+        for each column: copy its values into the buffer
+        split each value of a packed column into the number of a word and a bit
+        insert the buffer
     """
     code = Kernel()
     _, table, job, total = code.parameters

@@ -1,4 +1,9 @@
-"""Compiles kernels with LLVM, through the cache, and loads them into the process."""
+"""Compiles kernels with LLVM, through the cache, and loads them into the process.
+
+A kernel is a native function that this package generates, such as the loops of one rule. It takes four 64-bit
+words and returns a status, which is 0 if all went well. A `Recipe` says how to generate one, `compiled` makes an
+object file of that, and `Loaded` maps object files into memory.
+"""
 
 import ctypes
 import functools
@@ -78,6 +83,8 @@ def _setting(machine: tuple[str, ...]) -> str:
 
 
 class Compiled(NamedTuple):
+    """A kernel's object file. `operands` lists the tables and constants that the linker has to supply to it."""
+
     name: str
     code: bytes
     operands: list[Operand]

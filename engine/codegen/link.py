@@ -1,4 +1,9 @@
-"""Adds tables, indexes and steps to an image's arena, and collects the kernels that they need."""
+"""Adds tables, indexes and steps to an image's arena, and collects the kernels that they need.
+
+The image is the compiled program, and its arena the memory that every evaluation starts from a copy of. A kernel
+names no table itself. It asks for operands, and the linker makes a step of it by storing the kernel's address in
+the arena, followed by the offsets and constants that it has asked for.
+"""
 
 import functools
 import importlib

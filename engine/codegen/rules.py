@@ -1,7 +1,18 @@
-"""Generates the kernel of one join.
+"""Generates the kernel of one join, which is the nest of loops that evaluates a rule's body.
 
-Each step takes the label to go to when it has no (more) solutions, falls through with a solution, and returns the
-label that asks it for another.
+For `path(A, C) :- path(A, B), edge(B, C), A != C.` one plan gives this:
+
+    for (A, B) in the rows that the last round added to path:
+        for C in the chain for B, in an index of edge:
+            if A != C:
+                append (A, C) to the batch, and insert the batch if it is full
+    insert the rest of the batch
+
+The nest is emitted as backtracking. The method for each step takes the label to go to when the step has no more
+solutions, falls through with a solution, and returns the label that asks it for another.
+
+A join may have one wide variable, which stands for 64 values at a time: its value is the number of a word, and
+`_bits` says which of that word's values are still solutions.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -91,7 +102,11 @@ class _Generator:
             yield self._values | {wide: self._values[wide] << 6 | code.count_bits("cttz", bits)}, None
 
     def _solutions(self, steps: Sequence[Step]) -> Iterator[None]:
-        """Yields where the code for a solution belongs. With a rival there are two such places."""
+        """Yields where the code for a solution belongs.
+
+        A step may have a rival, which is another order for the rest of the join. Both orders are then emitted, so
+        this yields twice, and `_race` picks one at run time.
+        """
         code = self.code
         fork = next((position for position, step in enumerate(steps) if step.rival), len(steps))
         fail, rest = self._steps(steps[:fork], self._done), steps[fork:]
@@ -141,6 +156,7 @@ class _Generator:
         return position + start, again
 
     def _bind(self, variable: str, value: Value, fail: Label) -> None:
+        """Give a variable its value. If it has one already, go to `fail` unless the two are equal."""
         if self._values.setdefault(variable, value) is not value:
             self.code.need(value.eq(self._values[variable]), fail)
 
@@ -181,6 +197,7 @@ class _Generator:
         return cut or fail
 
     def _need_first_time(self, variables: Sequence[str], fail: Label) -> None:
+        """Go to `fail` if the variables have had these values here before, as the rest would only repeat itself."""
         code, arity, self._writes = self.code, len(variables), True
         layout = Layout((0,) * arity, (tuple(range(arity)),))
         seen = code.rows(TableOf(f"{SCRATCH}{len(code.operands)}", layout))
@@ -197,6 +214,7 @@ class _Generator:
     # Atoms
 
     def _scan(self, step: Step, fail: Label) -> Label:
+        """Emit the loop over an atom's rows: a range of a sorted copy, the rows with a key, or a range of the table."""
         code, atom = self.code, step.goal
         rows = self.code.rows(self._relation(atom.name))
         layout = rows.layout
@@ -302,6 +320,7 @@ class _Generator:
         return row, fail
 
     def _unpack(self, variable: str, word: Value, bits: Value, fail: Label) -> Label:
+        """Match a variable against a word of packed values: intersect the bits, test one, or loop over them."""
         code = self.code
         if variable == self._join.wide:
             self._bind(variable, word, fail)
@@ -457,6 +476,12 @@ class _Generator:
         self._values[out] = rows.intern([self._values[field] for field in fields]) + 1
 
     def _reduce(self, step: Step, fail: Label) -> None:
+        """Emit an aggregate:
+
+        total, count = 0, 0
+        for each solution of its body: add the value to total, or keep the better one; count += 1
+        fail if count is 0, unless this is a count or a sum
+        """
         code, goal = self.code, step.goal
         total, count = code.cell(0), code.cell(0)
         if step.grouped:

@@ -74,7 +74,12 @@ class Kernel(Code):
 
 
 def poll() -> Code:
-    """(in_join)"""
+    """(in_join): what a kernel calls every so many loop iterations, so that Python can handle Ctrl-C.
+
+    in a worker thread: fail if it has been cancelled, and otherwise return
+    if a join that threads could share has run long enough: have its outermost loop pause
+    call Python, which inside a join may also stop it for a better plan
+    """
     code = Kernel()
     context = code.context
     context.fuel = context.full_fuel
@@ -141,7 +146,14 @@ def size_limit() -> Code:
 
 
 def drive() -> Code:
-    """(steps, count, loop): run a list of steps, and those from `loop` on again while any of them reports progress."""
+    """(steps, count, loop): evaluate a stratum, which is a group of relations that depend on each other.
+
+    run steps[:loop]
+    repeat:
+        run steps[loop:]
+        stop if none of them has reported progress
+        fail if that was the last round that the limit allows
+    """
     code = Kernel()
     _, steps, count, loop = code.parameters
     context, first = code.context, code.cell(0)

@@ -1,4 +1,7 @@
-"""Takes the names and constants out of a join. Joins of one shape share their machine code."""
+"""Takes the names and constants out of a join. Joins of one shape share their machine code.
+
+So `a(X) :- b(X, 1).` and `c(Y) :- d(Y, 2).` are compiled once, if their tables have the same layouts.
+"""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,8 @@
-"""Makes an image of a checked program: a table for each relation, and a task for each clause."""
+"""Makes an image of a checked program: a table for each relation, and a task for each clause.
+
+A clause is a rule with one head and no alternatives. Tasks are grouped into strata. A stratum is a set of
+relations that depend on each other, and so are computed together.
+"""
 
 import dataclasses
 import pickle

@@ -142,7 +142,12 @@ def texts_kernel() -> Code:
 
 
 def cat_kernel() -> Code:
-    """The texts are joined in the free part of the store, so a new one seldom has to move."""
+    """The texts are joined in the free part of the store, so a new one seldom has to move.
+
+    make room for the total length of all operands
+    for each entry: append the texts of its operands
+    number the joined texts
+    """
     code = _SymbolKernel()
     _, _, count, operands = code.parameters
     length = code.cell(0)
@@ -158,6 +163,7 @@ def cat_kernel() -> Code:
 
 
 def substr_kernel() -> Code:
+    """`substr`: find each entry's part of its symbol's text, make room for them all, and number them."""
     code = _SymbolKernel()
     _, _, count, operands = code.parameters
     length = code.cell(0)

@@ -1,4 +1,17 @@
-"""Generates the code that reads tables and searches their indexes."""
+"""Generates the code that reads tables and searches their indexes.
+
+A table is an array of rows. An index is a hash table with open addressing, whose 32-bit slots each hold a row's
+number plus one in their low bits, and a tag of hash bits in the rest. An empty slot is 0. A lookup emits this:
+
+    slot, tag = from hash(key)
+    while slots[slot] != 0:
+        if slots[slot] has the tag, and its row has the key: found
+        slot = the next slot
+    missing
+
+Where several rows may have one key, the slot names the newest, and a chain links each to the next older one.
+`Index` in memory.py describes the fields.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -136,7 +149,7 @@ class Rows:
         return Probe(slot, tag, row)
 
     def count_below(self, values: Sequence[Value], inclusive: bool) -> Value:
-        """In a table that is sorted by its first columns, the rows that come before some values of those."""
+        """Count the rows that sort before `values`, by binary search. The table is sorted by its first columns."""
         code = self.code
         low, high = code.cell(0), code.cell(self.table.count)
         with code.loop() as done:
@@ -155,7 +168,10 @@ class Rows:
         return index.chain + row * 4
 
     def unlink_subsumed(self, index: Index, row: Value) -> None:
-        """Take the subsumed rows that come next out of a row's chain, as they would soon be most of it."""
+        """Unlink the deleted rows that follow a row in its chain, as they would soon be most of the chain.
+
+        A rule with `<=` deletes, or subsumes, a row by setting a flag in its last field.
+        """
         code, link = self.code, self.older(index, row)
         with code.loop() as done:
             code.need((older := code.load(link, 4)).ne(0), done)
@@ -163,7 +179,13 @@ class Rows:
             code.store(link, code.load(self.older(index, older - 1), 4), 4)
 
     def update(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
-        """Bring an index up to date with the table."""
+        """Bring an index up to date with the table.
+
+        for each row that is not indexed yet:
+            slot = the one that has the row's key, or else an empty one
+            chain[row] = the row that the slot names, if the index is chained
+            make the slot name this row
+        """
         code, count = self.code, self.table.count
         self.fit(index, columns, chained)
         with code.each(index.indexed, count) as row:
@@ -190,7 +212,12 @@ class Rows:
             code.prefetch(index.slots + first * 4)
 
     def fit(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
-        """Start an index again if the table has outgrown it."""
+        """Empty and resize an index if the table has outgrown it, or its key's columns have widened.
+
+        If the key has about as few bits as a row's number, the index is direct: the key itself is the slot's
+        number, and nothing collides. `shape` sums up the capacity and that choice, so that one comparison tells
+        whether to act.
+        """
         code, capacity, one = self.code, self.table.capacity, self.code.word(1)
         masks = [self.column(column).mask for column in columns]
         key_bits = sum((code.count_bits("ctpop", mask) for mask in masks), code.word(0))
@@ -223,7 +250,16 @@ def index_kernel(layout: Layout, columns: tuple[int, ...]) -> Code:
 
 
 def cluster_kernel() -> Code:
-    """The step (table, index) for a finished table. If an index's chains leap about, it gets the rows in its order."""
+    """The step (table, index) that gives an index a copy of a finished table, with the rows of each key adjacent.
+
+    Walking a chain then reads consecutive memory. This is a counting sort:
+
+        if the table is small, or at most a quarter of the chains' links lead far away: return
+        for each row:                length[row] = 1 + length[the next older row]
+        for each slot in use:        reserve that many places, and give the last to the slot's row
+        for each row, newest first:  give the next older row the place before this one's
+        for each place:              copy its row there, and link it to the place before if that has the same key
+    """
     code = Kernel()
     table, index = Table(code.arena + code.operand(0)), Index(code.arena + code.operand(1))
     count, chain, mask, leaps = table.count, index.chain, index.row_mask, code.cell(0)
