@@ -27,6 +27,7 @@ from mirlog.ir.edit.mir.review import Review
 import llvm
 from random_edits import RULES, choices
 
+GENERIC_STAGES = ["irtranslator", "regbankselect"]
 STAGES = ["finalize-isel", "machine-scheduler", "prologepilog", "livedebugvalues"]
 FUNCTIONS_PER_FILE = 4
 LINES_PER_FUNCTION = range(12, 70)
@@ -76,6 +77,10 @@ def samples(source, folder):
                 (own / f"{number}.ll").write_text(text)
                 for stage in STAGES:
                     (own / f"{number}.{stage}.mir").write_text(llvm.compile_to(text, f"-stop-after={stage}"))
+                for stage in GENERIC_STAGES:
+                    done = llvm.llc(text, "-global-isel", "-global-isel-abort=1", f"-stop-after={stage}", check=False)
+                    if done.returncode == 0:
+                        (own / f"{number}.{stage}.mir").write_text(llvm.readable(done.stdout))
     return sorted(own.iterdir())
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 
 from ....engine import Error
 from ...facts import Facts
@@ -33,6 +34,7 @@ def finish(finishing: Finishing, functions: list[Function], writer: MachineWrite
         review.refuse_unsound(culprit)
         callers = set(finishing.values("has_new_call"))
         functions = Mending(finishing, writer).functions()
+        adjusting = finishing.values("adjusts_stack")
     disproved = finishing.rows("disproved") if any(claims) else []
 
     arounds = [header.add_registers(each.around, writer.new_classes.get(each.scope, {})) for each in functions]
@@ -41,9 +43,15 @@ def finish(finishing: Finishing, functions: list[Function], writer: MachineWrite
             arounds[number] = header.clear_property(arounds[number], name)
     for number in callers:
         arounds[number] = header.note_calls(arounds[number])
+    for number in adjusting:
+        arounds[number] = header.edit(arounds[number], "frameInfo", _with_stack_adjusted)
     for number, around in enumerate(arounds):
         arounds[number] = _with_calls_moved(finishing.inputs, number, around, culprit)
     return [dataclasses.replace(each, around=around) for each, around in zip(functions, arounds, strict=True)]
+
+
+def _with_stack_adjusted(frame_info: str) -> str:
+    return re.sub(r"(adjustsStack: *)false", r"\1true", frame_info)
 
 
 def _with_calls_moved(facts: Facts, number: int, around: Surroundings, culprit: str) -> Surroundings:

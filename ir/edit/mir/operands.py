@@ -18,10 +18,15 @@ def describe(target: Target, opcode: str) -> Opcode:
     return description
 
 
+def is_open_ended(opcode: str, description: Opcode) -> bool:
+    """Whether it may have more explicit operands. The commas of a CFI directive make several of its one."""
+    return "variadic" in description.properties or opcode == "CFI_INSTRUCTION"
+
+
 def count_problem(opcode: str, description: Opcode, results: int, arguments: int, is_open: bool = False) -> str:
     """What is wrong with these numbers of explicit operands, if anything."""
     defs, uses = description.defs, description.operands - description.defs
-    is_variadic = "variadic" in description.properties
+    is_variadic = is_open_ended(opcode, description)
     do_results_fit = results == defs or (is_variadic and results > defs)
     if do_results_fit and (is_open or arguments >= uses) and (is_variadic or arguments <= uses):
         return ""

@@ -102,7 +102,7 @@ class Parts:
         self.set_operand(index, operands.flagged(register, flags, index < len(self.results)))
 
     def set_register(self, index: int, register: str, target: Target) -> None:
-        """The operand keeps its flags, its sub-register, and its tie or type. A definition comes with its class."""
+        """The operand keeps its flags, its sub-register, and its tie. A definition comes with its class and type."""
         token = self.token(index)
         name, _, register_class = register.partition(":")
         register_class, bracket, type = register_class.partition("(")
@@ -111,7 +111,7 @@ class Parts:
             token = operands.read_operand(name)
         if part and not is_virtual:
             name, part = physical_part(target, name, part), ""
-        suffix = token.suffix if is_virtual or "tied-def" in token.suffix else ""
+        suffix = token.suffix if (is_virtual and "def" in token.flags) or "tied-def" in token.suffix else ""
         text = operands.register(name, part, register_class, bracket + type or suffix)
         self.set_operand(index, operands.flagged(text, token.flags, index < len(self.results)))
 

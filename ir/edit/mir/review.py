@@ -277,7 +277,7 @@ class Review:
 
 
 def _claims(inputs: Inputs) -> Columns:
-    names = ("tracksRegLiveness", "noPhis", "tiedOpsRewritten")
+    names = ("tracksRegLiveness", "isSSA", "noPhis", "tiedOpsRewritten")
     functions = enumerate(inputs.functions)
     return as_columns([(n, name) for n, each in functions for name in names if header.is_true(each.around, name)])
 

@@ -16,7 +16,7 @@ def with_value(target: Target, use: str, value: str) -> str:
     if new.kind == "physical" and part:
         name, part = physical_part(target, name, part), ""
     flags = set(old.flags) - {"killed", "renamable"} | ({"undef"} & set(new.flags))
-    suffix = old.suffix if new.kind == "virtual" or "tied-def" in old.suffix else ""
+    suffix = old.suffix if "tied-def" in old.suffix else ""
     return operands.flagged(operands.register(name, part, "", suffix), flags)
 
 

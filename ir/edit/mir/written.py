@@ -23,7 +23,7 @@ from ...target import Opcode, Slot, name_code
 from ...tokens import Token, TokenTrait
 from ..evaluation import as_columns
 from .accesses import select_within
-from .operands import defaults
+from .operands import defaults, is_open_ended
 from .parts import parts_of
 
 _ANNOTATIONS = ("debug-location", "debug-instr-number")
@@ -58,6 +58,7 @@ class Written:
             "written_form": self._forms,
             "written_form_flag": self._form_flags,
             "written_number": self._numbers,
+            "written_text": lambda: ((position, token.name) for position, token in enumerate(self._tokens)),
             "written_type": self._register_types,
             "written_trailer": self._trailers,
             "wanted_trait": self._traits,
@@ -162,7 +163,7 @@ class Written:
 
     def _arities(self) -> Iterator[tuple[str, int, int, int]]:
         for name, opcode in self._opcodes.items():
-            yield name, opcode.defs, opcode.operands, int("variadic" in opcode.properties)
+            yield name, opcode.defs, opcode.operands, int(is_open_ended(name, opcode))
 
     def _implicit(self) -> Iterator[tuple[str, str, int, int]]:
         for name, opcode in self._opcodes.items():
