@@ -8,15 +8,19 @@ It needs llvm-22-dev and a C++ compiler.
 """
 
 import argparse
+import bisect
 import difflib
 import itertools
 import random
 import re
 import subprocess
 import sys
+import tempfile
 import traceback
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
@@ -32,30 +36,25 @@ STAGES = ["finalize-isel", "machine-scheduler", "prologepilog", "livedebugvalues
 FUNCTIONS_PER_FILE = 4
 LINES_PER_FUNCTION = range(12, 70)
 MOST_BYTES = 60_000
-EDITS_PER_TURN = 25
+EDITS_PER_TURN = {".mir": 96, ".ll": 48}
+TURNS_PER_BATCH = 20
 LONGEST_CAUSE = 90
 
+WRONG, VERIFIED = "WRONG", "verified"
+RIGHTLY, STRICTLY = "refused, as LLVM does", "refused, though LLVM accepts it"
+EARLY, BY_LLVM = "refused with no result", "refused by LLVM's own verifier"
 
-class Verifier:
-    """A running verifier.cpp."""
 
-    def __init__(self, program, triple):
-        pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-        self._process = subprocess.Popen([program, triple, ""], **pipes)
+class Edit(NamedTuple):
+    """The refusal is empty if mirlog accepts the edit, and the text if there is no result."""
 
-    def complaint(self, text):
-        data = text.encode()
-        self._process.stdin.write(b"%d\n%b" % (len(data), data))
-        self._process.stdin.flush()
-        printed = b""
-        while b"\0" not in (line := self._process.stderr.readline()):
-            assert line, printed
-            printed += line
-        if line.endswith(b"0\n"):
-            return ""
-        said = printed.decode(errors="replace")
-        found = re.search(r"Bad machine code: (.*) \*\*\*", said) or re.search(r"error: (?:\S+:\d+:\d+: )?(.*)", said)
-        return found[1] if found else said.partition("\n")[0] or "LLVM crashes"
+    path: Path
+    choice: tuple
+    refusal: str
+    text: str
+
+
+# LLVM
 
 
 def built_verifier(folder):
@@ -63,6 +62,23 @@ def built_verifier(folder):
         options = llvm.tool("llvm-config-22", "--cxxflags", "--ldflags", "--libs").stdout.split()
         llvm.tool("c++", str(Path(__file__).with_name("verifier.cpp")), "-o", str(program), *options)
     return program
+
+
+def complaints(program, triple, texts):
+    """What LLVM has against each text, if anything."""
+    with tempfile.TemporaryFile() as requests, tempfile.TemporaryFile() as answers:
+        requests.writelines(b"%d\n%b" % (len(data), data) for data in map(str.encode, texts))
+        requests.seek(0)
+        subprocess.run([program, triple, ""], stdin=requests, stderr=answers, check=True)
+        answers.seek(0)
+        printed = re.findall(r"([^\0]*)\0([01])\n", answers.read().decode(errors="replace"))
+    assert len(printed) == len(texts)
+    return [first_complaint(said) if status == "1" else "" for said, status in printed]
+
+
+def first_complaint(said):
+    found = re.search(r"Bad machine code: (.*) \*\*\*", said) or re.search(r"error: (?:\S+:\d+:\d+: )?(.*)", said)
+    return found[1] if found else said.partition("\n")[0] or "LLVM crashes"
 
 
 def samples(source, folder):
@@ -84,19 +100,88 @@ def samples(source, folder):
     return sorted(own.iterdir())
 
 
-def note_refusals(refusals):
-    """The checks at the end of a pass now only note their errors, so that LLVM can judge the result too."""
+# mirlog
 
-    def lenient(check):
-        def checked(*arguments):
+
+class Editing:
+    """Makes edits. The checks at the end of a pass only note what they find in MIR, so that LLVM can judge that too."""
+
+    def __init__(self):
+        self._pipeline, self._refusals = mirlog.Pipeline(RULES), {}
+        strict_check = Finishing.check
+
+        def check(finishing, culprit):
+            self._facts = facts = finishing.inputs
+            if facts.functions[0].form == "ll":
+                strict_check(finishing, culprit)
+            for _, reader in finishing.rows("undefined_read"):
+                self._note(facts.function("Instr", reader), "it takes away the only definition of a register")
+            for block, _, message in sorted(finishing.rows("fault")):
+                self._note(facts.function("Block", block), f"a block {message}")
+
+        def refuse_unsound(review, _):
+            for instruction, *_, message in sorted(review.faults()):
+                self._note(self._facts.function("Instr", instruction), message)
+
+        Finishing.check, Review.refuse_unsound = check, refuse_unsound
+
+    def _note(self, function, message):
+        self._refusals.setdefault(function.scope, message)
+
+    def edits(self, path, chosen):
+        """A pass costs little more for many functions than for one, so each edit of MIR gets a copy in one module."""
+        text = path.read_text()
+        if path.suffix == ".ll":
+            module = mirlog.parse(text)
+            return [edit for choice in chosen for edit in self._attempt(path, module, {0: choice})]
+        embedded, start, function = text.partition("\n---\nname:")
+        return self._attempt(path, mirlog.parse(embedded + (start + function) * len(chosen)), dict(enumerate(chosen)))
+
+    def _attempt(self, path, module, chosen):
+        """An error stops the whole pass, so that is run again without the edit that has caused it."""
+        edits, starts = [], [function.line for function in module.functions]
+        while chosen:
+            self._refusals.clear()
             try:
-                check(*arguments)
+                result = self._pipeline.run(module, facts={"choice": [(n, *choice) for n, choice in chosen.items()]})
+                return edits + list(self._results(path, module, result.module, chosen))
             except mirlog.Error as error:
-                refusals.append(error)
+                message = error.diagnostics[0].message
+                culprit = bisect.bisect(starts, error.diagnostics[0].span.line) - 1
+            except Exception:
+                message, culprit = traceback.format_exc(), None
+            if len(chosen) == 1:
+                (culprit,) = chosen
+            elif culprit not in chosen:
+                halves = (dict(list(chosen.items())[half::2]) for half in (0, 1))
+                return edits + [edit for half in halves for edit in self._attempt(path, module, half)]
+            edits.append(Edit(path, chosen.pop(culprit), self._refusals.get(culprit, message), ""))
+        return edits
 
-        return checked
+    def _results(self, path, module, result, chosen):
+        before, after = (re.split(r"(?=\n---\nname:)", each.text()) for each in (module, result))
+        for number, choice in chosen.items():
+            old, new = ("".join(parts[:1] + parts[number + 1 : number + 2]) for parts in (before, after))
+            if new != old:
+                yield Edit(path, choice, self._refusals.get(number, ""), new)
 
-    Finishing.check, Review.refuse_unsound = lenient(Finishing.check), lenient(Review.refuse_unsound)
+
+# The comparison
+
+
+def judged(program, triple, edits):
+    """Each edit with its outcome and the cause of that."""
+    answers = iter(complaints(program, triple, [edit.text for edit in edits if edit.text]))
+    verdicts = []
+    for edit in edits:
+        if not edit.text:
+            outcome = WRONG if edit.refusal.startswith("Traceback") else BY_LLVM if "LLVM's" in edit.refusal else EARLY
+            verdicts.append((edit, outcome, edit.refusal))
+        elif complaint := next(answers):
+            verdicts.append((edit, RIGHTLY if edit.refusal else WRONG, complaint))
+        else:
+            verdicts.append((edit, STRICTLY if edit.refusal else VERIFIED, edit.refusal))
+    return verdicts
 
 
 def in_general(message):
@@ -105,33 +190,39 @@ def in_general(message):
     return re.sub(r"`.*?`|'.*?'|\S*[$%@\d_]\S*|\b[A-Z]{2}\S*|(?<=class )\S+", "_", cause)[:LONGEST_CAUSE]
 
 
-def judged(pipeline, module, choice, verifier, refusals):
-    """An outcome, its cause, and the text if there is one."""
-    refusals.clear()
-    try:
-        result = pipeline.run(module, facts={"choice": [choice]})
-    except mirlog.Error as error:
-        message = error.diagnostics[0].message
-        return "refused by LLVM's own verifier" if "LLVM's" in message else "refused with no result", message, ""
-    except Exception:
-        if refusals:
-            return "refused with no result", refusals[0].diagnostics[0].message, ""
-        return "WRONG", "traceback", traceback.format_exc()
-    if not (result.changed or refusals):
-        return "", "", ""
-    complaint = verifier.complaint(text := result.module.text())
-    if refusals:
-        outcome = "refused, as LLVM does" if complaint else "refused, though LLVM accepts it"
-        return outcome, refusals[0].diagnostics[0].message, text
-    return "WRONG" if complaint else "verified", complaint, text
+def show(edit, cause):
+    changes = difflib.unified_diff(edit.path.read_text().split("\n"), edit.text.split("\n"), n=0, lineterm="")
+    lines = [line[:200] for line in changes if edit.text and not line.startswith(("---", "+++", "@@"))]
+    print(f"{cause}: {edit.path} {edit.choice}", *lines[-8:], sep="\n", flush=True)
 
 
-def show(path, choice, cause, before, after):
-    changes = difflib.unified_diff(before.split("\n"), after.split("\n"), n=0, lineterm="")
-    lines = [line[:200] for line in changes if not line.startswith(("---", "+++", "@@"))]
-    print(
-        f"{cause}: {path} {choice}", *(after.split("\n") if cause == "traceback" else lines)[-8:], sep="\n", flush=True
-    )
+def valid_samples(program, sources, folder):
+    """By triple."""
+    found = defaultdict(dict)
+    for path in (path for source in sources for path in samples(source, folder)):
+        text = path.read_text()
+        found[re.search(r'target triple = "(.*)"', text)[1]][path] = text
+    return {
+        triple: [path for path, said in zip(texts, complaints(program, triple, texts.values()), strict=True) if not said]
+        for triple, texts in found.items()
+    }
+
+
+def sweep(program, paths, count, rng):
+    """Gives each edit's triple and verdict. LLVM judges one batch while the next is made."""
+    editing, made, pending = Editing(), 0, ()
+    with ThreadPoolExecutor(1) as pool:
+        for triple in itertools.cycle(paths):
+            edits = []
+            for path in rng.choices(paths[triple], k=TURNS_PER_BATCH) if made < count else ():
+                chosen = itertools.islice(choices(rng.random(), path.suffix[1:]), EDITS_PER_TURN[path.suffix])
+                edits += editing.edits(path, list(chosen))
+            if pending:
+                yield from ((pending[0], *verdict) for verdict in pending[1].result())
+            if made >= count:
+                return
+            made, pending = made + len(edits), (triple, pool.submit(judged, program, triple, edits))
+            print(f"{made} edits", file=sys.stderr)
 
 
 def main():
@@ -143,42 +234,24 @@ def main():
     options = parser.parse_args()
     options.keep.mkdir(parents=True, exist_ok=True)
 
-    program, verifiers, by_triple = built_verifier(options.keep), {}, defaultdict(list)
-    for path in (path for source in options.sources for path in samples(source, options.keep)):
-        triple = re.search(r'target triple = "(.*)"', text := path.read_text())[1]
-        if triple not in verifiers:
-            verifiers[triple] = Verifier(program, triple)
-        by_triple[triple].append((path, text))
-
-    pipeline, refusals, rng = mirlog.Pipeline(RULES), [], random.Random(options.seed)
-    note_refusals(refusals)
-    outcomes, causes, places, used = Counter(), Counter(), Counter(), set()
-    for triple in itertools.cycle(by_triple):
-        if outcomes.total() >= options.count:
-            break
-        path, before = rng.choice(by_triple[triple])
-        if verifiers[triple].complaint(before):
-            continue
-        module, form = mirlog.read(path), path.suffix[1:]
-        used.add(path)
-        for choice in itertools.islice(choices(rng.random(), form), EDITS_PER_TURN):
-            outcome, message, after = judged(pipeline, module, choice, verifiers[triple], refusals)
-            if outcome:
-                cause = in_general(message)
-                outcomes[outcome] += 1
-                places[triple, form] += 1
-                causes[outcome, cause] += 1
-                if outcome == "WRONG" and causes[outcome, cause] <= 2:
-                    show(path, choice, message, before, after)
+    program = built_verifier(options.keep)
+    paths = valid_samples(program, options.sources, options.keep)
+    outcomes, causes, places, used = Counter(), defaultdict(Counter), Counter(), set()
+    for triple, edit, outcome, message in sweep(program, paths, options.count, random.Random(options.seed)):
+        cause = in_general(message)
+        outcomes[outcome] += 1
+        causes[outcome][cause] += 1
+        places[triple.partition("-")[0] + edit.path.suffix] += 1
+        used.add(edit.path)
+        if outcome == WRONG and causes[outcome][cause] <= 2:
+            show(edit, message)
 
     print(f"{outcomes.total()} edits of {len(used)} files: {dict(places)}")
     for outcome, count in outcomes.most_common():
         print(count, outcome)
-        if outcome in ("WRONG", "refused, though LLVM accepts it", "refused with no result"):
-            for (own, cause), count in causes.most_common():
-                if own == outcome:
-                    print(f"  {count:6} {cause}")
-    return "WRONG" in outcomes
+        for cause, count in causes[outcome].most_common() if outcome in (WRONG, STRICTLY, EARLY) else ():
+            print(f"  {count:6} {cause}")
+    return WRONG in outcomes
 
 
 if __name__ == "__main__":

@@ -39,8 +39,7 @@ def objections(module):
             note(finishing.inputs, instruction if instruction >= 0 else finishing.inputs.members("Instr", block)[0])
 
     def refuse_unsound(self, _):
-        self._further_rules, self._intruders = self._finishing.values("further_rules"), []
-        for instruction, *_ in self._finishing.rows("unsound"):
+        for instruction, *_ in self.faults():
             note(self._new, instruction)
         for operand, *_ in self._finishing.rows("mended_flag"):
             note(self._new, self._new.parent("Operand", operand)[0])

@@ -71,7 +71,7 @@ def test_an_edit_is_refused_or_verifies(triple, stage):
     module, pipeline = mirlog.parse(text, mcpu=mcpu), mirlog.Pipeline(RULES)
     for choice in islice(choices(triple + stage, "ll" if stage == "ll" else "mir"), COUNT):
         try:
-            result = pipeline.run(module, facts={"choice": [choice]})
+            result = pipeline.run(module, facts={"choice": [(0, *choice)]})
         except mirlog.Error:
             continue
         assert not (result.changed and complaint(result.module.text(), stage, mcpu)), choice

@@ -9,7 +9,7 @@ _KINDS = list(dict.fromkeys(re.findall(r'pick\w*\("(\w+)"', RULES.read_text())))
 
 
 def choices(seed, form):
-    """Endless rows for the relation `choice`, on "mir" or "ll"."""
+    """Endless rows for the relation `choice`, less the function, on "mir" or "ll"."""
     rng = random.Random(seed)
     kinds = [kind for kind in _KINDS if not kind.endswith("_ll" if form == "mir" else "_mir")]
     while True:

@@ -118,11 +118,15 @@ class Review:
             tokens += (token for token in named if fate == Fate.MOVED or token.flags == ("implicit", "def"))
         return reserved_units(lines.target, tokens)
 
-    def refuse_unsound(self, culprit: str) -> None:
-        """Raises an error for the first instruction that the pass has made unsound."""
+    def faults(self) -> list[tuple[int, int, int, str]]:
+        """The rows of `unsound`."""
         self._further_rules = self._finishing.values("further_rules")
         self._intruders = self._finishing.rows("intruder")
-        if not (faults := self._finishing.rows("unsound")):
+        return self._finishing.rows("unsound")
+
+    def refuse_unsound(self, culprit: str) -> None:
+        """Raises an error for the first instruction that the pass has made unsound."""
+        if not (faults := self.faults()):
             return
         instruction, suspect, register, message = min(faults)
         facts, history = self._new, self._history
