@@ -11,11 +11,13 @@ import argparse
 import bisect
 import difflib
 import itertools
+import math
 import random
 import re
 import subprocess
 import sys
 import tempfile
+import time
 import traceback
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -203,23 +205,25 @@ def valid_samples(program, sources, folder):
         text = path.read_text()
         found[re.search(r'target triple = "(.*)"', text)[1]][path] = text
     return {
-        triple: [path for path, said in zip(texts, complaints(program, triple, texts.values()), strict=True) if not said]
+        triple: [
+            path for path, said in zip(texts, complaints(program, triple, texts.values()), strict=True) if not said
+        ]
         for triple, texts in found.items()
     }
 
 
-def sweep(program, paths, count, rng):
+def sweep(program, paths, count, seconds, rng):
     """Gives each edit's triple and verdict. LLVM judges one batch while the next is made."""
-    editing, made, pending = Editing(), 0, ()
+    editing, made, pending, end = Editing(), 0, (), time.monotonic() + seconds
     with ThreadPoolExecutor(1) as pool:
         for triple in itertools.cycle(paths):
-            edits = []
-            for path in rng.choices(paths[triple], k=TURNS_PER_BATCH) if made < count else ():
+            edits, is_done = [], made >= count or time.monotonic() > end
+            for path in () if is_done else rng.choices(paths[triple], k=TURNS_PER_BATCH):
                 chosen = itertools.islice(choices(rng.random(), path.suffix[1:]), EDITS_PER_TURN[path.suffix])
                 edits += editing.edits(path, list(chosen))
             if pending:
                 yield from ((pending[0], *verdict) for verdict in pending[1].result())
-            if made >= count:
+            if is_done:
                 return
             made, pending = made + len(edits), (triple, pool.submit(judged, program, triple, edits))
             print(f"{made} edits", file=sys.stderr)
@@ -229,6 +233,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+", type=Path)
     parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument("--seconds", type=float, default=math.inf, help="stop early, after this long")
     parser.add_argument("--seed", default="")
     parser.add_argument("--keep", type=Path, required=True, help="a folder for the verifier and the functions")
     options = parser.parse_args()
@@ -237,7 +242,8 @@ def main():
     program = built_verifier(options.keep)
     paths = valid_samples(program, options.sources, options.keep)
     outcomes, causes, places, used = Counter(), defaultdict(Counter), Counter(), set()
-    for triple, edit, outcome, message in sweep(program, paths, options.count, random.Random(options.seed)):
+    verdicts = sweep(program, paths, options.count, options.seconds, random.Random(options.seed))
+    for triple, edit, outcome, message in verdicts:
         cause = in_general(message)
         outcomes[outcome] += 1
         causes[outcome][cause] += 1

@@ -263,3 +263,11 @@ def test_an_implicit_vcc_is_only_its_low_half_in_wave32():
     """
     module = mirlog.parse(function(body, fields=TRACKED), mcpu="gfx1200")
     assert "implicit killed $vcc," in mirlog.Pipeline("llc-readable").run(module).module.text()
+
+
+def test_every_instruction_can_be_built_again_from_its_pattern():
+    text = llvm.compile_to(given("debug_phi.ll"), "-stop-after=prologepilog")
+    result = mirlog.Pipeline(EDITS.parents[1] / "support" / "rebuild.dl").run(mirlog.parse(text))
+    assert "CFI_INSTRUCTION offset" in text
+    assert result.firings.total() > text.count("debug-location") - text.count("DBG_")
+    assert result.module.text() == text
