@@ -98,6 +98,13 @@ def test_a_compare_of_16_bits_ignores_the_high_half():
     assert verdict(old, masked).outcome == "agrees"
 
 
+def test_an_opcode_without_a_model_is_one_function_in_both_encodings():
+    old = straight("$vgpr2 = V_RCP_F32_e64 0, $vgpr3, 0, 0, implicit $mode, implicit $exec", STORE.format("$vgpr2"))
+    short = old.replace("e64 0, $vgpr3, 0, 0", "e32 $vgpr3")
+    assert verdict(old, short).outcome == "agrees"
+    assert verdict(old.replace("e64 0,", "e64 1,"), short).outcome == "unknown"
+
+
 def test_a_clobbered_scc():
     compare, select = "S_CMP_LT_U32 $sgpr0, $sgpr1, implicit-def $scc", "$sgpr2 = S_CSELECT_B32 1, 2, implicit $scc"
     old = straight(compare, "$sgpr3 = S_MOV_B32 0", select, "S_NOP 0, implicit $sgpr2, implicit $sgpr3")

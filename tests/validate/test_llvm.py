@@ -80,6 +80,7 @@ def test_llc_is_wrong_where_we_are_right(name, mcpu, cases):
 def test_llc_swaps_the_operands_of_an_andn2_that_it_makes_save_exec():
     text = (Path(__file__).parents[2] / "examples" / "andn2_saveexec.mir").read_text()
     assert outcomes(text, llvm.run_pass(text, "si-optimize-exec-masking", mcpu="gfx900"), 0.25) == {"unless": "differs"}
+    assert outcomes(text, rewrite(text, "si-optimize-exec-masking"), 0.25, mcpu="gfx900") == {"unless": "agrees"}
 
 
 @pytest.mark.parametrize("name", ["si-lower-control-flow", "si-late-branch-lowering"])
