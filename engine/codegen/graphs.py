@@ -1,8 +1,7 @@
-"""Generates the graph operators. All are near-linear, and none recurses, so a long path is no harder than a short
-one.
+"""Generates the graph operators. All are near-linear, and none recurses, so a long path is no harder than a short one.
 
-Each searches depth first from a virtual root. The arcs and the nodes are the rows of two tables of words, which
-point to each other by address once both are complete.
+Each searches depth first from a virtual root. The arcs and the nodes are the rows of two tables of words, which point
+to each other by address once both are complete.
 
 for each arc: number its two nodes, and list it among the arcs out of one and into the other
 node = the virtual root

@@ -209,8 +209,7 @@ def advance_kernel() -> Code:
 def load_kernel() -> Code:
     """(table, job, count): insert rows that are given by column.
 
-    The job holds the bytes from one value to the next, the column to pack or -1, the number of columns, and
-    addresses.
+    The job holds the bytes from one value to the next, the column to pack or -1, the number of columns, and addresses.
 
     for each batch of rows:
         for each column: copy its values into the buffer

@@ -155,8 +155,8 @@ class Sink(Struct):
 def split_kernel() -> Code:
     """Emit `split(sinks, columns, text, lines)`, which appends each field of each line to its column's `Sink`.
 
-    This is the fast path. It returns 1, and leaves the file to the reader in Python, at an empty line, a wrong
-    count of fields, or a number that is more than a minus sign and digits, or too large. Otherwise it returns 0.
+    This is the fast path. It returns 1, and leaves the file to the reader in Python, at an empty line, a wrong count of
+    fields, or a number that is more than a minus sign and digits, or too large. Otherwise it returns 0.
 
     for each line, for each column:
         parse a number, or copy the text up to the next delimiter
