@@ -63,7 +63,8 @@ def _explain(
         raise click.UsageError("give either -e BODY or -p PASS; to use a pass's relations in BODY, give it with -r")
     if (body is not None and (at or rule)) or (passes and files):
         raise click.UsageError("--at and --rule go with -p, and -r goes with -e")
-    if body and any(re.match(rf"\s*{e.name}\s*\(", body) for e in library_entries() if e.path == ACTIONS):
+    actions = (entry.name for entry in library_entries() if entry.path == ACTIONS)
+    if body and any(re.match(rf"\s*{action}\s*\(", body) for action in actions):
         raise click.UsageError("to ask about an edit, give its pass with -p, and its place with --at")
     names = [shipped("checks").get(name, name) for name in pass_names(passes)]
     subject = Pipeline(*names, **rules) if body is None else Query(body, *files, **rules)

@@ -64,8 +64,11 @@ class _Analysis:
     """
 
     def __init__(self, program: Checked) -> None:
-        self.relations, schema = program.relations, program.schema
-        self._kinds = {name: [_kind(schema.types[c.type]) for c in each] for name, each in schema.columns.items()}
+        self.relations = program.relations
+        schema = program.schema
+        self._kinds: dict[str, list[str]] = {}
+        for name, columns in schema.columns.items():
+            self._kinds[name] = [_kind(schema.types[column.type]) for column in columns]
         self._names = {each.relation: each.options.get("name", "") for each in schema.transfers}
         self._needed = [relation.name for stratum in program.strata for relation in stratum]
         self._numbered: set[tuple[str, int]] = set()
@@ -86,10 +89,16 @@ class _Analysis:
 
     def _numbers(self, body: Sequence[Goal]) -> set[str]:
         """The variables that hold a search's numbers, or something computed from those."""
-        goals = list(walk(body))
-        found = {a for g in goals if g.op is Op.SCAN for n, a in enumerate(g.args) if (g.name, n) in self._numbered}
-        flows = [{*g.args, g.target} for g in goals if g.op in (Op.APPLY, Op.PACK) or (g.op, g.name) == (Op.TEST, "=")]
-        return _closure(found, [flow - {""} for flow in flows] + [{g.args[0], g.target} for g in goals if g.target])
+        found: set[str] = set()
+        flows: list[set[str]] = []
+        for goal in walk(body):
+            if goal.op is Op.SCAN:
+                found.update(arg for column, arg in enumerate(goal.args) if (goal.name, column) in self._numbered)
+            elif goal.op in (Op.APPLY, Op.PACK) or (goal.op, goal.name) == (Op.TEST, "="):
+                flows.append({*goal.args, goal.target} - {""})
+            if goal.target:
+                flows.append({goal.args[0], goal.target})
+        return _closure(found, flows)
 
     def _things(self, atom: Goal) -> set[tuple[str, str]]:
         """The variables of an atom that stand for something in a file, each with its kind."""
@@ -97,15 +106,17 @@ class _Analysis:
 
     def is_local(self, clause: Clause) -> bool:
         """Whether a rule's atoms are all about one file, and it only compares a search's numbers with each other."""
-        numbers, goals = self._numbers(clause.body), list(walk(clause.body))
+        numbers = self._numbers(clause.body)
+        goals = list(walk(clause.body))
         for goal in [clause.head, *goals]:
             is_order = goal.op is Op.TEST and numbers.issuperset(goal.args)
             for column, arg in enumerate(goal.args):
                 is_source = goal is not clause.head and (goal.name, column) in self._numbered
                 if arg in numbers and not (is_order or is_source or goal.op is Op.NONE):
                     return False
-        anchors = (things for goal in clause.body if goal.op is Op.SCAN and (things := self._things(goal)))
-        return bool(first := next(anchors, set())) and self._hangs_together(clause.body, first)
+        atoms = (goal for goal in clause.body if goal.op is Op.SCAN)
+        anchors = next(filter(None, map(self._things, atoms)), None)
+        return anchors is not None and self._hangs_together(clause.body, anchors)
 
     def _hangs_together(self, goals: Sequence[Goal], anchors: set[tuple[str, str]]) -> bool:
         """Whether some goals speak only of the file that the `anchors` are in, and of the target's tables."""
@@ -123,9 +134,9 @@ class _Analysis:
         """What a file must have to satisfy a rule: each name in it, and each text that it looks for in the input."""
         atoms = [goal for goal in clause.body if goal.op is Op.SCAN]
         texts = {goal.args[0]: [goal.value] for goal in clause.body if goal.op is Op.CONST}
-        texts |= {
-            a.args[0]: [row[0] for row in self.relations[a.name].facts] for a in atoms if a.name.startswith("in#")
-        }
+        for atom in atoms:
+            if atom.name.startswith("in#"):
+                texts[atom.args[0]] = [option for (option,) in self.relations[atom.name].facts]
         found = [Need("@", 0, frozenset([self._names[atom.name]])) for atom in atoms if atom.name.startswith("@")]
         for atom in (atom for atom in atoms if self._things(atom) and not self.relations[atom.name].written):
             for column, (arg, kind) in enumerate(zip(atom.args, self._kinds[atom.name], strict=True)):
@@ -135,7 +146,7 @@ class _Analysis:
 
 
 def _closure(start: set[T], links: list[set[T]]) -> set[T]:
-    """All that links with something in common lead to."""
+    """All that is connected to `start`, where each link connects all that is in it."""
     reached = set(start)
     while joined := [link for link in links if link & reached and link - reached]:
         reached.update(*joined)

@@ -44,7 +44,9 @@ class Session:
     """`files` are rule files, which are read again for each entry. `rules` has the keywords of `Query`."""
 
     def __init__(self, corpus: Corpus, files: Sequence[str], rules: dict[str, Any]) -> None:
-        self.corpus, self._files, self._rules = corpus, files, rules
+        self.corpus = corpus
+        self._files = files
+        self._rules = rules
         self._entries: list[str] = []
         self._limit = 40
         self._warned: set[Diagnostic] = set()
@@ -124,7 +126,8 @@ class Session:
         for module in self.corpus.modules:
             result = pipeline.run(module)
             replies += [f"{report}\n" for report in result.reports]
-            replies += [unified_diff(module.file, module.text(), result.module.text())] if result.changed else []
+            if result.changed:
+                replies.append(unified_diff(module.file, module.text(), result.module.text()))
         return "".join(replies) or "Nothing would change.\n"
 
     def _save(self, name: str) -> str:

@@ -46,7 +46,8 @@ class Edits:
             if is_upkeep and round.upkeep:
                 yield from why_upkeep(round.upkeep, spot, round.when)
             for each in round.rules:
-                yield from round.edits(each, spot) if each in rules else ()
+                if each in rules:
+                    yield from round.edits(each, spot)
         if self._failure:
             raise self._failure
 
@@ -94,9 +95,12 @@ class _Round:
         return Explainer(self._round.evaluation)
 
     def _find_firings(self, rule: ActionRule) -> list[tuple[Fact, bool]]:
-        """Each with whether it was applied."""
-        own = (firing for firing in self._round.each_firing() if firing[0].place[:3] == rule.span[:3])
-        if not (outcomes := {tuple(arguments(done)): kept for _, done, kept in own}):
+        """The rule's firings in this round, each with whether it was applied."""
+        outcomes = {}
+        for fired, actions, is_applied in self._round.each_firing():
+            if fired.place.position == rule.span.position:
+                outcomes[tuple(arguments(actions))] = is_applied
+        if not outcomes:
             return []
         wording = self._explainer.wording
         facts = self._explainer.prover.rows(rule.firings, every=True)

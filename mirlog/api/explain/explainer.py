@@ -78,10 +78,12 @@ class Explainer:
         relation = self.prover.relations[fact.relation]
         step = Step("fact", self.wording.atom(*fact), key=fact, fact=fact, values=self.solver.values)
         if relation.operator:
-            step.kind, step.rule = "graph", _MEANINGS[relation.operator[0]]
+            step.kind = "graph"
+            step.rule = _MEANINGS[relation.operator.name]
             step.below = lambda: Many(self._edge, self._paths(fact.relation).premises(fact.row))
             return step
-        step.brief, step.derivation = self._is_ir(fact.relation), self.prover.derivation(fact)
+        step.brief = self._is_ir(fact.relation)
+        step.derivation = self.prover.derivation(fact)
         if step.derivation:
             clause, values, circular = step.derivation
             step.below = functools.partial(self.held, clause.body, Scope(clause, values))
@@ -164,14 +166,17 @@ class Explainer:
             condition = failure and self._conditions.of(failure.goal, None)
             if failure and not condition and failure.goal.op is Op.CONST:
                 continue  # Its head has another constant.
-            other = furthest.setdefault((clause.span, condition), (clause, known, failure))[2]
+            _, _, other = furthest.setdefault((clause.span, condition), (clause, known, failure))
             if failure and other and len(failure.held) > len(other.held):
                 furthest[clause.span, condition] = clause, known, failure
         steps = []
         for clause, known, failure in furthest.values():
-            step = Step("note", "gives such a row, but another row has taken its place")
-            steps.append(self.failed(failure, clause.body, Scope(clause, known), level) if failure else step)
-            steps[-1].rule = self.wording.rule(clause)
+            if failure:
+                step = self.failed(failure, clause.body, Scope(clause, known), level)
+            else:
+                step = Step("note", "gives such a row, but another row has taken its place")
+            step.rule = self.wording.rule(clause)
+            steps.append(step)
         return steps
 
     def failed(self, failure: Failure, body: Sequence[Goal], scope: Scope, level: int) -> Step:
@@ -220,9 +225,10 @@ class Explainer:
         yield from steps
         if not steps or any(step.kind == "note" for step in steps):
             yield from self._near(relation, pattern)
-        node, dominator = (*pattern, None, None)[:2]
-        is_dominance = definition.operator and definition.operator[0] == "immediate_dominators"
-        if is_dominance and node is not None and dominator is not None:
+        if definition.operator and definition.operator.name == "immediate_dominators":
+            node, dominator = pattern
+            if node is None or dominator is None:
+                return
             path = self._paths(relation).from_a_root(node, avoiding=dominator) or []
             if path:
                 yield Step("graph", "this path avoids it", lambda: Many(self._edge, path))
@@ -264,5 +270,5 @@ def _checked(program: Program) -> tuple[Checked, Conditions]:
 
 
 def _is_hidden(atom: Goal) -> bool:
-    """The list after an `in`, or the things that a name in a query stands for."""
+    """Whether the compiler has made an atom: for the list after an `in`, or for a name such as `@f` in a query."""
     return atom.name.startswith(("in#", "@"))

@@ -44,7 +44,7 @@ class Spot(NamedTuple):
 
 
 def modules_with_spot(modules: list[Module], text: str) -> list[Module]:
-    """Those that have the place. If none has, the first is given, for `find_spot` to say so."""
+    """The modules that have the place. If none has, the first is returned, so that `find_spot` reports the error."""
     found = []
     for module in modules:
         with suppress(Misuse):

@@ -87,8 +87,8 @@ def tree_lines(root: Step, depth: int = DEPTH, everything: bool = False) -> Iter
             children = [*children[:_WIDTH], Step("note", f"and {len(children) - _WIDTH} more")]
         rule = f"  [{step.rule}]" if step.rule else ""
         yield f"{first}{step.text}{rule}{remark}"
-        if step.place and step.place[:2] != excerpt:
-            file, line = excerpt = step.place[:2]
+        if step.place and (step.place.file, step.place.line) != excerpt:
+            file, line = excerpt = step.place.file, step.place.line
             text = step.place.text.strip()
             source = f"{file}:{line}: {text}" if text else f"{file}:{line}"
             yield f"{rest}{'│' if children else ' '}   {source}"

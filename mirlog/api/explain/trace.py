@@ -33,7 +33,8 @@ def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, st
     values = arguments(actions)
     texts = (names.text(*pair) for pair in values)
     calls = [f"{action.name}({', '.join(next(texts) for _ in action.args)})" for action in actions]
-    line = next((place.line for pair in values if (place := names.place(*pair))), 0)
+    places = filter(None, (names.place(*pair) for pair in values))
+    line = next((place.line for place in places), 0)
     rule = rule_label(fired.name, fired.place)
     where = f"line {line}: " if line else ""
     return line, f"  {where}{', '.join(calls)} [{rule}]"

@@ -13,7 +13,9 @@ from ...language import rule_place
 from ..names import Speller, ir_type, shown_value
 
 _TOKEN = re.compile(
-    r"""("(?:\\.|[^"\\])*"|`[^`]*`|@(?:"[^"]*"|[-\w$.:%])*)|(//[^\n]*|/\*.*?\*/)|(?<![\w?.$])([?a-zA-Z_][?\w]*+)(?!\s*[:({\[.])""",
+    r"""(?:"(?:\\.|[^"\\])*"|(?P<quote>`[^`]*`)|@(?:"[^"]*"|[-\w$.:%])*)"""
+    r"|(?P<comment>//[^\n]*|/\*.*?\*/)"
+    r"|(?<![\w?.$])(?P<variable>[?a-zA-Z_][?\w]*+)(?!\s*[:({\[.])",
     re.DOTALL,
 )
 _ALTERNATIVES = re.compile(r"(\w+(?:\s*\|\s*\w+){2})(?:\s*\|\s*\w+){2,}")
@@ -58,13 +60,15 @@ class Wording:
 
     def atom(self, relation: str, row: Sequence[int | None]) -> str:
         """None stands for any value. The firing of a rule is spelt as its actions."""
-        args = ("_" if w is None else self.value(w, type) for w, type in zip(row, self.types(relation), strict=True))
+        typed = zip(row, self.types(relation), strict=True)
+        args = ("_" if word is None else self.value(word, type) for word, type in typed)
         calls = self._actions.get(relation, [(display(relation), len(row))])
         return ", ".join(f"{name}({', '.join(next(args) for _ in range(arity))})" for name, arity in calls)
 
     def place(self, relation: str, row: Sequence[int | None]) -> Span | None:
         """Where the smallest thing in a row stands, or the first of those."""
-        return self._nearest((w, type) for w, type in zip(row, self.types(relation), strict=True) if w is not None)
+        typed = zip(row, self.types(relation), strict=True)
+        return self._nearest((word, type) for word, type in typed if word is not None)
 
     def place_of(self, goals: Iterable[Goal], scope: Scope) -> Span | None:
         types = dict(scope.clause.types)
@@ -87,8 +91,13 @@ class Wording:
         """What a pattern has captured reads better as text than by its position."""
         types = dict(scope.clause.types)
         names = self.variables(goals, scope)
-        things = {a: self.decoded(scope.values[a], types[a]) for g in goals for a in g.args if display(a) in names}
-        return {display(a): self._names.facts.operand_name(x) for a, (kind, x) in things.items() if kind == "Operand"}
+        captured = (arg for goal in goals for arg in goal.args if display(arg) in names)
+        operands = {}
+        for arg in captured:
+            kind, value = self.decoded(scope.values[arg], types[arg])
+            if kind == "Operand":
+                operands[display(arg)] = self._names.facts.operand_name(value)
+        return operands
 
     def condition(self, condition: Condition, goals: Sequence[Goal], scope: Scope) -> str:
         """The text on one line. In atoms, values stand for the variables. The other variables' values follow."""
@@ -97,10 +106,13 @@ class Wording:
         left = values | self._operands(goals, scope) if condition.form == "pattern" else dict(values)
 
         def fill(token: re.Match[str]) -> str:
-            if token[3] in values and not is_comparison:
-                left.pop(token[3], "")
-                return values[token[3]]
-            return "" if token[2] else _ALTERNATIVES.sub(r"\1 | …", token[0]) if token[0][0] == "`" else token[0]
+            variable = token["variable"]
+            if variable in values and not is_comparison:
+                left.pop(variable, "")
+                return values[variable]
+            if token["comment"]:
+                return ""
+            return _ALTERNATIVES.sub(r"\1 | …", token[0]) if token["quote"] else token[0]
 
         text = " ".join(_TOKEN.sub(fill, condition.text).split())
         test = next((goal for goal in reversed(goals) if goal.op is Op.TEST), None) if is_comparison else None
