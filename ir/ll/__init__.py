@@ -7,6 +7,7 @@ instructions.py  the grammar of an instruction
 cursor.py        the grammar of types, values and attributes
 types.py         the type of a result
 scope.py         what stands outside the functions: globals, types, attributes and metadata
+alias_tags.py    the tags of type-based alias analysis
 llvm.py          LLVM's parser and verifier, as a second opinion
 helper.py        the process that those run in
 """

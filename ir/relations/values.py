@@ -155,6 +155,17 @@ def operand_metadata(inputs: Inputs) -> Rows:
 
 
 @by_rows
+def alias_tag(inputs: Inputs) -> Rows:
+    from ..ll.alias_tags import tag_path
+
+    for number, function in procedures(inputs):
+        for instruction in inputs.within(number, "Instr"):
+            line, lines = inputs.index.line(instruction), function.lines
+            if lines.may_be_annotated(line) and (tag := lines.annotations(line).get("tbaa")):
+                yield instruction, tag_path(function.outside, tag)
+
+
+@by_rows
 def operand_attribute(inputs: Inputs) -> Rows:
     for number, shape, _ in _statements(inputs, lambda shape: shape.opcode in ("call", "invoke", "callbr")):
         first = inputs.index.first_operand[number] + shape.is_unnamed

@@ -82,6 +82,7 @@ class Facts:
     on_edge: dict[tuple[int, int], list[Displaced]] = field(default_factory=lambda: defaultdict(list))
     doubts: dict[tuple[int, str], list[str]] = field(default_factory=dict)
     alias_doubts: set[str] = field(default_factory=set)
+    tag_doubts: set[str] = field(default_factory=set)
     input_registers: dict[tuple[int, int], str] = field(default_factory=dict)
 
 
@@ -167,6 +168,7 @@ class _Reader:
         for number, change, reason in self._rows("doubt"):
             facts.doubts.setdefault((number, change), []).append(reason)
         facts.alias_doubts.update(*self._columns("alias_doubt"))
+        facts.tag_doubts.update(*self._columns("tag_doubt"))
         facts.input_registers.update(
             ((file, offset), name) for file, offset, name in sorted(self._rows("input_register"))
         )

@@ -6,6 +6,7 @@ its own with a margin around it. Everything else is outside memory, which has no
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -72,6 +73,29 @@ class Memory:
         """The writes to what is not an alloca, in order."""
         self.writes = 0
         self._read: list[range] = []
+        self._tagged: set[tuple[str, int, range]] = set()
+        """The tag of each access that has one, whether it writes, and its bytes."""
+        self._has_unclear_tag = False
+
+    def note_tag(self, tag: str, writes: int, type: Type, address: int | None) -> None:
+        if address is not None:
+            self._tagged.add((tag, writes, range(address, address + type.stored_size)))
+
+    def note_unclear_tag(self) -> None:
+        self._has_unclear_tag = True
+
+    def may_break_tags(self) -> bool:
+        """Whether a write and another access may have shared a byte, though their `!tbaa` says that they cannot."""
+        written_as: dict[int, set[str]] = defaultdict(set)
+        for tag, writes, addresses in self._tagged:
+            for address in addresses if writes else ():
+                written_as[address].add(tag)
+        return self._has_unclear_tag or any(
+            not tag.startswith(other) and not other.startswith(tag)
+            for tag, _, addresses in self._tagged
+            for address in addresses
+            for other in written_as.get(address, ())
+        )
 
     def has_aliases(self) -> bool:
         """Whether a byte that is no alloca's has been written, and also read or written another time."""

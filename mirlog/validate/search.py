@@ -239,6 +239,8 @@ class Search:
                     reasons.update(doubts.get((number, statuses[number]), ()))
         if not old.memory.has_aliases() and not new.memory.has_aliases():
             reasons -= self._listing.facts.alias_doubts
+        elif not old.memory.may_break_tags() and not new.memory.may_break_tags():
+            reasons -= self._listing.facts.tag_doubts
         return max(reasons, default="")
 
 

@@ -431,6 +431,10 @@ class _Translator:
     def _effect_store(self, type: str, *arguments: Any) -> None:
         self._change("m.memory.store", self._type(type), *arguments)
 
+    def _effect_taggedaccess(self, tag: str, writes: int, type: str, address: Variant) -> None:
+        self._change("m.memory.note_tag", repr(tag), writes, self._type(type), address)
+
+    _effect_uncleartag = functools.partialmethod(_change, "m.memory.note_unclear_tag")
     _effect_copybytes = functools.partialmethod(_change, "m.memory.copy")
     _effect_fillbytes = functools.partialmethod(_change, "m.memory.fill")
     _effect_forget = functools.partialmethod(_change, "m.memory.forget")

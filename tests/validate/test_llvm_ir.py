@@ -17,6 +17,9 @@ declare void @free(ptr)
 !5 = !{ !"float", !3, i64 0 }
 declare i32 @llvm.amdgcn.workgroup.id.x()
 !6 = !{ i64 8 }
+!7 = !{ !"pair", !2, i64 0, !2, i64 4 }
+!8 = !{ !7, !2, i64 0 }
+!9 = !{ !7, !2, i64 4 }
 @empty = constant {} zeroinitializer
 @labels = constant [2 x i32] [i32 add (i32 ptrtoint (ptr @g to i32), i32 1), i32 0]
 declare void @needs(ptr noundef nonnull)
@@ -74,6 +77,10 @@ CASES = [
     # Metadata about aliases excuses a difference only where accesses meet.
     ("%r = load i32, ptr %own, !tbaa !1", "%r = add i32 %x, 0", "differs"),
     ("store i32 1, ptr %p, !tbaa !1; %r = load i32, ptr %q, !tbaa !4", "%r = load i32, ptr %q, !tbaa !4; store i32 1, ptr %p, !tbaa !1", "unknown"),
+    ("%a = load i32, ptr %p, !tbaa !1; store i32 7, ptr %p, !tbaa !1; %r = load i32, ptr %p, !tbaa !1", "%r = load i32, ptr %p, !tbaa !1; store i32 7, ptr %p, !tbaa !1", "differs"),
+    ("store i32 1, ptr %p; %r = load i32, ptr %p, !tbaa !4", "%r = load i32, ptr %p, !tbaa !4; store i32 1, ptr %p", "differs"),
+    ("store i32 1, ptr %p, !tbaa !1; %r = load i32, ptr %p, !tbaa !8", "%r = load i32, ptr %p, !tbaa !8; store i32 1, ptr %p, !tbaa !1", "differs"),
+    ("store i32 1, ptr %p, !tbaa !9; %r = load i32, ptr %p, !tbaa !8", "%r = load i32, ptr %p, !tbaa !8; store i32 1, ptr %p, !tbaa !9", "unknown"),
     # Calls
     ("%a = call i32 @llvm.amdgcn.workgroup.id.x(); %r = add i32 %a, 1", "%a = call i32 @llvm.amdgcn.workgroup.id.x(); %r = add i32 %a, 2", "differs"),
     ("%a = call range(i32 0, 999) i32 @pure(i32 %x), !range !0; %r = lshr i32 %a, 8", "%a = call range(i32 0, 999) i32 @pure(i32 %x), !range !0; %r = add i32 0, 0", "agrees"),
