@@ -63,7 +63,7 @@ def main(folder):
     for path in sorted(Path(folder).rglob("*.mir")):
         text = path.read_text()
         command = re.search(r"RUN:.*", text)[0]
-        target = {name: value for name, value in re.findall(r"-(mtriple|mcpu|mattr)[= ](\S+)", command)}
+        target = dict(re.findall(r"-(mtriple|mcpu|mattr)[= ](\S+)", command))
         options = [f"-{name}={value}" for name, value in target.items()]
         said = llvm.tool("llc-22", *options, "-run-pass=none", "-o", "-", str(path), check=False).stderr
         faults = {(function, instruction): cause for cause, function, instruction in COMPLAINT.findall(said)[::-1]}
