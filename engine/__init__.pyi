@@ -5,11 +5,11 @@ from .cache import remember as remember
 from .cache import stamp as stamp
 from .check.core import Checked as Checked
 from .check.core import Clause as Clause
-from .check.core import Draft as Draft
 from .check.core import Goal as Goal
 from .check.core import Op as Op
+from .check.core import TypedProgram as TypedProgram
 from .check.core import walk as walk
-from .check.outline import Definition as Definition
+from .check.outline import DeclaredAt as DeclaredAt
 from .check.outline import Outline as Outline
 from .compiler import Compilation as Compilation
 from .diagnostics import Diagnostic as Diagnostic
@@ -67,7 +67,7 @@ from .syntax.tree import Const as Const
 from .syntax.tree import Decl as Decl
 from .syntax.tree import Directive as Directive
 from .syntax.tree import Expr as Expr
-from .syntax.tree import Field as Field
+from .syntax.tree import FieldDecl as FieldDecl
 from .syntax.tree import Label as Label
 from .syntax.tree import Literal as Literal
 from .syntax.tree import Match as Match

@@ -136,7 +136,7 @@ def _answer(query: Source, dialect: Dialect) -> tuple[tree.Statement, ...]:
         if depth >= len(dialect.things):
             raise Error.at(thing.span, "this name has too many parts")
         type = tree.Name("type", dialect.things[depth], thing.span, tree.LIBRARY_SCOPE)
-        statements.append(tree.Decl(given, (tree.Field(label, type),), frozenset(), ()))
+        statements.append(tree.Decl(given, (tree.FieldDecl(label, type),), frozenset(), ()))
         statements.append(tree.Directive("input", given, ((label, thing.name),)))
         body = tree.And((tree.Atom(given, (thing,), thing.span), body))
     return *statements, tree.Rule((tree.Atom(name, (), span),), body, span), tree.Directive("output", name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .diagnostics import Diagnostic, Error
 
 if TYPE_CHECKING:
-    from .check.core import Draft
+    from .check.core import TypedProgram
     from .syntax.tree import Expr, Literal, Match, Quote, Statement
 
 
@@ -42,11 +42,11 @@ class Dialect:
         """Rewrites a file's statements just after parsing. For a shipped file, `module` is its name in `.import`."""
         return statements
 
-    def review(self, draft: Draft) -> Iterable[Diagnostic]:
+    def review(self, draft: TypedProgram) -> Iterable[Diagnostic]:
         """Warnings and errors about the whole program."""
         return ()
 
-    def traits(self, draft: Draft) -> dict[str, object]:
+    def traits(self, draft: TypedProgram) -> dict[str, object]:
         """Facts about the rules that the application needs at run time. They are cached as `Schema.traits`."""
         return {}
 

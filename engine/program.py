@@ -18,7 +18,7 @@ from .files import is_readable, read_text
 from .request import Request
 from .runtime.arena import Limits
 from .runtime.functors import Functor
-from .runtime.loaded import Loaded
+from .runtime.loaded import LoadedImage
 from .runtime.relations import Columns, Relations, Source, Supplier
 from .runtime.values import Value
 from .schema import display
@@ -58,9 +58,9 @@ class Program:
         return {name: value for name, value in vars(self).items() if name != "loaded"}
 
     @functools.cached_property
-    def loaded(self) -> Loaded:
+    def loaded(self) -> LoadedImage:
         """The image grows as rules first run, and goes back to the cache now and then, and at the end."""
-        loaded = Loaded(self._image, functools.partial(cache.store, self._key, (self._files, self._image)))
+        loaded = LoadedImage(self._image, functools.partial(cache.store, self._key, (self._files, self._image)))
         weakref.finalize(self, loaded.save, 0)
         return loaded
 

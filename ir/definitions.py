@@ -12,7 +12,7 @@ _ATTRIBUTE = re.compile(r'"([^"]*)"(?:="([^"]*)")?|(#\d+)|(?<![!@\w.])([a-z_]+)(
 _CONVENTION = re.compile(r"\b(?:amdgpu_\w+|aarch64_\w+|ptx_\w+|spir_\w+|\w+cc|cc\s*\d+)(?=\s)")
 
 
-class Definition(NamedTuple):
+class FunctionDefinition(NamedTuple):
     """What LLVM IR says about a function."""
 
     calling_convention: str = ""
@@ -49,12 +49,12 @@ def convention(words: str) -> str:
     return found[0] if found else ""
 
 
-def definitions(module: str, keyword: str = "define") -> dict[str, Definition]:
+def definitions(module: str, keyword: str = "define") -> dict[str, FunctionDefinition]:
     known = groups(module)
     defined = {}
     for found in _statements(re.compile(keyword + _SIGNATURE), module):
         attributes = _attributes(_after_parameters(found["rest"]), known)
-        defined[unquote(found["name"])] = Definition(convention(found["keywords"]), attributes)
+        defined[unquote(found["name"])] = FunctionDefinition(convention(found["keywords"]), attributes)
     return defined
 
 

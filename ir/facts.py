@@ -23,7 +23,7 @@ from .index import FUNCTION_SHIFT, Index, Part, Selection, counting, parents
 from .lines import NAMED, Lines
 from .module import Function
 from .target import Opcode, known_targets
-from .tokens import Head, Token, TokenTrait
+from .tokens import InstructionHead, Token, TokenTrait
 
 CODE_MASK = (1 << FUNCTION_SHIFT) - 1
 
@@ -115,7 +115,7 @@ class Facts:
     # Heads and tokens
 
     @functools.cached_property
-    def heads(self) -> list[Head]:
+    def heads(self) -> list[InstructionHead]:
         counted = zip(self.parts, self._counts, strict=True)
         return [head for part, (count, _) in counted for head in part.lines.heads[:count]]
 
@@ -127,7 +127,7 @@ class Facts:
         """The tokens that a part's table had when these facts were made. Edits may have added more since."""
         return part.lines.tokens[: self._counts[self.parts.index(part)][1]]
 
-    def head(self, instruction: int) -> Head:
+    def head(self, instruction: int) -> InstructionHead:
         return self.heads[self.index.head[instruction]]
 
     def with_head(self, is_wanted: Sequence[int]) -> array[int]:

@@ -28,7 +28,7 @@ from .errors import Malformed
 from .hashing import Interner
 from .locations import ANNOTATIONS, Locations, SourceLocation
 from .target import Opcode, Target
-from .tokens import Head, Token
+from .tokens import InstructionHead, Token
 
 NAMED = 1 << 39
 """A virtual register or block has a code. That is its number, or else this plus the position of its name in `names`."""
@@ -48,7 +48,7 @@ class Kind:
     OTHER, LABEL, SUCCESSORS, LIVE_INS, BUNDLE_END, INSTRUCTION, BUNDLE_START = range(7)
 
 
-class Texts(NamedTuple):
+class TextsToScan(NamedTuple):
     """Some texts to scan, each of whole lines. Its scope is the position of its function in the module.
 
     Its origin is its first line in the file. That of a new instruction is the line of the one that caused it.
@@ -81,10 +81,10 @@ class Unreadable(Malformed):
         return Span(file, self.origin, self.column, self.line)
 
 
-class Job:
+class ScanJob:
     """One run of a scanner. It appends the texts to the table's text, and holds their bounds for the kernels."""
 
-    def __init__(self, lines: Lines, texts: Texts) -> None:
+    def __init__(self, lines: Lines, texts: TextsToScan) -> None:
         joined = "".join(texts.texts)
         sizes = map(len, texts.texts if joined.isascii() else map(encoded, texts.texts))
         self.starts = array("q", accumulate(sizes, initial=len(lines.text)))
@@ -139,7 +139,7 @@ class Lines(ABC):
 
         # What the numbers in those columns stand for. The traits are the bits of `HeadTrait` and `TokenTrait`.
         self.head_words = Interner()
-        self.heads: list[Head] = []
+        self.heads: list[InstructionHead] = []
         self.head_traits = array("B")
         self.tokens: list[Token] = []
         self.token_traits = array("B")
@@ -158,7 +158,7 @@ class Lines(ABC):
         return len(self.kind)
 
     @abstractmethod
-    def add(self, texts: Texts) -> Added:
+    def add(self, texts: TextsToScan) -> Added:
         """Scan some texts. After it has raised `Unreadable`, the table is of no further use."""
 
     @abstractmethod
@@ -207,7 +207,7 @@ class Lines(ABC):
         self.operand_start.append(start - line_start)
         self.operand_end.append(end - line_start)
 
-    def end_line(self, job: Job, kind: int, end: int) -> int:
+    def end_line(self, job: ScanJob, kind: int, end: int) -> int:
         """Close the line that is being scanned, with no head and no annotations. Gives its number."""
         line = len(self.kind)
         self.kind.append(kind)

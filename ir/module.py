@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from ..engine import Span, plural
-from .definitions import Definition
+from .definitions import FunctionDefinition
 from .lines import NEWLINE, Kind, Lines, encoded
 from .target import Subtarget, Target
 
@@ -37,7 +37,7 @@ class Function:
     line: int
     around: Surroundings
     subtarget: Subtarget
-    definition: Definition
+    definition: FunctionDefinition
     lines: Lines
     scope: int
     order: array[int]

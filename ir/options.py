@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..engine import Error, Span, suggestion
-from .definitions import Definition
+from .definitions import FunctionDefinition
 from .target import ADD_REMEDY, DEFAULT_ARCHITECTURE, Subtarget, Target, feature_switches, target_named
 from .triples import architecture_of, cpu_of
 
@@ -28,7 +28,7 @@ class Options(NamedTuple):
     def target(self) -> Target:
         return target_named(architecture_of(self.triple) or DEFAULT_ARCHITECTURE)
 
-    def subtarget(self, target: Target, definition: Definition, place: Span) -> Subtarget:
+    def subtarget(self, target: Target, definition: FunctionDefinition, place: Span) -> Subtarget:
         """A name that the user gives must be known. One in the file may come from a newer LLVM."""
         cpu = definition.attributes.get("target-cpu") or self.cpu or cpu_of(self.triple)
         if target.is_known:

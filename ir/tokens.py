@@ -93,7 +93,7 @@ class HeadTrait:
         return sum(bit for property, bit in bits.items() if property in properties)
 
 
-class Head:
+class InstructionHead:
     """An instruction's opcode, and the text of its flags."""
 
     is_shape = False

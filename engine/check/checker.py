@@ -11,7 +11,7 @@ from ..request import Request
 from ..schema import FOLDER_OPTIONS, PRIMITIVES, ActionRule, Functor, Phase, Schema, Transfer, display
 from ..syntax import tree
 from ..syntax.tree import Name, Rule, Statement
-from .core import KEYED, Checked, Clause, Draft, Op, Relation, walk
+from .core import KEYED, Checked, Clause, Op, Relation, TypedProgram, walk
 from .encode import encode
 from .eqrel import close_equivalence
 from .flatten import flatten
@@ -20,7 +20,7 @@ from .infer import Inference
 from .inline import inline
 from .lookups import constant_columns
 from .modules import Loader
-from .relations import Relations
+from .relations import DeclaredRelations
 from .strata import check_recursion, stratify
 from .subtypes import Subtypes
 from .types import Types
@@ -70,7 +70,7 @@ def check(loaded: Loaded, request: Request, loader: Loader, report: Report) -> C
         if isinstance(statement, tree.Directive) and statement.kind == "limitsize":
             with report:
                 _limit_size(statement, relations[statement.name.text])
-    draft = Draft(clauses, relations, schema)
+    draft = TypedProgram(clauses, relations, schema)
     for diagnostic in request.dialect.review(draft):
         report.add(diagnostic)
     if not report.failed:
@@ -113,8 +113,8 @@ def _is_resolved(statement: Statement) -> bool:
     return all(name.kind != "unknown" for name in tree.find(statement, Name))
 
 
-def _declare(loaded: Loaded, report: Report) -> Relations:
-    table = Relations(report)
+def _declare(loaded: Loaded, report: Report) -> DeclaredRelations:
+    table = DeclaredRelations(report)
     for statement, _ in loaded:
         if isinstance(statement, tree.Decl):
             with report:
@@ -128,7 +128,7 @@ def _declare(loaded: Loaded, report: Report) -> Relations:
 
 def _functors(statements: Iterable[Statement], types: Types, report: Report) -> dict[str, Functor]:
     functors = {}
-    for name, parameters, result in (s for s in statements if isinstance(s, tree.Functor)):
+    for name, parameters, result in (s for s in statements if isinstance(s, tree.FunctorDecl)):
         for type_name in (*parameters, result):
             if types.by_name[type_name.text].kind not in PRIMITIVES:
                 report.error(type_name.span, "a user functor takes and returns numbers and symbols, not records")
@@ -136,12 +136,12 @@ def _functors(statements: Iterable[Statement], types: Types, report: Report) -> 
     return functors
 
 
-def _rules(loaded: Loaded, table: Relations, schema: Schema, actions: str, report: Report) -> list[Rule]:
+def _rules(loaded: Loaded, table: DeclaredRelations, schema: Schema, actions: str, report: Report) -> list[Rule]:
     """Lower the rules. The actions of each become one head, whose rows are the rule's firings."""
     rules: list[Rule] = []
     phases = [Phase("main", False, [])]
     for statement, asked in loaded:
-        if isinstance(statement, tree.Phase) and asked:
+        if isinstance(statement, tree.PhaseDecl) and asked:
             phases.append(Phase(statement.label.text, statement.repeat, []))
         if not isinstance(statement, Rule):
             continue

@@ -14,7 +14,7 @@ Nested = Mapping[str, Component]
 
 def declared_names(statement: Statement) -> list[Name]:
     match statement:
-        case tree.Decl(name) | tree.Functor(name):
+        case tree.Decl(name) | tree.FunctorDecl(name):
             return [name]
         case tree.TypeDecl(name):
             return [name, *(branch.name for branch in statement.branches)]
@@ -39,7 +39,7 @@ class Instantiator:
         for part in body:
             if isinstance(part, tree.Init):
                 statements += self.instantiate(part, nested, depth + 1)
-            elif isinstance(part, tree.Import | tree.Param | tree.Phase):
+            elif isinstance(part, tree.Import | tree.Param | tree.PhaseDecl):
                 raise Error.at(next(tree.find(part, Span)), "this directive cannot stand inside a component")
             elif not isinstance(part, Component):
                 statements.append(part)

@@ -179,7 +179,7 @@ class Relation:
         return list(dict.fromkeys([*scanned, *(self.operator.inputs if self.operator else ())]))
 
 
-class Draft(NamedTuple):
+class TypedProgram(NamedTuple):
     """A program whose columns have their types, with all its clauses as written. A dialect gets to see this."""
 
     clauses: list[Clause]

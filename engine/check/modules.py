@@ -21,16 +21,16 @@ Key = tuple[str, str]
 
 
 @dataclass
-class Module:
+class RuleModule:
     name: str
     shipped: bool
     private: bool = False
-    statements: list["Statement | Module"] = field(default_factory=list)
+    statements: list["Statement | RuleModule"] = field(default_factory=list)
     declared: dict[Key, Name] = field(default_factory=dict)
     derived: set[str] = field(default_factory=set)
     components: dict[str, tree.Component] = field(default_factory=dict)
     parameters: dict[str, tree.Const] = field(default_factory=dict)
-    imports: list["Module"] = field(default_factory=list)
+    imports: list["RuleModule"] = field(default_factory=list)
 
 
 class Loader:
@@ -43,15 +43,15 @@ class Loader:
         self._settings = settings
         self._report = report
         self._index = library.index(dialect.library, dialect.private) if dialect.library else {}
-        self._by_path: dict[Path, Module] = {}
-        self._by_name: dict[str, Module] = {}
+        self._by_path: dict[Path, RuleModule] = {}
+        self._by_name: dict[str, RuleModule] = {}
 
     def load(self, statements: tuple[Statement, ...], paths: Iterable[Path]) -> Iterator[tuple[Statement, bool]]:
         """The statements of the main file and all that it needs, with every name made unique.
 
         Each comes with whether the main file asked for it, through a chain of `.import`. Only then do actions count.
         """
-        main = self._by_name[""] = Module("", shipped=False)
+        main = self._by_name[""] = RuleModule("", shipped=False)
         self._by_path.update({path.resolve(): main for path in paths})
         self._fill(main, self._dialect.adapt("", statements))
         done: set[str] = set()
@@ -60,7 +60,7 @@ class Loader:
             yield from ((statement, False) for statement in self._resolve(waiting[0], done))
 
     @property
-    def main(self) -> Module | None:
+    def main(self) -> RuleModule | None:
         """There is none until `load` has been given its statements."""
         return self._by_name.get("")
 
@@ -69,7 +69,7 @@ class Loader:
         module = self._by_name.get(unique_name.rpartition("::")[0])
         return module is not None and module.shipped
 
-    def _open(self, path: Path, span: Span) -> Module:
+    def _open(self, path: Path, span: Span) -> RuleModule:
         if module := self._by_path.get(path) or self._by_path.get(path.resolve()):
             self._by_path[path] = module
             return module
@@ -78,11 +78,11 @@ class Loader:
         name = library.module_name(root, path) if root and shipped else f"{path.stem}{len(self._by_name)}"
         statements = self._dialect.adapt(name, self.reader.read(path, span))
         private = root is not None and shipped and library.is_private(root, self._dialect.private, path)
-        module = self._by_name[name] = self._by_path[path.resolve()] = Module(name, shipped, private)
+        module = self._by_name[name] = self._by_path[path.resolve()] = RuleModule(name, shipped, private)
         self._fill(module, statements)
         return module
 
-    def _import(self, statement: tree.Import) -> Module:
+    def _import(self, statement: tree.Import) -> RuleModule:
         target, quoted, span = statement
         if quoted:
             return self._open(self.reader.find(target, span), span)
@@ -92,7 +92,7 @@ class Loader:
             raise Error.at(span, f"the library has no file '{target}'{suggestion(target, files)}")
         return self._open(files[target], span)
 
-    def _fill(self, module: Module, statements: tuple[Statement, ...]) -> None:
+    def _fill(self, module: RuleModule, statements: tuple[Statement, ...]) -> None:
         imported = {part: self._import(part) for part in statements if isinstance(part, tree.Import)}
         module.imports = list(imported.values())
         for param in (part for part in statements if isinstance(part, tree.Param)):
@@ -139,7 +139,7 @@ class Loader:
                     case _:
                         module.statements.append(statement)
 
-    def _define(self, module: Module, statement: Statement) -> None:
+    def _define(self, module: RuleModule, statement: Statement) -> None:
         for name in declared_names(statement):
             if name.kind == "type" and name.text in PRIMITIVES:
                 raise Error.at(name.span, f"the type '{name.text}' is built in")
@@ -154,7 +154,7 @@ class Loader:
     def _component(self, name: Name) -> tree.Component:
         return self.home(name).components[name.text]
 
-    def _resolve(self, module: Module, done: set[str]) -> Iterator[Statement]:
+    def _resolve(self, module: RuleModule, done: set[str]) -> Iterator[Statement]:
         def unique(name: Name) -> Name:
             if name.kind in ("operator", "unknown") or (name.kind == "type" and name.text in PRIMITIVES):
                 return name
@@ -165,20 +165,20 @@ class Loader:
 
         done.add(module.name)
         for statement in module.statements:
-            if not isinstance(statement, Module):
+            if not isinstance(statement, RuleModule):
                 yield tree.rewrite(statement, Name, unique)
             elif statement.name not in done:
                 yield from self._resolve(statement, done)
 
-    def _uses_library(self, module: Module | None) -> bool:
+    def _uses_library(self, module: RuleModule | None) -> bool:
         return module is None or module.shipped or self._dialect.implicit_imports
 
-    def _shipped(self, name: Name) -> Module | None:
+    def _shipped(self, name: Name) -> RuleModule | None:
         path = self._index.get(name.key) or self._index.get(("instance", name.text.partition(".")[0]))
         module = self._open(path, name.span) if path else None
         return module if module and name.key in module.declared else None
 
-    def _explicit(self, module: Module, name: Name) -> Module | None:
+    def _explicit(self, module: RuleModule, name: Name) -> RuleModule | None:
         """The module that declares a name, if a file's own rules for that name would add to it and not hide it."""
         if name.key in module.declared:
             return module
@@ -194,7 +194,7 @@ class Loader:
             homes.append(self._open(path, name.span))
         return homes[0] if homes else None
 
-    def home(self, name: Name) -> Module:
+    def home(self, name: Name) -> RuleModule:
         """The module that defines a name, which may have to be loaded for that."""
         module = self._by_name.get(name.module)
         home = module and self._explicit(module, name)

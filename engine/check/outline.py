@@ -8,12 +8,12 @@ from ..diagnostics import Diagnostic, Error, Span
 from ..schema import Column, display
 from ..syntax import tree
 from ..syntax.tree import Name, Statement
-from .modules import Loader, Module
+from .modules import Loader, RuleModule
 
 _KINDS = ("relation", "type", "component", "functor", "branch")
 
 
-class Definition(NamedTuple):
+class DeclaredAt(NamedTuple):
     """Where a name is declared. For a relation without a `.decl`, that is its first head."""
 
     kind: str
@@ -44,26 +44,28 @@ class Outline:
         declared = {text for module in (main, *main.imports) for kind, text in module.declared if kind == "relation"}
         return sorted(declared | main.derived)
 
-    def definition(self, text: str) -> Definition | None:
+    def definition(self, text: str) -> DeclaredAt | None:
         """What a name means at the top level of the main file, or else inside one of that file's components."""
         for kind in _KINDS:
             with suppress(Error):
                 home = self._loader.home(Name(kind, text, Span("")))
-                return self._find(home, text, [part for part in home.statements if not isinstance(part, Module)], kind)
+                return self._find(
+                    home, text, [part for part in home.statements if not isinstance(part, RuleModule)], kind
+                )
         if main := self._loader.main:
             inner = [statement for component in main.components.values() for statement in component.body]
             return self._find(main, text, inner, "relation")
         return None
 
-    def _find(self, home: Module, text: str, statements: Sequence[Statement], kind: str) -> Definition | None:
+    def _find(self, home: RuleModule, text: str, statements: Sequence[Statement], kind: str) -> DeclaredAt | None:
         if kind != "relation":
-            return Definition(kind, text, home.declared[kind, text].span)
+            return DeclaredAt(kind, text, home.declared[kind, text].span)
         for name, columns in self._relations(home, statements):
             if name.text == text:
-                return Definition(kind, text, name.span, tuple(columns))
+                return DeclaredAt(kind, text, name.span, tuple(columns))
         return None
 
-    def _relations(self, home: Module, statements: Sequence[Statement]) -> Iterator[tuple[Name, Sequence[Column]]]:
+    def _relations(self, home: RuleModule, statements: Sequence[Statement]) -> Iterator[tuple[Name, Sequence[Column]]]:
         """The declarations, and then the heads of the rules."""
         for statement in statements:
             if isinstance(statement, tree.Decl):

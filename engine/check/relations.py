@@ -16,7 +16,7 @@ from .core import Extremum, GraphOperator, Relation
 MAX_COLUMNS = 250
 
 
-class Relations:
+class DeclaredRelations:
     def __init__(self, report: Report) -> None:
         self.by_name: dict[str, Relation] = {}
         self.extra_rules: list[Rule] = []
@@ -50,19 +50,19 @@ class Relations:
         return lowered
 
     def _lower(self, node: object) -> Any:
-        def change(literal: Atom | tree.Graph | tree.Test | tree.Aggregate) -> object:
+        def change(literal: Atom | tree.GraphCall | tree.Test | tree.Aggregate) -> object:
             if isinstance(literal, tree.Aggregate):
                 return self._aggregate(
                     literal._replace(target=self._lower(literal.target), body=self._lower(literal.body))
                 )
-            if isinstance(literal, tree.Graph):
+            if isinstance(literal, tree.GraphCall):
                 literal = self._graph(literal)
             elif isinstance(literal, tree.Test) and literal.op == "in":
                 literal = self._member(literal)
             literal = literal._replace(args=self._lower(literal.args))
             return self._positional(literal) if isinstance(literal, Atom) else literal
 
-        return tree.rewrite(node, (Atom, tree.Graph, tree.Test, tree.Aggregate), change)
+        return tree.rewrite(node, (Atom, tree.GraphCall, tree.Test, tree.Aggregate), change)
 
     def _positional(self, atom: Atom, in_head: bool = False) -> Atom:
         relation = self.by_name[atom.name.text]
@@ -122,7 +122,7 @@ class Relations:
             self._define(Atom(name, (option,), option.span))
         return Atom(name, (subject,), test.span)
 
-    def _graph(self, graph: tree.Graph) -> Atom:
+    def _graph(self, graph: tree.GraphCall) -> Atom:
         operator = graph.atom.name.text
         span = graph.atom.span
         if operator != "+" and operator not in OPERATORS:

@@ -17,7 +17,7 @@ from .types import Extent, Types
 Typed = list[tuple[Clause, Variables]]
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
     """Somewhere that a variable stands, with the values that it takes and what a message calls it."""
 
     variable: str
@@ -118,12 +118,12 @@ class Subtypes:
     def _are_shipped(self, *extents: Extent) -> bool:
         return all(self._types.narrowest(extent) in self._shipped for extent in extents)
 
-    def _mismatch(self, place: Place, extent: Extent, report: Report) -> None:
+    def _mismatch(self, place: Occurrence, extent: Extent, report: Report) -> None:
         has, wanted = (display(self._types.narrowest(side)) for side in (extent, place.extent))
         message = f"{subject(place.variable)} has the type {has}, but {place.description} has the type {wanted}"
         report.error(place.span, message)
 
-    def _places(self, goal: Goal, variables: Variables) -> Iterator[Place]:
+    def _places(self, goal: Goal, variables: Variables) -> Iterator[Occurrence]:
         declared: tuple[str, ...] = ()
         match goal.op, goal.name:
             case Op.SCAN, name:
@@ -131,7 +131,7 @@ class Subtypes:
                     extent = self._types.extent(column.type) if column.type else self._inferred.get((name, position))
                     if extent:
                         description = f"the column '{column.name}' of '{display(name)}'"
-                        yield Place(goal.args[position], goal.spans[position], extent, description)
+                        yield Occurrence(goal.args[position], goal.spans[position], extent, description)
             case Op.PACK, "record":
                 record = self._types.by_name[variables[goal.args[0]].root]
                 declared = (record.name, *record.fields)
@@ -143,7 +143,7 @@ class Subtypes:
             case Op.APPLY, "user":
                 declared = (self._functors[str(goal.value)].result, *self._functors[str(goal.value)].parameters)
         for name, span, type_name in zip(goal.args, goal.spans, declared, strict=False):
-            yield Place(name, span, self._types.extent(type_name), "this place")
+            yield Occurrence(name, span, self._types.extent(type_name), "this place")
 
 
 def _positive(body: Iterable[Goal]) -> Iterator[Goal]:

@@ -68,5 +68,5 @@ class Types:
         return self._narrowest[extent]
 
 
-def _field_types(fields: tuple[tree.Field, ...]) -> tuple[str, ...]:
+def _field_types(fields: tuple[tree.FieldDecl, ...]) -> tuple[str, ...]:
     return tuple(field.type.text for field in fields)

@@ -35,7 +35,7 @@ def make_symbols(code: StepKernel, functor: Goal, entries: Value, count: Value) 
     code.run(getattr(code.context, _KERNELS[functor.name]), code.arena, entries, count, len(functor.args) - 1)
 
 
-class Batch:
+class InsertionBatch:
     def __init__(self, code: StepKernel, rows: Rows, variables: Sequence[str], late: Sequence[Goal]) -> None:
         self._code, self._rows, self._count = code, rows, code.cell(0)
         self._extra = code.cell(0)  # The rows produced, beyond one for each entry.

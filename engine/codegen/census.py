@@ -7,26 +7,26 @@ for each sampled row that has the constants:
 """
 
 from .emit import Code, Value
-from .memory import Census, Column, Table
+from .memory import CensusJob, ColumnLayout, Table
 from .runtime import Kernel
 from .tables import MULTIPLIER
 
 
 def census_kernel() -> Code:
-    """(table, job): fill in the results of a `Census`."""
+    """(table, job): fill in the results of a `CensusJob`."""
     code = Kernel()
-    table, job = Table(code.parameters[1]), Census(code.parameters[2])
-    constants = job.address + Census.size
+    table, job = Table(code.parameters[1]), CensusJob(code.parameters[2])
+    constants = job.address + CensusJob.size
     columns = constants + job.constants * 16
     with code.each(0, job.samples) as number:
         random = _mix(_mix(number + 1))
         row = code.select(job.at_random.ne(0), (random.shift_unsigned(32) * table.count) >> 32, number)
         sample, skip = _Sample(code, table, job, row, random), code.label()
-        with code.when(job.mortal.ne(0)):
-            code.need(sample.field(table.fields - 1).eq(0), skip)
+        with code.when(job.subsumable.ne(0)):
+            code.branch_unless(sample.field(table.fields - 1).eq(0), skip)
         with code.each(0, job.constants) as position:
             pair = constants + position * 16
-            code.need(sample.value(code.load(pair)).eq(code.load(pair + 8)), skip)
+            code.branch_unless(sample.value(code.load(pair)).eq(code.load(pair + 8)), skip)
         state = code.cell(1)
         with code.each(0, job.columns) as position:
             column = code.load(columns + position * 8)
@@ -48,7 +48,7 @@ def _mix(word: Value) -> Value:
 class _Sample:
     """A row. Of the values in a packed word it stands for one, which `random` picks."""
 
-    def __init__(self, code: Kernel, table: Table, job: Census, row: Value, random: Value) -> None:
+    def __init__(self, code: Kernel, table: Table, job: CensusJob, row: Value, random: Value) -> None:
         self._code, self._table, self._job, self._at = code, table, job, table.rows + row * table.stride
         self.bits = code.select(job.packed < 0, 1, self.field(code.select(table.fields > 0, table.fields - 1, 0)))
         rest = code.cell(self.bits)
@@ -57,7 +57,7 @@ class _Sample:
         self._bit = code.count_bits("cttz", rest.get())
 
     def field(self, number: Value) -> Value:
-        column = Column(self._table.address + Table.size + number * Column.size)
+        column = ColumnLayout(self._table.address + Table.size + number * ColumnLayout.size)
         return self._code.load(self._at + column.offset) & column.mask
 
     def value(self, column: Value) -> Value:
@@ -65,13 +65,13 @@ class _Sample:
         return self._code.select(column.eq(self._job.packed), (word << 6) | self._bit, word)
 
 
-def _count(code: Kernel, job: Census, hashed: Value) -> Value:
+def _count(code: Kernel, job: CensusJob, hashed: Value) -> Value:
     """Add one to the count of a hash, and return what it was. A slot has the hash, and the count in its low bits."""
     cursor, tag = code.cell(hashed), hashed & -(1 << 20)
     with code.loop() as found:
         entry = code.load(slot := job.slots + (cursor.get() & job.slot_mask) * 8)
-        code.need(entry.ne(0), found)
-        code.need((entry & -(1 << 20)).ne(tag), found)
+        code.branch_unless(entry.ne(0), found)
+        code.branch_unless((entry & -(1 << 20)).ne(tag), found)
         cursor.set(cursor.get() + 1)
     seen = entry & ((1 << 20) - 1)
     code.store(slot, tag | (seen + 1))

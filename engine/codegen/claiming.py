@@ -56,7 +56,7 @@ def claim_kernel(layout: Layout) -> Code:
         repeats.set(repeats.get() + 1)
         code.jump(done)
         code.place(missing)
-        code.need(code.fill_if_empty(found.slot, found.tag | (row + 1)), search)
+        code.branch_unless(code.fill_if_empty(found.slot, found.tag | (row + 1)), search)
         code.place(done)
     claims.repeat_count = repeats.get()
     return code

@@ -42,8 +42,8 @@ def need_match(code: Kernel, automaton: Value, word: Value, fail: Label) -> None
     with code.each(text, text + length) as place:
         column = code.load(automaton + code.load(place, 1), 1)
         state.set(code.load(rows + column + state.get() * row_size, 1))
-        code.need(state.get().ne(automata.DEAD), fail)
-    code.need(code.load(rows + state.get() * row_size + automata.ACCEPTS, 1).ne(0), fail)
+        code.branch_unless(state.get().ne(automata.DEAD), fail)
+    code.branch_unless(code.load(rows + state.get() * row_size + automata.ACCEPTS, 1).ne(0), fail)
 
 
 def need_contains(code: Kernel, part: Value, whole: Value, fail: Label) -> None:
@@ -55,17 +55,17 @@ def need_contains(code: Kernel, part: Value, whole: Value, fail: Label) -> None:
     """
     (needle, size), (text, length) = text_of(code, part), text_of(code, whole)
     found, starts, cursor = code.label(), length - size + 1, code.cell(0)
-    code.need(size.ne(0), found)
+    code.branch_unless(size.ne(0), found)
     again = code.place()
-    code.need((start := cursor.get()) < starts, fail)
+    code.branch_unless((start := cursor.get()) < starts, fail)
     cursor.set(start + SLACK)
     candidates = (code.word(1) << code.select(starts - start < SLACK, starts - start, SLACK)) - 1
     for offset in (0, size >> 1, size - 1):
         candidates &= Vector.load(code, text + start + offset, SLACK, width=1).equal(code.load(needle + offset, 1))
     places = code.cell(candidates)
     next_place = code.place()
-    code.need((bits := places.get()).ne(0), again)
+    code.branch_unless((bits := places.get()).ne(0), again)
     places.set(bits & (bits - 1))
-    code.need(size > 3, found)
-    code.need(byte_order(code, text + start + code.count_bits("cttz", bits), needle, size).eq(0), next_place)
+    code.branch_unless(size > 3, found)
+    code.branch_unless(byte_order(code, text + start + code.count_bits("cttz", bits), needle, size).eq(0), next_place)
     code.place(found)

@@ -4,7 +4,7 @@ Python's operators on a `Value` emit instructions, and the methods of `Code` emi
 
     total = code.cell(0)                   total = 0
     with code.each(0, count) as n:         for n in 0..count:
-        code.need(n.ne(7), done)               if not n != 7: goto done
+        code.branch_unless(n.ne(7), done)               if not n != 7: goto done
         total.set(total.get() + n)             total += n
     code.place(done)                       done:
 """
@@ -238,7 +238,7 @@ class Code:
     def finish(self, status: Word) -> None:
         self._end(f"ret i64 {status}")
 
-    def need(self, condition: Value, otherwise: Label, weights: str = "") -> None:
+    def branch_unless(self, condition: Value, otherwise: Label, weights: str = "") -> None:
         """Go on if the condition holds, and branch to `otherwise` if it does not."""
         passed = self.label()
         self._end(f"br i1 {condition}, label %{passed}, label %{otherwise}{weights}")
@@ -252,7 +252,7 @@ class Code:
     def when(self, condition: Value, rare: bool = False) -> Iterator[None]:
         after = self.label()
         weights = ', !prof !{!"branch_weights", i32 1, i32 1000}' if rare else ""
-        self.need(condition, after, weights)
+        self.branch_unless(condition, after, weights)
         yield
         self.place(after)
 
@@ -269,7 +269,7 @@ class Code:
         cursor = self.cell(start)
         again = self.place()
         at = cursor.get()
-        self.need(at < end, done)
+        self.branch_unless(at < end, done)
         cursor.set(at + 1)
         return at, again
 

@@ -16,7 +16,7 @@ from .steps import StepKernel
 from .tables import Rows
 
 
-class Node(Struct):
+class UnionFindNode(Struct):
     """Nodes refer to each other by their row, as the table moves when it grows."""
 
     value = Field()
@@ -29,13 +29,15 @@ def union_find_kernel(links: Layout, result: Layout) -> Code:
     """The table of links is called `#links`. The names of the others are to follow that of the result."""
     code = StepKernel()
     given, members = code.rows(TableOf("#links", links)), code.rows(TableOf("", result))
-    nodes = code.rows(TableOf("#nodes", Layout.of_words(Node.size // 8, 1, numbered=True)))
+    nodes = code.rows(TableOf("#nodes", Layout.of_words(UnionFindNode.size // 8, 1, numbered=True)))
     seen, before = code.arena + code.ask(Counters(1)), members.table.count
     with code.each(code.load(seen), given.table.count) as row:
         code.tick()
         one, other = (_leader(code, nodes, members, given.get(given.at(row), end)) for end in range(2))
         with code.when(one.ne(other)):
-            small = code.select(Node(nodes.at(one)).members < Node(nodes.at(other)).members, one, other)
+            small = code.select(
+                UnionFindNode(nodes.at(one)).members < UnionFindNode(nodes.at(other)).members, one, other
+            )
             _merge(code, nodes, members, small, one ^ other ^ small)
     code.store(seen, given.table.count)
     code.context.derived += members.table.count - before
@@ -47,16 +49,16 @@ def _leader(code: StepKernel, nodes: Rows, members: Rows, value: Value) -> Value
     row = nodes.intern([value, new, new, code.word(1)])
     with code.when(row.eq(new)):
         members.add([value, value])
-    return Node(nodes.at(row)).leader
+    return UnionFindNode(nodes.at(row)).leader
 
 
 def _merge(code: StepKernel, nodes: Rows, members: Rows, small: Value, large: Value) -> None:
-    loser, winner, cursor = Node(nodes.at(small)), Node(nodes.at(large)), code.cell(small)
+    loser, winner, cursor = UnionFindNode(nodes.at(small)), UnionFindNode(nodes.at(large)), code.cell(small)
     with code.loop() as done:
-        node = Node(nodes.at(cursor.get()))
+        node = UnionFindNode(nodes.at(cursor.get()))
         node.leader = large
         members.add([node.value, winner.value])
         cursor.set(node.next)
-        code.need(cursor.get().ne(small), done)
+        code.branch_unless(cursor.get().ne(small), done)
     loser.next, winner.next = winner.next, loser.next
     winner.members += loser.members

@@ -80,19 +80,19 @@ class _Frontier(StepKernel):
 
         low, high = self.cell(0), self.cell(front.length)
         with self.loop() as done:
-            self.need(low.get() < high.get(), done)
+            self.branch_unless(low.get() < high.get(), done)
             middle = (low.get() + high.get()) >> 1
             is_before = self._is_better(self._first, listed(middle), row, or_equal=True)
             low.set(self.select(is_before, middle + 1, low.get()))
             high.set(self.select(is_before, high.get(), middle))
         with self.when(low.get().ne(0)):
             before = listed(low.get() - 1)
-            self.need(self._is_better(self._second, row, before), dropped)
+            self.branch_unless(self._is_better(self._second, row, before), dropped)
             low.set(low.get() - self.widen(self._is_better(self._first, row, before, or_equal=True)))
         place, end = low.get(), self.cell(low.get())
         with self.loop() as done:
-            self.need(end.get() < front.length, done)
-            self.need(self._is_better(self._second, row, worse := listed(end.get()), or_equal=True), done)
+            self.branch_unless(end.get() < front.length, done)
+            self.branch_unless(self._is_better(self._second, row, worse := listed(end.get()), or_equal=True), done)
             self._drop(worse)
             end.set(end.get() + 1)
         self._make_room(front)

@@ -119,8 +119,8 @@ class GraphKernel(StepKernel, Generic[N]):
         first, second, link = self.cell(one), self.cell(other), self.cell(node.address + Node.out)
         with self.loop() as done:
             a, b = Arc(first.get()), Arc(second.get())
-            self.need(a.address.ne(0), done)
-            self.need(b.address.ne(0), done)
+            self.branch_unless(a.address.ne(0), done)
+            self.branch_unless(b.address.ne(0), done)
             swap = self.cell(self.widen(b.rank < a.rank))
             with self.when(a.rank.eq(b.rank)):
                 swap.set(self.widen(self._is_less(Node(b.target).value, Node(a.target).value)))
@@ -139,15 +139,15 @@ class GraphKernel(StepKernel, Generic[N]):
         with self.loop() as done:
             self.tick()
             node, leave, again = self.node(current.get()), self.label(), self.label()
-            self.need(node.address.ne(0), done)
+            self.branch_unless(node.address.ne(0), done)
             arc = Arc(node.out)
-            self.need(arc.address.ne(0), leave)
+            self.branch_unless(arc.address.ne(0), leave)
             if self.ordered:
                 self._meld(node, arc.left, arc.right)
             else:
                 node.out = arc.left
             child = Node(arc.target)
-            self.need(child.pre.eq(0), again)
+            self.branch_unless(child.pre.eq(0), again)
             child.parent, child.pre, child.found_before = node.address, Node(found.get()).pre + 1, found.get()
             found.set(child.address)
             current.set(child.address)
@@ -165,7 +165,7 @@ class GraphKernel(StepKernel, Generic[N]):
         """Walk a list. An item's link is read after the body has run."""
         cursor = self.cell(first)
         with self.loop() as done:
-            self.need((item := cursor.get()).ne(0), done)
+            self.branch_unless((item := cursor.get()).ne(0), done)
             self.tick()
             yield item
             cursor.set(self.load(item + link))
@@ -234,7 +234,7 @@ class ImmediateDominators(GraphKernel[DominatorNode]):
         cursor, path = self.cell(start.address), self.cell(0)
         with self.loop() as done:
             node = self.node(cursor.get())
-            self.need(Node(node.ancestor).pre > limit.pre, done)
+            self.branch_unless(Node(node.ancestor).pre > limit.pre, done)
             node.below = path.get()
             path.set(node.address)
             cursor.set(node.ancestor)

@@ -19,7 +19,7 @@ Generation = tuple[str, tuple[Hashable, ...]]
 """The name of a kernel's generator, and its arguments."""
 
 
-class Stored(NamedTuple):
+class StoredTable(NamedTuple):
     """A table in the arena, with the offsets of the blocks that it, its indexes and its copies allocate."""
 
     offset: int
@@ -107,7 +107,7 @@ class Image:
         self.functors: list[str] = []
         """The users' functors that the rules call."""
         self.host_calls = {HostCall("poll", "", 0, ""): POLL}
-        self.tables: dict[str, Stored] = {}
+        self.tables: dict[str, StoredTable] = {}
         self.writable: set[str] = set()
         """The tables that have their kernel for insertion."""
         self.strata: list[Stratum] = []

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from ..plan.layout import Layout
 from .arithmetic import compare
 from .emit import Code, Label, Value, Word
-from .memory import BATCH, KEY_TAKEN, OUT_OF_MEMORY, PUT_ASIDE, Block, Change, Column, Context, Table
+from .memory import BATCH, KEY_TAKEN, OUT_OF_MEMORY, PUT_ASIDE, Block, ColumnLayout, Context, PackedChange, Table
 from .runtime import Kernel
 from .tables import CACHED_ROWS, Rows
 
@@ -48,8 +48,8 @@ def insert_kernel(layout: Layout) -> Code:
             rows.prefetch(count, lambda number: given(number, layout.keys[0]))
     with code.each(0, count) as number:
         values, put_aside, done = given(number, fields), code.label(), code.label()
-        code.need(searching, put_aside)
-        row = _insert_row(rows, values, lambda: code.need(worker.eq(0), put_aside))
+        code.branch_unless(searching, put_aside)
+        row = _insert_row(rows, values, lambda: code.branch_unless(worker.eq(0), put_aside))
         if layout.numbered:
             code.store(words + ((number + 1) * layout.inputs - 1) * 8, row)
         code.jump(done)
@@ -83,7 +83,7 @@ def make_room(rows: Rows, words: Value, count: Value, after_growing: Callable[[]
             code.resize(table.address + Table.places, table.capacity * 4)
         after_growing()
     if layout.merge:
-        code.reserve(Block(table.address + Table.dirty), (table.dirty_count + count) * Change.size)
+        code.reserve(Block(table.address + Table.dirty), (table.dirty_count + count) * PackedChange.size)
 
 
 def _insert_row(rows: Rows, values: list[Value], before_changing: Callable[[], None]) -> Value:
@@ -111,7 +111,8 @@ def _insert_row(rows: Rows, values: list[Value], before_changing: Callable[[], N
 
 def store_row(rows: Rows, row: Value, values: list[Value]) -> None:
     """Each word spills into the fields after it, so this must be the last row."""
-    at, alive = rows.at(row), [rows.code.word(0)] * rows.layout.mortal
+    at = rows.at(row)
+    alive = [rows.code.word(0)] if rows.layout.subsumable else []
     for field, value in enumerate(values + alive):
         rows.code.store(rows.field(at, field), value)
 
@@ -124,22 +125,22 @@ def _merge(rows: Rows, row: Value, value: Value, done: Label, before_changing: C
     gained: Word = 0
     if layout.merge == "bits":
         value, gained = value | old, value & ~old
-        code.need(value.ne(old), done)
+        code.branch_unless(value.ne(old), done)
     else:
         order, kind = layout.merge.split()
-        code.need(compare(code, "<" if order == "min" else ">", kind, value, old), done)
+        code.branch_unless(compare(code, "<" if order == "min" else ">", kind, value, old), done)
     before_changing()
     code.store(field, value)
-    code.need(row < table.end, done)  # A later row is new in the next round anyway.
+    code.branch_unless(row < table.end, done)  # A later row is new in the next round anyway.
     place, unlisted = table.places + row * 4, code.label()
-    code.need((number := code.load(place, 4)) < table.dirty_count, unlisted)
-    change = Change(table.dirty + number * Change.size)
-    code.need(change.row.eq(row), unlisted)
+    code.branch_unless((number := code.load(place, 4)) < table.dirty_count, unlisted)
+    change = PackedChange(table.dirty + number * PackedChange.size)
+    code.branch_unless(change.row.eq(row), unlisted)
     change.bits |= gained
     code.jump(done)
     code.place(unlisted)
     code.store(place, number := table.dirty_count, 4)
-    change = Change(table.dirty + number * Change.size)
+    change = PackedChange(table.dirty + number * PackedChange.size)
     change.row, change.bits, table.dirty_count = row, gained, number + 1
 
 
@@ -157,8 +158,8 @@ def reshape_kernel() -> Code:
     table, stride = Table(address), code.cell(0)
     offsets, values = masks + table.fields * 8, masks + table.fields * 16
 
-    def column(field: Value) -> Column:
-        return Column(address + Table.size + field * Column.size)
+    def column(field: Value) -> ColumnLayout:
+        return ColumnLayout(address + Table.size + field * ColumnLayout.size)
 
     code.fail_if(count > _MAX_ROWS, OUT_OF_MEMORY)
     with code.each(0, table.fields) as field:
@@ -168,7 +169,7 @@ def reshape_kernel() -> Code:
         stride.set(stride.get() + ((bits + 7) >> 3))
     count = _foreseen(code, table, count)
     with code.loop() as enough:  # An index has the next power of two of slots, so it is at most 5/8 full.
-        code.need(table.capacity < count, enough)
+        code.branch_unless(table.capacity < count, enough)
         table.capacity = code.select(table.capacity.eq(0), BATCH * 5 // 8, table.capacity * 2)
     code.resize(address + Table.rows, table.capacity * stride.get() + 8)
     with code.each(0, code.select(stride.get().eq(table.stride), 0, table.count)) as number:

@@ -1,8 +1,8 @@
 """Compiles kernels with LLVM, through the cache, and loads them into the process.
 
 A kernel is a native function that this package generates, such as the loops of one rule. It takes four 64-bit
-words and returns a status, which is 0 if all went well. A `Recipe` says how to generate one, `compiled` makes an
-object file of that, and `Loaded` maps object files into memory.
+words and returns a status, which is 0 if all went well. A `KernelRecipe` says how to generate one, `compiled` makes an
+object file of that, and `LoadedCode` maps object files into memory.
 """
 
 import ctypes
@@ -69,7 +69,7 @@ def _compiler(optimized: bool) -> Any:
     return target_machine(optimization=int(optimized))
 
 
-class Recipe:
+class KernelRecipe:
     """A call that generates a kernel. The cache is keyed on the call, so a known kernel is not even generated."""
 
     def __init__(self, generate: "Callable[..., Code]", *args: object) -> None:
@@ -90,7 +90,7 @@ class Compiled(NamedTuple):
     operands: list[Operand]
 
 
-def compiled(recipe: Recipe, optimized: bool = True) -> Compiled:
+def compiled(recipe: KernelRecipe, optimized: bool = True) -> Compiled:
     """Code that is not `optimized` takes a sixth of the time to compile, and runs at about a third of the speed.
 
     Optimized code has the recipe's name, and serves for both if the cache has it.
@@ -111,7 +111,7 @@ def compiled(recipe: Recipe, optimized: bool = True) -> Compiled:
     return better or cache.remember(name, build)
 
 
-class Loaded:
+class LoadedCode:
     """Machine code in memory, for as long as this object lives."""
 
     def __init__(self, objects: Mapping[str, bytes]) -> None:

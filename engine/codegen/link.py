@@ -19,11 +19,11 @@ from ..plan.joins import Join
 from ..plan.layout import Layout, first_name
 from ..plan.simplify import Simple
 from ..plan.statistics import Statistics
-from ..plan.versions import Version, versions
+from ..plan.versions import ClauseVersion, versions
 from . import jit
 from .emit import Code
-from .image import Generation, Image, Linked, Mirror, Stored, Task
-from .memory import BATCH, ONCE, Call, Column, Context, Index, Table, index_size, key_offsets
+from .image import Generation, Image, Linked, Mirror, StoredTable, Task
+from .memory import BATCH, ONCE, ColumnLayout, Context, HashIndex, ScheduledCall, Table, index_size, key_offsets
 from .operands import SCRATCH, Automaton, Constant, Counters, IndexOn, Operand, TableOf
 from .shapes import Shaped
 
@@ -43,13 +43,13 @@ class Linker:
     def __init__(self, image: Image) -> None:
         self.image = image
         self.layouts = {name: stored.layout for name, stored in image.tables.items()}
-        self.recipes: list[jit.Recipe] = []
+        self.recipes: list[jit.KernelRecipe] = []
         self.copies = Copies(self.layouts)
         self._kernels: dict[Hashable, tuple[str, list[Operand]]] = {}
         self.drafting = False
         """Whether new steps get code that is quick to compile, rather than quick to run."""
         self._drafts: dict[str, Generation] = {}
-        self._versions: dict[int, list[Version]] = {}
+        self._versions: dict[int, list[ClauseVersion]] = {}
 
     @functools.cached_property
     def guesses(self) -> Statistics:
@@ -67,7 +67,7 @@ class Linker:
         definition: Simple | OperatorCall = pickle.loads(task.definition)
         return definition
 
-    def versions(self, task: Task) -> list[Version]:
+    def versions(self, task: Task) -> list[ClauseVersion]:
         """An operator has none."""
         if task.number not in self._versions:
             clause, own = self.definition(task), self.image.strata[task.stratum].relations
@@ -156,7 +156,7 @@ class Linker:
         optimized = not (may_draft and self.drafting)
         key = generator, args, optimized
         if key not in self._kernels:
-            recipe = jit.Recipe(_Generator(generator), *args)
+            recipe = jit.KernelRecipe(_LazyGenerator(generator), *args)
             compiled = jit.compiled(recipe, optimized)
             self.recipes.append(recipe)
             self.image.objects[compiled.name] = compiled.code
@@ -184,11 +184,11 @@ class Linker:
 
     def step(self, kernel: str, operands: list[int], span: Span, tables: Iterable[str] = ()) -> int:
         """It may insert into the `tables`."""
-        image, offset = self.image, self.allocate(Call.size)
+        image, offset = self.image, self.allocate(ScheduledCall.size)
         image.arena.extend(operands)
         image.spans[offset] = span
-        self._fill_slot(offset + Call.kernel, kernel)
-        slots = [offset + Call.kernel, *(image.tables[name].offset + Table.insert for name in tables)]
+        self._fill_slot(offset + ScheduledCall.kernel, kernel)
+        slots = [offset + ScheduledCall.kernel, *(image.tables[name].offset + Table.insert for name in tables)]
         if drafts := [slot for slot in slots if slot in image.drafts]:
             image.drafts_of[offset] = drafts
         return offset
@@ -197,7 +197,7 @@ class Linker:
         return self.step(self.image.shared["advance"], [self.image.tables[table].offset], span)
 
     def _once(self, step: int) -> int:
-        self.image.arena[(step + Call.state) // 8] = ONCE
+        self.image.arena[(step + ScheduledCall.state) // 8] = ONCE
         return step
 
     def word(self, value: Literal) -> int:
@@ -231,7 +231,7 @@ class Linker:
 
     # Tables
 
-    def table(self, table: TableOf, writable: bool = False) -> Stored:
+    def table(self, table: TableOf, writable: bool = False) -> StoredTable:
         image = self.image
         if table.name not in image.tables:
             self._add_table(*table)
@@ -248,12 +248,12 @@ class Linker:
         image.arena[(offset + Table.fields) // 8] = len(layout.fields)
         image.arena[(offset + Table.inputs) // 8] = layout.inputs
         for field, width in enumerate(layout.fields):
-            mask = offset + Table.size + field * Column.size + Column.mask
+            mask = offset + Table.size + field * ColumnLayout.size + ColumnLayout.mask
             image.arena[mask // 8] = -1 if width == 8 else (1 << 8 * width) - 1
-        image.tables[name], self.layouts[name] = Stored(offset, layout, []), layout
+        image.tables[name], self.layouts[name] = StoredTable(offset, layout, []), layout
         if name in self.copies.by_name:
             image.sources[name] = self.copies.by_name[name].source
-        blocks = [Table.rows, Table.dirty, Table.delta, Table.places, *(key + Index.slots for key in keys)]
+        blocks = [Table.rows, Table.dirty, Table.delta, Table.places, *(key + HashIndex.slots for key in keys)]
         self.add_blocks(name, [offset + block for block in blocks])
         if layout.inputs > image.buffer_columns:
             image.buffer_columns = max(layout.inputs, 2 * image.buffer_columns, 8)
@@ -277,7 +277,9 @@ class Linker:
                 indexes[key] = offset, [*steps, self._once(cluster)]
             else:
                 offset = self.allocate(index_size(index.columns))
-                self.add_blocks(index.table.name, [offset + block for block in (Index.slots, Index.chain, Index.copy)])
+                self.add_blocks(
+                    index.table.name, [offset + block for block in (HashIndex.slots, HashIndex.chain, HashIndex.copy)]
+                )
                 kernel, _ = self.kernel("tables.index_kernel", table.layout, index.columns, may_draft=True)
                 indexes[key] = offset, [self.step(kernel, [table.offset, offset], span)]
         return indexes[key]
@@ -304,7 +306,7 @@ class Linker:
         return self.join(copy_join(source, len(columns), table.name, span, window, [f"X{n}" for n in columns])).step
 
 
-class _Generator:
+class _LazyGenerator:
     """A function of this package, which is imported only if it is called."""
 
     def __init__(self, name: str) -> None:

@@ -22,7 +22,7 @@ FUEL = 1 << 16
 RAISED, TOO_MANY_ROUNDS, OVER_MEMORY_LIMIT, OUT_OF_MEMORY, DIVISION_BY_ZERO, AT_SIZE_LIMIT, KEY_TAKEN = range(1, 8)
 NO_SYMBOL = 8
 ALWAYS, ONCE, DONE = range(3)
-SIFT, PUT_ASIDE, CANCELLED = range(1, 4)
+FILTER, PUT_ASIDE, CANCELLED = range(1, 4)
 ENDLESS = 1 << 62
 
 
@@ -92,8 +92,8 @@ class Context(Struct):
     longest = Field()  # The bytes of the longest one.
     stray = Field()  # After NO_SYMBOL, the word that was taken for one.
 
-    # For runtime/threads.py. A join that can be shared pauses after `patience` polls, and the driver calls `share`.
-    patience = Field()
+    # For runtime/threads.py. A join that can be shared pauses after this many polls, and the driver calls `share`.
+    polls_before_sharing = Field()
     polls_left = Field()
     share = Field()
     head = Field()  # The offset of that join's table.
@@ -101,7 +101,7 @@ class Context(Struct):
     limit = Field()
     reached = Field()
     extent = Field()
-    worker = Field()  # In a thread's copy of the arena: SIFT, PUT_ASIDE or CANCELLED.
+    worker = Field()  # In a thread's copy of the arena: FILTER, PUT_ASIDE or CANCELLED.
     polls = Field()
     offered = Field()
     aside = Field(2)
@@ -113,21 +113,21 @@ class Context(Struct):
     locked_poll = Field()
 
 
-class Call(Struct):
+class ScheduledCall(Struct):
     """A step of an evaluation. Its operands follow."""
 
     kernel = Field()
     state = Field()  # It runs ALWAYS, or ONCE and is then DONE.
 
 
-class Census(Struct):
+class CensusJob(Struct):
     """A job for census.py. A column and a value for each constant follow, and then the columns to compare."""
 
     samples = Field()
     at_random = Field()  # Otherwise the first rows are taken.
     packed = Field()  # A column, or -1.
     coarse = Field()  # A column whose values are compared by the word that they would be packed in, or -1.
-    mortal = Field()
+    subsumable = Field()
     constants = Field()
     columns = Field()
     slots = Field()
@@ -138,7 +138,7 @@ class Census(Struct):
     triples = Field()
 
 
-class Index(Struct):
+class HashIndex(Struct):
     """An open-addressing table of 32-bit slots. A multiplier for each of its columns follows.
 
     A slot holds a row's number plus one, and bits of the hash in what is left. Unless the index is a key of its table,
@@ -161,23 +161,23 @@ class Index(Struct):
     indexed = Field()
 
 
-class Column(Struct):
+class ColumnLayout(Struct):
     """Where a field lies in a row. It takes the bytes that its mask needs, and the mask grows with the values."""
 
     offset = Field()
     mask = Field()
 
 
-class Change(Struct):
+class PackedChange(Struct):
     row = Field()
     bits = Field()
 
 
 class Table(Struct):
-    """A `Column` for each field follows, and then an `Index` for each key.
+    """A `ColumnLayout` for each field follows, and then a `HashIndex` for each key.
 
-    The rows from `start` to `end` are new in this round. Merged rows change in place, so `delta` has a `Change` for
-    each older row that the last round changed, and `dirty` those of this round, where `places` may find them.
+    The rows from `start` to `end` are new in this round. Merged rows change in place, so `delta` has a `PackedChange`
+    for each older row that the last round changed, and `dirty` those of this round, where `places` may find them.
     """
 
     rows = Field(2)
@@ -200,9 +200,9 @@ class Table(Struct):
 
 
 def index_size(columns: tuple[int, ...]) -> int:
-    return Index.size + 8 * len(columns)
+    return HashIndex.size + 8 * len(columns)
 
 
 def key_offsets(layout: Layout) -> list[int]:
     """Where a table's indexes start, and where the last one ends."""
-    return list(accumulate(map(index_size, layout.keys), initial=Table.size + Column.size * len(layout.fields)))
+    return list(accumulate(map(index_size, layout.keys), initial=Table.size + ColumnLayout.size * len(layout.fields)))

@@ -1,12 +1,12 @@
 """Generates the kernels with which threads each run a part of a recursion. runtime/parts.py has the scheme."""
 
 from .emit import Code
-from .memory import Column, Field, Struct, Table
+from .memory import ColumnLayout, Field, Struct, Table
 from .runtime import Kernel
 from .tables import MULTIPLIER
 
 
-class Selection(Struct):
+class PartSelection(Struct):
     """The rows of a table that fall into one of some parts, by a hash of one field."""
 
     table = Field()
@@ -24,14 +24,14 @@ def transfer_kernel() -> Code:
         insert the buffer
     """
     code = Kernel()
-    target, selection = Table(code.parameters[1]), Selection(code.parameters[2])
+    target, selection = Table(code.parameters[1]), PartSelection(code.parameters[2])
     source, words = Table(selection.table), code.arena + code.context.buffer
     for first, size in code.batches(source.count):
         selected = code.cell(0)
         with code.each(first, first + size) as row:
             at, entry = source.rows + row * source.stride, words + selected.get() * source.fields * 8
             with code.each(0, source.fields) as field:
-                column = Column(source.address + Table.size + field * Column.size)
+                column = ColumnLayout(source.address + Table.size + field * ColumnLayout.size)
                 code.store(entry + field * 8, code.load(at + column.offset) & column.mask)
             hashed = ((code.load(entry + selection.field * 8) >> selection.shift) * MULTIPLIER).shift_unsigned(32)
             part = (hashed * selection.parts) >> 32

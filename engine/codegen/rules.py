@@ -19,13 +19,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ..check.core import Goal, Op
-from ..plan.joins import Bound, Order, Step, is_numbered, outline
+from ..plan.joins import Bound, JoinStep, Order, is_numbered, outline
 from ..plan.layout import Layout
 from .arithmetic import apply, compare, is_native
-from .batch import Batch, make_symbols
+from .batch import InsertionBatch, make_symbols
 from .comparing import need_contains, need_match, text_order
 from .emit import Cell, Code, Label, Value, Word
-from .memory import RAISED, Change, Index
+from .memory import RAISED, HashIndex, PackedChange
 from .operands import SCRATCH, Automaton, Constant, Counters, HostCall, IndexOn, TableOf, records_of
 from .shapes import NATIVE_MATCH, Shape, restore
 from .steps import StepKernel
@@ -71,7 +71,7 @@ class _Generator:
             code.place(done)
             return
         late = [steps.pop() for _ in range(self._join.late_values)][::-1]
-        batch = Batch(code, rows, head.args, [step.goal for step in late])
+        batch = InsertionBatch(code, rows, head.args, [step.goal for step in late])
         for _ in self._solutions(steps):
             for step in late:
                 self._count_solution(step)
@@ -85,7 +85,10 @@ class _Generator:
         batch.flush()
         if self._divisible and not (self._writes or late or code.calls_python):
             with code.at_entry():
-                code.context.polls_left, code.context.head = code.context.patience, rows.table.address - code.arena
+                code.context.polls_left, code.context.head = (
+                    code.context.polls_before_sharing,
+                    rows.table.address - code.arena,
+                )
             code.context.polls_left = 0
 
     @contextmanager
@@ -97,11 +100,11 @@ class _Generator:
             return
         rest = code.cell(self._bits)
         with code.loop() as done:
-            code.need((bits := rest.get()).ne(0), done)
+            code.branch_unless((bits := rest.get()).ne(0), done)
             rest.set(bits & (bits - 1))
             yield self._values | {wide: self._values[wide] << 6 | code.count_bits("cttz", bits)}, None
 
-    def _solutions(self, steps: Sequence[Step]) -> Iterator[None]:
+    def _solutions(self, steps: Sequence[JoinStep]) -> Iterator[None]:
         """Yields where the code for a solution belongs.
 
         A step may have a rival, which is another order for the rest of the join. Both orders are then emitted, so
@@ -122,7 +125,7 @@ class _Generator:
         yield
         code.jump(fail)
 
-    def _race(self, one: Step, other: Step, fail: Label, other_is_shorter: Label) -> None:
+    def _race(self, one: JoinStep, other: JoinStep, fail: Label, other_is_shorter: Label) -> None:
         """Walk the chains of two lookups side by side, until one ends. Go on if that is the first."""
         code, chains, go_on = self.code, [], self.code.label()
         for step in (one, other):
@@ -132,12 +135,12 @@ class _Generator:
         again = code.place()
         for (rows, index, row), ended in zip(chains, (go_on, other_is_shorter), strict=True):
             link = code.load(rows.older(index, row.get()), 4)
-            code.need(link.ne(0), ended)
+            code.branch_unless(link.ne(0), ended)
             row.set(link - 1)
         code.jump(again)
         code.place(go_on)
 
-    def _count_solution(self, step: Step) -> None:
+    def _count_solution(self, step: JoinStep) -> None:
         if counter := self._counters.get(id(step)):
             self.code.store(counter, self.code.load(counter) + 1)
 
@@ -150,17 +153,17 @@ class _Generator:
         cursor = code.cell(context.first)
         again = code.place()
         context.reached = position = cursor.get()
-        code.need(position + start < end, fail)
-        code.need(position < context.limit, fail)
+        code.branch_unless(position + start < end, fail)
+        code.branch_unless(position < context.limit, fail)
         cursor.set(position + 1)
         return position + start, again
 
     def _bind(self, variable: str, value: Value, fail: Label) -> None:
         """Give a variable its value. If it has one already, go to `fail` unless the two are equal."""
         if self._values.setdefault(variable, value) is not value:
-            self.code.need(value.eq(self._values[variable]), fail)
+            self.code.branch_unless(value.eq(self._values[variable]), fail)
 
-    def _steps(self, steps: Sequence[Step], fail: Label) -> Label:
+    def _steps(self, steps: Sequence[JoinStep], fail: Label) -> Label:
         cut = None
         for step in steps:
             goal, cut = step.goal, fail if step.cut else cut
@@ -173,7 +176,7 @@ class _Generator:
                     fail = self._range(goal, fail)
                 case Op.APPLY if goal.name == "substr" and goal.args[0] in self._values:
                     operands = [self._values[arg] for arg in (*goal.args[1:], goal.args[0])]
-                    self.code.need(self._answer(self.code.context.is_substr, operands).ne(0), fail)
+                    self.code.branch_unless(self._answer(self.code.context.is_substr, operands).ne(0), fail)
                 case Op.APPLY:
                     self._bind(goal.args[0], self._apply(goal), fail)
                 case Op.TEST if self._join.wide in goal.args:
@@ -203,9 +206,9 @@ class _Generator:
         seen = code.rows(TableOf(f"{SCRATCH}{len(code.operands)}", layout))
         before = seen.table.count
         seen.add([self._values[variable] for variable in variables])
-        code.need(seen.table.count.ne(before), fail)
+        code.branch_unless(seen.table.count.ne(before), fail)
 
-    def _nested(self, step: Step, fail: Label) -> Label:
+    def _nested(self, step: JoinStep, fail: Label) -> Label:
         outside, done, self._done = dict(self._values), self._done, ""
         again = self._steps(step.body, fail)
         self._values, self._done = outside, done
@@ -213,7 +216,7 @@ class _Generator:
 
     # Atoms
 
-    def _scan(self, step: Step, fail: Label) -> Label:
+    def _scan(self, step: JoinStep, fail: Label) -> Label:
         """Emit the loop over an atom's rows: a range of a sorted copy, the rows with a key, or a range of the table."""
         code, atom = self.code, step.goal
         rows = self.code.rows(self._relation(atom.name))
@@ -228,7 +231,7 @@ class _Generator:
             number, fail = self._count(0, table.delta_count + table.end - table.start, fail)
             chosen, gained = code.cell(table.start + number - table.delta_count), code.cell(-1)
             with code.when(number < table.delta_count):
-                entry = Change(table.delta + number * Change.size)
+                entry = PackedChange(table.delta + number * PackedChange.size)
                 chosen.set(entry.row)
                 gained.set(entry.bits)
             row, change = chosen.get(), gained.get()
@@ -238,8 +241,8 @@ class _Generator:
         if step.key not in layout.keys:
             code.tick(in_join=True)
         at = rows.at(row)
-        if layout.mortal:
-            code.need(rows.get(at, -1).eq(0), fail)
+        if layout.subsumable:
+            code.branch_unless(rows.get(at, -1).eq(0), fail)
         if atom.target:
             self._bind(atom.target, row, fail)
         for column, arg in enumerate(atom.args):
@@ -252,12 +255,12 @@ class _Generator:
             atom.args[layout.packed], rows.get(at, layout.packed), bits & change if change else bits, fail
         )
 
-    def _end(self, step: Step, rows: Rows) -> Value:
+    def _end(self, step: JoinStep, rows: Rows) -> Value:
         if step.window == "all":
             return rows.table.count
         return rows.table.start if step.window == "old" and not rows.layout.merge else rows.table.end
 
-    def _seek(self, step: Step, order: Order, rows: Rows, fail: Label) -> tuple[Value, Label]:
+    def _seek(self, step: JoinStep, order: Order, rows: Rows, fail: Label) -> tuple[Value, Label]:
         """Find one end of a range in a sorted copy by bisection, and walk until the key changes or the other end."""
         code, key = self.code, [self._values[arg] for arg in step.goal.args[: order.column]]
         low = apply(code, "max", "number", [code.word(_LEAST), *(self._bound(b, rows, _LEAST) for b in order.lows)])
@@ -271,9 +274,9 @@ class _Generator:
             row, again = code.count(rows.count_below([*key, low], inclusive=False), rows.table.count, fail)
         at = rows.at(row)
         for column, value in enumerate(key):
-            code.need(rows.get(at, column).eq(value), fail)
+            code.branch_unless(rows.get(at, column).eq(value), fail)
         value = rows.get(at, order.column)
-        code.need(low <= value if order.descending else value <= high, fail)
+        code.branch_unless(low <= value if order.descending else value <= high, fail)
         return row, again
 
     def _bound(self, bound: Bound, rows: Rows, unbounded: int) -> Value:
@@ -288,21 +291,21 @@ class _Generator:
         magnitudes = rows.table.magnitudes | (left ^ (left >> 63)) | (right ^ (right >> 63))
         return code.select((magnitudes >> 61).eq(0), value, unbounded)
 
-    def _key(self, step: Step, layout: Layout) -> list[Value]:
+    def _key(self, step: JoinStep, layout: Layout) -> list[Value]:
         columns, args = step.key or (), step.goal.args
         key = [self._values[args[column]] for column in columns]
         if layout.packed in columns and args[layout.column] != self._join.wide:
             key[columns.index(layout.column)] >>= 6
         return key
 
-    def _newest(self, step: Step, rows: Rows, fail: Label) -> tuple[Index, Value]:
+    def _newest(self, step: JoinStep, rows: Rows, fail: Label) -> tuple[HashIndex, Value]:
         """An atom's index, and the first row of the chain for its key."""
         columns, finished = step.key or (), step.window == "all"
         index = self.code.index(IndexOn(self._relation(step.goal.name), columns, finished))
         rows.order = index if finished else None
         return index, rows.probe(index, columns, self._key(step, rows.layout), fail).row
 
-    def _look_up(self, step: Step, columns: tuple[int, ...], rows: Rows, fail: Label) -> tuple[Value, Label]:
+    def _look_up(self, step: JoinStep, columns: tuple[int, ...], rows: Rows, fail: Label) -> tuple[Value, Label]:
         code, atom, layout = self.code, step.goal, rows.layout
         if columns in layout.keys:
             row = rows.probe(rows.key(columns), columns, self._key(step, layout), fail).row
@@ -310,13 +313,13 @@ class _Generator:
             index, newest = self._newest(step, rows, fail)
             link = code.cell(newest + 1)
             again = code.place()
-            code.need(link.get().ne(0), fail)
+            code.branch_unless(link.get().ne(0), fail)
             row, fail = link.get() - 1, again
             if self._join.head.target and atom.name == self._join.head.name:
                 rows.unlink_subsumed(index, row)
             link.set(code.load(rows.older(index, row), 4))
         if step.window == "old" and not layout.merge:
-            code.need(row < rows.table.start, fail)
+            code.branch_unless(row < rows.table.start, fail)
         return row, fail
 
     def _unpack(self, variable: str, word: Value, bits: Value, fail: Label) -> Label:
@@ -325,21 +328,21 @@ class _Generator:
         if variable == self._join.wide:
             self._bind(variable, word, fail)
             self._bits &= bits
-            code.need(self._bits.ne(0), fail)
+            code.branch_unless(self._bits.ne(0), fail)
         elif value := self._values.get(variable):
-            code.need(word.eq(value >> 6), fail)
-            code.need((bits.shift_unsigned(value & 63) & 1).ne(0), fail)
+            code.branch_unless(word.eq(value >> 6), fail)
+            code.branch_unless((bits.shift_unsigned(value & 63) & 1).ne(0), fail)
         else:
             rest = code.cell(bits)
             again = code.place()
             bits = rest.get()
-            code.need(bits.ne(0), fail)
+            code.branch_unless(bits.ne(0), fail)
             rest.set(bits & (bits - 1))
             self._values[variable] = (word << 6) | code.count_bits("cttz", bits)
             return again
         return fail
 
-    def _subtract(self, step: Step, fail: Label) -> None:
+    def _subtract(self, step: JoinStep, fail: Label) -> None:
         """A negated atom takes its values of the wide variable away."""
         code = self.code
         left, done = code.cell(self._bits), code.label()
@@ -348,14 +351,14 @@ class _Generator:
         code.jump(again)
         code.place(done)
         self._bits = left.get()
-        code.need(self._bits.ne(0), fail)
+        code.branch_unless(self._bits.ne(0), fail)
 
     def _exclude(self, inequality: Goal, fail: Label) -> None:
         """A `!=` takes one value of the wide variable away."""
         code = self.code
         word, other = (self._values[arg] for arg in sorted(inequality.args, key=lambda arg: arg != self._join.wide))
         self._bits &= ~(code.widen(word.eq(other >> 6)) << (other & 63))
-        code.need(self._bits.ne(0), fail)
+        code.branch_unless(self._bits.ne(0), fail)
 
     # Values
 
@@ -388,16 +391,16 @@ class _Generator:
         if not left or not right:
             self._values.update(dict.fromkeys(goal.args, left or right or self.code.word(0)))
         elif is_native(goal.name, goal.kind):
-            self.code.need(compare(self.code, goal.name, goal.kind, left, right), fail)
+            self.code.branch_unless(compare(self.code, goal.name, goal.kind, left, right), fail)
         elif goal.name == "contains":
             need_contains(self.code, left, right, fail)
         elif goal.name == NATIVE_MATCH:
-            self.code.need(self._matches(*goal.args).ne(0), fail)
+            self.code.branch_unless(self._matches(*goal.args).ne(0), fail)
         elif goal.name in ("<", "<=", ">", ">="):
             order = text_order(self.code, left, right)
-            self.code.need(compare(self.code, goal.name, "number", order, self.code.word(0)), fail)
+            self.code.branch_unless(compare(self.code, goal.name, "number", order, self.code.word(0)), fail)
         else:
-            self.code.need(self._ask_python(goal, goal.args).ne(0), fail)
+            self.code.branch_unless(self._ask_python(goal, goal.args).ne(0), fail)
 
     def _matches(self, pattern: str, text: str) -> Value:
         """The answers are kept, as a join tends to meet a symbol again."""
@@ -448,14 +451,14 @@ class _Generator:
             moving, up = (compare(code, test, kind, step, code.word(0)) for test in ("!=", ">"))
             rising = code.value(f"select i1 {moving}, i1 {up}, i1 {rising}")
         if kind != "float" and not given and (value := self._values.get(goal.args[0])):
-            code.need(code.value(f"xor i1 {before(value, start, rising)}, true"), fail)
-            code.need(before(value, end, rising), fail)
+            code.branch_unless(code.value(f"xor i1 {before(value, start, rising)}, true"), fail)
+            code.branch_unless(before(value, end, rising), fail)
             return fail
         cursor = code.cell(start)
         again = code.place()
         code.tick(in_join=True)
         value = cursor.get()
-        code.need(before(value, end, rising), fail)
+        code.branch_unless(before(value, end, rising), fail)
         following = apply(code, "+", kind, [value, step])
         cursor.set(code.select(before(value, following, rising), following, end))  # Stop on overflow or a zero step.
         self._bind(goal.args[0], value, again)
@@ -467,7 +470,7 @@ class _Generator:
         rows = self.code.rows(records_of(len(fields)))
         if out in self._values:
             row = self._values[out] - 1
-            code.need(row.below(rows.table.count), fail)
+            code.branch_unless(row.below(rows.table.count), fail)
             at = rows.at(row)
             for position, field in enumerate(fields):
                 self._bind(field, rows.get(at, position), fail)
@@ -475,7 +478,7 @@ class _Generator:
         self._writes = True
         self._values[out] = rows.intern([self._values[field] for field in fields]) + 1
 
-    def _reduce(self, step: Step, fail: Label) -> None:
+    def _reduce(self, step: JoinStep, fail: Label) -> None:
         """Emit an aggregate:
 
         total, count = 0, 0
@@ -492,12 +495,12 @@ class _Generator:
                     self._accumulate(goal, total, count)
         result = count.get() if goal.name == "count" else total.get()
         if goal.name not in ("count", "sum"):
-            code.need(count.get().ne(0), fail)
+            code.branch_unless(count.get().ne(0), fail)
         if goal.name == "mean":
             result = apply(code, "/", "float", [result, apply(code, "to_float", "number", [count.get()])])
         self._bind(goal.args[0], result, fail)
 
-    def _each_solution(self, steps: Sequence[Step], known: Mapping[str, Value]) -> Iterator[None]:
+    def _each_solution(self, steps: Sequence[JoinStep], known: Mapping[str, Value]) -> Iterator[None]:
         """Yields where the code for a solution of an aggregate's body belongs."""
         outside, self._values, done = self._values, dict(known), self.code.label()
         again = self._steps(steps, done)
@@ -518,7 +521,7 @@ class _Generator:
             total.set(apply(code, "+", goal.kind, [total.get(), self._values[goal.target]]))
         count.set(count.get() + 1)
 
-    def _look_up_group(self, step: Step, total: Cell, count: Cell) -> None:
+    def _look_up_group(self, step: JoinStep, total: Cell, count: Cell) -> None:
         """Find an aggregate in the table of all its groups, which the first lookup fills:
 
         if the table is not filled:

@@ -15,8 +15,8 @@ from .memory import (
     RAISED,
     TOO_MANY_ROUNDS,
     Block,
-    Call,
     Context,
+    ScheduledCall,
     Table,
 )
 from .operands import POLL
@@ -161,17 +161,17 @@ def drive() -> Code:
         with code.each(first.get(), count) as number:
             context.progress = code.select(number.eq(loop), 0, context.progress)
             context.step = offset = code.load(steps + number * 8)
-            step = Call(code.arena + offset)
+            step = ScheduledCall(code.arena + offset)
             with code.when(step.state.ne(DONE)):
                 context.extent = 0
-                code.run(step.kernel, code.arena, step.address + Call.size)
+                code.run(step.kernel, code.arena, step.address + ScheduledCall.size)
                 with code.when(context.limit.eq(0), rare=True):
                     code.host(offset, callee=context.share)
                 step.state = code.select(step.state.eq(ONCE), DONE, step.state)
                 with code.when(context.watch.ne(0), rare=True):
                     code.host(offset, callee=context.watch)
             code.tick()
-        code.need(code.select(loop < count, context.progress, 0).ne(0), done)
+        code.branch_unless(code.select(loop < count, context.progress, 0).ne(0), done)
         context.rounds_left -= 1
         code.fail_if(context.rounds_left < 0, TOO_MANY_ROUNDS)
         first.set(loop)

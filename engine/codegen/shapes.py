@@ -8,7 +8,7 @@ from typing import Any
 
 from ..check.core import Goal, Literal, Op
 from ..diagnostics import Span
-from ..plan.joins import Bound, Join, Order, Step
+from ..plan.joins import Bound, Join, JoinStep, Order
 from ..plan.layout import Layout
 from .operands import Automaton, Constant, IndexOn, Operand, TableOf
 
@@ -33,11 +33,11 @@ def restore(shape: Shape) -> tuple[Join, list[Layout]]:
     def goal(op: str, name: str, args: tuple[str, ...], kind: str, value: Literal, target: str) -> Goal:
         return Goal(Op[op], name, args, _NOWHERE, (), kind, value, (), target)
 
-    def step(own: Shape, body: Shape, rival: Shape, *others: Any) -> Step:
+    def step(own: Shape, body: Shape, rival: Shape, *others: Any) -> JoinStep:
         window, key, remember, order, cut, distinct, grouped = others
-        return Step(goal(*own), window, key, steps(body), remember, order, cut, steps(rival), distinct, grouped)
+        return JoinStep(goal(*own), window, key, steps(body), remember, order, cut, steps(rival), distinct, grouped)
 
-    def steps(plain: Shape) -> tuple[Step, ...]:
+    def steps(plain: Shape) -> tuple[JoinStep, ...]:
         return tuple(step(*each) for each in plain)
 
     head, body, constants, wide, layouts = shape
@@ -73,10 +73,10 @@ class Shaped:
         name, args = self._tables[name] if op is Op.SCAN else name, self._renamed(args)
         return op.name, name, args, kind, value, self._variables[target]
 
-    def _steps(self, steps: tuple[Step, ...]) -> Shape:
+    def _steps(self, steps: tuple[JoinStep, ...]) -> Shape:
         return tuple(map(self._step, steps))
 
-    def _step(self, step: Step) -> Shape:
+    def _step(self, step: JoinStep) -> Shape:
         parts = self._goal(step.goal), self._steps(step.body), self._steps(step.rival)
         distinct = step.distinct and self._renamed(step.distinct)
         return *parts, step.window, step.key, step.remember, self._order(step.order), step.cut, distinct, step.grouped

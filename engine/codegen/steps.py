@@ -1,7 +1,7 @@
 """A kernel that the driver runs. Tables and constants are its operands, so steps of one shape share their code."""
 
 from .emit import Value
-from .memory import Index
+from .memory import HashIndex
 from .operands import IndexOn, Operand, TableOf
 from .runtime import Kernel
 from .tables import Rows
@@ -19,5 +19,5 @@ class StepKernel(Kernel):
     def rows(self, table: TableOf) -> Rows:
         return Rows(self, table.layout, self._address(table))
 
-    def index(self, index: IndexOn) -> Index:
-        return Index(self._address(index))
+    def index(self, index: IndexOn) -> HashIndex:
+        return HashIndex(self._address(index))

@@ -60,14 +60,14 @@ class _SymbolKernel(Kernel):
         count = self.cell(self.select(is_ascii, self.select(most.below(left), most, left), 0))
         cursor.set(cursor.get() + count.get())
         with self.loop() as done:
-            self.need(count.get().ne(most), done)
-            self.need(cursor.get() < end, done)
+            self.branch_unless(count.get().ne(most), done)
+            self.branch_unless(cursor.get() < end, done)
             ones = self.count_bits("ctlz", ~(self.load(start := cursor.get(), 1) << 56))
             with self.loop() as whole:  # A first byte starts with as many ones as its character has bytes.
                 cursor.set(following := cursor.get() + 1)
-                self.need(following - start < ones, whole)
-                self.need(following < end, whole)
-                self.need((self.load(following, 1) >> 6).eq(2), whole)
+                self.branch_unless(following - start < ones, whole)
+                self.branch_unless(following < end, whole)
+                self.branch_unless((self.load(following, 1) >> 6).eq(2), whole)
             count.set(count.get() + 1)
         return count.get()
 
@@ -112,7 +112,7 @@ def number_kernel() -> Code:
                 code.jump(done)
             start, end = (rows.get(rows.at(found), field) for field in (START, END))
             with code.when((end - start).eq(length)):
-                code.need(byte_order(code, context.store + start, text.start, length).ne(0), done)
+                code.branch_unless(byte_order(code, context.store + start, text.start, length).ne(0), done)
             key.set(key.get() + 2 * NOT_ASCII)
     return code
 
@@ -120,7 +120,7 @@ def number_kernel() -> Code:
 def _hash(code: Code, start: Value, end: Value) -> Value:
     state, all_bits, cursor = code.cell(end - start), code.cell(0), code.cell(start)
     with code.loop() as done:
-        code.need((left := end - cursor.get()) > 0, done)
+        code.branch_unless((left := end - cursor.get()) > 0, done)
         word = code.load(cursor.get()) << code.select(left < 8, code.word(64) - left * 8, 0)
         state.set((state.get() ^ state.get().shift_unsigned(29) ^ word) * MULTIPLIER)
         all_bits.set(all_bits.get() | word)
@@ -196,9 +196,9 @@ def is_substr_kernel() -> Code:
     start, end = code.part(entry)
     expected, length = text_of(code, code.load(entry + 24))
     code.store(entry + 32, 0)
-    code.need(length.eq(end - start), differs)
+    code.branch_unless(length.eq(end - start), differs)
     with code.each(0, length) as byte:
-        code.need(code.load(expected + byte, 1).eq(code.load(start + byte, 1)), differs)
+        code.branch_unless(code.load(expected + byte, 1).eq(code.load(start + byte, 1)), differs)
     code.store(entry + 32, 1)
     code.place(differs)
     return code

@@ -10,7 +10,7 @@ number plus one in their low bits, and a tag of hash bits in the rest. An empty 
     missing
 
 Where several rows may have one key, the slot names the newest, and a chain links each to the next older one.
-`Index` in memory.py describes the fields.
+`HashIndex` in memory.py describes the fields.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ..plan.layout import Layout
 from .emit import Code, Label, Value, Vector, Word
-from .memory import BATCH, Block, Column, Index, Table, key_offsets
+from .memory import BATCH, Block, ColumnLayout, HashIndex, Table, key_offsets
 from .runtime import Kernel
 
 CACHED_ROWS = 1 << 13
@@ -43,14 +43,14 @@ class Rows:
 
     def __init__(self, code: Kernel, layout: Layout, address: Value) -> None:
         self.code, self.layout, self.table = code, layout, Table(address)
-        self.order: Index | None = None
+        self.order: HashIndex | None = None
         """The index whose numbers for the rows are in use, if the table is finished."""
 
-    def key(self, columns: tuple[int, ...]) -> Index:
-        return Index(self.table.address + key_offsets(self.layout)[self.layout.keys.index(columns)])
+    def key(self, columns: tuple[int, ...]) -> HashIndex:
+        return HashIndex(self.table.address + key_offsets(self.layout)[self.layout.keys.index(columns)])
 
-    def column(self, field: int) -> Column:
-        return Column(self.table.address + (Table.size + Column.size * (field % len(self.layout.fields))))
+    def column(self, field: int) -> ColumnLayout:
+        return ColumnLayout(self.table.address + (Table.size + ColumnLayout.size * (field % len(self.layout.fields))))
 
     def at(self, row: Value) -> Value:
         start = self.order.rows if self.order else self.table.rows
@@ -86,7 +86,7 @@ class Rows:
         code.place(found)
         return row.get()
 
-    def _hash(self, index: Index, key: Sequence[Value]) -> Value:
+    def _hash(self, index: HashIndex, key: Sequence[Value]) -> Value:
         if not key:
             return self.code.word(0)
         state, (last, *multipliers) = key[0], (self.code.load(_multiplier(index, n)) for n in range(len(key)))
@@ -94,13 +94,13 @@ class Rows:
             state = state * multiplier + value
         return (state ^ state.shift_unsigned(32) if multipliers else state) * last
 
-    def _start(self, index: Index, key: Sequence[Value]) -> tuple[Value, Value]:
+    def _start(self, index: HashIndex, key: Sequence[Value]) -> tuple[Value, Value]:
         """The number of a key's first slot, and the hash bits that a slot has if it is for this key."""
         hashed = self._hash(index, key)
         first = hashed.shift_unsigned(index.shift) & ~index.group_mask
         return first, hashed.shift_unsigned(8) & 0xFFFFFFFF & ~index.row_mask
 
-    def _skip_others(self, index: Index, first: Value, tag: Value) -> Value:
+    def _skip_others(self, index: HashIndex, first: Value, tag: Value) -> Value:
         """The first slot of a group that is empty or has the tag, or else its last one.
 
         This takes no branch that depends on the slots, so the processor can go on to the next search meanwhile.
@@ -126,7 +126,7 @@ class Rows:
             code.prefetch(self.at(code.select(row.below(index.row_mask), row, 0)))
 
     def probe(
-        self, index: Index, columns: tuple[int, ...], key: Sequence[Value], missing: Label, shared: bool = False
+        self, index: HashIndex, columns: tuple[int, ...], key: Sequence[Value], missing: Label, shared: bool = False
     ) -> Probe:
         """Search for a key, and go on if a row has it. In a `shared` index, other threads may be filling slots."""
         code, slots, mask, (first, tag) = self.code, index.slots, index.row_mask, self._start(index, key)
@@ -135,13 +135,13 @@ class Rows:
         position = cursor.get()
         slot = slots + position * 4
         entry = code.load_shared(slot) if shared else code.load(slot, 4)
-        code.need(entry.ne(0), missing)
-        code.need((entry & ~mask).eq(tag), other)
+        code.branch_unless(entry.ne(0), missing)
+        code.branch_unless((entry & ~mask).eq(tag), other)
         row = (entry & mask) - 1
         at, difference = self.at(row), code.word(0)
         for column, value in zip(columns, key, strict=True):
             difference |= self.get(at, column) ^ value
-        code.need(difference.ne(0), found)
+        code.branch_unless(difference.ne(0), found)
         code.place(other)
         cursor.set((position + 1) & index.wrap | index.stop)
         code.jump(again)
@@ -153,7 +153,7 @@ class Rows:
         code = self.code
         low, high = code.cell(0), code.cell(self.table.count)
         with code.loop() as done:
-            code.need(low.get() < high.get(), done)
+            code.branch_unless(low.get() < high.get(), done)
             middle = (low.get() + high.get()) >> 1
             at, below = self.at(middle), code.word(int(inclusive))
             for column in reversed(range(len(values))):
@@ -163,22 +163,22 @@ class Rows:
             high.set(code.select(below.ne(0), high.get(), middle))
         return low.get()
 
-    def older(self, index: Index, row: Value) -> Value:
+    def older(self, index: HashIndex, row: Value) -> Value:
         """The address of the number, plus one, of the next older row with the same key."""
         return index.chain + row * 4
 
-    def unlink_subsumed(self, index: Index, row: Value) -> None:
+    def unlink_subsumed(self, index: HashIndex, row: Value) -> None:
         """Unlink the deleted rows that follow a row in its chain, as they would soon be most of the chain.
 
         A rule with `<=` deletes, or subsumes, a row by setting a flag in its last field.
         """
         code, link = self.code, self.older(index, row)
         with code.loop() as done:
-            code.need((older := code.load(link, 4)).ne(0), done)
-            code.need(self.get(self.at(older - 1), -1).ne(0), done)
+            code.branch_unless((older := code.load(link, 4)).ne(0), done)
+            code.branch_unless(self.get(self.at(older - 1), -1).ne(0), done)
             code.store(link, code.load(self.older(index, older - 1), 4), 4)
 
-    def update(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
+    def update(self, index: HashIndex, columns: tuple[int, ...], chained: bool) -> None:
         """Bring an index up to date with the table.
 
         for each row that is not indexed yet:
@@ -203,7 +203,7 @@ class Rows:
         if chained:
             self.table.indexed = count
 
-    def prefetch_ahead(self, index: Index, columns: tuple[int, ...], row: Value, end: Value) -> None:
+    def prefetch_ahead(self, index: HashIndex, columns: tuple[int, ...], row: Value, end: Value) -> None:
         """In a loop over rows up to `end`, fetch the slot of one that comes soon."""
         code = self.code
         with code.when(code.select(end > CACHED_ROWS, row + _LOOKAHEAD, end) < end):
@@ -211,7 +211,7 @@ class Rows:
             first, _ = self._start(index, [self.get(coming, column) for column in columns])
             code.prefetch(index.slots + first * 4)
 
-    def fit(self, index: Index, columns: tuple[int, ...], chained: bool) -> None:
+    def fit(self, index: HashIndex, columns: tuple[int, ...], chained: bool) -> None:
         """Empty and resize an index if the table has outgrown it, or its key's columns have widened.
 
         If the key has about as few bits as a row's number, the index is direct: the key itself is the slot's
@@ -227,9 +227,9 @@ class Rows:
         shape = capacity * 128 + code.select(direct, key_bits + 1, 0)
         with code.when(index.shape.ne(shape)):
             slots = one << bits
-            code.resize(index.address + Index.slots, slots * 4 + 4, clear=True)
+            code.resize(index.address + HashIndex.slots, slots * 4 + 4, clear=True)
             if chained:
-                code.resize(index.address + Index.chain, capacity * 4 + 4)
+                code.resize(index.address + HashIndex.chain, capacity * 4 + 4)
             index.shape, index.indexed, index.row_mask = shape, 0, (one << row_bits) - 1
             index.shift = shift = code.word(64) - bits
             index.wrap, index.stop = code.select(direct, 0, slots - 1), code.select(direct, slots, 0)
@@ -238,14 +238,16 @@ class Rows:
                 code.store(_multiplier(index, n), code.select(direct, mask + 1 if n else one << shift, MULTIPLIER))
 
 
-def _multiplier(index: Index, position: int) -> Value:
-    return index.address + (Index.size + 8 * position)
+def _multiplier(index: HashIndex, position: int) -> Value:
+    return index.address + (HashIndex.size + 8 * position)
 
 
 def index_kernel(layout: Layout, columns: tuple[int, ...]) -> Code:
     """The step (table, index) that updates an index."""
     code = Kernel()
-    Rows(code, layout, code.arena + code.operand(0)).update(Index(code.arena + code.operand(1)), columns, chained=True)
+    Rows(code, layout, code.arena + code.operand(0)).update(
+        HashIndex(code.arena + code.operand(1)), columns, chained=True
+    )
     return code
 
 
@@ -261,7 +263,7 @@ def cluster_kernel() -> Code:
         for each place:              copy its row there, and link it to the place before if that has the same key
     """
     code = Kernel()
-    table, index = Table(code.arena + code.operand(0)), Index(code.arena + code.operand(1))
+    table, index = Table(code.arena + code.operand(0)), HashIndex(code.arena + code.operand(1))
     count, chain, mask, leaps = table.count, index.chain, index.row_mask, code.cell(0)
     with code.when(index.rows.ne(0)):
         code.finish(0)
@@ -272,7 +274,7 @@ def cluster_kernel() -> Code:
     with code.when(leaps.get() * 4 <= count):
         code.finish(0)
     scratch = Block(table.address + Table.dirty)
-    code.resize(index.address + Index.copy, count * table.stride + 8)
+    code.resize(index.address + HashIndex.copy, count * table.stride + 8)
     code.resize(scratch.address, count * 8 + 4)
     places, sources = scratch.start + 4, scratch.start + 4 + count * 4
     code.store(places - 4, 0, 4)

@@ -2,7 +2,7 @@
 
 A fact file holds one relation, with a row to a line and a delimiter between the columns. In memory each value is a
 64-bit word. The Python here only emits LLVM IR: a `code.cell` is a mutable variable of the emitted function, and
-`code.need(condition, label)` branches to the label unless the condition holds.
+`code.branch_unless(condition, label)` branches to the label unless the condition holds.
 """
 
 from .emit import Cell, Code, Label, Value, Vector
@@ -63,7 +63,7 @@ def write_kernel() -> Code:
     out, columns, recent = code.cell(job.out), job.columns, job.recent
     Spelt(recent).number, Spelt(recent).digits = 0, ord("0") | 1 << 56
     with code.each(job.written, count) as row:
-        code.need(out.get() < job.limit, full)
+        code.branch_unless(out.get() < job.limit, full)
         with code.each(0, columns) as column:
             position, spelling = row * columns + column, Spelling(address + Writing.size + column * Spelling.size)
             word, ends = code.load(words + position * 8), spelling.ends
@@ -84,13 +84,13 @@ def _write_number(code: Code, number: Value, recent: Value, out: Cell) -> None:
     """The numbers in a relation tend to repeat, and copying their digits is quicker than working them out."""
     spelt, start = Spelt(recent + (number & (RECENT_NUMBERS - 1)) * Spelt.size), out.get()
     unknown, done = code.label(), code.label()
-    code.need(spelt.number.eq(number), unknown)
+    code.branch_unless(spelt.number.eq(number), unknown)
     code.store(start, digits := spelt.digits)
     out.set(start + (digits >> 56))
     code.jump(done)
     code.place(unknown)
     write_decimal(code, number, out)
-    code.need((length := out.get() - start) < 8, done)
+    code.branch_unless((length := out.get() - start) < 8, done)
     spelt.number, spelt.digits = number, code.load(start) & ((1 << 56) - 1) | length << 56
     code.place(done)
 
@@ -102,7 +102,7 @@ def copy_text(code: Code, source: Value, length: Value, out: Cell) -> None:
         for step in range(0, _COPIED_AT_ONCE, 8):
             code.store(start + done.get() + step, code.load(source + done.get() + step))
         done.set(done.get() + _COPIED_AT_ONCE)
-        code.need(done.get() < length, end)
+        code.branch_unless(done.get() < length, end)
     out.set(start + length)
 
 
@@ -115,7 +115,7 @@ def write_decimal(code: Code, number: Value, out: Cell) -> None:
     code.store(out.get(), ord("-"), 1)
     rest, groups, later = code.cell(code.select(number < 0, code.word(0) - number, number)), code.stack(2), code.cell(0)
     with code.loop() as first:
-        code.need(code.word(_GROUP - 1).below(rest.get()), first)
+        code.branch_unless(code.word(_GROUP - 1).below(rest.get()), first)
         high = code.value(f"udiv i64 {rest.get()}, {_GROUP}")
         code.store(groups + later.get() * 8, rest.get() - high * _GROUP)
         later.set(later.get() + 1)
@@ -166,7 +166,7 @@ def split_kernel() -> Code:
     sinks, columns, text, lines = code.parameters
     cursor, odd = code.cell(text), code.label()
     with code.each(0, lines) as line:
-        code.need(code.load(cursor.get(), 1).ne(ord("\n")), odd)
+        code.branch_unless(code.load(cursor.get(), 1).ne(ord("\n")), odd)
         with code.each(0, columns) as column:
             sink = Sink(sinks + column * Sink.size)
             texts, cell = sink.texts, sink.out + line * 8
@@ -178,7 +178,7 @@ def split_kernel() -> Code:
                 copy_text(code, start, cursor.get() - start, out)
                 code.store(cell, out.get() - texts)
             terminator = code.select(column + 1 < columns, sink.delimiter, ord("\n"))
-            code.need(code.load(cursor.get(), 1).eq(terminator), odd)
+            code.branch_unless(code.load(cursor.get(), 1).eq(terminator), odd)
             cursor.set(cursor.get() + 1)
     code.finish(0)
     code.place(odd)
@@ -191,11 +191,11 @@ def _read_number(code: Code, cursor: Cell, odd: Label) -> Value:
     cursor.set(start := cursor.get() + code.widen(negative))
     size = code.cell(0)
     with code.loop() as end:
-        code.need((digit := code.load(cursor.get(), 1) - ord("0")).below(10), end)
+        code.branch_unless((digit := code.load(cursor.get(), 1) - ord("0")).below(10), end)
         size.set(size.get() * 10 + digit)
         cursor.set(cursor.get() + 1)
-    code.need((cursor.get() - start - 1).below(_MOST_DIGITS), odd)
-    code.need(size.get().below_or_equal(code.widen(negative) + ((1 << 63) - 1)), odd)
+    code.branch_unless((cursor.get() - start - 1).below(_MOST_DIGITS), odd)
+    code.branch_unless(size.get().below_or_equal(code.widen(negative) + ((1 << 63) - 1)), odd)
     return code.select(negative, code.word(0) - size.get(), size.get())
 
 
@@ -205,4 +205,4 @@ def _skip_field(code: Code, cursor: Cell, delimiter: Value) -> None:
         bytes = Vector.load(code, cursor.get(), SLACK, width=1)
         stops = bytes.equal(delimiter) | bytes.equal(ord("\n"))
         cursor.set(cursor.get() + code.count_bits("cttz", stops | 1 << SLACK))
-        code.need(stops.eq(0), found)
+        code.branch_unless(stops.eq(0), found)

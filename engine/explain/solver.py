@@ -17,7 +17,7 @@ from ..plan.ordering import plan_join
 from ..plan.simplify import Simple, simplify
 from ..runtime.arena import Limits
 from ..runtime.functors import Functor
-from ..runtime.loaded import Loaded
+from ..runtime.loaded import LoadedImage
 from ..runtime.relations import Relations, Supplier
 
 Bindings = dict[str, int]
@@ -48,7 +48,7 @@ class Prober:
         clauses = (clause for relation in program.relations.values() for clause in relation.written)
         written = (goal for clause in clauses for goal in clause.body)
         add_symbols(image, (goal.value for goal in walk(written) if goal.op is Op.CONST))
-        self._loaded = Loaded(image)
+        self._loaded = LoadedImage(image)
         self._probes: dict[object, _Probe] = {}
         self._ready: dict[object, bool] = {}
 
@@ -105,7 +105,7 @@ def _reads(probe: Simple) -> list[str]:
 
 class Solver(Relations):
     def __init__(
-        self, prober: Prober, loaded: Loaded, supply: Supplier, functors: Mapping[str, Functor], limits: Limits
+        self, prober: Prober, loaded: LoadedImage, supply: Supplier, functors: Mapping[str, Functor], limits: Limits
     ) -> None:
         super().__init__(loaded, supply, functors, limits)
         self.program = prober.program

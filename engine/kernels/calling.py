@@ -14,7 +14,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from .. import cache
 from ..codegen import jit
-from .frame import Compiled, Frame, Place, Status
+from .frame import CompiledFrame, Frame, Place, Status
 
 P = ParamSpec("P")
 R = TypeVar("R", int, bool, None)
@@ -89,13 +89,13 @@ class _Native:
         identity = function.__module__, function.__qualname__, types
         name = "k" + cache.digest(identity, jit.host(), _sources(function))[:40]
 
-        def build() -> Compiled:
+        def build() -> CompiledFrame:
             from .translation import compile_kernel
 
             return compile_kernel(name, function, args)
 
         self._compiled = compiled = cache.remember(name, build)
-        self._loaded = jit.Loaded({name: compiled.code})
+        self._loaded = jit.LoadedCode({name: compiled.code})
         self._entry = jit.Entry(self._loaded.addresses[name])
         self._name_arguments = namedtuple("Arguments", [f"a{n}" for n in range(len(args))])._make  # type: ignore[attr-defined]
         self._arrays, self._integers = _getter(compiled.arrays), _getter(compiled.integers)

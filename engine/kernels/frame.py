@@ -19,7 +19,7 @@ class Status:
     DONE, OUT_OF_RANGE, OUT_OF_MEMORY, DIVISION_BY_ZERO, RAISED = range(5)
 
 
-class Compiled(NamedTuple):
+class CompiledFrame(NamedTuple):
     """Machine code, and what the frame holds for it. `resized` has the positions of the arrays that change length."""
 
     code: bytes

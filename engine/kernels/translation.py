@@ -24,7 +24,7 @@ import llvmlite.binding as llvm
 from llvmlite import ir
 
 from ..codegen import jit
-from .frame import Compiled, Frame, Place, Status
+from .frame import CompiledFrame, Frame, Place, Status
 
 _WORD = ir.IntType(64)
 _POINTER = ir.PointerType()
@@ -60,13 +60,13 @@ class Given(NamedTuple):
         return Given((position, f"{path}.{name}" if path else name), getattr(self.sample, name))
 
 
-class Constant(NamedTuple):
+class GlobalValue(NamedTuple):
     """What a global name stands for, unless that is a number."""
 
     value: Any
 
 
-Argument = Given | Constant | Value
+Argument = Given | GlobalValue | Value
 
 
 def _identity(arg: Argument) -> object:
@@ -81,7 +81,7 @@ class Method(NamedTuple):
     name: str
 
 
-def compile_kernel(name: str, function: Callable[..., Any], args: Sequence[Any]) -> Compiled:
+def compile_kernel(name: str, function: Callable[..., Any], args: Sequence[Any]) -> CompiledFrame:
     unit = _Unit()
     unit.add_entry(name, function, [Given((position, ""), arg) for position, arg in enumerate(args)])
     machine = jit.target_machine(optimization=2)
@@ -93,7 +93,7 @@ def compile_kernel(name: str, function: Callable[..., Any], args: Sequence[Any])
         builder = llvm.create_pass_builder(machine, options)
         builder.getModulePassManager().run(module, builder)
         code = bytes(machine.emit_object(module))
-    return Compiled(code, unit.arrays, sorted(unit.resized), unit.integers, sorted(unit.assigned), unit.exceptions)
+    return CompiledFrame(code, unit.arrays, sorted(unit.resized), unit.integers, sorted(unit.assigned), unit.exceptions)
 
 
 def _position_in(items: list[Any], item: Any) -> int:
@@ -163,7 +163,7 @@ class _Body:
         self._frame = translated.args[0]
         self.builder = ir.IRBuilder(translated.append_basic_block("entry"))
         self._variables: dict[str, Value] = {}
-        self._aliases: dict[str, Given | Constant] = {}
+        self._aliases: dict[str, Given | GlobalValue] = {}
         self._loops: list[tuple[ir.Block, ir.Block]] = []
         """For each loop that is open, where `continue` and `break` go."""
 
@@ -373,8 +373,8 @@ class _Body:
             return self.builder.load(self._variables[name], typ=_WORD)
         return _constant(self._function.__globals__[name])
 
-    def _attribute(self, owner: Given | Constant, name: str) -> Any:
-        if isinstance(owner, Constant):
+    def _attribute(self, owner: Given | GlobalValue, name: str) -> Any:
+        if isinstance(owner, GlobalValue):
             return _constant(getattr(owner.value, name))
         if callable(getattr(owner.sample, name)):
             return Method(owner, name)
@@ -418,7 +418,9 @@ class _Body:
         match function, args:
             case ast.Name("len"), [items]:
                 sized = self._expression(items)
-                return _WORD(len(sized.value)) if isinstance(sized, Constant) else self._describe(sized, Frame.LENGTH)
+                return (
+                    _WORD(len(sized.value)) if isinstance(sized, GlobalValue) else self._describe(sized, Frame.LENGTH)
+                )
             case ast.Name("ord"), [ast.Constant(str() as character)]:
                 return _WORD(ord(character))
             case ast.Name("min" | "max" as name), [first, second]:
@@ -426,7 +428,7 @@ class _Body:
                 is_left = self.builder.icmp_signed("<" if name == "min" else ">", left, right)
                 return self.builder.select(is_left, left, right)
         callee = self._expression(function)
-        if isinstance(callee, Constant):
+        if isinstance(callee, GlobalValue):
             return self.call(inspect.unwrap(callee.value), list(map(self._expression, args)))
         owner, name = callee
         if not isinstance(owner.sample, array):
@@ -490,8 +492,8 @@ class _Body:
     def _address(self, items: Given, index: Value) -> Value:
         return self.builder.gep(self._describe(items, Frame.ADDRESS), [index], source_etype=_item_type(items))
 
-    def _item(self, items: Given | Constant, index: Value) -> Value:
-        if isinstance(items, Constant):
+    def _item(self, items: Given | GlobalValue, index: Value) -> Value:
+        if isinstance(items, GlobalValue):
             self._fail_if(self.builder.icmp_unsigned(">=", index, _WORD(len(items.value))), Status.OUT_OF_RANGE)
             address = self.builder.gep(self._unit.table(items.value), [_WORD(0), index])
             return self.builder.zext(self.builder.load(address), _WORD)
@@ -562,8 +564,8 @@ class _Body:
         return self.builder.and_(is_as_long, self.builder.icmp_signed("==", difference, difference.type(0)))
 
 
-def _constant(value: object) -> Constant | Value:
-    return _WORD(int(value)) if isinstance(value, int) else Constant(value)
+def _constant(value: object) -> GlobalValue | Value:
+    return _WORD(int(value)) if isinstance(value, int) else GlobalValue(value)
 
 
 def _item_type(items: Given) -> ir.IntType:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..check.core import Goal, Literal, Op
 from ..diagnostics import Span
-from .joins import Join, Step
+from .joins import Join, JoinStep
 from .layout import Layout
 
 
@@ -24,7 +24,7 @@ def copy_join(source: str, arity: int, target: str, span: Span, window: str, row
     atom = Goal(Op.SCAN, source, tuple(f"X{n}" for n in range(arity)), span)
     head = atom._replace(name=target, args=tuple(map(str, row or atom.args)))
     constants: dict[str, Literal] = {str(value): value for value in row if isinstance(value, int)}
-    return Join(head, (Step(atom, window),), constants, None, span)
+    return Join(head, (JoinStep(atom, window),), constants, None, span)
 
 
 def sorted_name(table: str, columns: Sequence[int]) -> str:
@@ -54,7 +54,7 @@ class Copies:
         """The join, with a sorted copy for each order, and a plain one where a packed table cannot be indexed."""
         return join._replace(steps=self._redirect(join.steps, join.wide))
 
-    def _redirect(self, steps: tuple[Step, ...], wide: str | None) -> tuple[Step, ...]:
+    def _redirect(self, steps: tuple[JoinStep, ...], wide: str | None) -> tuple[JoinStep, ...]:
         result = []
         for step in steps:
             if step.order:
@@ -64,7 +64,7 @@ class Copies:
             result.append(step._replace(body=self._redirect(step.body, wide), rival=self._redirect(step.rival, wide)))
         return tuple(result)
 
-    def _sorted(self, step: Step) -> Step:
+    def _sorted(self, step: JoinStep) -> JoinStep:
         assert step.order
         atom, leading = step.goal, (*(step.key or ()), step.order.column)
         columns = (*leading, *(n for n in range(len(atom.args)) if n not in leading))
@@ -76,7 +76,7 @@ class Copies:
             order=step.order._replace(column=len(leading) - 1),
         )
 
-    def _plain(self, step: Step) -> Step:
+    def _plain(self, step: JoinStep) -> JoinStep:
         atom, is_mirror = step.goal, step.window != "all"
         name, arity = f"{atom.name}#{'mirror' if is_mirror else 'plain'}", len(atom.args)
         self._add(name, Layout((0,) * arity, keys=()), Copy(atom.name, tuple(range(arity)), is_mirror=is_mirror))
@@ -87,7 +87,7 @@ class Copies:
         return name
 
 
-def _wants_values(step: Step, layouts: Mapping[str, Layout], wide: str | None) -> bool:
+def _wants_values(step: JoinStep, layouts: Mapping[str, Layout], wide: str | None) -> bool:
     """Whether an atom looks for one value in a packed column, where an index would find 64 at once."""
     key, layout = step.key or (), layouts[step.goal.name]
     return layout.packed in key and key not in layout.keys and step.goal.args[layout.column] != wide

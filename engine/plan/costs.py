@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..check.core import Goal, Literal, Op
-from .joins import Join, Step
+from .joins import Join, JoinStep
 from .layout import Layout
 from .statistics import Census, Statistics
 
@@ -48,7 +48,7 @@ class Estimator:
         effect = self.chain(join.steps, dict.fromkeys(self._constants, 1), 1)
         return effect.setup + effect.cost + effect.fanout * INSERT
 
-    def chain(self, steps: Sequence[Step], domains: Domains, rows: float, cut: bool = False) -> Effect:
+    def chain(self, steps: Sequence[JoinStep], domains: Domains, rows: float, cut: bool = False) -> Effect:
         """The effect of steps that `rows` rows reach. With `cut`, they stop at their first solution."""
         fanout, cost, setup, most_rows = 1.0, 0.0, 0.0, rows
         for position, step in enumerate(steps):
@@ -76,7 +76,7 @@ class Estimator:
             return Effect(1, self._start(steps[0]) + cost * share_until_first(fanout, steps[0]), setup)
         return Effect(fanout, cost, setup)
 
-    def effect(self, step: Step, domains: Domains, rows: float) -> Effect:
+    def effect(self, step: JoinStep, domains: Domains, rows: float) -> Effect:
         goal = step.goal
         if goal.op is Op.SCAN:
             return self._scan(step, domains)
@@ -118,7 +118,7 @@ class Estimator:
     def _fixed(self, atom: Goal) -> tuple[tuple[int, Literal], ...]:
         return tuple((n, self._constants[arg]) for n, arg in enumerate(atom.args) if arg in self._constants)
 
-    def _scan(self, step: Step, domains: Domains) -> Effect:
+    def _scan(self, step: JoinStep, domains: Domains) -> Effect:
         atom, layout = step.goal, self._layouts[step.goal.name]
         census, size = self.census(atom, domains), self._size(atom)
         matches = census.rows / max(census.distinct, _combinations([domains[a] for a in atom.args if a in domains]))
@@ -148,7 +148,7 @@ class Estimator:
     def _size(self, atom: Goal) -> float:
         return self._statistics.census(atom.name, (), ()).rows
 
-    def _start(self, step: Step) -> float:
+    def _start(self, step: JoinStep) -> float:
         """The cost of finding an atom's first row."""
         if step.goal.op is not Op.SCAN:
             return 0
@@ -157,7 +157,7 @@ class Estimator:
             return math.log2(size + 2)
         return _FAR_PROBE if size > _CACHED_ROWS else _PROBE
 
-    def _nested(self, step: Step, domains: Domains, rows: float) -> Effect:
+    def _nested(self, step: JoinStep, domains: Domains, rows: float) -> Effect:
         goal = step.goal
         if goal.op is Op.REDUCE:
             passing = _PASSING["="] if goal.args[0] in domains else 1
@@ -183,7 +183,7 @@ def likely(rows: float, most_rows: float) -> float:
     return max(rows, min(most_rows, math.sqrt(most_rows)))
 
 
-def share_until_first(solutions: float, first: Step) -> float:
+def share_until_first(solutions: float, first: JoinStep) -> float:
     """The part of a search that it takes to find one of its solutions. Out of order, they may all lie far back."""
     return 1 / (solutions if first.order else math.sqrt(solutions))
 

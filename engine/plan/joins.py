@@ -51,7 +51,7 @@ class Order(NamedTuple):
         return f"{'descending' if self.descending else 'ascending'} between {low} and {high}"
 
 
-class Step(NamedTuple):
+class JoinStep(NamedTuple):
     """A goal in its place. An atom is looked up by the columns in `key`, or scanned if that is None.
 
     Its `window` says which rows it sees: all of a finished relation; of one that is still growing, those that are
@@ -61,13 +61,13 @@ class Step(NamedTuple):
     goal: Goal
     window: str = "all"
     key: tuple[int, ...] | None = None
-    body: tuple[Step, ...] = ()
+    body: tuple[JoinStep, ...] = ()
     remember: bool = False
     """Whether an aggregate's results are worth keeping in a table."""
     order: Order | None = None
     cut: bool = False
     """Whether the first solution of this step and those after it is enough."""
-    rival: tuple[Step, ...] = ()
+    rival: tuple[JoinStep, ...] = ()
     """Steps that run in place of this one and those after it, whenever their first lookup has fewer rows."""
     distinct: tuple[str, ...] | None = None
     """If given, this step and those after it run only once for each value of these variables."""
@@ -97,8 +97,8 @@ def _table_name(name: str) -> str:
 
 
 def outline(
-    steps: Sequence[Step], names: Mapping[str, str] = MappingProxyType({}), depth: int = 0
-) -> Iterator[tuple[Step, str]]:
+    steps: Sequence[JoinStep], names: Mapping[str, str] = MappingProxyType({}), depth: int = 0
+) -> Iterator[tuple[JoinStep, str]]:
     """Each step with its line of text, before the steps inside it. A rival comes after the steps that it replaces."""
     for step in steps:
         yield step, "  " * depth + step.text(names)
@@ -112,7 +112,7 @@ class Join(NamedTuple):
     """One version of a clause. The `wide` variable, if any, stands for up to 64 values at once."""
 
     head: Goal
-    steps: tuple[Step, ...]
+    steps: tuple[JoinStep, ...]
     constants: dict[str, Literal]
     wide: str | None
     span: Span

@@ -22,7 +22,7 @@ class Layout(NamedTuple):
     - min or max, followed by the type: `column` holds the best value so far.
     - bits: `column` holds the value divided by 64, and an extra field has a bit for each value in that word.
 
-    A mortal row ends with whether it was subsumed. Inserting into a numbered table tells each row's number.
+    A subsumable row ends with whether it was subsumed. Inserting into a numbered table tells each row's number.
     """
 
     widths: tuple[int, ...]
@@ -30,7 +30,7 @@ class Layout(NamedTuple):
     keys: tuple[tuple[int, ...], ...]
     merge: str = ""
     column: int = -1
-    mortal: bool = False
+    subsumable: bool = False
     numbered: bool = False
     checked: bool = False
     """Whether a different row with the same key is an error."""
@@ -60,7 +60,7 @@ class Layout(NamedTuple):
     @property
     def fields(self) -> tuple[int, ...]:
         bit_set = (8,) if self.merge == "bits" else ()
-        dropped_flag = (1,) if self.mortal else ()
+        dropped_flag = (1,) if self.subsumable else ()
         return self.widths + bit_set + dropped_flag
 
     @property

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..check.core import Goal, Literal, Op, walk
 from .bounds import Bounds
 from .costs import INSERT, Domains, Estimator, aggregated, likely, share_until_first
-from .joins import Join, Step, is_numbered
+from .joins import Join, JoinStep, is_numbered
 from .layout import Layout
 from .repeats import without_repeats
 from .simplify import Simple
@@ -49,7 +49,7 @@ def plan_join(
     statistics: Statistics | None = None,
 ) -> Join:
     """`windows` gives the window of some atoms, by their position in the body."""
-    steps = [Step(goal, windows.get(position, "all")) for position, goal in enumerate(clause.body)]
+    steps = [JoinStep(goal, windows.get(position, "all")) for position, goal in enumerate(clause.body)]
     planner = _Planner(layouts, statistics or Statistics(layouts), clause.constants, wide)
     wanted, domains = _wanted_by_head(clause, layouts[clause.head.name]), dict.fromkeys(clause.constants, 1.0)
 
@@ -145,17 +145,17 @@ class _Planner:
     ) -> None:
         self.layouts, self.constants, self.wide = layouts, constants, wide
         self.estimator, self.measured = Estimator(layouts, statistics, constants, wide), statistics.measured
-        self._bodies: dict[tuple[int, int], tuple[Step, ...]] = {}
-        self._grouped: dict[int, Step | None] = {}
+        self._bodies: dict[tuple[int, int], tuple[JoinStep, ...]] = {}
+        self._grouped: dict[int, JoinStep | None] = {}
 
-    def order(self, steps: list[Step], domains: Domains, rows: float, wanted: Wanted) -> tuple[Step, ...]:
+    def order(self, steps: list[JoinStep], domains: Domains, rows: float, wanted: Wanted) -> tuple[JoinStep, ...]:
         apart = self._independent(steps, domains, wanted.variables) if wanted.variables else []
         if not apart:
             return _Search(self, steps, wanted).best(domains, rows)
         once = _some(_Search(self, apart, _ANY_SOLUTION).best(domains, rows))
         return once, *_Search(self, [step for step in steps if step not in apart], wanted).best(domains, rows)
 
-    def _independent(self, steps: list[Step], known: Domains, wanted: frozenset[str]) -> list[Step]:
+    def _independent(self, steps: list[JoinStep], known: Domains, wanted: frozenset[str]) -> list[JoinStep]:
         """The goals that have no bearing on the wanted variables, so that they can be checked once."""
         linked, apart = set(wanted - known.keys()), list(steps)
         while joined := [step for step in apart if not linked.isdisjoint(step.goal.binds())]:
@@ -163,31 +163,34 @@ class _Planner:
             apart = [step for step in apart if step not in joined]
         return apart if self.may_stop_early(apart) else []
 
-    def may_stop_early(self, steps: Sequence[Step]) -> bool:
+    def may_stop_early(self, steps: Sequence[JoinStep]) -> bool:
         goals = [step.goal for step in steps]
         loops = any(goal.op is Op.SCAN or goal.name == "range" for goal in goals)
         return loops and not any(self.wide in goal.args for goal in goals)
 
-    def nested(self, step: Step, domains: Domains, rows: float, in_loop: bool) -> Step:
+    def nested(self, step: JoinStep, domains: Domains, rows: float, in_loop: bool) -> JoinStep:
         """A negation or an aggregate, with its body in order."""
         goal = step.goal
         if goal.op is Op.REDUCE:
             rows = aggregated(goal, domains, rows)
         key = id(goal), int(math.log(rows + 1, 8))
         if key not in self._bodies:
-            self._bodies[key] = self.order([Step(inner) for inner in goal.body], domains, rows, _wanted_by(goal))
+            self._bodies[key] = self.order([JoinStep(inner) for inner in goal.body], domains, rows, _wanted_by(goal))
         body = self._bodies[key]
         seeks = any(inner.order and inner.cut for inner in body) and _scans(body) == 1
         return step._replace(body=body, remember=goal.op is Op.REDUCE and in_loop and not seeks)
 
-    def grouped(self, step: Step) -> Step | None:
+    def grouped(self, step: JoinStep) -> JoinStep | None:
         """An aggregate that finds the results for all values of the outer variables in one pass, if it can.
 
         That needs no index. Without statistics it is only safe for one atom, as a join may be large without its keys.
         """
         goal = step.goal
         if id(goal) not in self._grouped:
-            steps, groups = [Step(inner) for inner in goal.body], frozenset(goal.args[1:]).difference(self.constants)
+            steps, groups = (
+                [JoinStep(inner) for inner in goal.body],
+                frozenset(goal.args[1:]).difference(self.constants),
+            )
             self._grouped[id(goal)] = None
             if groups and _can_be_grouped(goal, self.constants) and (self.measured or _scans(steps) == 1):
                 wanted = Wanted(groups | {goal.target} if goal.name in ("min", "max") else None)
@@ -205,7 +208,7 @@ class _Planner:
                 return key
         return tuple(columns)
 
-    def with_rival(self, steps: tuple[Step, ...], domains: Domains, wanted: Wanted) -> tuple[Step, ...]:
+    def with_rival(self, steps: tuple[JoinStep, ...], domains: Domains, wanted: Wanted) -> tuple[JoinStep, ...]:
         """Where two atoms can each list a variable's values, and some lists are very long, take the shorter each time.
 
         That keeps a cyclic rule, such as one for triangles, from walking a hub's neighbours for each of its edges.
@@ -220,19 +223,19 @@ class _Planner:
                 for other in steps[position + 1 :]:
                     if other.goal.op is not Op.SCAN or new.isdisjoint(other.goal.args):
                         continue
-                    first = Step(other.goal, other.window, self.key(other.goal, domains))
+                    first = JoinStep(other.goal, other.window, self.key(other.goal, domains))
                     if self._lists(first):
-                        rest = [Step(each.goal, each.window) for each in steps[position:] if each is not other]
+                        rest = [JoinStep(each.goal, each.window) for each in steps[position:] if each is not other]
                         known, rows = self.estimator.after(first.goal, domains), self._rows(steps[:position])
                         rival = first, *_Search(self, rest, wanted).best(known, rows)
                         return *steps[:position], step._replace(rival=rival), *steps[position + 1 :]
             domains = self.estimator.after(step.goal, domains)
         return steps
 
-    def _rows(self, steps: Sequence[Step]) -> float:
+    def _rows(self, steps: Sequence[JoinStep]) -> float:
         return self.estimator.chain(steps, dict.fromkeys(self.constants, 1), 1).fanout
 
-    def _lists(self, step: Step) -> bool:
+    def _lists(self, step: JoinStep) -> bool:
         """Whether a step walks the chain of an index."""
         if step.goal.op is not Op.SCAN or not step.key or step.order:
             return False
@@ -244,25 +247,25 @@ class _Planner:
         return census.rows >= _LONG_LIST * census.distinct and census.skew >= _SKEWED
 
 
-def _some(body: tuple[Step, ...]) -> Step:
-    return Step(Goal(Op.SOME, "", (), body[0].goal.span), body=tuple(step._replace(cut=False) for step in body))
+def _some(body: tuple[JoinStep, ...]) -> JoinStep:
+    return JoinStep(Goal(Op.SOME, "", (), body[0].goal.span), body=tuple(step._replace(cut=False) for step in body))
 
 
-def _scans(steps: Sequence[Step]) -> int:
+def _scans(steps: Sequence[JoinStep]) -> int:
     return sum(step.goal.op is Op.SCAN for step in steps)
 
 
 class _Partial(NamedTuple):
     """The start of an order. `waiting` has the positions of the goals that are still to place."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[JoinStep, ...]
     waiting: tuple[int, ...]
     domains: Domains
     rows: float
     cost: float
     setup: float
     most_rows: float
-    at_cut: tuple[Step, float, float] | None = None
+    at_cut: tuple[JoinStep, float, float] | None = None
     """The step from which one solution is enough, with the rows and the cost before it."""
 
     @property
@@ -281,7 +284,7 @@ class _Partial(NamedTuple):
 class _Search:
     """Orders one body."""
 
-    def __init__(self, planner: _Planner, steps: list[Step], wanted: Wanted) -> None:
+    def __init__(self, planner: _Planner, steps: list[JoinStep], wanted: Wanted) -> None:
         self._planner, self._estimator, self._steps, self._wanted = planner, planner.estimator, steps, wanted
         self._goals = [step.goal for step in steps]
         self._bounds = Bounds(self._goals)
@@ -289,7 +292,7 @@ class _Search:
         self._risky = {n for n, goal in enumerate(self._goals) if can_fail(goal, planner.constants)}
         self._width = _BEAM if planner.measured and len(steps) <= _MOST_GOALS_FOR_A_BEAM else 1
 
-    def best(self, domains: Domains, rows: float) -> tuple[Step, ...]:
+    def best(self, domains: Domains, rows: float) -> tuple[JoinStep, ...]:
         beam = [self._with_free_goals(_Partial((), tuple(range(len(self._steps))), domains, rows, 0, 0, rows))]
         finished = []
         while beam:
@@ -301,7 +304,7 @@ class _Search:
             beam = [self._with_free_goals(self._learnt(partial)) for partial in list(cheapest.values())[: self._width]]
         return min(finished, key=lambda partial: partial.total).steps
 
-    def _extended(self, partial: _Partial, position: int, step: Step) -> _Partial:
+    def _extended(self, partial: _Partial, position: int, step: JoinStep) -> _Partial:
         """The domains are left as they were, as most partial orders are dropped at once."""
         fanout, cost, setup = self._estimator.effect(step, partial.domains, partial.rows)
         at_cut, rows = partial.at_cut, partial.rows
@@ -320,12 +323,12 @@ class _Search:
             for position in partial.waiting:
                 goal = _solved(self._goals[position], partial.domains)
                 if position not in self._risky and _is_free(goal, partial.domains) and goal.is_ready(partial.domains):
-                    partial = self._learnt(self._extended(partial, position, Step(goal)))
+                    partial = self._learnt(self._extended(partial, position, JoinStep(goal)))
                     break
             else:
                 return partial
 
-    def _is_settled(self, partial: _Partial, step: Step) -> bool:
+    def _is_settled(self, partial: _Partial, step: JoinStep) -> bool:
         """Whether further solutions of a step and the rest would tell nothing new."""
         variables, best, _ = self._wanted
         if variables is None:
@@ -335,7 +338,7 @@ class _Search:
             return False
         return self._planner.may_stop_early([self._steps[position] for position in partial.waiting])
 
-    def _choices(self, partial: _Partial) -> Iterator[tuple[int, Step]]:
+    def _choices(self, partial: _Partial) -> Iterator[tuple[int, JoinStep]]:
         for position in self._candidates(partial):
             step = self._steps[position]
             if step.goal.op is Op.SCAN:
@@ -396,7 +399,7 @@ class _Search:
                 reached.add(other.args[0])
         return any(goal.op is Op.SCAN and not reached.isdisjoint(goal.args) for goal in waiting)
 
-    def _ways_to_read(self, step: Step, partial: _Partial) -> Iterator[Step]:
+    def _ways_to_read(self, step: JoinStep, partial: _Partial) -> Iterator[JoinStep]:
         atom, known, planner = step.goal, partial.domains, self._planner
         key, keys = planner.key(atom, known), planner.layouts[atom.name].keys
         if step.window in ("delta", "range"):

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from ..check.core import Op, variables
 from .costs import DISTINCT, INSERT, Estimator
-from .joins import Join, Step
+from .joins import Join, JoinStep
 from .layout import Layout
 
 _WORTH_A_TEST = 6 * DISTINCT
@@ -40,7 +40,7 @@ def without_repeats(join: Join, estimator: Estimator, layouts: Mapping[str, Layo
     return join._replace(steps=tuple(steps))
 
 
-def _determined(given: set[str], steps: Sequence[Step], layouts: Mapping[str, Layout]) -> set[str]:
+def _determined(given: set[str], steps: Sequence[JoinStep], layouts: Mapping[str, Layout]) -> set[str]:
     """The variables that have only one value for each of the given ones'."""
     known, size = set(given), -1
     while size != len(known):

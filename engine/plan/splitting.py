@@ -19,7 +19,7 @@ def splitting_columns(clauses: Sequence[Simple], layouts: Mapping[str, Layout]) 
 
     `layouts` has the tables of the recursion.
     """
-    if any(layout.mortal for layout in layouts.values()) or not all(map(_changes_only_its_head, clauses)):
+    if any(layout.subsumable for layout in layouts.values()) or not all(map(_changes_only_its_head, clauses)):
         return
     first = clauses[0].head.name
     for column in range(len(layouts[first].widths)):

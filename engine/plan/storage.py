@@ -40,6 +40,6 @@ def _layout(relation: Relation, packed: int | None, types: Mapping[str, Type]) -
         kind = types[relation.columns[column].type].kind
         return Layout(widths, (columns[:column] + columns[column + 1 :],), f"{order} {kind}", column)
     if relation.frontier:  # A row that is there already is dropped like a worse one.
-        return Layout((0,) * len(columns), (), mortal=True)
+        return Layout((0,) * len(columns), (), subsumable=True)
     keys = tuple(dict.fromkeys(relation.choices)) or (columns,)
-    return Layout((0,) * len(columns), keys, mortal=_is_subsumed(relation), checked=KEYED in relation.qualifiers)
+    return Layout((0,) * len(columns), keys, subsumable=_is_subsumed(relation), checked=KEYED in relation.qualifiers)

@@ -13,7 +13,7 @@ from .simplify import Simple
 from .statistics import Statistics
 
 
-class Version(NamedTuple):
+class ClauseVersion(NamedTuple):
     """A clause, with the window of each atom that reads its own stratum, by that atom's position in the body."""
 
     clause: Simple
@@ -23,23 +23,25 @@ class Version(NamedTuple):
     def plan(self, layouts: Mapping[str, Layout], statistics: Statistics | None = None) -> Join:
         return plan_join(self.clause, self.windows, self.wide, layouts, statistics)
 
-    def widened(self, layouts: Mapping[str, Layout], copies: Copies) -> list["Version"]:
+    def widened(self, layouts: Mapping[str, Layout], copies: Copies) -> list["ClauseVersion"]:
         """Other ways to run it, each with a wide variable. They need packed copies, which pay only for dense data."""
         if self.wide or self.windows or self.clause.head.target:
             return []
         variables = packing.other_wide_variables(self.clause, packing.of_atoms([self.clause], layouts))
-        return [Version(_with_bits(self.clause, variable, copies), {}, variable) for variable in variables]
+        return [ClauseVersion(_with_bits(self.clause, variable, copies), {}, variable) for variable in variables]
 
 
 def _with_bits(clause: Simple, wide: str, copies: Copies) -> Simple:
     return clause._replace(body=tuple(copies.with_bits(goal, wide) for goal in clause.body))
 
 
-def versions(clause: Simple, stratum: Container[str], layouts: Mapping[str, Layout], copies: Copies) -> list[Version]:
+def versions(
+    clause: Simple, stratum: Container[str], layouts: Mapping[str, Layout], copies: Copies
+) -> list[ClauseVersion]:
     """Every new combination of rows has a first atom that is new. There is a version for each choice of it."""
     wide = packing.wide_variable(clause, packing.of_atoms([clause], layouts), stratum)
     if wide:
         clause = _with_bits(clause, wide, copies)
     growing = [n for n, goal in enumerate(clause.body) if goal.op is Op.SCAN and goal.name in stratum]
     windows = [{n: "old" if n < first else "seen" for n in growing} | {first: "delta"} for first in growing]
-    return [Version(clause, each, wide) for each in windows or [{}]]
+    return [ClauseVersion(clause, each, wide) for each in windows or [{}]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..codegen import jit, memory
 from ..codegen.image import Image
-from ..codegen.memory import ENDLESS, FUEL, Block, Call, Context, Table, key_offsets
+from ..codegen.memory import ENDLESS, FUEL, Block, Context, ScheduledCall, Table, key_offsets
 
 _ZEROS = array("q", [0])
 _HOST = Context.host // 8
@@ -36,14 +36,14 @@ def no_symbol(word: int) -> Halt:
     return Halt(f"a cast has made a symbol of the number {word}, which stands for none")
 
 
-class Machine:
+class ImageCode:
     """An image's code, loaded, and the arena that every evaluation starts from. Both grow as the image does."""
 
     def __init__(self, image: Image) -> None:
         self.arena, self.blocks = array("q"), array("q")
         self.slots: list[tuple[int, int]] = []
         """The offsets in the arena that hold a kernel's address, with that address."""
-        self._image, self._code = image, list[jit.Loaded]()
+        self._image, self._code = image, list[jit.LoadedCode]()
         self.addresses: dict[str, int] = {}
         self.catch_up()
         self.kernels = {job: jit.Entry(self.addresses[name]) for job, name in image.shared.items()}
@@ -51,7 +51,7 @@ class Machine:
     def catch_up(self) -> None:
         image = self._image
         if len(image.objects) > len(self.addresses):
-            self._code.append(jit.Loaded({k: code for k, code in image.objects.items() if k not in self.addresses}))
+            self._code.append(jit.LoadedCode({k: code for k, code in image.objects.items() if k not in self.addresses}))
             self.addresses.update(self._code[-1].addresses)
         arena = self.arena + image.arena[len(self.arena) :]
         arena[Context.buffer // 8] = image.arena[Context.buffer // 8]
@@ -78,7 +78,7 @@ def address(words: "array[int]") -> int:
 class Arena:
     """It must be made, and catch up, while the machine is not growing."""
 
-    def __init__(self, image: Image, machine: Machine, limits: Limits) -> None:
+    def __init__(self, image: Image, machine: ImageCode, limits: Limits) -> None:
         self._tables, self.machine, self.limits = image.tables, machine, limits
         self.words, self._blocks, self.slots = machine.arena[:], machine.blocks[:], machine.slots
         self._base, self.drive = address(self.words), machine.kernels["drive"]
@@ -173,7 +173,7 @@ class Arena:
 
     def run_step(self, step: int, host: Callable[..., int]) -> None:
         self[Context.step] = step
-        self.call(jit.Entry(self[step + Call.kernel]), host, self._base + step + Call.size, 0, 0)
+        self.call(jit.Entry(self[step + ScheduledCall.kernel]), host, self._base + step + ScheduledCall.size, 0, 0)
 
     def run(self, steps: "array[int]", loop: int, host: Callable[..., int]) -> None:
         """Run steps, and then those from `loop` on until a round makes no progress."""

@@ -7,20 +7,20 @@ from concurrent.futures import Executor, wait
 
 from ..codegen import jit
 from ..codegen.claiming import Claims
-from ..codegen.memory import Index, Table, key_offsets
+from ..codegen.memory import HashIndex, Table, key_offsets
 from ..plan.layout import Layout
 from .arena import Arena, address
-from .loaded import Loaded
+from .loaded import LoadedImage
 
 
 def can_be_claimed(layout: Layout) -> bool:
     """Whether rows with one key are all the same, so that it does not matter which of them stays."""
-    is_plain = not (layout.merge or layout.mortal or layout.numbered)
+    is_plain = not (layout.merge or layout.subsumable or layout.numbered)
     return is_plain and layout.keys == (tuple(range(len(layout.widths))),)
 
 
 class SharedTable:
-    def __init__(self, loaded: Loaded, arena: Arena, offset: int, layout: Layout) -> None:
+    def __init__(self, loaded: LoadedImage, arena: Arena, offset: int, layout: Layout) -> None:
         self._arena, self._offset, self._index = arena, offset, offset + key_offsets(layout)[0]
         self._append = jit.Entry(loaded.kernel("claiming.append_kernel", layout))
         self._claim = jit.Unlocked(loaded.kernel("claiming.claim_kernel", layout))
@@ -29,10 +29,12 @@ class SharedTable:
     def insert(self, pieces: Sequence[tuple[int, int]], pool: Executor, threads: int, host: Callable[..., int]) -> None:
         """Each piece is the address and the number of some rows, in the form that insertion takes."""
         arena, table = self._arena, self._arena.address(self._offset)
-        old, shape = arena[self._offset + Table.count], arena[self._index + Index.shape]
+        old, shape = arena[self._offset + Table.count], arena[self._index + HashIndex.shape]
         for words, count in pieces:
             arena.call(self._append, host, table, words, count)
-        if arena[self._index + Index.shape] != shape:  # These go first, as a row must not lose its slot to a later one.
+        if (
+            arena[self._index + HashIndex.shape] != shape
+        ):  # These go first, as a row must not lose its slot to a later one.
             self._claim_slots(range(old), array("q"), pool, threads)
         new = range(old, arena[self._offset + Table.count])
         repeats = array("q", [0]) * len(new)

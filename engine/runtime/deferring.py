@@ -18,10 +18,10 @@ from ..codegen.strata import add_stratum, add_task
 from ..plan.costs import Estimator
 from ..plan.simplify import Simple
 from ..transform import demand
-from ..transform.demand import Definition, Seed
+from ..transform.demand import Seed, StratumRules
 from ..transform.unfolding import unfold
 from .arena import Arena
-from .loaded import Loaded
+from .loaded import LoadedImage
 from .sampling import Measured
 
 _FEW = 1 / 8
@@ -31,7 +31,7 @@ _CHEAPER = 1 / 2
 
 
 class Demand:
-    def __init__(self, loaded: Loaded, arena: Arena, deferred: Container[str]) -> None:
+    def __init__(self, loaded: LoadedImage, arena: Arena, deferred: Container[str]) -> None:
         self._loaded, self._image, self._arena, self._deferred = loaded, loaded.image, arena, deferred
 
     def restricted(self, task: Task, name: str) -> Generator[str, None, Task | None]:
@@ -82,13 +82,13 @@ class Demand:
             join = linker.versions(task)[0].plan(linker.layouts, statistics)
             return Estimator(linker.layouts, statistics, join.constants, join.wide).total(join)
 
-    def _definition(self, number: int) -> Definition:
+    def _definition(self, number: int) -> StratumRules:
         stratum = self._image.strata[number]
         relations: list[Relation] = pickle.loads(stratum.declarations)
         clauses = [self._loaded.linker.definition(task) for task in stratum.tasks]
-        return Definition(relations, [clause for clause in clauses if isinstance(clause, Simple)])
+        return StratumRules(relations, [clause for clause in clauses if isinstance(clause, Simple)])
 
-    def _add(self, strata: list[Definition], may_pause: bool = False) -> None:
+    def _add(self, strata: list[StratumRules], may_pause: bool = False) -> None:
         """A seed may pause, as one that is large is of no use."""
         if strata[0].relations[0].name not in self._loaded.stratum_of:
             with self._loaded.linking() as linker:
@@ -105,7 +105,7 @@ class Demand:
                 variants[key] = add_task(self._image, task.stratum, clause)
         return variants[key]
 
-    def _share(self, seed: Seed, stratum: Definition) -> float:
+    def _share(self, seed: Seed, stratum: StratumRules) -> float:
         """The seed's rows, over the combinations of values that its columns can have in the whole relation."""
         with self._loaded.lock:
             statistics = Measured(self._loaded.linker, self._arena)

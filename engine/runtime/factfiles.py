@@ -13,9 +13,9 @@ from ..diagnostics import Error, Report
 from ..files import replacing
 from ..schema import Schema, Transfer, display
 from . import factreader
-from .arena import Machine
+from .arena import ImageCode
 from .factformat import Format, format_of
-from .factwriter import Writer
+from .factwriter import FactWriter
 from .relations import Columns, Relations
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -28,7 +28,7 @@ class FactFiles:
     """
 
     def __init__(
-        self, schema: Schema, machine: Machine, facts: str | None, outputs: str | None, allow_missing: bool = False
+        self, schema: Schema, machine: ImageCode, facts: str | None, outputs: str | None, allow_missing: bool = False
     ) -> None:
         self._schema, self._machine, self._allow_missing = schema, machine, allow_missing
         self._transfers: list[tuple[Transfer, Format]] = []
@@ -79,7 +79,7 @@ class FactFiles:
         outputs = [(transfer, form) for transfer, form in self._transfers if transfer.kind != "input"]
         for transfer, _ in outputs:
             database.compute(transfer.relation)
-        writer = Writer(database, self._machine)
+        writer = FactWriter(database, self._machine)
         for transfer, form in outputs:
             if form.channel == "stdoutprintsize":
                 sys.stdout.buffer.write(f"{form.name}\t{database.size(transfer.relation)}\n".encode())
@@ -93,7 +93,7 @@ class FactFiles:
                     else:
                         self._write_file(writer, transfer, form, form.path)
 
-    def _print(self, writer: Writer, transfer: Transfer, form: Format) -> None:
+    def _print(self, writer: FactWriter, transfer: Transfer, form: Format) -> None:
         heading = f"---------------\n{form.name}\n{self._header(transfer, form)}===============\n"
         sys.stdout.buffer.write(heading.encode())
         writer.write(transfer.relation, form, sys.stdout.buffer)
@@ -105,7 +105,7 @@ class FactFiles:
         labels = [column.name for column in self._schema.columns[transfer.relation]]
         factdatabase.write(path, form.name, labels, database, transfer.relation, self._sources())
 
-    def _write_file(self, writer: Writer, transfer: Transfer, form: Format, path: Path) -> None:
+    def _write_file(self, writer: FactWriter, transfer: Transfer, form: Format, path: Path) -> None:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(replacing(path, self._sources()))
             if form.compressed:

@@ -12,7 +12,7 @@ from ..diagnostics import Error, Span, plural
 from ..files import decode_text
 from ..schema import Schema, Type, display
 from . import cells, notation
-from .arena import Machine, address
+from .arena import ImageCode, address
 from .factformat import Format
 from .relations import Columns
 from .symbols import Texts
@@ -23,7 +23,7 @@ _BAD_CELL = ValueError, OverflowError, RecursionError
 _PIECE = 1 << 20
 
 
-def read(stream: BinaryIO, form: Format, types: list[Type], schema: Schema, machine: Machine) -> Iterator[Columns]:
+def read(stream: BinaryIO, form: Format, types: list[Type], schema: Schema, machine: ImageCode) -> Iterator[Columns]:
     """The rows of a file, a piece at a time. A quoted cell may span lines, so such a file is one piece."""
     name, before = str(form.path or "<stdin>"), 0
     while data := stream.read(-1 if form.quoted else _PIECE) + stream.readline():
@@ -53,7 +53,7 @@ class _Piece:
     def _lines(self) -> list[str]:
         return self._text.split("\n")
 
-    def columns(self, machine: Machine) -> Columns:
+    def columns(self, machine: ImageCode) -> Columns:
         if not self._types:
             return [[0] * (len(self._lines) - self._headers)]
         pairs = list(zip(self._form.columns, self._types, strict=True))
@@ -68,7 +68,7 @@ class _Piece:
                 self._blame(line, row, position, type)
             raise
 
-    def _plain_cells(self, machine: Machine, texts: set[int]) -> list[Any]:
+    def _plain_cells(self, machine: ImageCode, texts: set[int]) -> list[Any]:
         """If no line has anything unusual, each column of the file, as texts or as an array of numbers."""
         delimiter = self._form.delimiter.encode(errors="surrogateescape")
         if self._form.quoted or self._nests or len(delimiter) > 1 or delimiter in b"-0123456789\n":

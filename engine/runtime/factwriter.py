@@ -12,10 +12,10 @@ from ..codegen import jit
 from ..codegen.text import LONGEST_NUMBER, RECENT_NUMBERS, SLACK, Spelt, Writing
 from ..schema import Type
 from . import notation
-from .arena import Machine, address, no_symbol
+from .arena import ImageCode, address, no_symbol
 from .factformat import Format
 from .relations import Relations
-from .symbols import Stored, Symbols, Texts
+from .symbols import StoredTexts, Symbols, Texts
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -26,14 +26,14 @@ _BYTES_TO_A_THREAD = 1 << 20
 _MOST_THREADS = 4
 
 
-def _stored(texts: Sequence[str], quoted: bool = False) -> Stored:
+def _stored(texts: Sequence[str], quoted: bool = False) -> StoredTexts:
     encoded = Texts.of(['"' + text.replace('"', '""') + '"' for text in texts] if quoted else texts)
     data, ends = encoded
     longest = max(map(operator.sub, ends[1:], ends), default=0)
-    return Stored(address(data), address(ends), ends.itemsize, len(texts), longest, encoded)
+    return StoredTexts(address(data), address(ends), ends.itemsize, len(texts), longest, encoded)
 
 
-def _symbols(symbols: Symbols, quoted: bool) -> Stored:
+def _symbols(symbols: Symbols, quoted: bool) -> StoredTexts:
     return _stored(symbols.texts(), quoted) if quoted else symbols.in_store()
 
 
@@ -42,13 +42,13 @@ class _Batch(NamedTuple):
 
     words: "array[int]"
     rows: int
-    columns: list[tuple[Stored | None, Stored]]
+    columns: list[tuple[StoredTexts | None, StoredTexts]]
 
 
 class _Speller:
     """Has the buffers that one thread needs."""
 
-    def __init__(self, machine: Machine, piece_size: int) -> None:
+    def __init__(self, machine: ImageCode, piece_size: int) -> None:
         self._kernel, self._piece_size = jit.Unlocked(machine.address("write")), piece_size
         self._buffer, self._recent = array("B"), array("B", [0]) * (RECENT_NUMBERS * Spelt.size)
 
@@ -70,10 +70,10 @@ class _Speller:
             yield memoryview(self._buffer)[: job[Writing.out // 8] - start]
 
 
-class Writer:
+class FactWriter:
     """For a database whose outputs are all computed."""
 
-    def __init__(self, database: Relations, machine: Machine) -> None:
+    def __init__(self, database: Relations, machine: ImageCode) -> None:
         self._database, team = database, database.team
         self._symbols = functools.cache(functools.partial(_symbols, database.values.symbols))
         if team:
@@ -122,7 +122,7 @@ class Writer:
             if count:
                 yield _Batch(words, count, list(zip(texts, separators, strict=True)))
 
-    def _texts(self, words: "array[int]", position: int, types: list[Type], quoted: bool) -> Stored | None:
+    def _texts(self, words: "array[int]", position: int, types: list[Type], quoted: bool) -> StoredTexts | None:
         """The texts of a column, if it needs any. Its words become their numbers."""
         type, cells = types[position], slice(position, None, len(types))
         if type.kind in ("number", "symbol"):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..cache import digest
 from ..codegen.image import Image, Linked, Stratum, Task
 from ..codegen.memory import Table
-from .arena import Machine
+from .arena import ImageCode
 from .symbols import Texts
 
 if TYPE_CHECKING:
@@ -50,10 +50,10 @@ class Schedule(NamedTuple):
     """The tables that only this stratum uses."""
 
 
-class Loaded:
+class LoadedImage:
     def __init__(self, image: Image, save: Callable[[], None] = lambda: None) -> None:
         """`save` stores the image, so that the next process finds the rules linked."""
-        self.image, self.machine, self.lock = image, Machine(image), threading.RLock()
+        self.image, self.machine, self.lock = image, ImageCode(image), threading.RLock()
         self.schedules: dict[tuple[int, ...], Schedule] = {}
         self._save, self._unsaved_seconds = save, 0.0
         self._rows_read: dict[Hashable, int] = {}

@@ -42,7 +42,7 @@ def parser(type: Type, types: Mapping[str, Type]) -> Callable[[str], Value]:
     """Reads a whole cell, and raises ValueError if it is not a value of the type."""
 
     def nested(cell: str) -> Value:
-        reader = _Reader(cell, types)
+        reader = _NotationReader(cell, types)
         value = reader.value(type)
         if reader.rest():
             raise ValueError
@@ -56,7 +56,7 @@ def _unsigned(text: str) -> int:
     return int(text, 0 if text[:2] in ("0x", "0b") else 10)
 
 
-class _Reader:
+class _NotationReader:
     def __init__(self, text: str, types: Mapping[str, Type]) -> None:
         self._text, self._types, self._at = text, types, 0
 

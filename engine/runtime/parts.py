@@ -17,7 +17,7 @@ from ..plan.layout import Layout
 from ..plan.simplify import Simple
 from ..plan.splitting import splitting_columns
 from .arena import Arena, Halt, address
-from .loaded import Loaded, Planned
+from .loaded import LoadedImage, Planned
 from .running import Runner
 
 _LARGEST_SHARE = 0.75
@@ -28,8 +28,10 @@ class _Cancelled(Exception):
     pass
 
 
-class Parts:
-    def __init__(self, loaded: Loaded, arena: Arena, plans: Sequence[Planned], repacked: Mapping[str, str]) -> None:
+class PartedRecursion:
+    def __init__(
+        self, loaded: LoadedImage, arena: Arena, plans: Sequence[Planned], repacked: Mapping[str, str]
+    ) -> None:
         """`plans` are those of the recursive tasks."""
         self._loaded, self._arena, self._plans = loaded, arena, plans
         self._tasks: list[Task] = list({plan.task.number: plan.task for plan in plans}.values())

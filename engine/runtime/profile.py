@@ -12,7 +12,7 @@ from ..diagnostics import Span
 from ..schema import display
 from .arena import Arena, Limits
 from .functors import Functor
-from .loaded import Loaded, Schedule
+from .loaded import LoadedImage, Schedule
 from .relations import Relations, Source
 from .running import Paused, Runner
 
@@ -28,7 +28,7 @@ class Item(NamedTuple):
 _PLANNING = Item("(planning and compiling)")
 
 
-class Run(NamedTuple):
+class PlanRun(NamedTuple):
     """One run of a plan. Each step has the solutions that were estimated, those that it had, and its text."""
 
     seconds: float
@@ -41,7 +41,7 @@ class Profile:
     def __init__(self) -> None:
         self.seconds: dict[Item, float] = defaultdict(float)
         self.rows: Counter[Item] = Counter()
-        self.longest: dict[Item, Run] = {}
+        self.longest: dict[Item, PlanRun] = {}
         """The longest run of each rule."""
 
     def add(self, other: "Profile") -> None:
@@ -51,13 +51,15 @@ class Profile:
         for item, run in other.longest.items():
             self.longest[item] = max(run, self.longest.get(item, run))
 
-    def database(self, loaded: Loaded, supply: Source, functors: Mapping[str, Functor], limits: Limits) -> Relations:
+    def database(
+        self, loaded: LoadedImage, supply: Source, functors: Mapping[str, Functor], limits: Limits
+    ) -> Relations:
         return _Profiled(self, loaded, supply, functors, limits)
 
 
 class _Profiled(Relations):
     def __init__(
-        self, profile: Profile, loaded: Loaded, supply: Source, functors: Mapping[str, Functor], limits: Limits
+        self, profile: Profile, loaded: LoadedImage, supply: Source, functors: Mapping[str, Functor], limits: Limits
     ) -> None:
         super().__init__(loaded, supply, functors, limits)
         self._profile, self._filling = profile, Item("")
@@ -83,7 +85,7 @@ class _Profiled(Relations):
 class _Timer(Runner):
     counting = True
 
-    def __init__(self, profile: Profile, loaded: Loaded, arena: Arena, host: Callable[..., int]) -> None:
+    def __init__(self, profile: Profile, loaded: LoadedImage, arena: Arena, host: Callable[..., int]) -> None:
         super().__init__(loaded, arena, host)
         self._profile = profile
 
@@ -124,4 +126,4 @@ class _Timer(Runner):
         for step, plan in schedule.plans.items():
             longest = profile.longest.get(items[step])
             if step in seconds and (not longest or seconds[step] > longest.seconds):
-                profile.longest[items[step]] = Run(seconds[step], self._tuner.describe(plan))
+                profile.longest[items[step]] = PlanRun(seconds[step], self._tuner.describe(plan))

@@ -13,7 +13,7 @@ from ..diagnostics import Error
 from ..schema import Type, display
 from .arena import Arena, Halt, Limits
 from .functors import Functor, Host
-from .loaded import Loaded
+from .loaded import LoadedImage
 from .running import WORTH_RELEASING, Paused, Runner, blame
 from .symbols import Symbols
 from .values import Value, Values
@@ -33,7 +33,7 @@ _EXPORT_AT_ONCE = 1 << 13
 class Relations:
     """A relation is computed when it is first read, and with it only what it turns out to need."""
 
-    def __init__(self, loaded: Loaded, supply: Source, functors: Mapping[str, Functor], limits: Limits) -> None:
+    def __init__(self, loaded: LoadedImage, supply: Source, functors: Mapping[str, Functor], limits: Limits) -> None:
         image = loaded.image
         self._loaded, self._image = loaded, image
         self._supply: Callable[[str], Any] = supply
@@ -92,7 +92,7 @@ class Relations:
 
     def size(self, relation: str) -> int:
         batches, layout = self.batches(relation), self._image.tables[relation].layout
-        counted = layout.packed is None and not layout.mortal
+        counted = layout.packed is None and not layout.subsumable
         return self._arena.count(relation) if counted else sum(count for count, _ in batches)
 
     def batches(self, relation: str) -> Iterator[tuple[int, array[int]]]:

@@ -8,14 +8,14 @@ import pickle
 from collections.abc import Mapping
 
 from ..check.core import Goal, Op
-from ..codegen.image import Stored, Task
+from ..codegen.image import StoredTable, Task
 from ..codegen.link import OperatorCall
 from ..codegen.operands import TableOf
 from ..plan.copies import copy_join
 from ..plan.layout import Layout, repacked_name
 from ..plan.simplify import Simple
 from .arena import Arena
-from .loaded import Loaded
+from .loaded import LoadedImage
 from .sampling import Measured
 
 _LEAST_ROWS = 1 << 15
@@ -24,7 +24,7 @@ _SPARSE = 2
 _LEAST_GAIN = 3
 
 
-def denser_column(loaded: Loaded, arena: Arena, table: str) -> int | None:
+def denser_column(loaded: LoadedImage, arena: Arena, table: str) -> int | None:
     """A column with several times as many values to a word, if the packed one is sparse."""
     layout = loaded.image.tables[table].layout
     if layout.packed is None or arena.count(table) < _LEAST_ROWS:
@@ -37,7 +37,7 @@ def denser_column(loaded: Loaded, arena: Arena, table: str) -> int | None:
     return column if best >= _LEAST_GAIN * density and column != layout.packed else None
 
 
-def link_repacking(loaded: Loaded, task: Task, column: int) -> tuple[str, list[int]]:
+def link_repacking(loaded: LoadedImage, task: Task, column: int) -> tuple[str, list[int]]:
     """The second name of a task's head, and the steps that copy its rows to a table which waits to replace it."""
     image, name = loaded.image, repacked_name(task.head, column)
     if name not in image.copies:
@@ -45,13 +45,13 @@ def link_repacking(loaded: Loaded, task: Task, column: int) -> tuple[str, list[i
             offset, old, blocks = image.tables[task.head]
             arity = len(old.widths)
             linker.layouts[name] = layout = Layout.of_bits(arity, column)
-            image.tables[name] = Stored(offset, layout, blocks)
+            image.tables[name] = StoredTable(offset, layout, blocks)
             linker.table(TableOf(f"{name}#new", layout))
             image.copies[name] = [linker.join(copy_join(task.head, arity, f"{name}#new", task.span, "all")).step]
     return name, image.copies[name]
 
 
-def renamed(loaded: Loaded, task: Task, names: Mapping[str, str]) -> Task:
+def renamed(loaded: LoadedImage, task: Task, names: Mapping[str, str]) -> Task:
     """A task that reads and writes tables by their second names."""
     image = loaded.image
     used = {*task.positive, *task.others, *image.strata[task.stratum].relations}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..codegen.memory import ENDLESS, FUEL, Context
 from ..diagnostics import Error, Span
 from .arena import Arena, Halt, NoFixpoint
-from .loaded import HOT_ROWS, Loaded, Planned, Schedule
+from .loaded import HOT_ROWS, LoadedImage, Planned, Schedule
 
 if TYPE_CHECKING:
     from ..codegen.image import Task
@@ -65,7 +65,7 @@ class Runner:
     counting = False
     """Whether the joins count the solutions of their steps."""
 
-    def __init__(self, loaded: Loaded, arena: Arena, host: Callable[..., int]) -> None:
+    def __init__(self, loaded: LoadedImage, arena: Arena, host: Callable[..., int]) -> None:
         self._loaded, self._arena, self._host = loaded, arena, host
         self._plans: dict[int, Planned] = {}
         self._polls: dict[int, tuple[int, int]] = {}

@@ -5,7 +5,7 @@ from array import array
 
 from ..codegen import memory
 from ..codegen.link import Linker
-from ..codegen.memory import Index
+from ..codegen.memory import HashIndex
 from ..plan.copies import sorted_name
 from ..plan.statistics import Census, Fixed, Statistics
 from .arena import Arena, address
@@ -50,13 +50,13 @@ class Measured(Statistics):
             return arena.has(name := sorted_name(table, columns)) and arena.count(name) > 0
         names = (table, f"{table}#plain", f"{table}#mirror")
         found = (self._image.indexes.get((name, columns, False)) for name in names)
-        return any(index and index[0] < len(arena) and arena[index[0] + Index.indexed] for index in found)
+        return any(index and index[0] < len(arena) and arena[index[0] + HashIndex.indexed] for index in found)
 
     def _sample(self, table: str, fixed: Fixed, columns: tuple[int, ...], coarse: int) -> Census:
         (offset, layout, _), stored = self._image.tables[table], self._arena.count(table)
         if not stored or not layout.widths:
             return Census(1, 1)
-        if not fixed and not columns and layout.packed is None and not layout.mortal:
+        if not fixed and not columns and layout.packed is None and not layout.subsumable:
             return Census(stored, 1)
         # Among so many rows, some pairs agree even if each value has only two rows.
         samples = min(_GREATEST_SAMPLE, max(_LEAST_SAMPLE, 8 * math.isqrt(stored)))
@@ -64,12 +64,12 @@ class Measured(Statistics):
         samples = stored if is_whole else min(samples, 16 * stored)
         slots = array("q", bytes(16 << samples.bit_length()))
         packed = _NO_COLUMN if layout.packed is None else layout.packed
-        job = array("q", [samples, not is_whole, packed, coarse, layout.mortal, len(fixed), len(columns)])
+        job = array("q", [samples, not is_whole, packed, coarse, layout.subsumable, len(fixed), len(columns)])
         job.extend([address(slots), len(slots) - 1, 0, 0, 0, 0])
         job.extend(word for column, value in fixed for word in (column, self._linker.word(value)))
         job.extend(columns)
         self._arena.run_shared("census", self._arena.address(offset), address(job), 0)
-        matches, values, pairs, triples = job[memory.Census.matches // 8 : memory.Census.size // 8]
+        matches, values, pairs, triples = job[memory.CensusJob.matches // 8 : memory.CensusJob.size // 8]
 
         rows = max(values, 0.5) * stored / samples
         if is_whole and matches:

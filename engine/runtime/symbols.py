@@ -99,14 +99,14 @@ class Symbols:
             self.text(extreme)
         return list(map(self._texts.__getitem__, words))
 
-    def in_store(self) -> "Stored":
+    def in_store(self) -> "StoredTexts":
         """Where native code finds the texts, until there is a new one."""
         arena = self._arena
         ends = arena.rows_address(SYMBOLS.name) + 8 * START
-        return Stored(arena[Context.store], ends, 8 * _WORDS_TO_A_ROW, len(self), arena[Context.longest])
+        return StoredTexts(arena[Context.store], ends, 8 * _WORDS_TO_A_ROW, len(self), arena[Context.longest])
 
 
-class Stored(NamedTuple):
+class StoredTexts(NamedTuple):
     """Some texts in memory, as a `Spelling` of codegen/text.py has them. `owner` keeps that memory alive."""
 
     start: int

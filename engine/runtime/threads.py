@@ -13,14 +13,14 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from ..codegen import jit
-from ..codegen.memory import CANCELLED, ENDLESS, PUT_ASIDE, SIFT, Block, Call, Context, Table
+from ..codegen.memory import CANCELLED, ENDLESS, FILTER, PUT_ASIDE, Block, Context, ScheduledCall, Table
 from ..plan.layout import Layout
 from .arena import Arena, address
 from .claiming import SharedTable, can_be_claimed
-from .loaded import Loaded, Planned
+from .loaded import LoadedImage, Planned
 from .running import Split
 
-_PATIENCE = 4
+_POLLS_BEFORE_SHARING = 4
 _RANGES_TO_A_THREAD = 4
 _SECONDS_TO_A_WAVE = 0.02
 _BYTES_TO_A_RANGE = 32 << 20
@@ -31,21 +31,21 @@ _MOSTLY = 0.6
 
 class Team:
     def __init__(
-        self, loaded: Loaded, arena: Arena, host: Callable[..., int], review: Callable[[int], int], threads: int
+        self, loaded: LoadedImage, arena: Arena, host: Callable[..., int], review: Callable[[int], int], threads: int
     ) -> None:
         self._loaded, self._review, self.size = loaded, review, threads
         self._arena, self._host, self.pool = arena, host, ThreadPoolExecutor(threads)
         self._ranges, self._share = threads * _RANGES_TO_A_THREAD, self._finish_step
-        arena[Context.patience], arena[Context.share] = _PATIENCE, id(self._share)
+        arena[Context.polls_before_sharing], arena[Context.share] = _POLLS_BEFORE_SHARING, id(self._share)
 
     def close(self) -> None:
-        self._arena[Context.patience] = 0
+        self._arena[Context.polls_before_sharing] = 0
         self.pool.shutdown()
 
     def split(self, plans: list[Planned], repacked: Mapping[str, str]) -> Split | None:
-        from .parts import Parts
+        from .parts import PartedRecursion
 
-        parts = Parts(self._loaded, self._arena, plans, repacked)
+        parts = PartedRecursion(self._loaded, self._arena, plans, repacked)
         return functools.partial(parts.finish, self.pool, self.size) if parts.ways else None
 
     def _finish_step(self, step: int) -> int:
@@ -54,20 +54,24 @@ class Team:
         try:
             self._share_out(step)
         finally:
-            arena[Context.first], arena[Context.limit], arena[Context.patience] = 0, ENDLESS, _PATIENCE
+            arena[Context.first], arena[Context.limit], arena[Context.polls_before_sharing] = (
+                0,
+                ENDLESS,
+                _POLLS_BEFORE_SHARING,
+            )
         return 0
 
     def _share_out(self, step: int) -> None:
-        arena, mode = self._arena, SIFT
+        arena, mode = self._arena, FILTER
         first, end, table = arena[Context.reached], arena[Context.extent], arena[Context.head]
-        size, arena[Context.patience] = max(first, 1), 0
+        size, arena[Context.polls_before_sharing] = max(first, 1), 0
         while first < end:
             size = min(size, -((first - end) // self._ranges))
             starts = range(first, min(end, first + size * self._ranges), size)
             began, before = time.perf_counter(), arena[table + Table.count] + arena[table + Table.dirty_count]
             offered, inserting = self._wave(step, table, starts, mode)
             gained = arena[table + Table.count] + arena[table + Table.dirty_count] - before
-            first, mode = starts[-1] + size, SIFT if gained * 2 < offered else PUT_ASIDE
+            first, mode = starts[-1] + size, FILTER if gained * 2 < offered else PUT_ASIDE
             seconds = time.perf_counter() - began
             size = max(1, int(size * min(2, _SECONDS_TO_A_WAVE / seconds)))
             is_serial = not can_be_claimed(self._layout(table))
@@ -101,7 +105,7 @@ class Team:
         running: list[Future[int]] = []
 
         def work(copy: "array[int]") -> int:
-            return int(kernel(address(copy), address(copy) + step + Call.size, 0, 0))
+            return int(kernel(address(copy), address(copy) + step + ScheduledCall.size, 0, 0))
 
         try:
             running += (self.pool.submit(work, copy) for copy in copies)

@@ -10,7 +10,7 @@ from ..codegen.memory import FUEL, Context
 from ..plan.costs import INSERT, Estimator
 from ..plan.joins import Join, outline
 from .arena import Arena
-from .loaded import Loaded, Planned
+from .loaded import LoadedImage, Planned
 from .sampling import Measured
 
 _LEAST_GAIN = 1.3
@@ -18,7 +18,7 @@ _COST_OF_A_CHANGE = 200_000
 
 
 class Tuner:
-    def __init__(self, loaded: Loaded, arena: Arena) -> None:
+    def __init__(self, loaded: LoadedImage, arena: Arena) -> None:
         self._loaded, self._arena = loaded, arena
         self._observed: dict[tuple[int, str], float] = {}
         """For a task and a plan that was given up, what it was going to cost."""

@@ -11,7 +11,7 @@ from lark import Token
 from ..diagnostics import Error, Report, Span
 from . import tree
 from .preprocess import Source
-from .tree import Atom, Call, Const, Expr, Field, Label, Literal, Name
+from .tree import Atom, Call, Const, Expr, FieldDecl, Label, Literal, Name
 
 MAX_DEPTH = 200
 
@@ -96,8 +96,8 @@ class Builder:
 
     names = fields = qualifiers = choices = annotations = column = plan = order = _all
 
-    def field(self, label: Token, type: Label) -> Field:
-        return Field(self._label(label), Name("type", *type))
+    def field(self, label: Token, type: Label) -> FieldDecl:
+        return FieldDecl(self._label(label), Name("type", *type))
 
     def decl(self, labels: tuple[Label, ...], fields: Any, tokens: Any, choices: Any) -> list[tree.Statement]:
         qualifiers = frozenset(map(str, tokens))
@@ -122,14 +122,14 @@ class Builder:
     def union_type(self, name: Token, *members: Label) -> tree.TypeDecl:
         return tree.TypeDecl(self._type(name), "union", tuple(Name("type", *member) for member in members))
 
-    def record_type(self, name: Token, fields: tuple[Field, ...]) -> tree.TypeDecl:
+    def record_type(self, name: Token, fields: tuple[FieldDecl, ...]) -> tree.TypeDecl:
         return tree.TypeDecl(self._type(name), "record", fields=fields)
 
-    def sum_type(self, name: Token, *branches: tree.Branch) -> tree.TypeDecl:
+    def sum_type(self, name: Token, *branches: tree.BranchDecl) -> tree.TypeDecl:
         return tree.TypeDecl(self._type(name), "sum", branches=branches)
 
-    def branch(self, name: Token, fields: tuple[Field, ...]) -> tree.Branch:
-        return tree.Branch(Name("branch", *self._label(name)), fields)
+    def branch(self, name: Token, fields: tuple[FieldDecl, ...]) -> tree.BranchDecl:
+        return tree.BranchDecl(Name("branch", *self._label(name)), fields)
 
     def directive(self, kind: Token, labels: tuple[Label, ...], *options: tuple[Label, str]) -> list[tree.Directive]:
         return [tree.Directive(kind[1:], Name("relation", *label), options) for label in labels]
@@ -149,9 +149,9 @@ class Builder:
     def override(self, name: Token) -> tree.Override:
         return tree.Override(self._label(name))
 
-    def functor(self, name: Token, *labels: Label) -> tree.Functor:
+    def functor(self, name: Token, *labels: Label) -> tree.FunctorDecl:
         *parameters, result = (Name("type", *label) for label in labels)
-        return tree.Functor(Name("functor", *self._label(name)), tuple(parameters), result)
+        return tree.FunctorDecl(Name("functor", *self._label(name)), tuple(parameters), result)
 
     def named_parameter(self, _name: Token, type: Label) -> Label:
         return type
@@ -182,8 +182,8 @@ class Builder:
             raise Error.at(constant.span, "only a number can be negated")
         return constant._replace(value=-constant.value)
 
-    def phase(self, name: Token, repeat: Token | None) -> tree.Phase:
-        return tree.Phase(self._label(name), repeat is not None)
+    def phase(self, name: Token, repeat: Token | None) -> tree.PhaseDecl:
+        return tree.PhaseDecl(self._label(name), repeat is not None)
 
     # Rules
 
@@ -234,12 +234,12 @@ class Builder:
     def closure(self, edge: Expr, plus: Token, *args: Expr) -> Literal:
         if not isinstance(edge, tree.Var):
             raise Error.at(self._span(plus), "the transitive closure 'edge+(From, To)' starts with a relation's name")
-        return tree.Graph((Name("relation", *edge),), Atom(Name("operator", "+", edge.span), args, edge.span))
+        return tree.GraphCall((Name("relation", *edge),), Atom(Name("operator", "+", edge.span), args, edge.span))
 
     def graph(self, operator: Token, inputs: tuple[Label, ...], columns: _Columns) -> Literal:
         atom = self.atom(self._label(operator), columns)
         names = tuple(Name("relation", *label) for label in inputs)
-        return tree.Graph(names, atom._replace(name=atom.name._replace(kind="operator")))
+        return tree.GraphCall(names, atom._replace(name=atom.name._replace(kind="operator")))
 
     def atom(self, name: Label, columns: _Columns) -> Atom:
         return Atom(Name("relation", *name), columns.args, name.span, columns.labels)

@@ -86,7 +86,7 @@ class Label(NamedTuple):
     span: Span
 
 
-class Graph(NamedTuple):
+class GraphCall(NamedTuple):
     """A graph operator, or `+` for transitive closure, applied to relations. The atom's name is the operator's."""
 
     inputs: tuple[Name, ...]
@@ -121,7 +121,7 @@ class Or(NamedTuple):
     parts: tuple[Literal, ...]
 
 
-Literal = Atom | Graph | Test | Match | Not | And | Or
+Literal = Atom | GraphCall | Test | Match | Not | And | Or
 
 
 # Statements
@@ -138,21 +138,21 @@ class Rule(NamedTuple):
     subsumption: bool = False
 
 
-class Field(NamedTuple):
+class FieldDecl(NamedTuple):
     label: Label
     type: Name
 
 
 class Decl(NamedTuple):
     name: Name
-    fields: tuple[Field, ...]
+    fields: tuple[FieldDecl, ...]
     qualifiers: frozenset[str]
     choices: tuple[tuple[Label, ...], ...]
 
 
-class Branch(NamedTuple):
+class BranchDecl(NamedTuple):
     name: Name
-    fields: tuple[Field, ...]
+    fields: tuple[FieldDecl, ...]
 
 
 class TypeDecl(NamedTuple):
@@ -161,8 +161,8 @@ class TypeDecl(NamedTuple):
     name: Name
     form: str
     members: tuple[Name, ...] = ()
-    fields: tuple[Field, ...] = ()
-    branches: tuple[Branch, ...] = ()
+    fields: tuple[FieldDecl, ...] = ()
+    branches: tuple[BranchDecl, ...] = ()
 
 
 class Directive(NamedTuple):
@@ -173,7 +173,7 @@ class Directive(NamedTuple):
     options: tuple[tuple[Label, str], ...] = ()
 
 
-class Functor(NamedTuple):
+class FunctorDecl(NamedTuple):
     name: Name
     parameters: tuple[Name, ...]
     result: Name
@@ -226,7 +226,7 @@ class Param(NamedTuple):
     default: Const
 
 
-class Phase(NamedTuple):
+class PhaseDecl(NamedTuple):
     label: Label
     repeat: bool
 
@@ -236,7 +236,7 @@ Statement = (
     | Decl
     | TypeDecl
     | Directive
-    | Functor
+    | FunctorDecl
     | Component
     | Init
     | Override
@@ -245,7 +245,7 @@ Statement = (
     | Once
     | Import
     | Param
-    | Phase
+    | PhaseDecl
 )
 
 

@@ -19,7 +19,7 @@ from ..plan.ordering import can_fail
 from ..plan.simplify import Simple
 
 
-class Definition(NamedTuple):
+class StratumRules(NamedTuple):
     """The relations of a stratum, and their clauses."""
 
     relations: list[Relation]
@@ -111,9 +111,9 @@ def _atom(name: str, args: tuple[str, ...], like: Goal) -> Goal:
     return Goal(Op.SCAN, name, args, like.span)
 
 
-def seed_definition(seed: Seed, relation: Relation) -> Definition:
+def seed_definition(seed: Seed, relation: Relation) -> StratumRules:
     columns = tuple(relation.columns[column] for column in seed.columns)
-    return Definition([Relation(seed.name, columns, seed.clause.span)], [seed.clause])
+    return StratumRules([Relation(seed.name, columns, seed.clause.span)], [seed.clause])
 
 
 def redirect(reader: Simple, seed: Seed) -> Simple:
@@ -127,12 +127,12 @@ def redirect(reader: Simple, seed: Seed) -> Simple:
     return reader._replace(body=tuple(map(redirected, reader.body)))
 
 
-def restrict(stratum: Definition, seed: Seed) -> list[Definition] | None:
+def restrict(stratum: StratumRules, seed: Seed) -> list[StratumRules] | None:
     """The strata of the restricted copy, in order. None if the seed's values do not reach all of the recursion."""
     return _from_the_other_end(stratum, seed) or _with_magic_sets(stratum, seed)
 
 
-def _with_magic_sets(stratum: Definition, seed: Seed) -> list[Definition] | None:
+def _with_magic_sets(stratum: StratumRules, seed: Seed) -> list[StratumRules] | None:
     """Each relation is asked for the columns that are known at all of its atoms."""
     relations = {relation.name: relation for relation in stratum.relations}
     bound = {seed.atom.name: seed.columns}
@@ -200,7 +200,7 @@ def _calls(
         known.update(call.args)
 
 
-def _from_the_other_end(stratum: Definition, seed: Seed) -> list[Definition] | None:
+def _from_the_other_end(stratum: StratumRules, seed: Seed) -> list[StratumRules] | None:
     """For a linear recursion that only hands on the columns which are not asked for. Magic sets would find the answer
     for every value on the way, where this walks from the asked values back to the rules that start the recursion:
 
@@ -253,12 +253,12 @@ def _hands_on(clause: Simple, call: Goal, rest: Sequence[Goal], bound: tuple[int
     return not blocked and known >= moving
 
 
-def _stratified(relations: list[Relation], clauses: list[Simple]) -> list[Definition]:
+def _stratified(relations: list[Relation], clauses: list[Simple]) -> list[StratumRules]:
     by_name: Mapping[str, Relation] = {relation.name: relation for relation in relations}
     reads: dict[str, list[str]] = {name: [] for name in by_name}
     for clause in clauses:
         reads[clause.head.name] += [goal.name for goal in clause.body if goal.op is Op.SCAN and goal.name in by_name]
     return [
-        Definition([by_name[name] for name in names], [clause for clause in clauses if clause.head.name in names])
+        StratumRules([by_name[name] for name in names], [clause for clause in clauses if clause.head.name in names])
         for names in components(reads, reads)
     ]

@@ -17,7 +17,7 @@ GLOBAL_ACTIONS = ("create_global", "erase_global")
 """The actions on a whole module. They wait for the end of the pass."""
 
 
-class Rule(NamedTuple):
+class ActingRule(NamedTuple):
     name: str
     priority: int
     place: Span
@@ -44,7 +44,7 @@ class Head(NamedTuple):
 class Firings(NamedTuple):
     """All those of one rule in one round."""
 
-    rule: Rule
+    rule: ActingRule
     heads: list[Head]
     keys: Keys
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 from ..facts import Facts
 from ..lines import Kind
-from .line_edits import Entry, LineEdits, Side, Zone, slot
+from .line_edits import Entry, LineEdits, LineSlot, Zone, slot
 from .writer import Writer
 
 if TYPE_CHECKING:
@@ -36,12 +36,12 @@ class Bundles:
         dissolved, mended, done = set(dissolved), [], 0
         for head in heads:
             first, last = self._facts.index.position[head], self.last_position(head)
-            start = bisect.bisect_left(entries, (slot(first, Side.INSTEAD),))
-            end = bisect.bisect_left(entries, (slot(last, Side.AFTER),))
+            start = bisect.bisect_left(entries, (slot(first, LineSlot.INSTEAD),))
+            end = bisect.bisect_left(entries, (slot(last, LineSlot.AFTER),))
             if start < end:
                 inside = entries[start:end]
                 if head in dissolved:
-                    lines = _lines_in(entry for entry in inside if entry[0] == slot(first, Side.INSTEAD))
+                    lines = _lines_in(entry for entry in inside if entry[0] == slot(first, LineSlot.INSTEAD))
                 else:
                     lines = self._with_braces(head, self._edited(first, last, inside))
                 mended += entries[done:start] + _instead_of(first, last, lines)
@@ -52,9 +52,9 @@ class Bundles:
         """The lines from one position to another, once some edits among them are made."""
         replaced = {entry[0] for entry in entries}
         kept = [
-            (slot(position, Side.INSTEAD), Zone.CODE, 0, 0, line, line + 1)
+            (slot(position, LineSlot.INSTEAD), Zone.CODE, 0, 0, line, line + 1)
             for position, line in enumerate(self._facts.index.line_at[first : last + 1], first)
-            if slot(position, Side.INSTEAD) not in replaced
+            if slot(position, LineSlot.INSTEAD) not in replaced
         ]
         return _lines_in(sorted(entries + kept))
 
@@ -74,5 +74,5 @@ def _lines_in(entries: Iterable[Entry]) -> list[int]:
 
 def _instead_of(first: int, last: int, lines: list[int]) -> list[Entry]:
     """The entries that put some lines in the place of those from one position to another."""
-    put = [(slot(first, Side.INSTEAD), Zone.CODE, 0, rank, line, line + 1) for rank, line in enumerate(lines)]
-    return put + [(slot(position, Side.INSTEAD), Zone.COMMENT, 0, 0, 0, 0) for position in range(first, last + 1)]
+    put = [(slot(first, LineSlot.INSTEAD), Zone.CODE, 0, rank, line, line + 1) for rank, line in enumerate(lines)]
+    return put + [(slot(position, LineSlot.INSTEAD), Zone.COMMENT, 0, 0, 0, 0) for position in range(first, last + 1)]

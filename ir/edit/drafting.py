@@ -18,12 +18,12 @@ from .carrying import Replacement, carry_over
 from .deciding import Decision
 from .evaluation import EditRules
 from .history import NOBODY, single_runs
-from .line_edits import NOTHING, LineEdits, Run, Side, Zone, set_marks
-from .names import Names
-from .requests import Batch
-from .writer import Change, Rejected, Writer
+from .line_edits import NOTHING, LineEdits, LineSlot, Run, Zone, set_marks
+from .names import Spellings
+from .requests import HeadRequests
+from .writer import PartChange, Rejected, Writer
 
-_SIDES = {"before": Side.BEFORE, "after": Side.AFTER}
+_SIDES = {"before": LineSlot.BEFORE, "after": LineSlot.AFTER}
 
 
 class Draft(NamedTuple):
@@ -54,7 +54,7 @@ class _InBlock(NamedTuple):
 
 
 class Drafting:
-    def __init__(self, rules: EditRules, decision: Decision, names: Names, writer: Writer) -> None:
+    def __init__(self, rules: EditRules, decision: Decision, names: Spellings, writer: Writer) -> None:
         self._rules, self._decision, self._names, self._writer = rules, decision, names, writer
         self._requests, self._facts, self._lines = decision.requests, decision.inputs, writer.lines
         self.templates = writer.templates(names)
@@ -81,7 +81,7 @@ class Drafting:
         if self._becomes:
             positions = gather(self._facts.index.position, array("q", self._becomes))
             firsts, ends = (array("q", column) for column in zip(*self._becomes.values(), strict=True))
-            self._edits.put_all(positions, Side.INSTEAD, Added(firsts, ends), repeat(Zone.CODE))
+            self._edits.put_all(positions, LineSlot.INSTEAD, Added(firsts, ends), repeat(Zone.CODE))
         self._add_labels()
         self._bundles.mend(self._decision.values("dissolved"))
         return self._fill_blocks(self._assembled())
@@ -103,12 +103,12 @@ class Drafting:
         functions = [self._facts.function("Instr", instruction) for instruction in comments]
         added = self._writer.add(list(comments.values()), functions, [lines.origin[index.line(i)] for i in comments])
         for instruction, run in zip(comments, zip(*added, strict=True), strict=True):
-            self._edits.put(index.position[instruction], Side.BEFORE, run, Zone.COMMENT)
+            self._edits.put(index.position[instruction], LineSlot.BEFORE, run, Zone.COMMENT)
 
     def _reword(self) -> None:
         edited = dict(self._decision.rows("edits"))
         self.touched += edited.items()
-        changes: dict[int, list[Change]] = defaultdict(list)
+        changes: dict[int, list[PartChange]] = defaultdict(list)
         for batch in (batch for batch in self._requests.batches if batch.requests.start in edited):
             instructions = array("q", map(edited.__getitem__, batch.requests))
             for instruction, change in zip(instructions, self._changes(batch, instructions), strict=True):
@@ -128,16 +128,16 @@ class Drafting:
         self._donors = {each: reworded[each][0] for each in reworded.keys() & self._becomes.keys()}
         self._becomes = reworded | self._becomes
 
-    def _changes(self, batch: Batch, instructions: array[int]) -> list[Change]:
+    def _changes(self, batch: HeadRequests, instructions: array[int]) -> list[PartChange]:
         subjects, values = batch.columns[0], batch.columns[-1]
         indices = [0] * len(subjects)
         if batch.kinds[0] == "Operand":
             indices = list(map(int.__sub__, subjects, gather(self._facts.index.first_operand, instructions)))
         if batch.kinds[-1] in ("Code", "Reg"):
             values = self._operand_texts(batch, instructions, indices)
-        return list(map(Change, [batch.name] * len(subjects), indices, values, batch.requests))
+        return list(map(PartChange, [batch.name] * len(subjects), indices, values, batch.requests))
 
-    def _operand_texts(self, batch: Batch, instructions: array[int], indices: list[int]) -> list[str]:
+    def _operand_texts(self, batch: HeadRequests, instructions: array[int], indices: list[int]) -> list[str]:
         """A register is spelt differently where it is defined."""
         lines, index = self._lines, self._facts.index
         spell: Callable[[list[int], list[int], bool], list[str]]
@@ -210,9 +210,9 @@ class Drafting:
         if side not in _SIDES:
             self._in_blocks.append(_InBlock(side, anchor, run, tier, rank))
         elif side == "before":
-            self._edits.put(self._facts.index.position[anchor], Side.BEFORE, run, Zone.CODE, tier, rank)
+            self._edits.put(self._facts.index.position[anchor], LineSlot.BEFORE, run, Zone.CODE, tier, rank)
         else:
-            self._edits.put(self._bundles.last_position(anchor), Side.AFTER, run, Zone.CODE, tier, rank)
+            self._edits.put(self._bundles.last_position(anchor), LineSlot.AFTER, run, Zone.CODE, tier, rank)
 
     def _note_causes(self) -> None:
         if self.touched:
@@ -258,7 +258,7 @@ class Drafting:
         homes = {block: (side, home) for block, side, home in self._decision.rows("home")}
         places = []
         for part, after, whole in self._decision.rows("split_off"):
-            places.append((part, whole, True, self._bundles.last_position(after), Side.AFTER, Zone.SPLIT, 0))
+            places.append((part, whole, True, self._bundles.last_position(after), LineSlot.AFTER, Zone.SPLIT, 0))
         for block, order in self._decision.rows("empty_block"):
             side, home = homes[block]
             position = index.block_start[home] if side == "before" else index.block_end[home] - 1
@@ -269,7 +269,7 @@ class Drafting:
         for block, near, is_part, position, side, _, _ in places:
             number, like = index.block_function[near], self._facts.label_line(near)
             label = self._writer.label(self._names.new[number, block], like, is_part)
-            is_last = side == Side.AFTER and position + 1 == index.first_position[number + 1]
+            is_last = side == LineSlot.AFTER and position + 1 == index.first_position[number + 1]
             is_blank_first = is_part or (is_last and bool(self._lines.part(index.line_at[position]).strip()))
             texts.append("\n" + label if is_blank_first else label + "\n")
             functions.append(self._facts.functions[number])
@@ -301,10 +301,10 @@ class Drafting:
         starts = [each for each in self._in_blocks if each.side == "start"]
         ends = [each for each in self._in_blocks if each.side == "end"]
         for each, position in zip(starts, edits.block_starts(draft.blocks([s.block for s in starts])), strict=True):
-            edits.put(position, Side.AFTER, each.run, Zone.CODE, each.tier, each.rank)
+            edits.put(position, LineSlot.AFTER, each.run, Zone.CODE, each.tier, each.rank)
         ending = draft.blocks([last_parts.get(each.block, each.block) for each in ends])
         for each, position in zip(ends, edits.block_ends(ending), strict=True):
-            edits.put(position, Side.AFTER, each.run, Zone.LATER_CODE, each.tier, each.rank)
+            edits.put(position, LineSlot.AFTER, each.run, Zone.LATER_CODE, each.tier, each.rank)
         return draft._replace(inputs=self._rules.inputs(edits.functions(range(len(draft.numbers)))))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ...engine import kernel
 from ..index import counting
 from ..lines import Added, Lines
-from .actions import Rule
+from .actions import ActingRule
 from .requests import Requests
 
 NOBODY = -1
@@ -40,7 +40,7 @@ class History:
 
         self._first_request = self._request_count = 0
         self._batch_starts: list[int] = []
-        self._batches: list[tuple[Rule, str]] = []
+        self._batches: list[tuple[ActingRule, str]] = []
 
     def begin_round(self, requests: Requests) -> None:
         self._first_request = self._request_count
@@ -88,7 +88,7 @@ class History:
         self.catch_up()
         return self.cause[self.identity[line]] - self._first_request
 
-    def culprit(self, identity: int) -> tuple[Rule, str] | None:
+    def culprit(self, identity: int) -> tuple[ActingRule, str] | None:
         """The rule and the action that have last touched an instruction."""
         if identity < 0 or self.cause[identity] == NOBODY:
             return None

@@ -24,14 +24,14 @@ class New(NamedTuple):
     values: tuple[tuple[str, Any], ...]
 
 
-class Code(NamedTuple):
+class FilledTemplate(NamedTuple):
     """The text of a template, and the values of its variables."""
 
     text: str
     values: tuple[tuple[str, Any], ...]
 
 
-class Signature:
+class KeySignature:
     """What many keys have in common: the kind that they make, the kinds of their values, and a template's text."""
 
     def __init__(self, made: str, kinds: Sequence[str], template: str = "") -> None:
@@ -76,11 +76,11 @@ class Keys:
             words = chain.from_iterable(held)
 
     def _add(self, made: str, kinds: list[str], keys: list[int], columns: list[Sequence[Any]]) -> None:
-        signatures: Iterable[Signature] = repeat(Signature(made, kinds))
+        signatures: Iterable[KeySignature] = repeat(KeySignature(made, kinds))
         if made == "Code" and columns:
             texts, *columns = columns
             signatures = map(
-                Cache[object, Signature](lambda text: Signature(made, kinds[1:], str(text))).__getitem__, texts
+                Cache[object, KeySignature](lambda text: KeySignature(made, kinds[1:], str(text))).__getitem__, texts
             )
         self.rows.update(zip(keys, zip(signatures, *columns, strict=False), strict=False))
         self.made.setdefault(made, []).extend(keys)
@@ -91,7 +91,7 @@ class Keys:
             return word
         signature, *values = self.rows[word]
         pairs = tuple((kind, self.value(kind, value)) for kind, value in zip(signature.kinds, values, strict=True))
-        return Code(signature.template, pairs) if signature.made == "Code" else New(pairs)
+        return FilledTemplate(signature.template, pairs) if signature.made == "Code" else New(pairs)
 
     def order(self, key: int) -> tuple[Any, ...]:
         """Templates sort by the values in their holes. What exists comes before what is new."""

@@ -20,7 +20,7 @@ Run = tuple[int, int]
 NOTHING: Run = (0, 0)
 
 
-class Side:
+class LineSlot:
     """Each position has three slots."""
 
     BEFORE, INSTEAD, AFTER, COUNT = range(4)
@@ -33,7 +33,7 @@ class Zone:
 
 
 def slot(position: int, side: int) -> int:
-    return Side.COUNT * position + side
+    return LineSlot.COUNT * position + side
 
 
 Entry = tuple[int, int, int, int, int, int]
@@ -48,15 +48,15 @@ class LineEdits:
 
     def put(self, position: int, side: int, run: Run, zone: int = Zone.CODE, tier: int = 0, rank: int = 0) -> None:
         """Whatever is put `INSTEAD` of a line takes that away."""
-        self.entries.append((Side.COUNT * position + side, zone, tier, rank, *run))
+        self.entries.append((LineSlot.COUNT * position + side, zone, tier, rank, *run))
 
     def put_all(self, positions: Iterable[int], side: int, added: Added, zones: Iterable[int]) -> None:
         """Put a run at each position. Those in one slot and zone keep their order."""
-        slots = [Side.COUNT * position + side for position in positions]
+        slots = [LineSlot.COUNT * position + side for position in positions]
         self.entries += zip(slots, zones, range(len(slots)), repeat(0), *added, strict=False)
 
     def drop(self, positions: Iterable[int]) -> None:
-        self.entries += zip(map(slot, positions, repeat(Side.INSTEAD)), *[repeat(0)] * 5, strict=False)
+        self.entries += zip(map(slot, positions, repeat(LineSlot.INSTEAD)), *[repeat(0)] * 5, strict=False)
 
     def functions(self, numbers: Iterable[int]) -> list[Function]:
         """Some of the functions, as they are once the edits are made."""
@@ -94,13 +94,13 @@ def _assemble(
     for function in range(len(index.first_position) - 1):
         done = index.first_position[function]
         end = index.first_position[function + 1]
-        while entry < len(slots) and slots[entry] // Side.COUNT < end:
-            position = slots[entry] // Side.COUNT
-            side = slots[entry] % Side.COUNT
-            kept_end = position + 1 if side == Side.AFTER else position
+        while entry < len(slots) and slots[entry] // LineSlot.COUNT < end:
+            position = slots[entry] // LineSlot.COUNT
+            side = slots[entry] % LineSlot.COUNT
+            kept_end = position + 1 if side == LineSlot.AFTER else position
             if done < kept_end:
                 order.extend(index.line_at[done:kept_end])
-            done = max(done, position if side == Side.BEFORE else position + 1)
+            done = max(done, position if side == LineSlot.BEFORE else position + 1)
             for line in range(firsts[entry], ends[entry]):
                 order.append(line)
             entry += 1

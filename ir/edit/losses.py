@@ -10,23 +10,23 @@ from ...engine import Error, gather
 from ..facts import Facts
 from ..index import Selection, parents, select_definitions, virtual
 from ..module import Function
-from .actions import Rule
+from .actions import ActingRule
 from .drafting import renumbered
 from .requests import Requests, refusal
 
 
-class _Round(NamedTuple):
+class _RoundLosses(NamedTuple):
     """A row for each definition: its register, with the scope for a function's number, its line, and who removed it."""
 
     registers: array[int]
     lines: array[int]
     batches: array[int]
-    causes: list[tuple[Rule, str]]
+    causes: list[tuple[ActingRule, str]]
 
 
 class Losses:
     def __init__(self) -> None:
-        self._rounds: list[_Round] = []
+        self._rounds: list[_RoundLosses] = []
 
     def note(self, facts: Facts, requests: Requests, removals: Sequence[tuple[int, int]]) -> None:
         """Each removal is a request and an instruction."""
@@ -38,7 +38,9 @@ class Losses:
         registers = renumbered(defined.key, [function.scope for function in facts.functions])
         lines = gather(facts.index.line_at, gather(facts.index.position, defined.instruction))
         batches = parents(requests.firsts, array("q", map(blamed.__getitem__, defined.instruction)))
-        self._rounds.append(_Round(registers, lines, batches, [(batch.rule, batch.name) for batch in requests.batches]))
+        self._rounds.append(
+            _RoundLosses(registers, lines, batches, [(batch.rule, batch.name) for batch in requests.batches])
+        )
 
     def registers(self, functions: list[Function]) -> array[int]:
         """Those of some functions, with the numbers that they have among them."""

@@ -14,7 +14,7 @@ from ..facts import CODE_MASK
 from ..index import FUNCTION_SHIFT, find_rows
 from ..lines import NAMED
 from ..tokens import Cache
-from .keys import Keys, Signature
+from .keys import Keys, KeySignature
 from .requests import Requests
 
 
@@ -26,7 +26,7 @@ class Group:
         """Where those rows are in the column."""
         self.functions = list(chain.from_iterable(functions[run] for run in runs))
         signatures, *self.holes = zip(*chain.from_iterable(keys[run] for run in runs), strict=True)
-        self.signature: Signature = signatures[0]
+        self.signature: KeySignature = signatures[0]
 
     def __len__(self) -> int:
         return len(self.functions)
@@ -36,7 +36,7 @@ def grouped(keys: Keys, codes: Sequence[int], functions: Sequence[int]) -> list[
     if codes and max(codes) >= 0:
         raise LookupError(max(codes))
     decoded = list(map(keys.rows.__getitem__, codes))
-    runs: dict[Signature, list[slice]] = defaultdict(list)
+    runs: dict[KeySignature, list[slice]] = defaultdict(list)
     end = 0
     for signature, members in groupby(decoded, itemgetter(0)):
         start, end = end, end + len(list(members))
@@ -54,7 +54,7 @@ def new_registers(keys: Keys, kind: str, values: Sequence[int], functions: Seque
                 yield from new_registers(keys, hole_kind, hole, group.functions)
 
 
-class Names:
+class Spellings:
     """Each method spells a column. It raises `Malformed` for something that is not in the function of its row."""
 
     def __init__(self, requests: Requests, keys: Keys, new: dict[tuple[int, int], str]) -> None:

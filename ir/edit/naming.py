@@ -8,11 +8,11 @@ from ..errors import Malformed
 from ..tokens import Cache
 from .deciding import Decision
 from .evaluation import as_columns
-from .names import Names, new_registers
+from .names import Spellings, new_registers
 from .writer import Writer
 
 
-def name_new_things(decision: Decision, writer: Writer) -> Names:
+def name_new_things(decision: Decision, writer: Writer) -> Spellings:
     requests, keys, facts = decision.requests, decision.keys, decision.inputs
     uses = {(facts.index.block_function[home], block): 0 for block, home in requests.homes.items()}
     for batch in requests.batches:
@@ -20,7 +20,7 @@ def name_new_things(decision: Decision, writer: Writer) -> Names:
             found = new_registers(keys, kind, column, requests.functions_in(batch))
             uses.update(dict.fromkeys(found, batch.requests.start))
     if not uses:
-        return Names(requests, keys, {})
+        return Spellings(requests, keys, {})
 
     stems = Cache[tuple[str, Any], str](lambda made: writer.stem(*made))
     ordered = sorted(uses, key=lambda use: keys.naming_order(use[1]))
@@ -45,7 +45,7 @@ def name_new_things(decision: Decision, writer: Writer) -> Names:
         for owner, name, (_, key) in zip(functions, in_order, ordered, strict=True):
             if keys.rows[key][0].made == "Reg":
                 writer.note_register(owner, name, _hint(keys.rows[key]))
-    return Names(requests, keys, names)
+    return Spellings(requests, keys, names)
 
 
 def _hint(row: tuple[Any, ...]) -> Any:

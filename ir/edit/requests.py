@@ -14,7 +14,7 @@ from ..facts import PLACES, Facts
 from ..index import FUNCTION_SHIFT, counting, virtual
 from ..relations import Columns
 from ..tokens import TokenTrait
-from .actions import GLOBAL_ACTIONS, Firings, Rule
+from .actions import GLOBAL_ACTIONS, ActingRule, Firings
 
 T = TypeVar("T")
 
@@ -22,10 +22,10 @@ _COMPARED_FAULTS = 1000
 """Of so many faults, the one that comes first in the file is reported."""
 
 
-class Batch(NamedTuple):
+class HeadRequests(NamedTuple):
     """The requests of one head of a rule. `owner` is the position of that rule's firings."""
 
-    rule: Rule
+    rule: ActingRule
     owner: int
     name: str
     kinds: Sequence[str]
@@ -39,13 +39,13 @@ class Requests:
     def __init__(self, facts: Facts, firings: Iterable[Firings]) -> None:
         self.facts = facts
         self.firings = sorted(firings, key=lambda each: (-each.rule.priority, each.rule.place))
-        self.batches: list[Batch] = []
-        self.of_action: dict[str, list[Batch]] = defaultdict(list)
+        self.batches: list[HeadRequests] = []
+        self.of_action: dict[str, list[HeadRequests]] = defaultdict(list)
         self.count = 0
         for owner, each in enumerate(self.firings):
             for head in (head for head in each.heads if head.name not in GLOBAL_ACTIONS):
                 requests = range(self.count, self.count + each.size())
-                self.batches.append(batch := Batch(each.rule, owner, *head, requests))
+                self.batches.append(batch := HeadRequests(each.rule, owner, *head, requests))
                 self.of_action[head.name].append(batch)
                 self.count = requests.stop
         self.firsts = array("q", [batch.requests.start for batch in self.batches])
@@ -55,7 +55,7 @@ class Requests:
         self.functions = array("q")
         """The function that each request edits, once `locate` has run."""
 
-    def batch(self, request: int) -> Batch:
+    def batch(self, request: int) -> HeadRequests:
         return self.batches[bisect.bisect(self.firsts, request) - 1]
 
     def firing(self, request: int) -> tuple[int, int]:
@@ -101,7 +101,7 @@ class Requests:
                 if kind in PLACES:
                     self.blaming(batch.requests, self.require_within, kind, column, self.functions_in(batch))
 
-    def functions_in(self, batch: Batch) -> array[int]:
+    def functions_in(self, batch: HeadRequests) -> array[int]:
         return self.functions[batch.requests.start : batch.requests.stop]
 
     def _functions_of(self, kind: str, values: Sequence[int]) -> array[int]:
@@ -166,5 +166,5 @@ class Requests:
             raise
 
 
-def refusal(rule: Rule, action: str, place: Span, cause: str) -> Error:
+def refusal(rule: ActingRule, action: str, place: Span, cause: str) -> Error:
     return Error.at(place, f"{action} by {rule} cannot be applied: {cause}", (rule.place, "the rule"))

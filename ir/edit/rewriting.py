@@ -11,7 +11,7 @@ from ..facts import Facts
 from ..index import parents
 from ..lines import Unreadable
 from ..module import Function
-from .line_edits import LineEdits, Side, Zone
+from .line_edits import LineEdits, LineSlot, Zone
 from .writer import Writer
 
 
@@ -56,7 +56,7 @@ class Rewriting:
         line_at, replaced, inserted = self._facts.index.line_at, self._replaced, self._inserted
         if replaced.texts:
             added = self._writer.rewrite(gather(line_at, replaced.positions), replaced.texts, self._functions(replaced))
-            self.edits.put_all(replaced.positions, Side.INSTEAD, added, repeat(Zone.CODE))
+            self.edits.put_all(replaced.positions, LineSlot.INSTEAD, added, repeat(Zone.CODE))
         self._scanning = inserted
         if inserted.texts:
             functions = self._functions(inserted)
@@ -64,7 +64,7 @@ class Rewriting:
             texts = [f"{indentations[each]}{code}\n" for each, code in zip(functions, inserted.texts, strict=True)]
             origins = gather(self._writer.lines.origin, gather(line_at, inserted.positions))
             added = self._writer.add(texts, functions, origins.tolist())
-            self.edits.put_all(inserted.positions, Side.AFTER, added, inserted.zones)
+            self.edits.put_all(inserted.positions, LineSlot.AFTER, added, inserted.zones)
 
     def _functions(self, pending: _Pending) -> list[Function]:
         numbers = parents(self._facts.index.first_position, pending.positions)

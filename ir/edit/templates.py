@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from ..errors import Malformed
-from .names import Group, Names, grouped
+from .names import Group, Spellings, grouped
 
 _PLAIN_KINDS = ("number", "unsigned", "symbol")
 
 
 class Templates(ABC):
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Spellings) -> None:
         self.names = names
 
     @abstractmethod

@@ -17,7 +17,7 @@ from ..relations import Columns
 from .deciding import Decision
 from .drafting import Draft
 from .evaluation import EditEvaluation, EditRules
-from .line_edits import NOTHING, LineEdits, Side, Zone
+from .line_edits import NOTHING, LineEdits, LineSlot, Zone
 from .phis import Phis
 from .rewriting import Rewriting
 from .templates import Templates
@@ -124,7 +124,7 @@ class Upkeep:
             kept = next((block for block in reversed(blocks) if block not in gone), blocks[-1])
             old_end, new_end = (index.line_at[index.block_end[block] - 1] for block in (blocks[-1], kept))
             if lines.part(old_end).strip() and lines.kind[new_end] == Kind.OTHER and not lines.part(new_end).strip():
-                self._edits.put(index.block_end[kept] - 1, Side.INSTEAD, NOTHING)
+                self._edits.put(index.block_end[kept] - 1, LineSlot.INSTEAD, NOTHING)
 
     def _retarget(self) -> None:
         index = self._facts.index

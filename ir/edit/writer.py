@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from ..errors import Malformed
 from ..facts import Facts
-from ..lines import Added, Kind, Lines, Texts, Unreadable
+from ..lines import Added, Kind, Lines, TextsToScan, Unreadable
 from ..module import Function
 from .carrying import Estate
 from .history import History
-from .names import Names
+from .names import Spellings
 from .templates import Templates
 
 
-class Change(NamedTuple):
+class PartChange(NamedTuple):
     """An action on a part of an instruction. `operand` is the index of its operand, if any, and `value` is spelt."""
 
     action: str
@@ -29,7 +29,7 @@ class Change(NamedTuple):
 class Rejected(Malformed):
     """A change cannot be made."""
 
-    def __init__(self, change: Change, message: str) -> None:
+    def __init__(self, change: PartChange, message: str) -> None:
         super().__init__(message)
         self.request = change.request
 
@@ -55,7 +55,7 @@ class Writer(ABC):
                 text.replace("\r\n", "\n").replace("\n", self.newline(function))
                 for text, function in zip(texts, functions, strict=True)
             ]
-        return self.lines.add(Texts(texts, [function.scope for function in functions], origins))
+        return self.lines.add(TextsToScan(texts, [function.scope for function in functions], origins))
 
     def add_instructions(self, texts: Sequence[str], functions: Sequence[Function], origins: Sequence[int]) -> Added:
         """The same for texts that rules have a say in, and that must be instructions."""
@@ -136,7 +136,7 @@ class Writer(ABC):
         """Like `first_free`, but from the lines alone."""
 
     @abstractmethod
-    def templates(self, names: Names) -> Templates: ...
+    def templates(self, names: Spellings) -> Templates: ...
 
     # Instructions
 
@@ -145,7 +145,7 @@ class Writer(ABC):
         """The indentation and the debug location for a new instruction, which may go beside a line."""
 
     @abstractmethod
-    def reworded(self, line: int, changes: list[Change]) -> str:
+    def reworded(self, line: int, changes: list[PartChange]) -> str:
         """The text of an instruction with some changes. Raises `Rejected`."""
 
     @abstractmethod

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from ..errors import Malformed
-from ..lines import Added, Job, Lines, Texts, Unreadable
+from ..lines import Added, Lines, ScanJob, TextsToScan, Unreadable
 from ..target import Opcode, Target
 from ..tokens import Token
 from . import scanner
@@ -57,20 +57,20 @@ class IRLines(Lines):
     def shape(self, line: int) -> Shape:
         return self.shapes[self.head[line]]
 
-    def add(self, texts: Texts) -> Added:
+    def add(self, texts: TextsToScan) -> Added:
         scopes, origins = list(texts.scopes), list(texts.origins)
         if not texts.are_from_file:
             texts = texts._replace(texts=[with_splats(text) if "<" in text else text for text in texts.texts])
         job, broken = self._scan(texts._replace(scopes=scopes, origins=origins), are_whole=False)
         firsts, ends = job.firsts[:-1], job.firsts[1:]
         for number in sorted({bisect.bisect(job.firsts, line) - 1 for line in broken}):
-            alone = Texts([texts.texts[number]], [scopes[number]], [origins[number]], texts.are_from_file)
+            alone = TextsToScan([texts.texts[number]], [scopes[number]], [origins[number]], texts.are_from_file)
             firsts[number], ends[number] = self._add_by_statement(alone, number)
         return Added(firsts, ends)
 
-    def _scan(self, texts: Texts, are_whole: bool) -> tuple[Job, array[int]]:
+    def _scan(self, texts: TextsToScan, are_whole: bool) -> tuple[ScanJob, array[int]]:
         """Run the scanner. Returns its job, and the lines that did not parse as one statement."""
-        job = Job(self, texts)
+        job = ScanJob(self, texts)
         broken = array("q")
         self.text.append(ord("\n"))  # The scanner stops at this, if the last text has none.
         scanner.scan_texts(self, job, are_whole)
@@ -82,7 +82,7 @@ class IRLines(Lines):
         del self.text[-1]
         return job, broken
 
-    def _add_by_statement(self, alone: Texts, position: int) -> tuple[int, int]:
+    def _add_by_statement(self, alone: TextsToScan, position: int) -> tuple[int, int]:
         """For a text that is not laid out as LLVM would print it. The parser tells where its statements end."""
         (text,), (scope,), (origin,), are_from_file = alone
         statements, origins = [], []
@@ -96,7 +96,9 @@ class IRLines(Lines):
             raise _unreadable(error.message, position, origin, rest) from None
         if not are_from_file:
             statements = [statement if statement[-1] == "\n" else statement.rstrip() + "\n" for statement in statements]
-        job, broken = self._scan(Texts(statements, [scope] * len(statements), origins, are_from_file), are_whole=True)
+        job, broken = self._scan(
+            TextsToScan(statements, [scope] * len(statements), origins, are_from_file), are_whole=True
+        )
         if broken:
             line = broken[0]
             raise _unreadable(self.shape(line).problem, position, self.origin[line], self.part(line))
@@ -121,7 +123,7 @@ class IRLines(Lines):
 
     def codes(self, names: Sequence[str], scopes: Sequence[int]) -> array[int]:
         """The codes of names that stand in no line of the table, such as those of parameters."""
-        job = Job(self, Texts([f"{name}\n" for name in names], scopes, scopes))
+        job = ScanJob(self, TextsToScan([f"{name}\n" for name in names], scopes, scopes))
         codes = array("q")
         scanner.find_codes(self, job, codes)
         del self.text[job.starts[0] :]
@@ -130,7 +132,7 @@ class IRLines(Lines):
     def numbered(self, first: int, end: int, first_number: int) -> array[int]:
         """The order of a function that has just been added, with a label for every block."""
         order = array("i")
-        scanner.count_unnamed(self, Job(self, Texts([], [], [])), first, end, first_number, order)
+        scanner.count_unnamed(self, ScanJob(self, TextsToScan([], [], [])), first, end, first_number, order)
         return order
 
     def describe(self, opcode: str) -> Opcode | None:

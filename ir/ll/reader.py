@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 
 from ...engine import Error, Span
 from .. import definitions
-from ..definitions import Definition
+from ..definitions import FunctionDefinition
 from ..errors import Malformed
 from ..facts import Facts
-from ..lines import Kind, Texts, Unreadable
+from ..lines import Kind, TextsToScan, Unreadable
 from ..locations import Locations
 from ..module import Module, Surroundings
 from ..options import Options
@@ -61,7 +61,7 @@ def _module(text: str, file: str, options: Options, first_lines: Mapping[str, in
     for written, (header, last, end) in zip(ends, found, strict=False):
         line += text.count("\n", counted, header.start)
         counted = header.start
-        definition = Definition(header.convention, scope.expanded(header.attributes))
+        definition = FunctionDefinition(header.convention, scope.expanded(header.attributes))
         around = Surroundings(text[written : header.start], text[header.start : header.end], text[last:end])
         subtarget = options.subtarget(target, definition, Span(file, line, 1))
         no_lines = array("i")
@@ -84,7 +84,7 @@ def _read_bodies(lines: IRLines, functions: list[Procedure], bodies: list[str]) 
     codes = iter(lines.codes(names, [function.scope for function in functions for _ in function.parameters]))
     origins = [function.line + function.around.header.count("\n") for function in functions]
     try:
-        added = lines.add(Texts(bodies, range(len(bodies)), origins, are_from_file=True))
+        added = lines.add(TextsToScan(bodies, range(len(bodies)), origins, are_from_file=True))
     except Unreadable as error:
         raise Error.at(error.place(functions[0].file), f"mirlog cannot read this: {error.message}") from None
     for function, first, end in zip(functions, *added, strict=True):

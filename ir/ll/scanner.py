@@ -29,7 +29,7 @@ from ..characters import (
     table_of,
     trimmed_end,
 )
-from ..lines import NAMED, NEWLINE, NO_TOKEN, Job, Kind
+from ..lines import NAMED, NEWLINE, NO_TOKEN, Kind, ScanJob
 from ..tokens import HeadTrait, TokenTrait
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ _CLAUSES = b"to catch filter cleanup "
 
 
 @kernel
-def scan_texts(lines: IRLines, job: Job, are_whole: bool) -> None:
+def scan_texts(lines: IRLines, job: ScanJob, are_whole: bool) -> None:
     """Add lines that have no operands yet. If the texts `are_whole`, each is known to be just one statement."""
     for number in range(len(job.scopes)):
         position = job.begin(number)
@@ -68,7 +68,7 @@ def scan_texts(lines: IRLines, job: Job, are_whole: bool) -> None:
         job.firsts.append(len(lines.kind))
 
 
-def _scan_line(lines: IRLines, job: Job, start: int, is_whole: bool) -> int:
+def _scan_line(lines: IRLines, job: ScanJob, start: int, is_whole: bool) -> int:
     """Gives the start of the next line."""
     text = lines.text
     first = skip(text, start, IS_BLANK)
@@ -93,7 +93,7 @@ def _ends_code(text: array[int], position: int) -> bool:
     return text[position] == NEWLINE or text[position] == ord(";")
 
 
-def _close(lines: IRLines, job: Job, kind: int, code_end: int) -> int:
+def _close(lines: IRLines, job: ScanJob, kind: int, code_end: int) -> int:
     """End a line whose code ends at a position. If more code follows, that is the next line."""
     end = min(skip(lines.text, code_end, IS_BLANK), job.end)
     if end < job.end and _ends_code(lines.text, end):
@@ -111,7 +111,7 @@ def _name_end(text: array[int], start: int, end: int) -> int:
     return min(skip(text, start, IS_IN_NAME), end)
 
 
-def _code_end(lines: IRLines, job: Job, start: int, is_whole: bool) -> int:
+def _code_end(lines: IRLines, job: ScanJob, start: int, is_whole: bool) -> int:
     """The end of a statement, as LLVM would lay it out. This also finds where its annotations may start."""
     text = lines.text
     lines.first_annotation = job.end
@@ -205,7 +205,7 @@ def restore_other_names(lines: IRLines, first: int) -> None:
 
 
 @kernel
-def add_operands(lines: IRLines, job: Job, broken: array[int]) -> None:
+def add_operands(lines: IRLines, job: ScanJob, broken: array[int]) -> None:
     """`broken` gets the lines that are not one whole statement."""
     for number in range(len(job.scopes)):
         job.begin(number)
@@ -225,7 +225,7 @@ def add_operands(lines: IRLines, job: Job, broken: array[int]) -> None:
             lines.first_operand[line + 1] = len(lines.token)
 
 
-def _add_slots(lines: IRLines, job: Job, line: int, start: int) -> None:
+def _add_slots(lines: IRLines, job: ScanJob, line: int, start: int) -> None:
     """Each name moves the operands after it further from where they are in the shape."""
     shape = lines.head[line]
     lines.result_count[line] = lines.shape_results[shape]
@@ -274,7 +274,7 @@ def _code(lines: IRLines, scope: int, start: int, end: int) -> int:
 
 
 @kernel
-def find_codes(lines: IRLines, job: Job, codes: array[int]) -> None:
+def find_codes(lines: IRLines, job: ScanJob, codes: array[int]) -> None:
     """Each text is a name with its `%`, and a newline."""
     for number in range(len(job.scopes)):
         start = job.begin(number)
@@ -285,7 +285,7 @@ def find_codes(lines: IRLines, job: Job, codes: array[int]) -> None:
 
 
 @kernel
-def count_unnamed(lines: IRLines, job: Job, first: int, end: int, number: int, order: array[int]) -> None:
+def count_unnamed(lines: IRLines, job: ScanJob, first: int, end: int, number: int, order: array[int]) -> None:
     """List the lines of a function, with a label that has no text for each block without one.
 
     Those blocks, and the results that have no name, get the numbers that LLVM gives them. `number` is the first.

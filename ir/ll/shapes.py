@@ -9,7 +9,7 @@ from array import array
 
 from ..definitions import unquote
 from ..errors import Malformed
-from ..tokens import Cache, Head, HeadTrait, Token
+from ..tokens import Cache, HeadTrait, InstructionHead, Token
 from .cursor import Cursor
 from .instructions import Parsed, Role, skip_statement
 from .opcodes import PROPERTIES
@@ -21,7 +21,7 @@ _TYPE_ATTRIBUTES = ("byval", "byref", "sret", "inalloca", "preallocated", "eleme
 _CUT_NAME = re.compile(r'%(?![-\w$."])')
 
 
-class Shape(Head):
+class Shape(InstructionHead):
     """A parsed shape. It has a slot for each operand: a token, a type, and where that stands in the text, in bytes.
 
     The result is the first operand, even where the text leaves it unnamed.

@@ -15,19 +15,19 @@ from .. import unknown_opcodes
 from ..definitions import unquote
 from ..errors import Malformed
 from ..hashing import Interner
-from ..lines import Added, Lines, Texts, Unreadable
+from ..lines import Added, Lines, TextsToScan, Unreadable
 from ..target import Opcode, Target
-from ..tokens import Cache, Head, HeadTrait
+from ..tokens import Cache, HeadTrait, InstructionHead
 from . import memory, operands
-from .scanner import Fault, Scan, Stopped, scan_texts
+from .scanner import Fault, Scan, ScanStopped, scan_texts
 
 _GLOBAL_NAME = re.compile(r'@("[^"\n]*"|[-\w$.]+)')
 _ANNOTATION = re.compile(r'([a-z][-a-z]*)\s+((?:"[^"]*"|\([^()]*\)|[^,:"(){]|:(?!:))*)')
 
 
-def _head(word: str) -> Head:
+def _head(word: str) -> InstructionHead:
     opcode = word.split()[-1]
-    return Head(opcode, word.removesuffix(opcode))
+    return InstructionHead(opcode, word.removesuffix(opcode))
 
 
 _heads = Cache(_head)
@@ -48,11 +48,11 @@ class MachineLines(Lines):
         self.memory_operands = Cache(functools.partial(_memory_operands, embedded, target.name)).__getitem__
         self.token_words = Interner()
 
-    def add(self, texts: Texts) -> Added:
+    def add(self, texts: TextsToScan) -> Added:
         scan = Scan(self, texts)
         try:
             scan_texts(self, scan)
-        except Stopped:
+        except ScanStopped:
             self._parse_words(scan)  # A bad operand ahead of where the scanner stopped is reported first.
             raise self._unreadable(scan, scan.fault_position, Fault.MESSAGES[scan.fault]) from None
         self._parse_words(scan)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from ...engine import kernel
 
 
-class Outline:
+class YamlOutline:
     """Every line of the text starts with its newline, the first too. So do the patterns."""
 
     def __init__(self, text: str) -> None:

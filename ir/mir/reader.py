@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from ...engine import Error, Span
 from .. import definitions
-from ..definitions import Definition
+from ..definitions import FunctionDefinition
 from ..facts import Facts
 from ..index import counting
-from ..lines import Texts, Unreadable
+from ..lines import TextsToScan, Unreadable
 from ..locations import Locations
 from ..module import Function, Module, Surroundings, place_in
 from ..options import Options
 from ..target import Subtarget, Target
 from . import header
 from .lines import MachineLines
-from .outline import Outline
+from .outline import YamlOutline
 
 _MARKER = re.compile(r"\n(---|\.\.\.)(?=\s|\Z)([^\n]*)")
 _CONTENT = re.compile(r"\n[ \t]*[^\s#%][^\n]*")
@@ -36,7 +36,7 @@ def empty_function(target: Target, subtarget: Subtarget) -> Function:
     """With this, the relations of a target can be had without any code."""
     around = Surroundings("", "", "")
     no_lines = array("i")
-    return Function("", "", 0, around, subtarget, Definition(), MachineLines(target, 1), 0, no_lines, no_lines)
+    return Function("", "", 0, around, subtarget, FunctionDefinition(), MachineLines(target, 1), 0, no_lines, no_lines)
 
 
 def without_graph(text: str) -> str:
@@ -50,7 +50,7 @@ class _Reader:
         self._text = "\n" + text.removeprefix(self._mark)  # Now a newline starts every line.
         self._file = file
         self._options = options
-        self._outline = Outline(self._text)
+        self._outline = YamlOutline(self._text)
 
     def _place(self, position: int, culprit: str = "") -> Span:
         start = self._text.rfind("\n", 0, position) + 1
@@ -112,7 +112,7 @@ class _Reader:
                 raise Error.at(self._place(second.end()), "a line '---' must stand between two functions")
             place = Span(self._file, self._outline.line(named.end()), 1, named[0][1:])
             name = header.name(place)
-            definition = defined.get(name, Definition())
+            definition = defined.get(name, FunctionDefinition())
             subtarget = options.subtarget(target, definition, place)
             first, last = self._body(start, end, margin)
             mark = self._mark if written == 1 else ""
@@ -126,7 +126,7 @@ class _Reader:
             origins.append(self._outline.line(first))
             written = end
         try:
-            added = lines.add(Texts(bodies, range(len(bodies)), origins, are_from_file=True))
+            added = lines.add(TextsToScan(bodies, range(len(bodies)), origins, are_from_file=True))
         except Unreadable as error:
             raise Error.at(error.place(self._file), error.message) from None
         for function, first, last in zip(functions, *added, strict=True):

@@ -32,7 +32,7 @@ from ..characters import (
     trimmed_end,
 )
 from ..limits import NESTING
-from ..lines import NAMED, NEWLINE, NO_TOKEN, Job, Kind, Lines, Texts
+from ..lines import NAMED, NEWLINE, NO_TOKEN, Kind, Lines, ScanJob, TextsToScan
 
 if TYPE_CHECKING:
     from array import array
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from .lines import MachineLines
 
 
-class Stopped(Exception):
+class ScanStopped(Exception):
     """The scan says what is wrong, and where."""
 
 
@@ -89,8 +89,8 @@ _MOST_DIGITS = 9
 _HEAVIEST = (1 << 32) - 1
 
 
-class Scan(Job):
-    def __init__(self, lines: Lines, texts: Texts) -> None:
+class Scan(ScanJob):
+    def __init__(self, lines: Lines, texts: TextsToScan) -> None:
         super().__init__(lines, texts)
         self.fault = self.fault_position = 0
         self.spans_lines = False
@@ -98,7 +98,7 @@ class Scan(Job):
     def stop(self, fault: int, position: int) -> None:
         self.fault = fault
         self.fault_position = position
-        raise Stopped
+        raise ScanStopped
 
 
 @kernel

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ..ll.scope import Scope
 
 
-class _Entry(NamedTuple):
+class _GlobalEntry(NamedTuple):
     id: str
     parsed: Global
     scope: Scope
@@ -25,9 +25,9 @@ def _identity(inputs: Inputs, scope: Scope, symbol: str) -> str:
 
 
 @shared
-def _globals(inputs: Inputs) -> list[_Entry]:
+def _globals(inputs: Inputs) -> list[_GlobalEntry]:
     return [
-        _Entry(_identity(inputs, scope, each.symbol), each, scope)
+        _GlobalEntry(_identity(inputs, scope, each.symbol), each, scope)
         for scope in module_names(inputs)
         for each in scope.globals
     ]

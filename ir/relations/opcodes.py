@@ -8,7 +8,7 @@ from .registry import ALL_OPCODES, Inputs, Rows, by_rows, shared, whole_if
 from .target import mentioned_opcodes
 
 
-class _Described(NamedTuple):
+class _DescribedOpcode(NamedTuple):
     """`cpus` are those of the functions in a file that uses the opcode."""
 
     name: str
@@ -18,7 +18,7 @@ class _Described(NamedTuple):
 
 
 @shared
-def _described(inputs: Inputs) -> list[_Described]:
+def _described(inputs: Inputs) -> list[_DescribedOpcode]:
     """The machine opcodes that the input or the rules name. One that no table has gets no rows."""
     found: dict[tuple[str, Target, frozenset[str]], Opcode] = {}
     for part in inputs.parts:
@@ -28,7 +28,7 @@ def _described(inputs: Inputs) -> list[_Described]:
         for name in filter(None, [*mentioned_opcodes(inputs, lines), *used]):
             if opcode := lines.target.opcode(name) or lines.describe(name):
                 found[name, lines.target, cpus] = opcode
-    return [_Described(name, opcode, target, cpus) for (name, target, cpus), opcode in found.items()]
+    return [_DescribedOpcode(name, opcode, target, cpus) for (name, target, cpus), opcode in found.items()]
 
 
 def _slots(inputs: Inputs) -> Iterator[tuple[str, int, Slot]]:

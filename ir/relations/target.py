@@ -94,7 +94,7 @@ def scheduled_cpu(inputs: Inputs) -> Rows:
 # Registers
 
 
-class _Described(NamedTuple):
+class _DescribedRegister(NamedTuple):
     """`first_unit` is added to the register's units, to keep targets apart."""
 
     code: int
@@ -103,11 +103,11 @@ class _Described(NamedTuple):
     first_unit: int
 
 
-def _describe(inputs: Inputs, names: Iterable[str], target: Target) -> Iterator[_Described]:
+def _describe(inputs: Inputs, names: Iterable[str], target: Target) -> Iterator[_DescribedRegister]:
     first_unit = _targets(inputs).index(target) << UNIT_SHIFT
     for name in names:
         if register := target.register(name):
-            yield _Described(name_code(name), name, register, first_unit)
+            yield _DescribedRegister(name_code(name), name, register, first_unit)
         elif name not in inputs.mentioned:
             raise _unknown(inputs, "register", name, target)
 
@@ -131,12 +131,12 @@ def _named(inputs: Inputs, target: Target) -> dict[str, None]:
 
 
 @shared
-def _registers(inputs: Inputs) -> list[_Described]:
+def _registers(inputs: Inputs) -> list[_DescribedRegister]:
     return [each for target in _targets(inputs) for each in _describe(inputs, _named(inputs, target), target)]
 
 
 @shared
-def _related(inputs: Inputs) -> list[_Described]:
+def _related(inputs: Inputs) -> list[_DescribedRegister]:
     """Those registers, the live-ins, those in the YAML, and all their sub-registers."""
     found = []
     for target in _targets(inputs):

@@ -18,7 +18,7 @@ from .facts import mentioned as mentioned
 from .facts import supplier as supplier
 from .inputs import GZIP as GZIP
 from .inputs import STDIN as STDIN
-from .inputs import Found as Found
+from .inputs import InputFile as InputFile
 from .inputs import find_inputs as find_inputs
 from .inputs import ir_suffix as ir_suffix
 from .inputs import names_one_file as names_one_file

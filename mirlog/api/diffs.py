@@ -14,7 +14,7 @@ Match = tuple[int, int, int]
 """Where a run of equal lines starts on each side, and its length."""
 
 
-class _Matcher(difflib.SequenceMatcher[str]):
+class _PatienceDiff(difflib.SequenceMatcher[str]):
     """Patience diff, with difflib's grouping into hunks."""
 
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
@@ -91,7 +91,7 @@ def diff_hunks(old: str, new: str, headings: Container[str] = ()) -> Iterator[st
     """
     before, after = _lines(old), _lines(new)
     places = [number for number, line in enumerate(before) if line in headings] if headings else []
-    for group in _Matcher(before, after).get_grouped_opcodes(_CONTEXT):
+    for group in _PatienceDiff(before, after).get_grouped_opcodes(_CONTEXT):
         first_change, old_start, old_unchanged_end, new_start, _ = group[0]
         _, _, old_end, _, new_end = group[-1]
         changed_at = old_unchanged_end if first_change == "equal" else old_start

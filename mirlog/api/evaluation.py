@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from ..engine import ANSWER, Facts, Functor, Limits, Program
-from ..ir import Firings, Function, Head, Inputs, Keys, Module, Rule, WithoutDebugLines, debug_instructions
+from ..ir import ActingRule, Firings, Function, Head, Inputs, Keys, Module, WithoutDebugLines, debug_instructions
 from .facts import asked_properties, mentioned, supplier
 from .names import Speller, ir_type
 
@@ -68,5 +68,5 @@ class Evaluation:
                 Head(action, kinds[start : start + arity], columns[start : start + arity])
                 for (action, arity), start in zip(actions, starts, strict=False)
             ]
-            found.append(Firings(Rule(name, priority, span), heads, keys))
+            found.append(Firings(ActingRule(name, priority, span), heads, keys))
         return found

@@ -21,16 +21,16 @@ _COMPANION_PREFIXES = ("._", ".#")
 _UNREAD_COMPRESSIONS = (".xz", ".zst", ".bz2")
 
 
-class Found(NamedTuple):
+class InputFile(NamedTuple):
     """`below` is the file's place in a folder that mirrors the inputs."""
 
     source: str
     below: str
 
 
-def find_inputs(inputs: Iterable[StrPath]) -> list[Found]:
+def find_inputs(inputs: Iterable[StrPath]) -> list[InputFile]:
     """Each file once, in the order given, and sorted within a folder or a glob."""
-    found: dict[str, Found] = {}
+    found: dict[str, InputFile] = {}
     for given in (os.fspath(each) for each in inputs):
         for file in _expand(given):
             found.setdefault(os.path.abspath(file.source), file)
@@ -49,13 +49,13 @@ def ir_suffix(path: str) -> str:
     return next((suffix for suffix in SUFFIXES if name.endswith(suffix)), "")
 
 
-def _expand(given: str) -> Iterable[Found]:
+def _expand(given: str) -> Iterable[InputFile]:
     if given != STDIN and os.path.isdir(given):
         if not (files := sorted(_walk(given), key=_by_parts)):
             raise Error.at(Span(given), f"this folder has no {' or '.join(SUFFIXES)} files")
         return _mirrored(files, given)
     if given == STDIN or os.path.lexists(given):
-        return [Found(given, os.path.basename(given))]
+        return [InputFile(given, os.path.basename(given))]
     if given.startswith("@"):
         return _listed(given)
     if wildcard := _WILDCARD.search(given):
@@ -72,8 +72,8 @@ def _by_parts(path: str) -> list[str]:
     return path.split(os.sep)
 
 
-def _mirrored(files: list[str], root: str) -> Iterator[Found]:
-    return (Found(str(Path(file)), os.path.relpath(file, root)) for file in files)
+def _mirrored(files: list[str], root: str) -> Iterator[InputFile]:
+    return (InputFile(str(Path(file)), os.path.relpath(file, root)) for file in files)
 
 
 def _walk(folder: str) -> Iterator[str]:
@@ -109,7 +109,7 @@ def _files(path: str, folders_too: bool = True) -> Iterable[str]:
     return sorted(_walk(path), key=_by_parts) if folders_too else []
 
 
-def _listed(given: str) -> Iterator[Found]:
+def _listed(given: str) -> Iterator[InputFile]:
     """A list has a path on each line, or before each NUL. They are mirrored from the folder that holds them all."""
     try:
         data = sys.stdin.buffer.read() if given[1:] == STDIN else Path(given[1:]).read_bytes()

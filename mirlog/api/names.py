@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..engine import Span, Type, Values, compound, display
-from ..ir import FUNCTION_SHIFT, Code, Facts, New
+from ..ir import FUNCTION_SHIFT, Facts, FilledTemplate, New
 from ..ir import PLACES as PLACES
 
 _TYPES = "ir.types::"
@@ -106,13 +106,13 @@ class Speller(Names):
 
     def text(self, kind: str, value: Any) -> str:
         """A value as a rule or a query would spell it."""
-        if isinstance(value, Code):
+        if isinstance(value, FilledTemplate):
             return f"`{self._filled(value)}`"
         if isinstance(value, New):
             return f"new {kind}({', '.join(self.text(*pair) for pair in value.values)})"
         return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(self.entity(kind, value))
 
-    def _filled(self, code: Code) -> str:
+    def _filled(self, code: FilledTemplate) -> str:
         """A template on one line, with what stands in each hole."""
         names = dict.fromkeys(_HOLE.findall(code.text))
         fillings = {name: self._filling(*pair) for name, pair in zip(names, code.values, strict=False)}

@@ -20,7 +20,7 @@ from ..engine import (
     Span,
     StrPath,
 )
-from ..ir import Finding, Function, Module, Rule
+from ..ir import ActingRule, Finding, Function, Module
 from ..language import Settings, check_settings, request, require_rule, rule_file, rule_label
 from .arguments import Modules, is_one_module, one_module, read_all, rule_names
 from .evaluation import Evaluation
@@ -133,7 +133,7 @@ class Pipeline:
     ) -> Rewrite:
         original = module
         reports: list[Diagnostic] = []
-        fired: Counter[Rule] = Counter()
+        fired: Counter[ActingRule] = Counter()
 
         def evaluate(program: Program, some: list[Function]) -> Evaluation:
             return Evaluation(

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..engine import Diagnostic, Error, Limits, Program
-from ..ir import Action, Finding, Firings, Function, Module, Rule, findings
+from ..ir import ActingRule, Action, Finding, Firings, Function, Module, findings
 from ..language import edit_request
 from .evaluation import Evaluation
 from .facts import asked_properties
@@ -37,7 +37,7 @@ class Round(NamedTuple):
     applied: list[Firings]
     upkeep: EditEvaluation | None = None
 
-    def each_firing(self) -> Iterator[tuple[Rule, tuple[Action, ...], bool]]:
+    def each_firing(self) -> Iterator[tuple[ActingRule, tuple[Action, ...], bool]]:
         """Each firing: its rule, its actions, and whether it was applied."""
         applied = {(firings.rule, actions) for firings in self.applied for actions in firings.each()}
         for firings in self.firings:
@@ -107,7 +107,9 @@ class PassRun:
         notes = dict.fromkeys((rule.place, "still fires") for rule in rules)
         raise Error.at(self._functions[active[0]].place(), message, *notes)
 
-    def _run_round(self, phase: int, title: str, active: list[int], watch: Watcher) -> tuple[list[int], list[Rule]]:
+    def _run_round(
+        self, phase: int, title: str, active: list[int], watch: Watcher
+    ) -> tuple[list[int], list[ActingRule]]:
         """Gives the positions of the functions that have changed, and the rules that have fired."""
         evaluation = self._kept or self._evaluate(self._program, [self._functions[each] for each in active])
         self._databases.push(evaluation.database)

@@ -17,4 +17,4 @@ from .runner import write_output as write_output
 from .works import Checking as Checking
 from .works import Compiling as Compiling
 from .works import Passes as Passes
-from .works import Rewriting as Rewriting
+from .works import RewriteWork as RewriteWork

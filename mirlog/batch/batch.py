@@ -12,7 +12,7 @@ from ..language import Settings, spelt
 from ..workbench import Watch
 from .planning import mark_output, plan
 from .run import BatchRun, Summary
-from .works import Compiling, Passes, Rewriting
+from .works import Compiling, Passes, RewriteWork
 
 
 class Batch:
@@ -65,7 +65,7 @@ class Batch:
         destination = None if output is None else _output(output)
         verifier = self._llc if verify else None
         jobs = plan(paths, destination, in_place)
-        run = BatchRun(functools.partial(Rewriting, self._passes, verifier), paths, jobs, reports=())
+        run = BatchRun(functools.partial(RewriteWork, self._passes, verifier), paths, jobs, reports=())
         mark_output(paths, destination, jobs)  # So that a later run does not take the outputs for inputs.
         return self._carry_out(run, details=verifier, resume=resume)
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..api import GZIP, STDIN, Found, find_inputs, ir_suffix, load_file, name_some, names_one_file, note
+from ..api import GZIP, STDIN, InputFile, find_inputs, ir_suffix, load_file, name_some, names_one_file, note
 from ..engine import Misuse
 from .jobs import Job
 
@@ -41,7 +41,7 @@ def plan(inputs: Sequence[str], output: str | None = None, in_place: bool = Fals
     return jobs
 
 
-def _without_mir(files: list[Found], inputs: Sequence[str]) -> list[Found]:
+def _without_mir(files: list[InputFile], inputs: Sequence[str]) -> list[InputFile]:
     """Leave out the MIR that was found in folders. MIR that is named, or is all there is, stays and gets an error."""
     skipped = {file.source for file in files if file.source not in inputs and names_mir(file.source)}
     if len(skipped) in (0, len(files)):

@@ -63,7 +63,7 @@ class _Running:
         return result.module, Done(output, messages=result.reports, changed=result.changed, result=tally)
 
 
-class Rewriting(_Running):
+class RewriteWork(_Running):
     """`verifier` is the llc that has to accept each result, if any."""
 
     def __init__(self, passes: Passes, verifier: Choice | None) -> None:

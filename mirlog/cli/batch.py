@@ -69,7 +69,7 @@ def pass_names(given: Sequence[str]) -> list[str]:
     return [name.strip() for each in given for name in ([each] if os.path.isfile(each) else each.split(","))]
 
 
-class Batch(Generic[W]):
+class PrintingRun(Generic[W]):
     """A `BatchRun` that prints its progress, its outcomes and its summary.
 
     A command that gives `reports` in place of a result for each file names their files, or None for those not wanted.
@@ -137,7 +137,7 @@ class Batch(Generic[W]):
         sys.exit(1 if summary.failures or findings else 0)
 
 
-def run_passes(batch: Batch[Any], passes: Passes, details: object, resume: bool | None) -> None:
+def run_passes(batch: PrintingRun[Any], passes: Passes, details: object, resume: bool | None) -> None:
     """Carry out a batch that rewrites or compiles. `details` has the further options that decide its results."""
     from ..workbench import Tally
 

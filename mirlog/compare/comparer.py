@@ -10,14 +10,14 @@ from ..ir import Module
 from ..language import Settings
 from ..llvm import Point
 from .page import render_page
-from .report import Report
+from .report import ComparisonReport
 from .sides import Side
-from .work import Comparing, Options
+from .work import CompareOptions, Comparing
 
 _KEPT = 500
 
 
-class Comparison(Report):
+class Comparison(ComparisonReport):
     def html(self) -> str:
         return render_page(self)
 
@@ -45,7 +45,7 @@ class Comparer:
         mattr: str = "",
         mtriple: str = "",
     ) -> None:
-        options = Options(measures, Point(*point) if point else None, cycles)
+        options = CompareOptions(measures, Point(*point) if point else None, cycles)
         rules = {"settings": settings or {}, "limits": limits}
         target = {"mcpu": mcpu, "mattr": mattr, "mtriple": mtriple}
         self._work = Comparing((_side(a), _side(b)), options, rules, target, (llc, llc_args))

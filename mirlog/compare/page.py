@@ -8,13 +8,13 @@ from typing import Any
 
 from ..engine import plural
 from .plot import plot
-from .report import Report, Table
-from .work import Change
+from .report import ComparisonReport, ReportTable
+from .work import ChangedFunction
 
 _STYLES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
-def render_page(report: Report, failures: Sequence[Mapping[str, str]] = ()) -> str:
+def render_page(report: ComparisonReport, failures: Sequence[Mapping[str, str]] = ()) -> str:
     sections = [_section(table.title, _table(table)) for table in report.tables() if table.rows]
     errors = "".join(f"<pre>{escape(failure['error'])}</pre>" for failure in failures)
     template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
@@ -28,7 +28,7 @@ def render_page(report: Report, failures: Sequence[Mapping[str, str]] = ()) -> s
     )
 
 
-def _plots(report: Report) -> str:
+def _plots(report: ComparisonReport) -> str:
     figures = "".join(plot(report.moves[name]) for name in sorted(report.moves))
     legend = "<p>A bar for each function in which the measure changes, from the most helped to the most hurt.</p>"
     return figures and _section("Changes by function", f'{legend}<div class="plots">{figures}</div>')
@@ -46,18 +46,18 @@ def _cell(value: Any) -> str:
     return f'<td class="number">{value}</td>' if _is_number(value) else f"<td>{escape(value)}</td>"
 
 
-def _head(table: Table, form: str = "{}") -> str:
+def _head(table: ReportTable, form: str = "{}") -> str:
     sides = (' class="number"' if _is_number(value) else "" for value in table.rows[0])
     cells = (f"<th{side}>{form.format(escape(name))}</th>" for name, side in zip(table.columns, sides, strict=True))
     return f"<thead><tr>{''.join(cells)}</tr></thead>"
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>\n" for row in table.rows)
     return f"<table>{_head(table)}\n<tbody>{rows}</tbody></table>"
 
 
-def _changes(report: Report) -> str:
+def _changes(report: ComparisonReport) -> str:
     table = report.changes()
     total = report.affected_functions
     if not table.rows:
@@ -74,7 +74,7 @@ def _changes(report: Report) -> str:
     return _section(table.title, f'{scope}<p>{tools}</p>\n<table id="changes">{head}\n{bodies}</table>')
 
 
-def _diff(change: Change) -> str:
+def _diff(change: ChangedFunction) -> str:
     lines = list(change.diff)
     if change.omitted:
         lines.append(f"@@ and {plural(change.omitted, 'more line')} @@")

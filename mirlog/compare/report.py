@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from ..api import render_rows
-from .work import Change, Compared, Comparing
+from .work import ChangedFunction, Compared, Comparing
 
 _MORE_IS_BETTER = {"occupancy"}
 _WORST_CASES = 3
@@ -28,7 +28,7 @@ def _share(part: int, whole: int) -> Percent:
     return Percent(100 * part / whole if whole else 0)
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     title: str
     columns: list[str]
     rows: list[list[Any]]
@@ -54,7 +54,7 @@ class Move(NamedTuple):
         return -self.share if self.measure in _MORE_IS_BETTER else self.share
 
 
-class Report:
+class ComparisonReport:
     """Only the `kept` largest changes stay in memory with their diffs."""
 
     def __init__(self, work: Comparing, kept: int) -> None:
@@ -73,7 +73,7 @@ class Report:
         self._files = self._affected_files = self._functions = self.affected_functions = 0
         self._totals: Counter[str] = Counter()
         self._firings: tuple[Counter[str], Counter[str]] = Counter(), Counter()
-        self.largest: list[Change] = []
+        self.largest: list[ChangedFunction] = []
 
     def add(self, file: Compared) -> None:
         self._files += 1
@@ -130,15 +130,15 @@ class Report:
             idle.append([rule for rule in rules if not firings[rule]])
         return idle
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ReportTable]:
         """Only final code can be said to be helped or hurt, so those tables are for a comparison inside llc."""
         counts = [("files", self._files, self._affected_files), ("functions", self._functions, self.affected_functions)]
         affected = [[name, whole, part, _share(part, whole)] for name, whole, part in counts]
         summaries = {name: self._summary(name) for name in self.measures}
         totals = [[name, *_from_to(each["a"], each["b"]), each["up"], each["down"]] for name, each in summaries.items()]
         tables = [
-            Table("Affected", ["", "Total", "Affected", "Share"], affected),
-            Table("Measures", ["Measure", "A", "B", "Change", "Share", "Functions up", "Functions down"], totals),
+            ReportTable("Affected", ["", "Total", "Affected", "Share"], affected),
+            ReportTable("Measures", ["Measure", "A", "B", "Change", "Share", "Functions up", "Functions down"], totals),
         ]
         if self._point:
             moved = [
@@ -150,8 +150,10 @@ class Report:
                 [move.measure, move.file, f"@{move.function}", move.a, move.b, move.share] for move in self._worst()
             ]
             tables += [
-                Table("Helped and hurt", ["Where it changes", "A", "B", "Change", "Share", "Helped", "Hurt"], moved),
-                Table("Worst cases", ["Most hurt in", "File", "Function", "A", "B", "Share"], worst),
+                ReportTable(
+                    "Helped and hurt", ["Where it changes", "A", "B", "Change", "Share", "Helped", "Hurt"], moved
+                ),
+                ReportTable("Worst cases", ["Most hurt in", "File", "Function", "A", "B", "Share"], worst),
             ]
 
         a, b = self._firings
@@ -159,18 +161,20 @@ class Report:
         idle = [[letter, ", ".join(rules)] for letter, rules in zip("AB", self._never_fired(), strict=True) if rules]
         return [
             *tables,
-            Table("Firings", ["Firings of rule", "A", "B", "Change"], firings),
-            Table("Never fired", ["Side", "Rules that never fired"], idle),
+            ReportTable("Firings", ["Firings of rule", "A", "B", "Change"], firings),
+            ReportTable("Never fired", ["Side", "Rules that never fired"], idle),
         ]
 
-    def changes(self, count: int | None = None) -> Table:
+    def changes(self, count: int | None = None) -> ReportTable:
         """The largest first, with a column for each measure that moves in any function."""
         moved = sorted(self.moves)
         rows = []
         for change in self.largest[:count]:
             differences = (Signed(change.b[measure] - change.a[measure]) for measure in moved)
             rows.append([change.file, f"@{change.function}", change.lines, *differences])
-        return Table("Largest changes", ["File", "Function", "Lines", *(name.capitalize() for name in moved)], rows)
+        return ReportTable(
+            "Largest changes", ["File", "Function", "Lines", *(name.capitalize() for name in moved)], rows
+        )
 
     def text(self, top: int = 10) -> str:
         tables = [render_rows(columns, rows) for _, columns, rows in [*self.tables(), self.changes(top)] if rows]

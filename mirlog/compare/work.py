@@ -15,7 +15,7 @@ from ..language import check_settings
 from .sides import Side, Steps
 
 if TYPE_CHECKING:
-    from ..llvm import Choice, Point, Splice, Stopped
+    from ..llvm import Choice, Point, Splice, StoppedCompilation
 
 _DIFF_LINES = 400
 _CONTEXT_COLUMNS = 160
@@ -26,7 +26,7 @@ _LABEL = re.compile(r"(?m)^(?: *bb\.\d.*:|[-\w.$\"]+:(?: +;.*)?)\r?$")
 Measures = Counter[str]
 
 
-class Change(NamedTuple):
+class ChangedFunction(NamedTuple):
     """A function that differs. `diff` has the first lines, and `omitted` counts the rest."""
 
     file: str
@@ -44,14 +44,14 @@ class Compared(NamedTuple):
     functions: int
     measures: Measures
     firings: tuple[Counter[str], Counter[str]]
-    changes: list[Change]
+    changes: list[ChangedFunction]
 
     @property
     def size(self) -> int:
         return sum(len(line) for change in self.changes for line in change.diff)
 
 
-class Options(NamedTuple):
+class CompareOptions(NamedTuple):
     """With a `point`, the sides run inside llc. With `diff`, each difference is printed whole."""
 
     measures: Sequence[StrPath] = ()
@@ -73,7 +73,7 @@ class Comparing:
     def __init__(
         self,
         sides: tuple[Side, Side],
-        options: Options,
+        options: CompareOptions,
         rules: Mapping[str, Any],
         target: Mapping[str, str],
         llc: Choice,
@@ -114,7 +114,7 @@ class Comparing:
             diff = list(diff_hunks(old, new, set(_LABEL.findall(old))))
             shown = [_shortened(line.rstrip("\r")) for line in diff[:_DIFF_LINES]]
             edits = sum(line[0] in "+-" for line in diff)
-            changes.append(Change(name, function, edits, in_a, in_b, shown, len(diff) - len(shown)))
+            changes.append(ChangedFunction(name, function, edits, in_a, in_b, shown, len(diff) - len(shown)))
             if self.options.diff and diff:
                 printed += [f"--- A {name} @{function}", f"+++ B {name} @{function}", *diff]
 
@@ -176,7 +176,7 @@ class Comparing:
             raise stopped.explained(error) from None
         return results, [outcomes[key] for key in keys]
 
-    def _finished(self, splice: Splice, stopped: Stopped, edited: Module) -> _Outcome:
+    def _finished(self, splice: Splice, stopped: StoppedCompilation, edited: Module) -> _Outcome:
         from ..llvm import final_code
 
         assembly, _ = splice.resume(stopped, edited, "asm")

@@ -2,14 +2,14 @@
 
 import re
 
-from ..engine import Clause, Draft, Op, walk
+from ..engine import Clause, Op, TypedProgram, walk
 from ..rules import LIBRARY
 
 _RELATIONS = ("registers.operands::debug_use", "ir.instructions::debug_record")
 _WORD = re.compile(r"debug(-use)?|(DBG|#?dbg_|@?llvm\.dbg).*")
 
 
-def asks_for_debug(draft: Draft) -> bool:
+def asks_for_debug(draft: TypedProgram) -> bool:
     return any(_asks(clause) for clause in draft.clauses if not clause.span.file.startswith(str(LIBRARY)))
 
 

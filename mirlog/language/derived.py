@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..engine import Clause, Draft, Goal, Op, walk
+from ..engine import Clause, Goal, Op, TypedProgram, walk
 from ..rules import LIBRARY
 
 _LIVE_INS = "registers.operands::listed_live_in"
 
 
-def derived_reads(draft: Draft) -> frozenset[str]:
+def derived_reads(draft: TypedProgram) -> frozenset[str]:
     """Some of "liveness", for flags and live-ins, and "headers", which any rule may read where there are bundles.
 
     A shipped pass has none. Like its model in LLVM, it keeps true what its own phases read.
@@ -20,7 +20,7 @@ def derived_reads(draft: Draft) -> frozenset[str]:
     return frozenset(["headers"] if own else [])
 
 
-def _reached_goals(draft: Draft, start: list[Clause]) -> Iterator[Goal]:
+def _reached_goals(draft: TypedProgram, start: list[Clause]) -> Iterator[Goal]:
     unseen: dict[str, list[Clause]] = defaultdict(list)
     for clause in draft.clauses:
         unseen[clause.head.name].append(clause)

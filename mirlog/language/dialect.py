@@ -15,7 +15,7 @@ from ..engine import Dialect, stamp
 from ..rules import LIBRARY, PRIVATE
 
 if TYPE_CHECKING:
-    from ..engine import Diagnostic, Draft, Expr, Literal, Match, Quote, Statement
+    from ..engine import Diagnostic, Expr, Literal, Match, Quote, Statement, TypedProgram
 
 
 class PlainDialect(Dialect):
@@ -32,14 +32,14 @@ class EditDialect(PlainDialect):
         return super().fingerprint(), stamp(Path(__file__).parent)
 
     def adapt(self, module: str, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
-        from ..engine import Decl, Directive, Field, Label, Name
+        from ..engine import Decl, Directive, FieldDecl, Label, Name
 
         if module != IRDialect.actions:
             return statements
         adapted: list[Statement] = []
         for action in (statement for statement in statements if isinstance(statement, Decl)):
             span = action.name.span
-            request = Field(Label("request", span), Name("type", "number", span))
+            request = FieldDecl(Label("request", span), Name("type", "number", span))
             adapted += action._replace(fields=(request, *action.fields)), Directive("input", action.name)
         return tuple(adapted)
 
@@ -69,13 +69,13 @@ class IRDialect(PlainDialect):
 
         return with_same_values(statements)
 
-    def review(self, draft: Draft) -> Iterable[Diagnostic]:
+    def review(self, draft: TypedProgram) -> Iterable[Diagnostic]:
         from .lint import misspelt_actions
         from .strings import misspelt_strings
 
         return [*misspelt_strings(draft.clauses), *misspelt_actions(draft)]
 
-    def traits(self, draft: Draft) -> dict[str, object]:
+    def traits(self, draft: TypedProgram) -> dict[str, object]:
         from .debugging import asks_for_debug
         from .derived import derived_reads
         from .reach import reach

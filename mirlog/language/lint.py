@@ -3,12 +3,12 @@
 import difflib
 from collections.abc import Iterator
 
-from ..engine import ANSWER, Diagnostic, Draft, Op, display, walk
+from ..engine import ANSWER, Diagnostic, Op, TypedProgram, display, walk
 from ..rules import LIBRARY
 from .catalog import ACTIONS, library_entries
 
 
-def misspelt_actions(draft: Draft) -> Iterator[Diagnostic]:
+def misspelt_actions(draft: TypedProgram) -> Iterator[Diagnostic]:
     """Any new name in a head starts a relation. If nothing reads that, the rule's other actions happen without it."""
     if ANSWER in draft.relations:
         return  # A query does no action, and reads only some of its rule files.

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..engine import Clause, Draft, Goal, Op, walk
+from ..engine import Clause, Goal, Op, TypedProgram, walk
 from ..rules import LIBRARY
 
 _BOTH = frozenset(("mir", "ll"))
@@ -26,20 +26,20 @@ class Reach(NamedTuple):
     """Whether what the rules say of one file can depend on another."""
 
 
-def reach(draft: Draft) -> Reach:
+def reach(draft: TypedProgram) -> Reach:
     own = [clause for clause in draft.clauses if not clause.span.file.startswith(str(LIBRARY))]
     spans_files = any(_reads_globals(clause, draft) or not _is_local(clause, draft) for clause in own)
     return Reach(_forms(draft) if own else _BOTH, spans_files)
 
 
-def _reads_globals(clause: Clause, draft: Draft) -> bool:
+def _reads_globals(clause: Clause, draft: TypedProgram) -> bool:
     """Globals lead from one function to another, and from one file to another."""
     names = {goal.name for goal in walk(clause.body) if goal.op is Op.SCAN}
     types = {column.type for name in names for column in draft.relations[name].columns}
     return _GLOBAL in types or any(name.startswith(_LINKING) for name in names)
 
 
-def _forms(draft: Draft) -> frozenset[str]:
+def _forms(draft: TypedProgram) -> frozenset[str]:
     """A rule that asks for an opcode of one form has rows only in that form, and so have the rules that need those."""
     clauses: dict[str, list[Clause]] = defaultdict(list)
     for clause in draft.clauses:
@@ -81,7 +81,7 @@ def _values(variable: str, goals: Sequence[Goal], clauses: Mapping[str, list[Cla
     return [str(goal.value) for goal in (*about, *listed) if goal.op is Op.CONST]
 
 
-def _is_local(clause: Clause, draft: Draft) -> bool:
+def _is_local(clause: Clause, draft: TypedProgram) -> bool:
     """Whether all the IR that a rule reads is connected to its head by variables, and so lies in the same function."""
 
     def variables(atom: Goal, types: set[str]) -> set[str]:

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..engine import Clause, Draft, Goal, Op, walk
+from ..engine import Clause, Goal, Op, TypedProgram, walk
 from ..ir import ALL_OPCODES, ALL_REGISTERS, OTHER_FORMS
 from ..rules import LIBRARY
 from .reach import closure
@@ -47,7 +47,7 @@ _REGISTER_SOURCES = {
 }
 
 
-def table_needs(draft: Draft) -> list[str]:
+def table_needs(draft: TypedProgram) -> list[str]:
     """The opcodes and registers that a program has as strings, and the markers for what else it needs."""
     own = [clause for clause in draft.clauses if not clause.span.file.startswith(str(LIBRARY))]
     goals = [goal for clause in own for goal in walk(clause.body)]

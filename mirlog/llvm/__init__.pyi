@@ -3,7 +3,7 @@ from .names import split_passes as split_passes
 from .points import Point as Point
 from .printed import stopped_text as stopped_text
 from .splice import Splice as Splice
-from .splice import Stopped as Stopped
+from .splice import StoppedCompilation as StoppedCompilation
 from .tools import Choice as Choice
 from .tools import Tools as Tools
 from .tools import ending as ending

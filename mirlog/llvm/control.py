@@ -11,7 +11,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from .exceptions import with_tables
-from .listing import Key, Listing, Lost
+from .listing import AssemblyListing, Key, Lost
 from .points import Place
 from .tools import FRAME_REPORT
 
@@ -40,30 +40,30 @@ _MOVES_STACK = re.compile(r", %[re]sp$|^\w+ sp,|\[sp, #-?\d+\]!|\[sp\], #")
 _NUMBER = re.compile(r"(?<![\w%])-?\d+")
 
 
-class Slot(NamedTuple):
+class StackSlot(NamedTuple):
     offset: int
     kind: str
     size: str
 
 
-class Run:
+class LlcRun:
     """What llc printed when it was asked to `REPORT_FRAMES`. `log` is the rest of its messages."""
 
     def __init__(self, assembly: bytes, said: str) -> None:
-        self.listing = Listing(assembly.decode(errors="surrogateescape"))
+        self.listing = AssemblyListing(assembly.decode(errors="surrogateescape"))
         self.log = FRAME_REPORT.sub("", said)
         self.frames = {
-            name: [Slot(int(offset), kind, size) for offset, _, kind, size in _SLOT.findall(slots)]
+            name: [StackSlot(int(offset), kind, size) for offset, _, kind, size in _SLOT.findall(slots)]
             for name, slots in FRAME_REPORT.findall(said)
         }
 
-    def slots(self, name: str, kind: str) -> list[Slot]:
+    def slots(self, name: str, kind: str) -> list[StackSlot]:
         return [slot for slot in self.frames.get(name, ()) if slot.kind == kind]
 
     def spills(self, name: str) -> Counter[str]:
         return Counter(slot.size for slot in self.slots(name, "Spill"))
 
-    def variables(self, name: str) -> list[Slot]:
+    def variables(self, name: str) -> list[StackSlot]:
         """A function's variables, with their offsets from the first."""
         slots = self.slots(name, "Variable")
         return [slot._replace(offset=slot.offset - slots[0].offset) for slot in slots]
@@ -72,7 +72,7 @@ class Run:
 class Control:
     """Raises `Lost` for a loss that cannot be put back."""
 
-    def __init__(self, straight: Run, resumed: Run, place: Place) -> None:
+    def __init__(self, straight: LlcRun, resumed: LlcRun, place: Place) -> None:
         self._straight = straight
         self._resumed = resumed
         self._place = place
@@ -93,7 +93,7 @@ class Control:
     def drift(self) -> str:
         return drift(self._straight.listing, self._resumed.listing, self._lost)
 
-    def repaired(self, result: Listing) -> str:
+    def repaired(self, result: AssemblyListing) -> str:
         """The assembly of a resumed run, which may have had edits, with all that the stop has lost."""
         result = with_tables(result, self._straight.listing, self._resumed.listing)
         lines = list(result.lines)
@@ -151,7 +151,7 @@ class Control:
                 f" that ends with {self._place.last_rewriter}"
             )
 
-    def _check_statements(self, resumed: Listing) -> None:
+    def _check_statements(self, resumed: AssemblyListing) -> None:
         straight = self._straight.listing.statements
         if missing := straight - resumed.statements:
             first = next(iter(missing))
@@ -176,7 +176,7 @@ class Control:
             raise Lost(f"how far '{name}' moves the stack pointer")
 
 
-def drift(straight: Listing, resumed: Listing, repaired: Collection[Key] = ()) -> str:
+def drift(straight: AssemblyListing, resumed: AssemblyListing, repaired: Collection[Key] = ()) -> str:
     """The resources that the resumed code needs more or less of, as a phrase, or "" if there are none."""
     resources = [key for key in straight.settings if _RESOURCE.search(key.name) and key not in repaired]
     changed = [key for key in resources if straight.value(key) != resumed.value(key)]
@@ -186,17 +186,17 @@ def drift(straight: Listing, resumed: Listing, repaired: Collection[Key] = ()) -
     return _described(changed[0], straight, resumed) + more
 
 
-def _described(key: Key, straight: Listing, resumed: Listing) -> str:
+def _described(key: Key, straight: AssemblyListing, resumed: AssemblyListing) -> str:
     change = f"{_shown(straight.value(key))} becomes {_shown(resumed.value(key))}"
     return f"{key.name.lstrip('; ')}{_of(key.owner)} ({change})"
 
 
-def _instructions(listing: Listing, name: str) -> list[str]:
+def _instructions(listing: AssemblyListing, name: str) -> list[str]:
     """Labels are left out, as one that only debug information needs may come and go."""
     return [statement for statement in listing.code[name] if not statement.endswith(":")]
 
 
-def _stack_moves(listing: Listing, name: str) -> set[tuple[str, ...]]:
+def _stack_moves(listing: AssemblyListing, name: str) -> set[tuple[str, ...]]:
     return {tuple(_NUMBER.findall(each)) for each in listing.code[name] if _MOVES_STACK.search(each)}
 
 

@@ -8,7 +8,7 @@ actions and types are copied, and its list of call sites is written anew for the
 import re
 from typing import NamedTuple
 
-from .listing import Listing, Lost, plain, without_comment
+from .listing import AssemblyListing, Lost, plain, without_comment
 
 _EH_LABEL = re.compile(r"(\S+?(\d+)):.* EH_LABEL$")
 _UNWIND = (".cfi_personality", ".cfi_lsda")
@@ -36,7 +36,7 @@ class _Table(NamedTuple):
     tail: list[str]
 
 
-def with_tables(result: Listing, straight: Listing, resumed: Listing) -> Listing:
+def with_tables(result: AssemblyListing, straight: AssemblyListing, resumed: AssemblyListing) -> AssemblyListing:
     """`result` with the tables that `straight` has and `resumed`, which had no edit either, lacks."""
     owners = [key.owner for key in straight.statements - resumed.statements if key.name.startswith(".cfi_lsda")]
     if not owners:
@@ -46,10 +46,10 @@ def with_tables(result: Listing, straight: Listing, resumed: Listing) -> Listing
         extent = result.extent[owner]
         table = _table(owner, _lines(straight, owner), _lines(resumed, owner))
         lines[extent.start : extent.stop] = _restored(owner, _lines(result, owner), table, index)
-    return Listing("\n".join([*lines[:-1], *_missing_stubs(straight.lines, lines), ""]))
+    return AssemblyListing("\n".join([*lines[:-1], *_missing_stubs(straight.lines, lines), ""]))
 
 
-def _lines(listing: Listing, owner: str) -> list[str]:
+def _lines(listing: AssemblyListing, owner: str) -> list[str]:
     return listing.lines[listing.extent[owner].start : listing.extent[owner].stop]
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ..api import Query
 from ..engine import Error, Span
 from ..ir import Module
-from .listing import Key, Listing, plain, without_comment
-from .splice import Stopped, assembler_flags
+from .listing import AssemblyListing, Key, plain, without_comment
+from .splice import StoppedCompilation, assembler_flags
 
 _SIZE = re.compile(r'\s*\.size\s+(?:"(.*)"|([^,]*)),')
 _SYMBOL = re.compile(r"(?m)^([0-9]+) ([0-9]+) \w (.*)$")
@@ -38,13 +38,13 @@ class FinalCode(NamedTuple):
     measures: Counter[str]
 
 
-def final_code(stopped: Stopped, mir: Module, assembly: bytes, cycles: bool) -> dict[str, FinalCode]:
+def final_code(stopped: StoppedCompilation, mir: Module, assembly: bytes, cycles: bool) -> dict[str, FinalCode]:
     """Each function's assembly and measures, by name. `cycles` adds llvm-mca's estimate.
 
     `stopped` is the run of llc that was stopped for the rule passes, and supplies the tools and the target. `mir` and
     `assembly` are what llc made of it in the end, from `Splice.final_mir` and `Splice.resume`.
     """
-    listing = Listing(assembly.decode(errors="surrogateescape"))
+    listing = AssemblyListing(assembly.decode(errors="surrogateescape"))
     functions = {name: FinalCode(_text(listing, name), Counter()) for name in listing.extent}
     stacks = {name: int(size) for name, size in _stack_sizes().run(mir).rows}
     for name, function in functions.items():
@@ -60,7 +60,7 @@ def final_code(stopped: Stopped, mir: Module, assembly: bytes, cycles: bool) -> 
     return functions
 
 
-def _text(listing: Listing, name: str) -> str:
+def _text(listing: AssemblyListing, name: str) -> str:
     """The labels of blocks keep their numbers. Other labels are numbered through the whole file, and lose theirs."""
     lines = []
     for line in (listing.lines[number] for number in listing.extent[name]):
@@ -75,7 +75,9 @@ def _stack_sizes() -> Query:
     return Query('function(_F, Name), function_field(_F, "frameInfo.stackSize", Size)')
 
 
-def _assembled_values(stopped: Stopped, listing: Listing, assembly: bytes) -> dict[tuple[str, str], int]:
+def _assembled_values(
+    stopped: StoppedCompilation, listing: AssemblyListing, assembly: bytes
+) -> dict[tuple[str, str], int]:
     """The measures that only the assembler knows, by function and measure.
 
     Those are the bytes, and the resources, which llc gives as formulas over those of a function's callees. Each
@@ -113,7 +115,7 @@ def _is_instruction(statement: str) -> bool:
     return not statement.startswith(".") and not statement.endswith(":")
 
 
-def _cycles(stopped: Stopped, listing: Listing, assembly: bytes) -> dict[str, int]:
+def _cycles(stopped: StoppedCompilation, listing: AssemblyListing, assembly: bytes) -> dict[str, int]:
     """The time to run each of a function's instructions once, in the order of the layout."""
     bodies = {name: list(filter(_is_instruction, code)) for name, code in listing.code.items()}
     comment = _COMMENT_MARK.search(assembly)

@@ -33,7 +33,7 @@ class Key(NamedTuple):
     repeat: int = 0
 
 
-class Listing:
+class AssemblyListing:
     """One run's assembly.
 
     `code` has each function's instructions, labels and unwind directives. `settings` has the lines that give each

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ..api import parse
 from ..engine import Diagnostic, Error, Span
 from ..ir import Module, is_bitcode
-from .control import Control, Run, drift
-from .listing import Listing, Lost
+from .control import Control, LlcRun, drift
+from .listing import AssemblyListing, Lost
 from .points import Locator, Place, Point, Route
 from .printed import mended, stopped_text
 from .source import function_attribute, target_abi, with_named_allocas
@@ -25,7 +25,7 @@ _BOTTOM_UP = "DummyCGSCCPass"
 _PROTECTOR = "stack-protector"
 
 
-class Stopped(NamedTuple):
+class StoppedCompilation(NamedTuple):
     """`data` is the input as llc got it, and `text` is that as text. `tools` have the options for this input."""
 
     module: Module
@@ -59,9 +59,9 @@ class Splice:
         self._tools = tools
         self._point = point
         self._locator = Locator(tools, point)
-        self._last_control: tuple[Module, Control, Run] | None = None
+        self._last_control: tuple[Module, Control, LlcRun] | None = None
 
-    def stop(self, data: bytes, name: str) -> Stopped:
+    def stop(self, data: bytes, name: str) -> StoppedCompilation:
         """The module at the point: LLVM IR before instruction selection, and MIR from then on."""
         data = data.removeprefix(b"\xef\xbb\xbf")
         text = self._tools.run("opt", data, name, "cannot read this", "-S")[0] if is_bitcode(data) else data
@@ -81,7 +81,7 @@ class Splice:
             stopped = mended(stopped, place)
         module = parse(stopped, f"{name} ({self._point})", **_target_for_rules(place, tools, text))
         command = shlex.join(tools.command("llc", data, *arguments, name, "-o", "-"))
-        return Stopped(module, log, command, name, data, text, place, tools)
+        return StoppedCompilation(module, log, command, name, data, text, place, tools)
 
     def _cpu(self, place: Place, text: bytes, name: str) -> str:
         """llc labels AMDGPU code with the CPU on its command line, whichever CPU its functions are compiled for."""
@@ -93,7 +93,7 @@ class Splice:
             raise Error.at(Span(name), f"its functions are for {' and '.join(cpus)}; give --mcpu to label the output")
         return cpus[0] if len(cpus) == 1 else ""
 
-    def resume(self, stopped: Stopped, edited: Module, filetype: str) -> tuple[bytes, str]:
+    def resume(self, stopped: StoppedCompilation, edited: Module, filetype: str) -> tuple[bytes, str]:
         """The finished code and llc's messages. Raises `Error` if the stop has lost what cannot be put back."""
         place = stopped.place
         if not is_mir(stopped.module) and _PROTECTOR not in place.earlier:
@@ -104,17 +104,17 @@ class Splice:
         except Lost as lost:
             raise Error.at(Span(stopped.name), f"llc cannot be resumed {self._point}: it loses {lost}") from None
 
-    def _warning(self, stopped: Stopped, change: str) -> str:
+    def _warning(self, stopped: StoppedCompilation, change: str) -> str:
         return f"{stopped.name}: warning: being resumed {self._point} is enough to change {change}\n" if change else ""
 
-    def final_mir(self, stopped: Stopped, edited: Module) -> Module:
+    def final_mir(self, stopped: StoppedCompilation, edited: Module) -> Module:
         """The module after the last of llc's passes, which is what its assembly is printed from."""
         never = f"-stop-before={self._point.name.partition(',')[0]},{_NEVER}"
         printed, _ = _resumed(stopped, edited, stopped.place.route, never)
         target = _target_for_rules(stopped.place, stopped.tools, stopped.text)
         return parse(stopped_text(printed), f"{stopped.name} (after all passes)", **target)
 
-    def _control(self, stopped: Stopped) -> tuple[Control, Run]:
+    def _control(self, stopped: StoppedCompilation) -> tuple[Control, LlcRun]:
         """The comparison with a straight run, and the unedited resumed run. `compare` asks twice, so they are kept."""
         if self._last_control:
             module, control, resumed = self._last_control
@@ -122,9 +122,9 @@ class Splice:
                 return control, resumed
         place, tools = stopped.place, stopped.tools
         doing = "fails on this file even without the passes"
-        straight = Run(*tools.run("llc", stopped.data, stopped.name, doing, *_ASSEMBLY, REPORT_FRAMES))
+        straight = LlcRun(*tools.run("llc", stopped.data, stopped.name, doing, *_ASSEMBLY, REPORT_FRAMES))
         try:
-            resumed = Run(*_resumed(stopped, stopped.module, place.control, *_ASSEMBLY, REPORT_FRAMES))
+            resumed = LlcRun(*_resumed(stopped, stopped.module, place.control, *_ASSEMBLY, REPORT_FRAMES))
         except Error as error:
             note = Diagnostic(Span(stopped.name), f"even with no edit, llc cannot be resumed {self._point}", "note")
             raise Error(*error.diagnostics, note) from None
@@ -132,7 +132,7 @@ class Splice:
         self._last_control = stopped.module, control, resumed
         return control, resumed
 
-    def _resume_under_control(self, stopped: Stopped, edited: Module, filetype: str) -> tuple[bytes, str]:
+    def _resume_under_control(self, stopped: StoppedCompilation, edited: Module, filetype: str) -> tuple[bytes, str]:
         place, tools = stopped.place, stopped.tools
         control, resumed = self._control(stopped)
 
@@ -146,7 +146,7 @@ class Splice:
             result, log = resumed.listing, resumed.log
         else:
             printed, log = _resumed(stopped, edited, place.route, *_ASSEMBLY)
-            result = Listing(printed.decode(errors="surrogateescape"))
+            result = AssemblyListing(printed.decode(errors="surrogateescape"))
         assembly = control.repaired(result).encode(errors="surrogateescape")
         return _assembled(stopped, assembly) if filetype == "obj" else assembly, warning + log
 
@@ -178,7 +178,7 @@ def _options(place: Place, text: bytes) -> list[str]:
     return options
 
 
-def _resumed(stopped: Stopped, module: Module, route: Route, *arguments: str) -> tuple[bytes, str]:
+def _resumed(stopped: StoppedCompilation, module: Module, route: Route, *arguments: str) -> tuple[bytes, str]:
     tools = stopped.tools
     if route.between:
         module = tools.run_passes(module, route.between)
@@ -186,24 +186,24 @@ def _resumed(stopped: Stopped, module: Module, route: Route, *arguments: str) ->
     return tools.run("llc", tools.readable(module), module.file, "fails when it resumes", form, route.start, *arguments)
 
 
-def _drift_from_llvm_ir(stopped: Stopped) -> str:
+def _drift_from_llvm_ir(stopped: StoppedCompilation) -> str:
     """LLVM IR loses only the order of its use lists, so the passes may also mend a file on which llc fails."""
     try:
         straight = stopped.tools.run("llc", stopped.data, stopped.name, "fails", *_ASSEMBLY)
         resumed = _resumed(stopped, stopped.module, stopped.place.control, *_ASSEMBLY)
     except Error:
         return ""
-    return drift(Run(*straight).listing, Run(*resumed).listing)
+    return drift(LlcRun(*straight).listing, LlcRun(*resumed).listing)
 
 
-def _assembled(stopped: Stopped, assembly: bytes) -> bytes:
+def _assembled(stopped: StoppedCompilation, assembly: bytes) -> bytes:
     """Repairs are made in assembly, so the assembler beside llc makes their object."""
     name = f"{stopped.name} (as assembly)"
     flags = assembler_flags(stopped, assembly)
     return stopped.tools.run("llvm-mc", assembly, name, "cannot make the object", *flags, "-filetype=obj")[0]
 
 
-def assembler_flags(stopped: Stopped, assembly: bytes) -> list[str]:
+def assembler_flags(stopped: StoppedCompilation, assembly: bytes) -> list[str]:
     """The target of the finished code, as llvm-mc takes it."""
     given = stopped.tools.command("llc", stopped.data)[1:]
     options = {"mtriple": triple_of(stopped.text), "target-abi": target_abi(stopped.text)}

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..engine import Compilation, Definition, Diagnostic, Dialect, Error, Outline, Request, Span, read_text, supplied
+from ..engine import Compilation, DeclaredAt, Diagnostic, Dialect, Error, Outline, Request, Span, read_text, supplied
 from ..ir import Opcode, known_targets
 from ..ir.ll import PROPERTIES
 from ..language import ACTIONS, library_entries
@@ -93,7 +93,7 @@ class Assistant:
                 choices[name] = Choice("relation", name, _signature(found), self._comment_above(found.span))
         return sorted(choices.values())
 
-    def _define(self, word: str) -> Definition | None:
+    def _define(self, word: str) -> DeclaredAt | None:
         return self._outline.definition(word) if self._outline and word else None
 
     def _comment_above(self, span: Span) -> str:
@@ -120,7 +120,7 @@ def _word_at(text: str, offset: int) -> str:
     return next((word[0] for word in words if offset <= word.end()), "")
 
 
-def _signature(definition: Definition) -> str:
+def _signature(definition: DeclaredAt) -> str:
     if definition.kind != "relation":
         return f"{definition.kind} {definition.name}"
     if not definition.columns:

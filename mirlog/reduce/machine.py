@@ -12,7 +12,7 @@ from ..rules import LIBRARY
 from . import documents
 from .documents import Piece
 from .llvm_reduce import llvm_reduce, reduce_ir
-from .outline import Outline
+from .outline import FunctionOutline
 from .trials import Trials, shrink
 
 Hint = Callable[[Module], set[int]]
@@ -123,7 +123,7 @@ class MachineReduction:
         if ir and self._valid and os.path.exists(llvm_reduce(trials.tools)):
             reduce_ir(trials.tools, ir, lambda each: trials.attempt(documents.with_embedded_ir(text, each), also=guard))
 
-    def _attempt(self, outline: Outline, blocks: list[int], instructions: list[int]) -> bool:
+    def _attempt(self, outline: FunctionOutline, blocks: list[int], instructions: list[int]) -> bool:
         text = documents.without_unused_registers(outline.text(blocks, instructions))
         return bool(blocks) and self._trials.attempt(documents.tidied(text), _repair() if self._valid else None)
 
@@ -132,16 +132,16 @@ class MachineReduction:
         if len(self._trials.best.functions) != 1:
             return
         lines = self._hint(self._trials.best)
-        outline = Outline(self._trials.best, 0)
+        outline = FunctionOutline(self._trials.best, 0)
         if blocks := {outline.block_of.get(line, line) for line in lines}.intersection(outline.blocks):
             instructions = list(lines | outline.terminators)
             if not self._attempt(outline, list(blocks | {outline.blocks[-1]}), instructions):
                 self._attempt(outline, outline.blocks, instructions)
 
     def _delete_blocks(self, function: int) -> None:
-        outline = Outline(self._trials.best, function)
+        outline = FunctionOutline(self._trials.best, function)
         shrink(outline.blocks, lambda kept: self._attempt(outline, kept, list(outline.block_of)))
 
     def _delete_instructions(self, function: int) -> None:
-        outline = Outline(self._trials.best, function)
+        outline = FunctionOutline(self._trials.best, function)
         shrink(list(outline.block_of), lambda kept: self._attempt(outline, outline.blocks, kept))

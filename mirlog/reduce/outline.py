@@ -20,7 +20,7 @@ _BRACES = re.compile(r"\s*[{}]\s*$")
 _query = functools.cache(Query)
 
 
-class Outline:
+class FunctionOutline:
     """The function at the index `function` of a module."""
 
     def __init__(self, module: Module, function: int) -> None:

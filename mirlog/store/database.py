@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ..engine import Facts, Functor, Limits, Program, Relations
 
 
-class Table(NamedTuple):
+class SqlTable(NamedTuple):
     columns: list[str]
     rows: list[tuple[Any, ...]]
 
@@ -176,7 +176,9 @@ class Database:
         advice = f"`mirlog db add {self.path}` brings it up to date"
         return [Diagnostic(Span(str(self.path)), f"{t} {cause}; {advice}", "warning") for t, cause in causes.items()]
 
-    def sql(self, statement: str, parameters: Sequence[Any] | Mapping[str, Any] = (), *, write: bool = False) -> Table:
+    def sql(
+        self, statement: str, parameters: Sequence[Any] | Mapping[str, Any] = (), *, write: bool = False
+    ) -> SqlTable:
         """Run one statement. Unless it may `write`, it can change neither this file nor any other."""
         with (connected if write else reading)(self.path) as connection:
             if changed := self._changed(stored_files(connection)):
@@ -187,7 +189,7 @@ class Database:
             connection.text_factory = lambda data: data.decode(errors="surrogateescape")
             try:
                 cursor = connection.execute(statement, parameters)
-                return Table([column[0] for column in cursor.description or ()], cursor.fetchall())
+                return SqlTable([column[0] for column in cursor.description or ()], cursor.fetchall())
             except (ValueError, OverflowError) as error:
                 raise Error.at(Span("<sql>"), str(error)) from None
             except sqlite3.DatabaseError as error:

@@ -46,7 +46,7 @@ class Definition(NamedTuple):
         return self._replace(texts=texts)
 
 
-class Stored(NamedTuple):
+class StoredDefinition(NamedTuple):
     definition: Definition
     made_by: str
     complete: bool
@@ -57,7 +57,7 @@ class Stored(NamedTuple):
         return self.complete and self.made_by == self.definition.digest
 
 
-def stored_relations(connection: sqlite3.Connection) -> Iterator[Stored]:
+def stored_relations(connection: sqlite3.Connection) -> Iterator[StoredDefinition]:
     select = "SELECT name, rules, texts, settings, made_by, complete FROM relations ORDER BY name"
     for name, rules, texts, settings, made_by, complete in connection.execute(select).fetchall():
-        yield Stored(Definition(name, *map(json.loads, (rules, texts, settings))), made_by, bool(complete))
+        yield StoredDefinition(Definition(name, *map(json.loads, (rules, texts, settings))), made_by, bool(complete))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..engine import Diagnostic, Error, Report, Span, plural, suggestion
 from .filecheck import mismatch
-from .options import Options
+from .options import FileCheckOptions
 from .script import COMMENT
 
 _SUFFIXES = ("NEXT", "SAME", "EMPTY", "NOT", "DAG", "LABEL", "FIRED", "NOT-FIRED")
@@ -18,14 +18,14 @@ class Output(NamedTuple):
     """What a RUN line gives FileCheck, which has these `options`, if it has a FileCheck at all."""
 
     span: Span
-    options: Options | None
+    options: FileCheckOptions | None
     text: str
     firings: dict[str, int]
     may_have_comments: bool = False
     """Whether mirlog has run before, which keeps the test's own comments."""
 
 
-class Directive(NamedTuple):
+class CheckLine(NamedTuple):
     span: Span
     prefix: str
     suffix: str
@@ -41,13 +41,13 @@ class Checks:
         known = sorted({"CHECK"}.union(*map(self.prefixes, outputs)), key=len, reverse=True)
         prefixes = "|".join(map(re.escape, known))
         directive = re.compile(rf"(?<![\w-])({prefixes})(?:-([-A-Z0-9]+))?(?:\{{LITERAL\}})?:(.*)")
-        self.directives: list[Directive] = []
+        self.directives: list[CheckLine] = []
         for number, line in enumerate(text.split("\n"), 1):
             found = directive.search(line)
             if found and not re.search(r"\b(RUN|COM):", line[: found.start()]):
                 prefix, suffix, argument = found.groups("")
                 span = Span(str(path), number, found.start() + 1, line)
-                self.directives.append(Directive(span, prefix, suffix, argument))
+                self.directives.append(CheckLine(span, prefix, suffix, argument))
 
     def prefixes(self, output: Output) -> list[str]:
         """In a test without any FileCheck, the CHECK-FIRED lines hold for each command that rewrites."""

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ..engine import Error, Span
 from . import builtin
-from .options import Options
+from .options import FileCheckOptions
 
 _PROGRAMS = ("FileCheck-22", "FileCheck")
 
 
-def mismatch(span: Span, test: Path, options: Options, output: bytes) -> builtin.Mismatch | None:
+def mismatch(span: Span, test: Path, options: FileCheckOptions, output: bytes) -> builtin.Mismatch | None:
     """How the output of the RUN line at `span` fails the test's checks, if it does."""
     found = filter(None, map(shutil.which, (options.program, *_PROGRAMS)))
     if program := next(filter(_is_llvms, found), None):
@@ -37,7 +37,7 @@ def _is_llvms(program: str) -> bool:
         return False
 
 
-def _run(program: str, test: Path, options: Options, output: bytes) -> builtin.Mismatch | None:
+def _run(program: str, test: Path, options: FileCheckOptions, output: bytes) -> builtin.Mismatch | None:
     done = subprocess.run([program, *options.arguments, "--", str(test)], input=output, capture_output=True)
     if not done.returncode:
         return None

@@ -15,7 +15,7 @@ _WITH_VALUE = (
 
 
 @dataclass
-class Options:
+class FileCheckOptions:
     program: str
     arguments: list[str] = field(default_factory=list)
     """All the options but --input-file, as LLVM's FileCheck gets them."""
@@ -28,8 +28,8 @@ class Options:
     """The options that only LLVM's FileCheck understands."""
 
 
-def read_options(span: Span, command: list[str]) -> Options:
-    options = Options(command[0])
+def read_options(span: Span, command: list[str]) -> FileCheckOptions:
+    options = FileCheckOptions(command[0])
     files = []
     words = iter(command[1:])
     for word in words:

@@ -17,7 +17,7 @@ from ..engine import Diagnostic, Error, Misuse, Span, StrPath, read_text
 from .checks import Checks, Output
 from .features import unmet_requirements
 from .options import read_options
-from .script import Command, Run, Script, read_script
+from .script import Command, RunLine, Script, read_script
 
 SUFFIXES = (".mir", ".ll", ".dl", ".test")
 
@@ -56,22 +56,22 @@ def run_test(path: Path, main: click.Command, update: bool = False) -> TestResul
     """`main` is what `mirlog` stands for in a RUN line."""
     try:
         with tempfile.TemporaryDirectory(prefix="mirlog-test-") as scratch:
-            test = Test(path, scratch, main)
+            test = TestFile(path, scratch, main)
             if missing := unmet_requirements(test.script):
                 return TestResult(str(path), "SKIP", f"needs {', '.join(missing)}")
             is_updated = False
             if update:
                 from .update import update_checks
 
-                is_updated = update_checks(path, lambda: Test(path, scratch, main))
-                test = Test(path, scratch, main)
+                is_updated = update_checks(path, lambda: TestFile(path, scratch, main))
+                test = TestFile(path, scratch, main)
             warnings = test.check()
     except Error as error:
         return TestResult(str(path), "FAIL", str(error))
     return TestResult(str(path), "UPDATED" if is_updated else "PASS", "\n".join(map(str, warnings)))
 
 
-class Test:
+class TestFile:
     """Its commands run in its own folder, so `%s` is just its name."""
 
     def __init__(self, path: Path, scratch: str, main: click.Command) -> None:
@@ -102,7 +102,7 @@ class Test:
             yield output._replace(firings=output.firings or waiting) if output.options else output
             waiting = {} if output.options else output.firings or waiting
 
-    def _pipe(self, run: Run, firings: dict[str, int]) -> Output:
+    def _pipe(self, run: RunLine, firings: dict[str, int]) -> Output:
         data = b""
         for command in run.commands:
             try:
@@ -125,7 +125,7 @@ class Test:
                 raise Error.at(run.span._replace(text=""), f"{shlex.join(command.words)} {ending}\n{printed}".rstrip())
         return Output(run.span, None, "", firings)
 
-    def _for_file_check(self, run: Run, command: Command, data: bytes, firings: dict[str, int]) -> Output:
+    def _for_file_check(self, run: RunLine, command: Command, data: bytes, firings: dict[str, int]) -> Output:
         if command is not run.commands[-1] or command.must_fail:
             raise Error.at(run.span, "FileCheck must end its command, and cannot follow 'not'")
         options = read_options(run.span, command.words)

@@ -26,7 +26,7 @@ class Command:
     must_fail: bool = False
 
 
-class Run(NamedTuple):
+class RunLine(NamedTuple):
     """Commands joined by `|`."""
 
     span: Span
@@ -36,13 +36,13 @@ class Run(NamedTuple):
 class Script(NamedTuple):
     """`requires` has the REQUIRES lines. `end` is the last line with a directive."""
 
-    runs: list[Run]
+    runs: list[RunLine]
     requires: list[tuple[Span, str]]
     end: int
 
 
 def read_script(file: str, text: str, substitutions: Mapping[str, str]) -> Script:
-    runs: list[Run] = []
+    runs: list[RunLine] = []
     requires: list[tuple[Span, str]] = []
     start = None
     pending = ""
@@ -69,7 +69,7 @@ def read_script(file: str, text: str, substitutions: Mapping[str, str]) -> Scrip
     return Script(runs, requires, end)
 
 
-def _runs(span: Span, text: str, substitutions: Mapping[str, str]) -> Iterator[Run]:
+def _runs(span: Span, text: str, substitutions: Mapping[str, str]) -> Iterator[RunLine]:
     commands = [Command()]
     redirection = ""
     for operator, quoted, stray in [*_TOKEN.findall(text), ("&&", "", "")]:
@@ -96,7 +96,7 @@ def _runs(span: Span, text: str, substitutions: Mapping[str, str]) -> Iterator[R
         elif operator == "|":
             commands.append(Command())
         elif operator == "&&":
-            yield Run(span, commands)
+            yield RunLine(span, commands)
             commands = [Command()]
         else:
             raise Error.at(span, f"'{operator}' is not supported; there are |, &&, <, >, 2> and 2>&1")

@@ -1,5 +1,5 @@
 from .validator import Validator as Validator
 from .verdicts import Verdict as Verdict
-from .work import Options as Options
+from .work import ValidateOptions as ValidateOptions
 from .work import ValidatingFiles as ValidatingFiles
 from .work import ValidatingPasses as ValidatingPasses

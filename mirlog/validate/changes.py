@@ -17,7 +17,7 @@ _MOST_UNMATCHED = 0.1
 Pairs = list[tuple[int, int]]
 
 
-class Change(NamedTuple):
+class InstructionChanges(NamedTuple):
     """`old` and `new` have the instructions that are "removed", "added", "edited" or "moved". `kept` pairs the rest."""
 
     old: dict[int, str]
@@ -25,7 +25,7 @@ class Change(NamedTuple):
     kept: dict[int, int]
 
 
-def find_change(old_listing: Listing, new_listing: Listing) -> Change:
+def find_change(old_listing: Listing, new_listing: Listing) -> InstructionChanges:
     old, new = old_listing.instructions(), new_listing.instructions()
     before, after = _Spelling({}).all(old), _Spelling({}).all(new)
 
@@ -38,7 +38,7 @@ def find_change(old_listing: Listing, new_listing: Listing) -> Change:
         renamed = _Spelling(_renaming((old[i], new[j]) for i, j in pairs)).all(new)
         after = min(renamed, after, key=unmatched)
     pairs = _aligned(before, after)
-    change = Change({each.number: "removed" for each in old}, {each.number: "added" for each in new}, {})
+    change = InstructionChanges({each.number: "removed" for each in old}, {each.number: "added" for each in new}, {})
 
     def mark(i: int, j: int, status: str) -> None:
         change.old[old[i].number] = change.new[new[j].number] = status

@@ -11,27 +11,27 @@ from collections.abc import Callable
 from . import floats
 from .endings import NoModel
 from .memory import GLOBALS, MARGIN, OUTSIDE, SLOT, Object
-from .types import Kind, Tokens, Type, Types, Value
+from .types import Tokens, TypeKind, Value, ValueType, ValueTypes
 
 _DEFINITION = re.compile(r'(?m)^[ \t]*(@(?:"[^"]*"|[-$.\w]+))\s*=\s*(.*)')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 _CASTS = ("bitcast", "ptrtoint", "inttoptr", "addrspacecast", "trunc")
 _FUNCTIONS = 0x5800_0000
 
-Undefined = Callable[[Type], Value]
+Undefined = Callable[[ValueType], Value]
 
 
 class Globals:
     """`slots` has the first slot of each variable. The versions of a module share it, and so agree on addresses."""
 
     def __init__(self, module_text: str, slots: dict[str, range]) -> None:
-        self.types = Types(module_text)
+        self.types = ValueTypes(module_text)
         self.objects: dict[int, Object] = {}
         """By slot. A variable is put here when its address is first asked for."""
         self._definitions, self._slots = dict(_DEFINITION.findall(module_text)), slots
         self._addresses: dict[str, int] = {}
 
-    def constant(self, text: str, type: Type, undefined: Undefined) -> Value:
+    def constant(self, text: str, type: ValueType, undefined: Undefined) -> Value:
         return self._read(Tokens(text), type, undefined)
 
     def object_at(self, slot: int) -> Object | None:
@@ -41,7 +41,7 @@ class Globals:
                 self._address(name)
         return self.objects.get(slot)
 
-    def _read(self, tokens: Tokens, type: Type, undefined: Undefined) -> Value:
+    def _read(self, tokens: Tokens, type: ValueType, undefined: Undefined) -> Value:
         token = tokens.take()
         typed = functools.partial(self._read_typed, tokens, undefined)
         if token in ("zeroinitializer", "null", "false"):
@@ -88,7 +88,7 @@ class Globals:
         for position, index in enumerate(indexes):
             address += type.offset_of(index) if position else index * type.size
             if position:
-                type = type.fields[index if type.kind is Kind.STRUCTURE else 0]
+                type = type.fields[index if type.kind is TypeKind.STRUCTURE else 0]
         return int(address)
 
     def _address(self, name: str) -> int:
@@ -122,7 +122,7 @@ class Globals:
         self.objects.update(dict.fromkeys(self._slots[name], variable))
         return variable.start
 
-    def _initial_bytes(self, tokens: Tokens, type: Type) -> bytes | None:
+    def _initial_bytes(self, tokens: Tokens, type: ValueType) -> bytes | None:
         """None stands for a variable that starts out with anything, as those in AMDGPU's shared memory do."""
         if tokens.peek() in ("undef", "poison"):
             return None
@@ -131,15 +131,15 @@ class Globals:
         return type.packed(self._read(tokens, type, lambda _: 0))[0].to_bytes(type.size, "little")
 
 
-def _number(token: str, type: Type) -> int:
+def _number(token: str, type: ValueType) -> int:
     try:
-        if type.kind is Kind.INTEGER:
+        if type.kind is TypeKind.INTEGER:
             return int(token) & (1 << type.bits) - 1
-        if type.kind is Kind.FLOAT and token.startswith("0xH"):
+        if type.kind is TypeKind.FLOAT and token.startswith("0xH"):
             return int(token[3:], 16)
-        if type.kind is Kind.FLOAT and token.startswith("0x"):
+        if type.kind is TypeKind.FLOAT and token.startswith("0x"):
             return _narrowed(int(token, 16), type.bits)
-        if type.kind is Kind.FLOAT:
+        if type.kind is TypeKind.FLOAT:
             return floats.BITS_OF[type.bits](float(token))
     except ValueError:
         pass

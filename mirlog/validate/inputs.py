@@ -73,7 +73,7 @@ _FIRST_PAIRS = (
 """The styles of the first runs, which are all that a large function gets."""
 
 
-class Inputs(NamedTuple):
+class RunInputs(NamedTuple):
     """`given` is for registers and parameters. `odds` is how many eighths of the unknown conditions hold."""
 
     given: Dice
@@ -83,13 +83,13 @@ class Inputs(NamedTuple):
     salt: int
 
     @classmethod
-    def fresh(cls, number: int, rng: random.Random, constants: Sequence[int], lanes: int) -> Inputs:
+    def fresh(cls, number: int, rng: random.Random, constants: Sequence[int], lanes: int) -> RunInputs:
         is_set_pair = number < len(_FIRST_PAIRS) or rng.random() < 0.4
         styles = _FIRST_PAIRS[number % len(_FIRST_PAIRS)] if is_set_pair else rng.choices(_STYLES, k=2)
         given, found = (Dice.rolled(rng, style, constants, is_narrow=number % 5 == 4) for style in styles)
         return cls(given, found, _mask(number, rng, lanes), rng.choice((0, 1, 4, 4, 4, 4, 7, 8)), rng.getrandbits(60))
 
-    def varied(self, rng: random.Random) -> Inputs:
+    def varied(self, rng: random.Random) -> RunInputs:
         if rng.random() < 0.4:
             return self._replace(given=self.given.varied(rng))
         return self._replace(found=self.found.varied(rng), odds=rng.choice((self.odds, 4)))

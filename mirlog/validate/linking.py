@@ -11,13 +11,13 @@ from ..engine import Variant
 from .constants import Globals
 from .endings import NoModel
 from .listing import Displaced, Instruction, Listing, Location, Meanings
-from .translation import WORD, Shape, places_of, translate
+from .translation import WORD, PlaceLayout, places_of, translate
 
 if TYPE_CHECKING:
     from .machine import Machine
 
 Step = Callable[["Machine", Any], int | None]
-Linked = tuple[Shape, tuple[Any, ...]]
+Linked = tuple[PlaceLayout, tuple[Any, ...]]
 
 _EXITS = ("Jump", "Goto", "Stop", "Return")
 
@@ -48,11 +48,11 @@ class Version:
         self, listings: dict[str, Listing], globals: Globals, translations: Translations, singly: bool
     ) -> None:
         self.listings, self.globals, self.translations, self.singly = listings, globals, translations, singly
-        self._code: dict[str, Code] = {}
+        self._code: dict[str, LinkedFunction] = {}
 
-    def code(self, name: str) -> Code:
+    def code(self, name: str) -> LinkedFunction:
         if name not in self._code:
-            self._code[name] = Code(self.listings[name], self)
+            self._code[name] = LinkedFunction(self.listings[name], self)
         return self._code[name]
 
     def stepping(self) -> Version:
@@ -62,7 +62,7 @@ class Version:
         self._code.clear()
 
 
-class Code:
+class LinkedFunction:
     """One function. `origins` has the kind, the file and the word of each cell."""
 
     def __init__(self, listing: Listing, version: Version) -> None:
@@ -114,7 +114,7 @@ class Code:
         return [self._step(self._facts.instructions[number], meaning) for number, meaning in displaced]
 
     def _step(self, instruction: Instruction, meaning: int) -> Step:
-        shapes, arguments, linked = [], [], self._linked  # type: list[Shape], list[Any], dict[Location, Linked]
+        shapes, arguments, linked = [], [], self._linked  # type: list[PlaceLayout], list[Any], dict[Location, Linked]
         try:
             for place in self._translations.places(meaning):
                 location = _located(instruction, place)
@@ -131,16 +131,16 @@ class Code:
         if kind in ("scalar", "vector"):
             words = range(offset // WORD, (offset + bits + WORD - 1) // WORD)
             cells = tuple(self.cell(kind, file, word) for word in words)
-            return Shape(kind, offset % WORD, bits, any(cell in self.mask_cells for cell in cells)), cells
+            return PlaceLayout(kind, offset % WORD, bits, any(cell in self.mask_cells for cell in cells)), cells
         if kind == "value":
-            return Shape(kind, 0, bits), (self.cell(kind, file, 0),)
+            return PlaceLayout(kind, 0, bits), (self.cell(kind, file, 0),)
         if kind != "constant":
-            return Shape(kind, 0, bits), (file,)
+            return PlaceLayout(kind, 0, bits), (file,)
         type = self._globals.types[offset or "i64"]
         elements = type.length if type.scalar is not type else 0
         if "undef" in file:
-            return Shape("partly undefined", 0, elements), (lambda machine: machine.partly_undefined(file, type),)
-        return Shape(kind, 0, elements), (self._globals.constant(file, type, lambda _: None),)
+            return PlaceLayout("partly undefined", 0, elements), (lambda machine: machine.partly_undefined(file, type),)
+        return PlaceLayout(kind, 0, elements), (self._globals.constant(file, type, lambda _: None),)
 
 
 def _located(instruction: Instruction, place: Variant) -> Location:

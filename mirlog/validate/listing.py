@@ -62,7 +62,7 @@ class Displaced(NamedTuple):
     meaning: int
 
 
-class Parameter(NamedTuple):
+class ModelParameter(NamedTuple):
     file: int
     name: str
     type: str
@@ -70,7 +70,7 @@ class Parameter(NamedTuple):
 
 
 @dataclass
-class Facts:
+class ModelFacts:
     """What the listings of one module share. Instructions and blocks have the numbers that rules know them by."""
 
     names: Names
@@ -91,9 +91,9 @@ class Listing:
     """One version of a function. `mask` is where its active lanes are kept, if it has more than one."""
 
     name: str
-    facts: Facts
+    facts: ModelFacts
     blocks: list[int] = field(default_factory=list)
-    parameters: list[Parameter] = field(default_factory=list)
+    parameters: list[ModelParameter] = field(default_factory=list)
     on_entry: list[Displaced] = field(default_factory=list)
     live_ins: set[str] = field(default_factory=set)
     lanes: int = 1
@@ -112,14 +112,14 @@ class Model(NamedTuple):
     def listings(self, module: Module, wanted: Sequence[str], functors: Mapping[str, Functor]) -> dict[str, Listing]:
         by_name = {function.name: function for function in module.functions}
         evaluation = Evaluation(self.program, [by_name[name] for name in wanted], functors, self.limits)
-        facts = Facts(evaluation.names)
+        facts = ModelFacts(evaluation.names)
         listings = [Listing(name, facts) for name in wanted]
         with evaluation.database as relations:
-            _Reader(self, relations).fill(facts, listings)
+            _ListingReader(self, relations).fill(facts, listings)
         return {listing.name: listing for listing in listings}
 
 
-class _Reader:
+class _ListingReader:
     def __init__(self, model: Model, relations: Relations) -> None:
         self._meanings, self._relations = model.meanings, relations
         outputs = (each.relation for each in model.program.schema.transfers if each.kind == "output")
@@ -155,7 +155,7 @@ class _Reader:
         numbers = {each: self._meanings.number(frozenset(map(effects.__getitem__, each))) for each in set(sets)}
         return dict(zip(groups, map(numbers.__getitem__, sets), strict=True))
 
-    def fill(self, facts: Facts, listings: list[Listing]) -> None:
+    def fill(self, facts: ModelFacts, listings: list[Listing]) -> None:
         owners = dict(sorted(self._rows("blocks")))
         for block, function in owners.items():
             listings[function].blocks.append(block)
@@ -186,9 +186,9 @@ class _Reader:
         for file, name, argument in self._rows("argument_promise"):
             promises[file][name] = argument
         for function, _, file, name, type in sorted(self._rows("argument")):
-            listings[function].parameters.append(Parameter(file, name, type, promises[file]))
+            listings[function].parameters.append(ModelParameter(file, name, type, promises[file]))
 
-    def _fill_instructions(self, facts: Facts) -> None:
+    def _fill_instructions(self, facts: ModelFacts) -> None:
         listed = sorted(self._rows("listed"))
         locations = [_NOWHERE] * max((first + count for *_, first, count in listed), default=0)
         shared: dict[Location, Location] = {}

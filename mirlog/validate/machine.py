@@ -10,12 +10,12 @@ from typing import Any
 
 from . import floats, lists
 from .endings import DeadEnd, Endless, NoModel, OutOfSteps, UndefinedBehaviour
-from .inputs import DICE, Dice, Face, Inputs
-from .linking import Code, Stretch, Version
-from .listing import Parameter
+from .inputs import DICE, Dice, Face, RunInputs
+from .linking import LinkedFunction, Stretch, Version
+from .listing import ModelParameter
 from .memory import ARGUMENTS, GLOBALS, OUTSIDE, Initial, Memory
 from .translation import LEAVE, WORD
-from .types import Kind, Type, Value, bounds
+from .types import TypeKind, Value, ValueType, bounds
 
 _WORD_MASK = (1 << WORD) - 1
 _DEEPEST_CALL = 40
@@ -46,7 +46,7 @@ _ENDINGS = {
 }
 
 
-class _Table(dict[int, int]):
+class _Dice(dict[int, int]):
     """The value of each die, worked out when it is first asked for."""
 
     def __init__(self, value: Callable[[int], int]) -> None:
@@ -60,20 +60,20 @@ class _Table(dict[int, int]):
 class World:
     """Some inputs, with what both versions work out from them."""
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: RunInputs) -> None:
         self.inputs, self.memory = inputs, Initial()
         self.registers: dict[str, Any] = {}
         """The registers and parameters that have been read, by name."""
         self.arguments: list[Value] | None = None
         self.promises: list[dict[str, str]] = []
         """Those of the parameters that the arguments were made for, which they keep."""
-        self.words, self.truths = _Table(inputs.word), _Table(inputs.truth)
+        self.words, self.truths = _Dice(inputs.word), _Dice(inputs.truth)
 
 
 class Registers(dict[int, Any]):
     """The cells of one call. A cell that is read before it is set has an input, or else is undefined."""
 
-    def __init__(self, machine: Machine, code: Code) -> None:
+    def __init__(self, machine: Machine, code: LinkedFunction) -> None:
         self._machine, self.code = machine, code
 
     def __missing__(self, cell: int) -> Any:
@@ -175,7 +175,7 @@ class Machine:
         result, self.result = self.result, ()
         return result
 
-    def _follow(self, code: Code, registers: Registers) -> None:
+    def _follow(self, code: LinkedFunction, registers: Registers) -> None:
         if not code.listing.blocks:
             return
         for step in code.on_entry:
@@ -238,10 +238,10 @@ class Machine:
         likely = Dice([self._chaos.choice(Face.ALL)], [self._chaos.getrandbits(64)], self.world.inputs.found.constants)
         return self._chaos.choice((0, mask, self._chaos.getrandbits(bits), likely.integer(0, bits)))
 
-    def partly_undefined(self, text: str, type: Type) -> Value:
+    def partly_undefined(self, text: str, type: ValueType) -> Value:
         return self.version.globals.constant(text, type, lambda scalar: self.undefined(scalar.bits))
 
-    def frozen(self, type: Type, value: Value) -> Value:
+    def frozen(self, type: ValueType, value: Value) -> Value:
         if value is None:
             return type.filled(lambda scalar: self.undefined(scalar.bits))
         return value if type.is_scalar else tuple(map(self.frozen, type.members(), value))
@@ -260,19 +260,19 @@ class Machine:
             value = value << WORD | words[(key >> number) % DICE]
         return value
 
-    def unknown_value(self, salt: int, type: Type, inputs: Value) -> Value:
+    def unknown_value(self, salt: int, type: ValueType, inputs: Value) -> Value:
         """A function without inputs, such as the index of a work item, is like a parameter."""
         if lists.is_defined(inputs):
             return self.input_value(hash((salt, 0, inputs)), type, is_given=not inputs)
         return self.input_value(hash((salt, self.undefined(WORD), lists.without_poison(inputs))), type)
 
-    def input_value(self, key: int, type: Type, is_given: bool = False) -> Value:
+    def input_value(self, key: int, type: ValueType, is_given: bool = False) -> Value:
         dice = self.world.inputs.given if is_given else self.world.inputs.found
-        if type.kind is Kind.INTEGER:
+        if type.kind is TypeKind.INTEGER:
             return dice.integer(key, type.bits)
-        if type.kind is Kind.FLOAT:
+        if type.kind is TypeKind.FLOAT:
             return dice.float(key, type.bits)
-        if type.kind is Kind.POINTER:
+        if type.kind is TypeKind.POINTER:
             face, chance = dice.die(key)
             return (
                 0 if face == Face.BOUNDARY and chance % 4 == 0 else OUTSIDE + chance % (GLOBALS - OUTSIDE) // 2 & -256
@@ -292,7 +292,7 @@ class Machine:
                 self.world.registers[name] = list(self.all_lanes)
         return self.world.registers[name]
 
-    def _arguments(self, parameters: list[Parameter]) -> list[Value]:
+    def _arguments(self, parameters: list[ModelParameter]) -> list[Value]:
         """Pointers lead to regions that are far apart, but now and then to the same one if nothing forbids that."""
         arguments: list[Value] = []
         shared: list[int] = []
@@ -300,12 +300,12 @@ class Machine:
             type, chance = self.types[text], hash((self.world.inputs.salt, position))
             is_rare = not promises and chance % 25 == 0
             value = self.input_value(hash((position, 3)), type, is_given=True)
-            if type.kind is Kind.POINTER and not is_rare:
+            if type.kind is TypeKind.POINTER and not is_rare:
                 value = ARGUMENTS + position % 40 * _ARGUMENT_SPACING + (chance >> 8) % (_ARGUMENT_SPACING // 2) & -4096
                 if _UNSHARED.isdisjoint(promises):
                     shared.append(value)
                     value = shared[(chance >> 32) % len(shared)] if (chance >> 48) % 10 < 3 else value
-            elif type.kind is Kind.POINTER:
+            elif type.kind is TypeKind.POINTER:
                 value = 0
             elif "range" in promises:
                 value = _in_range(value, promises["range"], type.scalar.bits)
@@ -315,7 +315,7 @@ class Machine:
             arguments.append(value)
         return arguments
 
-    def _promised(self, parameter: Parameter, value: Value) -> Value:
+    def _promised(self, parameter: ModelParameter, value: Value) -> Value:
         """A value that breaks its parameter's promise is poison."""
         promises = parameter.promises
         if isinstance(value, int):

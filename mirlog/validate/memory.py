@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from .endings import NoModel, UndefinedBehaviour
-from .types import Kind, Type, Value, bounds
+from .types import TypeKind, Value, ValueType, bounds
 
 if TYPE_CHECKING:
     from .machine import Machine
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 NULL_PAGE, ARGUMENTS, OUTSIDE, GLOBALS, LOCALS, END = 4096, 0x1000_0000, 0x4000_0000, 0x6000_0000, 0x7000_0000, 1 << 31
 SLOT, MARGIN = 1 << 16, 1 << 14
 
-BYTE = Type(Kind.INTEGER, 8, 1, 1)
-WORD = Type(Kind.INTEGER, 32, 4, 4)
-_POINTER = Type(Kind.POINTER, 64, 8, 8)
+BYTE = ValueType(TypeKind.INTEGER, 8, 1, 1)
+WORD = ValueType(TypeKind.INTEGER, 32, 4, 4)
+_POINTER = ValueType(TypeKind.POINTER, 64, 8, 8)
 
 _MOST_BYTES = 1 << 16
 """For one copy or fill."""
@@ -77,7 +77,7 @@ class Memory:
         """The tag of each access that has one, whether it writes, and its bytes."""
         self._has_unclear_tag = False
 
-    def note_tag(self, tag: str, writes: int, type: Type, address: int | None) -> None:
+    def note_tag(self, tag: str, writes: int, type: ValueType, address: int | None) -> None:
         if address is not None:
             self._tagged.add((tag, writes, range(address, address + type.stored_size)))
 
@@ -129,7 +129,7 @@ class Memory:
 
     # Reading
 
-    def load(self, type: Type, align: int, expected: str, address: int) -> Value:
+    def load(self, type: ValueType, align: int, expected: str, address: int) -> Value:
         """If this reads an input, `expected` may say what to choose. See `$Load` in rules/validate/machine.dl."""
         size = type.stored_size
         found = self._accessed(address, size, align, "loads from")
@@ -147,7 +147,7 @@ class Memory:
             bits, poison = bits << 8 | (byte or 0), poison << 8 | (255 if byte is None else 0)
         return type.unpacked(bits, poison)
 
-    def _bytes(self, found: Object | None, address: int, size: int, type: Type = WORD) -> list[int | None]:
+    def _bytes(self, found: Object | None, address: int, size: int, type: ValueType = WORD) -> list[int | None]:
         """What has not been chosen yet becomes a value of the type."""
         addresses = range(address, address + size)
         if found and found.own is not None:
@@ -161,7 +161,7 @@ class Memory:
                 self._choose(each - (each - address) % type.stored_size, type)
         return [written[each] if each in written else initial[each] for each in addresses]
 
-    def _choose(self, address: int, type: Type, expected: str = "") -> None:
+    def _choose(self, address: int, type: ValueType, expected: str = "") -> None:
         key = hash((address, 1))
         value = self._machine.input_value(key, type)
         if expected == "addresses":
@@ -204,7 +204,7 @@ class Memory:
 
     # Writing
 
-    def store(self, type: Type, align: int, address: int, value: Value) -> None:
+    def store(self, type: ValueType, align: int, address: int, value: Value) -> None:
         size = type.stored_size
         bits, poison = type.packed(value)
         content: list[int | None] = list(bits.to_bytes(size, "little"))

@@ -6,14 +6,14 @@ from typing import Any
 
 from ..engine import Functor
 from .endings import NoModel
-from .types import Kind, Types, bounds
+from .types import TypeKind, ValueTypes, bounds
 
 _HEADER = re.compile(r'(?m)^[ \t]*(?:declare|define)\b([^@\n]*)@("[^"]*"|[-$.\w]+)\((.*)')
 _RANGE_NODE = re.compile(r"(?m)^[ \t]*(![\w.]+)\s*=\s*!\{\s*(i\d+\s+-?\d+\s*,\s*i\d+\s+-?\d+)\s*\}")
 _RANGE = re.compile(r"\brange\(([^)]*)\)")
 
 
-def questions(module_text: str, types: Types) -> dict[str, Functor]:
+def questions(module_text: str, types: ValueTypes) -> dict[str, Functor]:
     """rules/validate/ll/types.dl says what each one answers."""
     declared = _HEADER.findall(module_text)
     headers = {name.strip('"'): words for words, name, _ in declared}
@@ -32,7 +32,7 @@ def questions(module_text: str, types: Types) -> dict[str, Functor]:
     def member_path(text: str, path: str) -> Any:
         type = types[text]
         for index in map(int, path.split()):
-            type = type.fields[index if type.kind is Kind.STRUCTURE else 0]
+            type = type.fields[index if type.kind is TypeKind.STRUCTURE else 0]
         return type
 
     def below(answer: Callable[..., int]) -> Functor:
@@ -47,10 +47,10 @@ def questions(module_text: str, types: Types) -> dict[str, Functor]:
 
     return {
         "scalar_bits": about_type(lambda type: type.scalar.bits if type.scalar.is_scalar else 0),
-        "vector_elements": about_type(lambda type: type.length if type.kind is Kind.VECTOR else 0),
+        "vector_elements": about_type(lambda type: type.length if type.kind is TypeKind.VECTOR else 0),
         "member_size": below(lambda type: type.size),
         "member_count": below(lambda type: type.length),
-        "member_is_structure": below(lambda type: type.kind is Kind.STRUCTURE),
+        "member_is_structure": below(lambda type: type.kind is TypeKind.STRUCTURE),
         "field_offset": below(lambda type, index: type.offset_of(index)),
         "natural_align": about_type(lambda type: type.align),
         "header_words": lambda name: f" {headers.get(name, '')} ",

@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .changes import Change
-from .inputs import Inputs
+from .changes import InstructionChanges
+from .inputs import RunInputs
 from .linking import Stretch, Version
 from .listing import Listing
 from .machine import Ending, Machine, Repetition, World, lanes_of
@@ -28,7 +28,7 @@ _CHAOTIC_RUNS = 32
 _MOST_EXCUSED = 6
 
 
-class Found(NamedTuple):
+class FoundDifference(NamedTuple):
     """`steps` are enough for either version to show the difference."""
 
     difference: Difference
@@ -45,7 +45,7 @@ class Findings:
     old_reached: set[int] = field(default_factory=set)
     new_reached: set[int] = field(default_factory=set)
     setbacks: Counter[str] = field(default_factory=Counter)
-    found: Found | None = None
+    found: FoundDifference | None = None
     doubt: str = ""
     """Why a difference that was seen is not reported as one."""
 
@@ -55,7 +55,7 @@ class Sides(NamedTuple):
 
     old: Version
     new: Version
-    changes: dict[str, Change]
+    changes: dict[str, InstructionChanges]
     has_undefined_behaviour: bool
     """Whether code that is cut off might still turn out to mean nothing, as LLVM IR may."""
 
@@ -77,9 +77,9 @@ class Search:
         self._counted: set[Stretch] = set()
         self._compared_paths: set[tuple[frozenset[Stretch], frozenset[Stretch]]] = set()
         self._as_new = {old: new for new, old in self._change.kept.items()}
-        self._promising: list[Inputs] = []
-        self._unfinished: list[Inputs] = []
-        self._suspicious: list[Inputs] = []
+        self._promising: list[RunInputs] = []
+        self._unfinished: list[RunInputs] = []
+        self._suspicious: list[RunInputs] = []
         """Inputs on which the versions took different ways, though nothing showed it."""
         self._allowance = effort * (_STEPS_FOR_EACH_FUNCTION + _STEPS_FOR_EACH_INSTRUCTION * self._size)
         self._spent = self._excused = 0
@@ -109,7 +109,7 @@ class Search:
             return _ONCE_ALL_REACHED
         return 1 if self.findings.old_reached or self.findings.new_reached else _WHILE_UNREACHED
 
-    def _next_inputs(self, number: int) -> tuple[Inputs, int]:
+    def _next_inputs(self, number: int) -> tuple[RunInputs, int]:
         """Inputs, and the patience for their run."""
         rng, short = self._rng, 200 + self._size // 4
         long = max(int(self._allowance * min(1, self._share())) // 4, 2000)
@@ -121,9 +121,9 @@ class Search:
             return inputs._replace(mask=inputs.mask & -inputs.mask), long
         if self._promising and self._unreached() and number % 2 and number > 2 * _FEWEST_RUNS:
             return rng.choice(self._promising[-4:]).varied(rng), short
-        return Inputs.fresh(number, rng, self._constants, self._listing.lanes), short
+        return RunInputs.fresh(number, rng, self._constants, self._listing.lanes), short
 
-    def _with_one_lane(self, found: Found) -> Found:
+    def _with_one_lane(self, found: FoundDifference) -> FoundDifference:
         inputs = found.world.inputs
         lanes = lanes_of(inputs.mask)
         simpler = (self._try(inputs._replace(mask=1 << lane), found.steps) for lane in lanes[:8] if len(lanes) > 1)
@@ -136,7 +136,7 @@ class Search:
         self._spent += machine.steps * (6 + world.inputs.mask.bit_count()) // 8
         return machine
 
-    def _try(self, inputs: Inputs, patience: int) -> Found | None:
+    def _try(self, inputs: RunInputs, patience: int) -> FoundDifference | None:
         world, findings = World(inputs), self.findings
         self._spent += _STEPS_TO_START
         old = self._run(self._sides.old, world, 3 * (patience + self._size), patience)
@@ -170,7 +170,7 @@ class Search:
             self._excused += 1
         else:
             findings.runs += 1
-            return Found(difference, world, steps)
+            return FoundDifference(difference, world, steps)
         return None
 
     def _would_run_alike(self, old: Machine) -> bool:
@@ -248,7 +248,7 @@ def _why_unfinished(run: Machine) -> str:
     return f"there is no model of {run.cause}" if run.ending is Ending.NO_MODEL else "the runs do not end"
 
 
-def _constants(old: Listing, new: Listing, change: Change) -> list[int]:
+def _constants(old: Listing, new: Listing, change: InstructionChanges) -> list[int]:
     """The numbers in the code. Those that it has more often come up more often."""
     found: Counter[int] = Counter({0: 1})
     changed = [new.facts.instructions[number] for number in change.new]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .changes import Change
+from .changes import InstructionChanges
 from .linking import Stretch, Version
 from .listing import REGISTERS
 from .machine import Machine, Registers
-from .search import Found, Sides
+from .search import FoundDifference, Sides
 from .translation import WORD
 
 
@@ -57,8 +57,8 @@ class Suspects(NamedTuple):
     old_observer: int | None
 
 
-def find_suspects(sides: Sides, name: str, found: Found) -> Suspects:
-    change: Change = sides.changes[name]
+def find_suspects(sides: Sides, name: str, found: FoundDifference) -> Suspects:
+    change: InstructionChanges = sides.changes[name]
     old = Trace(sides.old, change.old, {number: number for number in change.kept.values()}, name)
     new = Trace(sides.new, change.new, change.kept, name)
     for version, trace in ((sides.old, old), (sides.new, new)):

@@ -54,7 +54,7 @@ _GLOBALS: dict[str, Any] = {
 }
 
 
-class Shape(NamedTuple):
+class PlaceLayout(NamedTuple):
     """What a function needs to know of a place. `offset` is within its first cell.
 
     The kinds are those of a location, but a constant with undef in it is "partly undefined". The `bits` of a value or
@@ -71,7 +71,7 @@ class Shape(NamedTuple):
         return (self.offset + self.bits + WORD - 1) // WORD if self.kind in ("scalar", "vector") else 1
 
 
-class _Value(NamedTuple):
+class _Expression(NamedTuple):
     """`bits` is None for a number that may have any bits, and 0 for a value of LLVM IR, which fits its use."""
 
     name: str
@@ -85,7 +85,7 @@ class _Lanes:
 
     def __init__(self) -> None:
         self.lines: list[str] = []
-        self.known: dict[Variant, _Value] = {}
+        self.known: dict[Variant, _Expression] = {}
 
 
 def places_of(effects: Effects) -> list[Variant]:
@@ -107,7 +107,7 @@ def _operand(index: Any) -> Variant:
     return Variant("Operand", (index,))
 
 
-def translate(effects: Effects, shapes: Sequence[Shape]) -> Callable[..., int | None]:
+def translate(effects: Effects, shapes: Sequence[PlaceLayout]) -> Callable[..., int | None]:
     """`shapes` has one for each of `places_of(effects)`. The function takes their cells or constants first."""
     translator = _Translator(effects, shapes)
     try:
@@ -141,7 +141,7 @@ def _expression(primitive: Primitive, bits: int, to: int, names: Sequence[str]) 
 class _Translator:
     """A term `$Name(...)` is translated by the method `_term_name`, and an effect by `_effect_name`."""
 
-    def __init__(self, effects: Effects, shapes: Sequence[Shape]) -> None:
+    def __init__(self, effects: Effects, shapes: Sequence[PlaceLayout]) -> None:
         self._effects = effects
         self._shapes = dict(zip(places_of(effects), shapes, strict=True))
         self.parameters = {
@@ -175,18 +175,20 @@ class _Translator:
         self._emit(f"{name} = {expression}", varies)
         return name
 
-    def _computed(self, expression: str, bits: int | None, *sources: _Value) -> _Value:
+    def _computed(self, expression: str, bits: int | None, *sources: _Expression) -> _Expression:
         """A value that is poison if any of its sources is."""
         tests = " or ".join(dict.fromkeys(f"{source.name} is None" for source in sources if source.may_be_poison))
         varies = any(source.varies for source in sources)
         name = self._let(f"None if {tests} else ({expression})" if tests else expression, varies)
-        return _Value(name, bits, varies, bool(tests))
+        return _Expression(name, bits, varies, bool(tests))
 
-    def _called(self, function: str, *arguments: Any) -> _Value:
+    def _called(self, function: str, *arguments: Any) -> _Expression:
         """A value from a function that sees to poison itself. An argument is a term, or Python's text for something."""
-        values = [self._term(each) if isinstance(each, Variant) else _Value(str(each), 0) for each in arguments]
+        values = [self._term(each) if isinstance(each, Variant) else _Expression(str(each), 0) for each in arguments]
         varies = any(value.varies for value in values)
-        return _Value(self._let(f"{function}({', '.join(value.name for value in values)})", varies), 0, varies, True)
+        return _Expression(
+            self._let(f"{function}({', '.join(value.name for value in values)})", varies), 0, varies, True
+        )
 
     @contextmanager
     def _for_lanes(self, lanes: str) -> Iterator[None]:
@@ -198,7 +200,7 @@ class _Translator:
         if lines:
             self._outside.lines += [f"for l in {lanes}:", *(f"    {line}" for line in lines)]
 
-    def _term(self, term: Any) -> _Value:
+    def _term(self, term: Any) -> _Expression:
         known = (self._lanes or self._outside).known
         if term not in known:
             if term.branch in _PLACES:
@@ -207,36 +209,36 @@ class _Translator:
                 known[term] = getattr(self, f"_term_{term.branch.lower()}")(*term.fields)
         return known[term]
 
-    def _narrow(self, term: Variant, bits: int) -> _Value:
+    def _narrow(self, term: Variant, bits: int) -> _Expression:
         value = self._term(term)
         if value.bits is not None and value.bits <= bits:
             return value
         if term.branch == "Number":
-            return _Value(f"({int(value.name.strip('()')) & _mask(bits)})", bits)
+            return _Expression(f"({int(value.name.strip('()')) & _mask(bits)})", bits)
         return self._computed(f"{value.name} & {_mask(bits)}", bits, value)
 
-    def _in_lane(self, name: str, bits: int) -> _Value:
+    def _in_lane(self, name: str, bits: int) -> _Expression:
         if not self._lanes:
             raise NoModel("a scalar that is computed from a vector")
-        return _Value(name, bits, varies=True)
+        return _Expression(name, bits, varies=True)
 
     # Places
 
-    def _read(self, place: Variant) -> _Value:
+    def _read(self, place: Variant) -> _Expression:
         (kind, offset, bits, _), cells = self._shapes[place], self.parameters[place]
         if kind in ("number", "block"):
-            return _Value(cells[0], None)
+            return _Expression(cells[0], None)
         if kind == "undefined":
             return self._term_undefined(bits or WORD)
         if kind not in ("scalar", "vector"):
             whole = {"value": "r[{}]", "constant": "{}", "partly undefined": "{}(m)"}[kind].format(cells[0])
             if self._lanes and bits:
-                return _Value(self._let(f"{self._let(f'{whole} or (None,) * {bits}')}[l]", True), 0, True, True)
-            return _Value(self._let(whole), 0, False, True)
+                return _Expression(self._let(f"{self._let(f'{whole} or (None,) * {bits}')}[l]", True), 0, True, True)
+            return _Expression(self._let(whole), 0, False, True)
         words = [f"r[{cell}]" if kind == "scalar" else f"{self._let(f'r[{cell}]')}[l]" for cell in cells]
         joined = " | ".join(f"{word} << {WORD * number}" if number else word for number, word in enumerate(words))
         name = self._let(f"({joined}) >> {offset} & {_mask(bits)}" if bits % WORD else joined, kind == "vector")
-        return self._in_lane(name, bits) if kind == "vector" else _Value(name, bits)
+        return self._in_lane(name, bits) if kind == "vector" else _Expression(name, bits)
 
     def _effect_set(self, place: Variant, term: Variant, lanes: str = "m.lanes") -> None:
         shape = self._shapes[place]
@@ -253,7 +255,7 @@ class _Translator:
     def _effect_setalllanes(self, place: Variant, term: Variant) -> None:
         self._effect_set(place, term, "m.all_lanes")
 
-    def _write(self, place: Variant, value: _Value, lane: str) -> None:
+    def _write(self, place: Variant, value: _Expression, lane: str) -> None:
         (_, offset, bits, _), cells = self._shapes[place], self.parameters[place]
         for number, cell in enumerate(cells):
             if bits % WORD or lane:
@@ -267,16 +269,16 @@ class _Translator:
 
     # Bits
 
-    def _term_number(self, value: int) -> _Value:
-        return _Value(f"({value})", None if value < 0 else max(1, value.bit_length()))
+    def _term_number(self, value: int) -> _Expression:
+        return _Expression(f"({value})", None if value < 0 else max(1, value.bit_length()))
 
-    def _term_undefined(self, bits: int) -> _Value:
-        return _Value(self._let(f"m.undefined({bits})"), bits)
+    def _term_undefined(self, bits: int) -> _Expression:
+        return _Expression(self._let(f"m.undefined({bits})"), bits)
 
-    def _term_poison(self) -> _Value:
-        return _Value(self._let("None"), 0, may_be_poison=True)
+    def _term_poison(self) -> _Expression:
+        return _Expression(self._let("None"), 0, may_be_poison=True)
 
-    def _apply(self, primitive: Primitive, bits: int, to: int, terms: Sequence[Variant]) -> _Value:
+    def _apply(self, primitive: Primitive, bits: int, to: int, terms: Sequence[Variant]) -> _Expression:
         values = [self._narrow(term, bits) for term in terms]
         expression = _expression(primitive, bits, to, [value.name for value in values])
         result = self._computed(expression, 1 if primitive.gives is Gives.TRUTH else to, *values)
@@ -284,25 +286,25 @@ class _Translator:
             self._emit(f"if {result.name} == {floats.QUIET_NAN[to]}: {result.name} = m.some_nan({to})", result.varies)
         return result
 
-    def _term_unary(self, name: str, bits: int, *terms: Variant) -> _Value:
+    def _term_unary(self, name: str, bits: int, *terms: Variant) -> _Expression:
         return self._apply(_primitive(UNARY, name), bits, bits, terms)
 
-    def _term_binary(self, name: str, bits: int, *terms: Variant) -> _Value:
+    def _term_binary(self, name: str, bits: int, *terms: Variant) -> _Expression:
         return self._apply(_primitive(BINARY, name), bits, bits, terms)
 
-    def _term_ternary(self, name: str, bits: int, *terms: Variant) -> _Value:
+    def _term_ternary(self, name: str, bits: int, *terms: Variant) -> _Expression:
         return self._apply(_primitive(TERNARY, name), bits, bits, terms)
 
-    def _term_convert(self, name: str, bits: int, to: int, term: Variant) -> _Value:
+    def _term_convert(self, name: str, bits: int, to: int, term: Variant) -> _Expression:
         return self._apply(_primitive(CONVERSIONS, name), bits, to, [term])
 
-    def _term_bits(self, term: Variant, offset: int, count: int) -> _Value:
+    def _term_bits(self, term: Variant, offset: int, count: int) -> _Expression:
         value = self._term(term)
         if not offset and value.bits and value.bits <= count:
             return value
         return self._computed(f"{value.name} >> {offset} & {_mask(count)}", count, value)
 
-    def _term_if(self, *terms: Variant) -> _Value:
+    def _term_if(self, *terms: Variant) -> _Expression:
         condition, *sides = map(self._term, terms)
         widths = [side.bits for side in sides]
         bits: int | None
@@ -318,17 +320,17 @@ class _Translator:
 
     # What has no model
 
-    def _input_values(self) -> list[_Value]:
+    def _input_values(self) -> list[_Expression]:
         """An immediate that fits a word counts as that word, so that it equals a register that holds it."""
         values = map(self._term, self._inputs)
         word = f"{{0}} & {_mask(WORD)} if {{0}} >= {-(1 << WORD - 1)} and {{0}} < 0 else {{0}}"
         return [self._computed(word.format(each.name), 64, each) if each.bits is None else each for each in values]
 
-    def _key(self, name: str, values: Sequence[_Value]) -> str:
+    def _key(self, name: str, values: Sequence[_Expression]) -> str:
         salt = int.from_bytes(name.encode(errors="replace"), "little") % (1 << 61) % 1_000_000_007
         return f"hash(({salt}, {''.join(f'{value.name}, ' for value in values)}))"
 
-    def _term_unknown(self, name: str, bits: int) -> _Value:
+    def _term_unknown(self, name: str, bits: int) -> _Expression:
         values = self._input_values()
         key = self._key(name, values)
         if bits > WORD:
@@ -336,7 +338,7 @@ class _Translator:
         table = self._let("m.truths" if bits == 1 else "m.words")
         return self._computed(f"{table}[{key} % {DICE}]", 1 if bits == 1 else WORD, *values)
 
-    def _term_unknownvalue(self, name: str, type: str) -> _Value:
+    def _term_unknownvalue(self, name: str, type: str) -> _Expression:
         """The result of what is observed depends on when that is, as its inputs may become more defined."""
         is_observed = any(effect.branch == "Observe" for effect in self._effects)
         inputs = "".join(
@@ -344,24 +346,24 @@ class _Translator:
         )
         return self._called("m.unknown_value", self._key(name, []), self._type(type), f"({inputs})")
 
-    def _term_history(self) -> _Value:
-        return _Value(self._let("len(m.events)"), 64)
+    def _term_history(self) -> _Expression:
+        return _Expression(self._let("len(m.events)"), 64)
 
     # Lanes
 
-    def _term_lane(self) -> _Value:
+    def _term_lane(self) -> _Expression:
         return self._in_lane("l", 6)
 
-    def _term_ballot(self, condition: Variant) -> _Value:
+    def _term_ballot(self, condition: Variant) -> _Expression:
         term = Variant("Ballot", (condition,))
         if term not in self._outside.known:
             mask = self._let("0")
             with self._for_lanes("m.lanes"):
                 self._emit(f"if {self._term(condition).name}: {mask} |= 1 << l", True)
-            self._outside.known[term] = _Value(mask, 64)
+            self._outside.known[term] = _Expression(mask, 64)
         return self._outside.known[term]
 
-    def _term_inlane(self, term: Variant, lane: Variant) -> _Value:
+    def _term_inlane(self, term: Variant, lane: Variant) -> _Expression:
         chosen = self._term(lane)
         if chosen.varies:
             raise NoModel("a lane that each lane chooses")
@@ -375,53 +377,53 @@ class _Translator:
     def _type(text: str) -> str:
         return f"m.types[{text!r}]"
 
-    def _term_each(self, count: int, term: Variant) -> _Value:
+    def _term_each(self, count: int, term: Variant) -> _Expression:
         if not count:
             return self._term(term)
         elements = self._let("[]")
         with self._for_lanes(f"range({count})"):
             self._emit(f"{elements}.append({self._term(term).name})", True)
-        return _Value(self._let(f"tuple({elements})"), 0)
+        return _Expression(self._let(f"tuple({elements})"), 0)
 
-    def _term_element(self, *terms: Variant) -> _Value:
+    def _term_element(self, *terms: Variant) -> _Expression:
         return self._called("lists.element", *terms)
 
-    def _term_withelement(self, *arguments: Any) -> _Value:
+    def _term_withelement(self, *arguments: Any) -> _Expression:
         return self._called("lists.with_element", *arguments)
 
-    def _term_shuffle(self, *arguments: Any) -> _Value:
+    def _term_shuffle(self, *arguments: Any) -> _Expression:
         return self._called("lists.shuffled", *arguments)
 
-    def _term_reduce(self, name: str, bits: int, term: Variant) -> _Value:
+    def _term_reduce(self, name: str, bits: int, term: Variant) -> _Expression:
         return self._called(
             "lists.reduced", f"lambda a, b: {_expression(_primitive(BINARY, name), bits, bits, 'ab')}", term
         )
 
-    def _term_recast(self, old: str, new: str, term: Variant) -> _Value:
+    def _term_recast(self, old: str, new: str, term: Variant) -> _Expression:
         return self._called(f"{self._type(new)}.unpacked", f"*{self._type(old)}.packed({self._term(term).name})")
 
-    def _term_freeze(self, type: str, term: Variant) -> _Value:
+    def _term_freeze(self, type: str, term: Variant) -> _Expression:
         return self._called("m.frozen", self._type(type), term)
 
-    def _term_isdefined(self, term: Variant) -> _Value:
+    def _term_isdefined(self, term: Variant) -> _Expression:
         return self._called("lists.is_defined", term)
 
     # The memory and the calls of LLVM IR
 
-    def _term_load(self, type: str, align: int, expected: str, address: Variant) -> _Value:
+    def _term_load(self, type: str, align: int, expected: str, address: Variant) -> _Expression:
         return self._called("m.memory.load", self._type(type), align, repr(expected), address)
 
-    def _term_allocate(self, *arguments: Any) -> _Value:
+    def _term_allocate(self, *arguments: Any) -> _Expression:
         return self._called("m.memory.allocate", *arguments)
 
-    def _term_sameobject(self, *terms: Variant) -> _Value:
+    def _term_sameobject(self, *terms: Variant) -> _Expression:
         first, second = map(self._term, terms)
         return self._computed(f"m.memory.in_one_object({first.name}, {second.name})", 1, first, second)
 
-    def _term_pointee(self, term: Variant) -> _Value:
+    def _term_pointee(self, term: Variant) -> _Expression:
         return self._called("m.memory.pointee", term)
 
-    def _term_call(self, callee: str) -> _Value:
+    def _term_call(self, callee: str) -> _Expression:
         return self._called("m.call", repr(callee), *self._inputs)
 
     def _change(self, function: str, *arguments: Any) -> None:

@@ -23,7 +23,7 @@ _NAMED_TYPE = re.compile(r'(?m)^[ \t]*(%(?:"[^"]*"|[-$.\w]+))\s*=\s*type\s+(.*)'
 _DATA_LAYOUT = re.compile(r'(?m)^[ \t]*target\s+datalayout\s*=\s*"([^"]*)"')
 
 
-class Kind(Enum):
+class TypeKind(Enum):
     INTEGER = auto()
     FLOAT = auto()
     POINTER = auto()
@@ -33,15 +33,15 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Type:
+class ValueType:
     """`bits` is without padding. `size` is in bytes, from one element of an array to the next."""
 
-    kind: Kind
+    kind: TypeKind
     bits: int
     size: int
     align: int
     length: int = 0
-    fields: tuple[Type, ...] = ()
+    fields: tuple[ValueType, ...] = ()
     """Those of a structure, or else the one type of the elements."""
     offsets: tuple[int, ...] = ()
 
@@ -55,22 +55,22 @@ class Type:
         return (self.bits + 7) // 8
 
     @property
-    def scalar(self) -> Type:
-        return self.fields[0] if self.kind is Kind.VECTOR else self
+    def scalar(self) -> ValueType:
+        return self.fields[0] if self.kind is TypeKind.VECTOR else self
 
     @cached_property
     def is_scalar(self) -> bool:
-        return self.kind in (Kind.INTEGER, Kind.FLOAT, Kind.POINTER)
+        return self.kind in (TypeKind.INTEGER, TypeKind.FLOAT, TypeKind.POINTER)
 
-    def members(self) -> Sequence[Type]:
+    def members(self) -> Sequence[ValueType]:
         if self.length > _MOST_ELEMENTS:
             raise NoModel("a value with so many elements")
-        return self.fields if self.kind is Kind.STRUCTURE else self.fields * self.length
+        return self.fields if self.kind is TypeKind.STRUCTURE else self.fields * self.length
 
     def offset_of(self, index: int) -> int:
-        return self.offsets[index] if self.kind is Kind.STRUCTURE else index * self.fields[0].size
+        return self.offsets[index] if self.kind is TypeKind.STRUCTURE else index * self.fields[0].size
 
-    def filled(self, scalar: Callable[[Type], Value]) -> Value:
+    def filled(self, scalar: Callable[[ValueType], Value]) -> Value:
         return scalar(self) if self.is_scalar else tuple(member.filled(scalar) for member in self.members())
 
     def packed(self, value: Value) -> tuple[int, int]:
@@ -97,16 +97,16 @@ class Type:
     @cached_property
     def padding(self) -> int:
         """A mask of the bits in the bytes that belong to no member."""
-        if self.kind not in (Kind.ARRAY, Kind.STRUCTURE):
+        if self.kind not in (TypeKind.ARRAY, TypeKind.STRUCTURE):
             return 0
         used = sum(((1 << 8 * member.stored_size) - 1 ^ member.padding) << shift for member, shift in self._shifts)
         return (1 << self.bits) - 1 ^ used
 
     @cached_property
-    def _shifts(self) -> list[tuple[Type, int]]:
+    def _shifts(self) -> list[tuple[ValueType, int]]:
         """Each member, with the position of its lowest bit."""
         return [
-            (member, index * member.bits if self.kind is Kind.VECTOR else 8 * self.offset_of(index))
+            (member, index * member.bits if self.kind is TypeKind.VECTOR else 8 * self.offset_of(index))
             for index, member in enumerate(self.members())
         ]
 
@@ -135,7 +135,7 @@ class Tokens:
         return found
 
 
-class Types(dict[str, Type]):
+class ValueTypes(dict[str, ValueType]):
     """The types of one module, by their text. One that the machine lacks raises NoModel."""
 
     def __init__(self, module_text: str) -> None:
@@ -146,7 +146,7 @@ class Types(dict[str, Type]):
         for name, *numbers in specifications:
             self._layout["p" if name == "p0" else name] = [int(number) for number in numbers if number.isdigit()]
 
-    def __missing__(self, text: str) -> Type:
+    def __missing__(self, text: str) -> ValueType:
         if "E" in self._layout:
             raise NoModel("big-endian targets")
         tokens = Tokens(text)
@@ -156,13 +156,13 @@ class Types(dict[str, Type]):
         self[text] = type
         return type
 
-    def read(self, tokens: Tokens) -> Type:
+    def read(self, tokens: Tokens) -> ValueType:
         token = tokens.take()
         if token in self._named:
             return self[self._named[token]]
         if token in _FLOATS:
             return self._aligned(
-                Kind.FLOAT, _FLOATS[token], self._layout.get(f"f{_FLOATS[token]}", [_FLOATS[token]])[0]
+                TypeKind.FLOAT, _FLOATS[token], self._layout.get(f"f{_FLOATS[token]}", [_FLOATS[token]])[0]
             )
         if re.fullmatch(r"i\d+", token):
             return self._integer(int(token[1:]))
@@ -175,43 +175,45 @@ class Types(dict[str, Type]):
         raise NoModel(f"the type {tokens.peek() if token == '<' else token}")
 
     @staticmethod
-    def _aligned(kind: Kind, bits: int, align_bits: int) -> Type:
+    def _aligned(kind: TypeKind, bits: int, align_bits: int) -> ValueType:
         align = align_bits // 8
-        return Type(kind, bits, _round_up((bits + 7) // 8, align), align)
+        return ValueType(kind, bits, _round_up((bits + 7) // 8, align), align)
 
-    def _integer(self, bits: int) -> Type:
+    def _integer(self, bits: int) -> ValueType:
         """A width that the layout does not list is aligned like the next larger one, or else like the largest."""
         listed = sorted(int(name[1:]) for name in self._layout if re.fullmatch(r"i\d+", name))
         like = next((width for width in listed if width >= bits), listed[-1])
-        return self._aligned(Kind.INTEGER, bits, self._layout[f"i{like}"][0])
+        return self._aligned(TypeKind.INTEGER, bits, self._layout[f"i{like}"][0])
 
-    def _pointer(self, tokens: Tokens) -> Type:
+    def _pointer(self, tokens: Tokens) -> ValueType:
         space = ""
         if tokens.accept("addrspace"):
             _, space, _ = tokens.take(), tokens.take(), tokens.take()
         bits, align, *others = self._layout.get(f"p{space}", self._layout["p"])
         if bits < 32 or (len(others) > 1 and others[1] != bits):
             raise NoModel(f"the pointers of address space {space or 0}")
-        return self._aligned(Kind.POINTER, bits, align)
+        return self._aligned(TypeKind.POINTER, bits, align)
 
-    def _sequence(self, tokens: Tokens, is_vector: bool) -> Type:
+    def _sequence(self, tokens: Tokens, is_vector: bool) -> ValueType:
         count, _, element, _ = int(tokens.take()), tokens.take(), self.read(tokens), tokens.take()
         if not is_vector:
-            return Type(Kind.ARRAY, 8 * count * element.size, count * element.size, element.align, count, (element,))
+            return ValueType(
+                TypeKind.ARRAY, 8 * count * element.size, count * element.size, element.align, count, (element,)
+            )
         bits = count * element.bits
         natural = max(8, 1 << (bits - 1).bit_length())
-        vector = self._aligned(Kind.VECTOR, bits, self._layout.get(f"v{bits}", [natural])[0])
+        vector = self._aligned(TypeKind.VECTOR, bits, self._layout.get(f"v{bits}", [natural])[0])
         return replace(vector, length=count, fields=(element,))
 
 
-def _structure(fields: list[Type], is_packed: bool) -> Type:
+def _structure(fields: list[ValueType], is_packed: bool) -> ValueType:
     offsets, end, align = [], 0, 1
     for field in fields:
         field_align = 1 if is_packed else field.align
         offsets.append(_round_up(end, field_align))
         end, align = offsets[-1] + field.size, max(align, field_align)
     size = _round_up(end, align)
-    return Type(Kind.STRUCTURE, 8 * size, size, align, len(fields), tuple(fields), tuple(offsets))
+    return ValueType(TypeKind.STRUCTURE, 8 * size, size, align, len(fields), tuple(fields), tuple(offsets))
 
 
 def _round_up(number: int, multiple: int) -> int:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..llvm import Choice
 
 
-class Options(NamedTuple):
+class ValidateOptions(NamedTuple):
     """`rules` are the keywords of `Pipeline`. `printed` has the outcomes whose verdicts are printed."""
 
     rules: Mapping[str, Any]
@@ -31,7 +31,7 @@ class Options(NamedTuple):
 
 
 class _Validating(ABC):
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: ValidateOptions) -> None:
         self._options = options
         self._validator = Validator(
             *options.models, seed=options.seed, effort=options.effort, limits=options.rules["limits"]
@@ -50,7 +50,7 @@ class _Validating(ABC):
 class ValidatingFiles(_Validating):
     """The job is the old version, and `after` the path of the new one."""
 
-    def __init__(self, after: str, options: Options) -> None:
+    def __init__(self, after: str, options: ValidateOptions) -> None:
         super().__init__(options)
         self._after = after
 
@@ -62,7 +62,7 @@ class ValidatingFiles(_Validating):
 class ValidatingPasses(_Validating):
     """A name that starts with `llc:` or `opt:` is one of LLVM's passes. Those come before or after the rules."""
 
-    def __init__(self, names: Sequence[str], llc: Choice, options: Options) -> None:
+    def __init__(self, names: Sequence[str], llc: Choice, options: ValidateOptions) -> None:
         super().__init__(options)
         self._first, ours, self._last = split_passes(names)
         self._pipeline = Pipeline(*ours, **options.rules)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from mirlog.batch import Rewriting
+from mirlog.batch import RewriteWork
 
 from helpers import cli, run
 from kernels import contents, fill, kernel, kernels, start
@@ -27,14 +27,14 @@ def mode(path):
 
 def meanwhile(monkeypatch, change):
     """Makes a change after a file has been read, and before its result is written."""
-    rewrite = Rewriting.__call__
+    rewrite = RewriteWork.__call__
 
     def interrupted(self, job):
         done = rewrite(self, job)
         change(Path(job.source))
         return done
 
-    monkeypatch.setattr(Rewriting, "__call__", interrupted)
+    monkeypatch.setattr(RewriteWork, "__call__", interrupted)
 
 
 def save_over(path):

@@ -79,15 +79,15 @@ def test_rows_equal_the_naive_evaluators(strategy, seed, monkeypatch):
     assert mirlog.Datalog(text, jobs=1 + seed % 2).run() == {name: expected[name] for name in outputs}
 
 
-@pytest.mark.parametrize("patience", [1, 2, 3])
-def test_a_join_can_be_stopped_just_as_threads_are_to_share_it(patience, monkeypatch):
+@pytest.mark.parametrize("polls_before_sharing", [1, 2, 3])
+def test_a_join_can_be_stopped_just_as_threads_are_to_share_it(polls_before_sharing, monkeypatch):
     """The plan that follows keeps a table of what it has seen, so no countdown to sharing may be left running."""
     edges = {(a, b) for a in range(60) for b in range(60) if (a + 2 * b) % 3 == 1}
     text = ".decl e(a: number, b: number) input\nr(A, D * 2) :- e(A, B), e(B, C), e(C, D).\n"
     text += "size(count : r(_, _)).\n.output size"
     two = {(a, c) for a, b in edges for c in range(60) if (b, c) in edges}
     monkeypatch.setattr(arena, "FUEL", 100)
-    monkeypatch.setattr(threads, "_PATIENCE", patience)
+    monkeypatch.setattr(threads, "_POLLS_BEFORE_SHARING", polls_before_sharing)
     monkeypatch.setattr(running, "_FIRST_REVIEW", 0)
     monkeypatch.setattr(tuning, "_COST_OF_A_CHANGE", 0)
     monkeypatch.setattr(repeats, "_WORTH_A_TEST", 0)

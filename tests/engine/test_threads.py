@@ -18,7 +18,7 @@ FACTS = {"edge": [(RNG.randrange(500), RNG.randrange(500)) for _ in range(15_000
 @pytest.fixture
 def waves(monkeypatch):
     modes, wave = [], threads.Team._wave
-    monkeypatch.setattr(threads, "_PATIENCE", 2)
+    monkeypatch.setattr(threads, "_POLLS_BEFORE_SHARING", 2)
     monkeypatch.setattr(threads.Team, "_wave", lambda *args: modes.append(args[-1]) or wave(*args))
     return modes
 
@@ -57,7 +57,7 @@ def test_joins_that_change_more_than_their_head_stay_on_one_thread(rules, waves)
 def test_threads_insert_rows_together(monkeypatch):
     """Most rows come several times, and the values grow, so that the table is widened on the way."""
     inserted, insert = [], claiming.SharedTable.insert
-    monkeypatch.setattr(threads, "_PATIENCE", 1)
+    monkeypatch.setattr(threads, "_POLLS_BEFORE_SHARING", 1)
     monkeypatch.setattr(threads, "_ROWS_WORTH_SHARING", 0)
     monkeypatch.setattr(claiming.SharedTable, "insert", lambda *args: inserted.append(insert(*args)))
     edges = sorted(FACTS["edge"])
@@ -70,9 +70,9 @@ def test_threads_insert_rows_together(monkeypatch):
 @pytest.fixture
 def splits(monkeypatch):
     """Whether each attempt to finish a recursion in parts has succeeded."""
-    outcomes, finish = [], parts.Parts.finish
+    outcomes, finish = [], parts.PartedRecursion.finish
     monkeypatch.setattr(running, "_POLLS_BEFORE_A_SPLIT", 1)
-    monkeypatch.setattr(parts.Parts, "finish", lambda *args: outcomes.append(finish(*args)) or outcomes[-1])
+    monkeypatch.setattr(parts.PartedRecursion, "finish", lambda *args: outcomes.append(finish(*args)) or outcomes[-1])
     return outcomes
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from mirlog.engine.check.core import Op
 from mirlog.engine.codegen.strata import start_image
 from mirlog.engine.compiler import Compilation
-from mirlog.engine.runtime.loaded import Loaded
+from mirlog.engine.runtime.loaded import LoadedImage
 from mirlog.engine.runtime.relations import Relations
 
 TESTS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -24,7 +24,7 @@ AGGREGATES = {"count": len, "sum": sum, "min": min, "max": max}
 def _with_every_output(program):
     checked = Compilation(program.request).checked()
     names = [relation.name for stratum in checked.strata for relation in stratum]
-    return checked, Loaded(start_image(checked._replace(goals=names)).image)
+    return checked, LoadedImage(start_image(checked._replace(goals=names)).image)
 
 
 class Checker:

@@ -19,8 +19,8 @@ from ...ll.scope import Scope
 from ...ll.statements import NAME, Statement, mentioned_globals, mentions, statements
 from ...ll.tokens import canonical
 from ...module import Module
-from ..actions import Firings, Rule
-from ..keys import Code
+from ..actions import ActingRule, Firings
+from ..keys import FilledTemplate
 from .verifying import verify
 
 _ATTRIBUTES_COMMENT = re.compile(r"; Function Attrs:.*\n\Z")
@@ -36,8 +36,8 @@ class GlobalEdits:
 
     def __init__(self, module: Module) -> None:
         self._before, self._scope = module, scope_of_module(module)
-        self._erased: dict[str, Rule] = {}
-        self._created: dict[str, tuple[str, Rule]] = {}
+        self._erased: dict[str, ActingRule] = {}
+        self._created: dict[str, tuple[str, ActingRule]] = {}
 
     def add(self, firings: Iterable[Firings]) -> None:
         for rule, heads, keys in firings:
@@ -50,7 +50,7 @@ class GlobalEdits:
             except Malformed as error:
                 raise Error.at(rule.place, error.message) from None
 
-    def _create(self, text: str, rule: Rule) -> None:
+    def _create(self, text: str, rule: ActingRule) -> None:
         if not (found := _DEFINED.match(text)):
             raise Malformed("create_global takes a template that starts with '@name =', 'define' or 'declare'")
         earlier, other = self._created.setdefault(canonical(found[1]), (text, rule))
@@ -174,14 +174,14 @@ def _behind_erased(text: str, written: list[str]) -> str:
     return re.sub(r"\A\r?\n", "", text) if ending.endswith(("\n\n", "\n\r\n")) else text
 
 
-def _filled(code: Code) -> str:
+def _filled(code: FilledTemplate) -> str:
     values = dict(zip(hole_names(code.text), code.values, strict=True))
     first, _, rest = HOLE.sub(lambda hole: _spelt(*values[hole[1]]), code.text).strip().partition("\n")
     return f"{first}\n{textwrap.dedent(rest)}" if rest else first
 
 
 def _spelt(kind: str, value: object) -> str:
-    if isinstance(value, Code):
+    if isinstance(value, FilledTemplate):
         return _filled(value)
     if kind not in ("Global", "symbol", "number", "unsigned"):
         raise Malformed(f"the template of a global cannot hold a value of the type {kind}")

@@ -15,9 +15,9 @@ from ...ll.lines import IRLines
 from ...ll.opcodes import TAIL_MARKERS
 from ...ll.tokens import PLAIN_NAME
 from ...module import Function
-from ..names import Names
+from ..names import Spellings
 from ..templates import Templates
-from ..writer import Change, PhiInputs, Rejected, Writer
+from ..writer import PartChange, PhiInputs, Rejected, Writer
 from .estate import ALIGNMENT, ORDERING, IREstate
 from .templates import FOR_CALLS, IRTemplates
 
@@ -73,7 +73,7 @@ class IRWriter(Writer):
             self._names_seen = len(words)
         return self._unused.get((self.lines.scope_word(function.scope), stem), 0)
 
-    def templates(self, names: Names) -> Templates:
+    def templates(self, names: Spellings) -> Templates:
         return IRTemplates(names)
 
     # Instructions
@@ -87,7 +87,7 @@ class IRWriter(Writer):
         location = self.lines.annotations(line).get("dbg", "") if self.lines.may_be_annotated(line) else ""
         return self.lines.indentation(line) or "  ", location or nowhere
 
-    def reworded(self, line: int, changes: list[Change]) -> str:
+    def reworded(self, line: int, changes: list[PartChange]) -> str:
         operands = {}
         for change in (change for change in changes if change.action in _OPERAND_ACTIONS):
             if change.operand == 0 and self.lines.shape(line).is_unnamed:

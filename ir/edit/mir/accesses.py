@@ -25,11 +25,11 @@ ROLES = ("", "read", "phi read", "def", "implicit def", "partial def", "first pa
 FLAGS = ("", "killed", "dead")
 
 
-class Role:
+class AccessRole:
     NONE, READ, PHI_READ, DEF, IMPLICIT_DEF, PARTIAL_DEF, FIRST_PARTIAL_DEF, CLOBBER = range(8)
 
 
-class Reach:
+class WatchScope:
     """Which cells of a function are watched, beside those that its edited instructions name."""
 
     NO_MORE, ALL_UNITS, ALL = range(3)
@@ -37,14 +37,14 @@ class Reach:
 
 def _role(token: Token) -> int:
     if token.kind == "mask":
-        return Role.CLOBBER
+        return AccessRole.CLOBBER
     if token.kind not in ("physical", "virtual"):
-        return Role.NONE
+        return AccessRole.NONE
     if "def" not in token.flags:
-        return Role.NONE if "undef" in token.flags or "debug-use" in token.flags else Role.READ
+        return AccessRole.NONE if "undef" in token.flags or "debug-use" in token.flags else AccessRole.READ
     if token.sub_register:
-        return Role.FIRST_PARTIAL_DEF if "undef" in token.flags else Role.PARTIAL_DEF
-    return Role.IMPLICIT_DEF if "implicit" in token.flags else Role.DEF
+        return AccessRole.FIRST_PARTIAL_DEF if "undef" in token.flags else AccessRole.PARTIAL_DEF
+    return AccessRole.IMPLICIT_DEF if "implicit" in token.flags else AccessRole.DEF
 
 
 def _flag(token: Token) -> int:
@@ -131,7 +131,7 @@ def _descriptions(target: Target, followed: frozenset[int]) -> Cache[Token, byte
                 units = [*units, *(followed & reserved_units(target, [token]))]
         elif token.kind == "mask":
             units = sorted(_preserved(target, token.name) | followed)
-        role = Role.NONE if register and not units else _role(token)
+        role = AccessRole.NONE if register and not units else _role(token)
         return array("q", [role, _flag(token), register, len(units), *units]).tobytes()
 
     return Cache(describe)
@@ -150,7 +150,7 @@ def _unpack(table: TokenTable, words: array[int]) -> None:
         start = end
 
 
-class Watch:
+class WatchedCells:
     """The cells to follow. They are collected first, and `close` then numbers them."""
 
     def __init__(self, reach: array[int]) -> None:
@@ -176,36 +176,36 @@ class Watch:
         if table.register[token]:
             for position in range(table.first_unit[token], table.first_unit[token + 1]):
                 self.cells.append(virtual(function, UNIT + table.units[position]))
-        elif wants_virtual and table.role[token] != Role.NONE and table.role[token] != Role.CLOBBER:
+        elif wants_virtual and table.role[token] != AccessRole.NONE and table.role[token] != AccessRole.CLOBBER:
             self.cells.append(virtual(function, lines.code[row]))
 
 
 @kernel
 def _add_named(
-    watch: Watch, index: Index, lines: Lines, table: TokenTable, instructions: array[int], functions: array[int]
+    watch: WatchedCells, index: Index, lines: Lines, table: TokenTable, instructions: array[int], functions: array[int]
 ) -> None:
     for number in range(len(instructions)):
         line = index.line(instructions[number])
         function = functions[number]
         for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
             watch.add_operand(lines, table, function, row, True)
-            if table.role[lines.token[row]] == Role.CLOBBER:
-                watch.reach[function] = max(watch.reach[function], Reach.ALL_UNITS)
+            if table.role[lines.token[row]] == AccessRole.CLOBBER:
+                watch.reach[function] = max(watch.reach[function], WatchScope.ALL_UNITS)
 
 
 @kernel
-def _add_within_reach(watch: Watch, index: Index, lines: Lines, table: TokenTable) -> None:
+def _add_within_reach(watch: WatchedCells, index: Index, lines: Lines, table: TokenTable) -> None:
     for block in range(len(index.block_function)):
         function = index.block_function[block]
-        if watch.reach[function] != Reach.NO_MORE:
+        if watch.reach[function] != WatchScope.NO_MORE:
             for instruction in range(index.first_instruction[block], index.first_instruction[block + 1]):
                 line = index.line(instruction)
                 for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
-                    watch.add_operand(lines, table, function, row, watch.reach[function] == Reach.ALL)
+                    watch.add_operand(lines, table, function, row, watch.reach[function] == WatchScope.ALL)
 
 
 @kernel
-def _number_cells(watch: Watch, collected: array[int]) -> None:
+def _number_cells(watch: WatchedCells, collected: array[int]) -> None:
     for row in range(len(collected)):
         if watch.numbers.get(collected[row]) == Map.ABSENT:
             watch.numbers.put(collected[row], len(watch.cells))
@@ -215,7 +215,7 @@ def _number_cells(watch: Watch, collected: array[int]) -> None:
 class Accesses:
     """The columns of `access`, of `touch` and of `last_touch`."""
 
-    def __init__(self, facts: Facts, table: TokenTable, watch: Watch) -> None:
+    def __init__(self, facts: Facts, table: TokenTable, watch: WatchedCells) -> None:
         self.instruction, self.cell, self.operand = array("q"), array("q"), array("q")
         self.register, self.role, self.flag = array("q"), array("q"), array("q")
         self.toucher, self.touched, self.block, self.previous = array("q"), array("q"), array("q"), array("q")
@@ -231,7 +231,7 @@ class Accesses:
         _scan(self, facts.index, facts.parts[0].lines, table, watch, is_skipped)
 
     def add(
-        self, index: Index, watch: Watch, block: int, instruction: int, cell: int, operand: int, register: int
+        self, index: Index, watch: WatchedCells, block: int, instruction: int, cell: int, operand: int, register: int
     ) -> bool:
         """Gives whether the cell is watched. The caller then adds the role and the flag."""
         number = watch.numbers.get(cell)
@@ -252,7 +252,9 @@ class Accesses:
 
 
 @kernel
-def _scan(found: Accesses, index: Index, lines: Lines, table: TokenTable, watch: Watch, is_skipped: array[int]) -> None:
+def _scan(
+    found: Accesses, index: Index, lines: Lines, table: TokenTable, watch: WatchedCells, is_skipped: array[int]
+) -> None:
     for function in range(len(index.first_block) - 1):
         listed_units = False
         for block in range(index.first_block[function], index.first_block[function + 1]):
@@ -264,10 +266,10 @@ def _scan(found: Accesses, index: Index, lines: Lines, table: TokenTable, watch:
                 line = index.line(instruction)
                 for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
                     role = table.role[lines.token[row]]
-                    if role == Role.CLOBBER and not listed_units:
+                    if role == AccessRole.CLOBBER and not listed_units:
                         _list_units(found, watch, function)
                         listed_units = True
-                    if role != Role.NONE:
+                    if role != AccessRole.NONE:
                         _scan_operand(found, index, lines, table, watch, block, instruction, row)
             for touch in range(first_touch, len(found.toucher)):
                 if found.latest[watch.numbers.get(found.touched[touch])] == found.toucher[touch]:
@@ -276,7 +278,7 @@ def _scan(found: Accesses, index: Index, lines: Lines, table: TokenTable, watch:
                     found.last_toucher.append(found.toucher[touch])
 
 
-def _list_units(found: Accesses, watch: Watch, function: int) -> None:
+def _list_units(found: Accesses, watch: WatchedCells, function: int) -> None:
     del found.function_units[0:]
     first = virtual(function, UNIT)
     for number in range(len(watch.cells)):
@@ -285,16 +287,23 @@ def _list_units(found: Accesses, watch: Watch, function: int) -> None:
 
 
 def _scan_operand(
-    found: Accesses, index: Index, lines: Lines, table: TokenTable, watch: Watch, block: int, instruction: int, row: int
+    found: Accesses,
+    index: Index,
+    lines: Lines,
+    table: TokenTable,
+    watch: WatchedCells,
+    block: int,
+    instruction: int,
+    row: int,
 ) -> None:
     function = index.block_function[block]
     operand = index.first_operand[instruction] + row - lines.first_operand[index.line(instruction)]
     token = table.token(lines, function, row)
     role = table.role[token]
-    if role == Role.READ and lines.head_traits[index.head[instruction]] & HeadTrait.PHI:
-        role = Role.PHI_READ
-    found.is_phi_read = 1 if role == Role.PHI_READ else 0
-    if role == Role.CLOBBER:
+    if role == AccessRole.READ and lines.head_traits[index.head[instruction]] & HeadTrait.PHI:
+        role = AccessRole.PHI_READ
+    found.is_phi_read = 1 if role == AccessRole.PHI_READ else 0
+    if role == AccessRole.CLOBBER:
         for position in range(len(found.function_units)):
             unit = found.function_units[position]
             if not _has_unit(table, token, unit):
@@ -334,7 +343,7 @@ def find_implicit_definitions(
         line = index.line(instructions[number])
         for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
             token = table.token(lines, functions[number], row)
-            if table.role[token] == Role.IMPLICIT_DEF and not table.flag[token]:
+            if table.role[token] == AccessRole.IMPLICIT_DEF and not table.flag[token]:
                 for position in range(table.first_unit[token], table.first_unit[token + 1]):
                     cells.append(virtual(functions[number], UNIT + table.units[position]))
 

@@ -24,9 +24,9 @@ from .accesses import (
     ROLES,
     UNIT,
     Accesses,
-    Reach,
     TokenTable,
-    Watch,
+    WatchedCells,
+    WatchScope,
     find_implicit_definitions,
     reserved_units,
     select_within,
@@ -92,12 +92,12 @@ class Review:
 
     def watch_registers(self) -> None:
         """Choose the cells to follow. This comes before any rule about registers."""
-        reach = array("B", [Reach.NO_MORE]) * len(self._new.functions)
-        for relation, extent in (("has_new_block", Reach.ALL_UNITS), ("rerouted", Reach.ALL)):
+        reach = array("B", [WatchScope.NO_MORE]) * len(self._new.functions)
+        for relation, extent in (("has_new_block", WatchScope.ALL_UNITS), ("rerouted", WatchScope.ALL)):
             for function in self._finishing.values(relation):
                 reach[function] = extent
         self._table = TokenTable(self._new, self._finishing.rows("aliased"), self._reserved_units())
-        self._watch = Watch(reach)
+        self._watch = WatchedCells(reach)
         self._watch.add_named(self._new, self._table, self._new_edits.instruction)
         self._watch.add_named(self._old, self._table, self._old_edits.instruction)
         self._watch.add_within_reach(self._new, self._table)
@@ -312,7 +312,7 @@ def _find_edits(history: History, new: Index, old: Index, fates: array[int], now
 @kernel
 def _spread_units(
     index: Index,
-    watch: Watch,
+    watch: WatchedCells,
     blocks: array[int],
     positions: array[int],
     firsts: array[int],
@@ -323,7 +323,7 @@ def _spread_units(
 ) -> None:
     for row in range(len(blocks)):
         variant = 2 * positions[row]
-        if watch.reach[index.block_function[blocks[row]]] != Reach.NO_MORE:
+        if watch.reach[index.block_function[blocks[row]]] != WatchScope.NO_MORE:
             variant += 1
         for unit in range(firsts[variant], firsts[variant + 1]):
             owners.append(blocks[row])
@@ -332,14 +332,14 @@ def _spread_units(
 
 
 @kernel
-def _add_listed(watch: Watch, index: Index, blocks: array[int], cells: array[int]) -> None:
+def _add_listed(watch: WatchedCells, index: Index, blocks: array[int], cells: array[int]) -> None:
     for row in range(len(blocks)):
-        if watch.reach[index.block_function[blocks[row]]] != Reach.NO_MORE:
+        if watch.reach[index.block_function[blocks[row]]] != WatchScope.NO_MORE:
             watch.cells.append(cells[row])
 
 
 @kernel
-def _find_watched(watch: Watch, cells: array[int], rows: array[int]) -> None:
+def _find_watched(watch: WatchedCells, cells: array[int], rows: array[int]) -> None:
     for row in range(len(cells)):
         if watch.numbers.get(cells[row]) != Map.ABSENT:
             rows.append(row)

@@ -15,7 +15,7 @@ from ...index import virtual
 from ...mir import operands, quotes
 from ...mir.quotes import QuotedInstruction, QuotedOperand
 from ...tokens import Cache, Token, TokenTrait
-from ..names import Group, Names
+from ..names import Group, Spellings
 from ..templates import Templates, escaped, formatted
 from .operands import copy_format, implicit_operands
 
@@ -24,7 +24,7 @@ _BEHIND_OPERANDS, _BEHIND_OPCODE = "\0", "\1"
 
 
 class MachineTemplates(Templates):
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Spellings) -> None:
         super().__init__(names)
         self._lines = names.lines
 

@@ -12,9 +12,9 @@ from ...lines import Kind, Lines
 from ...mir import header, labels, operands
 from ...module import Function
 from ...target import Target
-from ..names import Names
+from ..names import Spellings
 from ..templates import Templates
-from ..writer import Change, PhiInputs, Rejected, Writer
+from ..writer import PartChange, PhiInputs, Rejected, Writer
 from . import values
 from .estate import MachineEstate
 from .parts import Parts
@@ -62,7 +62,7 @@ class MachineWriter(Writer):
     def note_register(self, function: Function, name: str, hint: Any) -> None:
         self.new_classes[function.scope][int(name[1:])] = hint.partition("(")[0]
 
-    def templates(self, names: Names) -> Templates:
+    def templates(self, names: Spellings) -> Templates:
         return MachineTemplates(names)
 
     # Instructions
@@ -83,7 +83,7 @@ class MachineWriter(Writer):
         location = _DEBUG_LOCATION.search(text) if "debug-location" in text else None
         return indentation if len(indentation) >= len(margin) else margin + "  ", location[0] if location else ""
 
-    def reworded(self, line: int, changes: list[Change]) -> str:
+    def reworded(self, line: int, changes: list[PartChange]) -> str:
         parts = Parts.of(self.lines, line)
         before = parts.text()
         for change in sorted(changes, key=lambda change: (change.action in _FLAG_ACTIONS, change)):
@@ -145,7 +145,7 @@ class MachineWriter(Writer):
         return f"{name}:{register_class}{result.suffix}", ""
 
 
-def _make(change: Change, parts: Parts, target: Target) -> None:
+def _make(change: PartChange, parts: Parts, target: Target) -> None:
     action, index, value, _ = change
     match action:
         case "set_operand":

@@ -6,7 +6,7 @@ from ...engine import ANSWER, Op
 from ..evaluation import Evaluation
 from .explainer import Explainer
 from .steps import Step
-from .wording import Scope, bindings
+from .wording import ClauseScope, bindings
 
 
 def why(evaluation: Evaluation) -> Iterator[Step]:
@@ -18,8 +18,8 @@ def _proofs(explainer: Explainer) -> Iterator[Step]:
         derivation = explainer.prover.derivation(fact)
         assert derivation
         clause, values, _ = derivation
-        steps = list(explainer.held(clause.body, Scope(clause, values)))
-        title = bindings(explainer.wording.variables([clause.head], Scope(clause, values))) or "true"
+        steps = list(explainer.held(clause.body, ClauseScope(clause, values)))
+        title = bindings(explainer.wording.variables([clause.head], ClauseScope(clause, values))) or "true"
         yield steps[0] if len(steps) == 1 else Step("member", title, steps.copy)
 
 

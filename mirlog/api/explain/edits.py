@@ -15,7 +15,7 @@ from .spots import Spot, find_spot
 from .steps import Step
 from .trace import arguments
 from .upkeep import UPKEEP, why_upkeep
-from .wording import Scope
+from .wording import ClauseScope
 
 
 class Edits:
@@ -135,7 +135,7 @@ class _Round:
         for clause, known in tries:
             if solutions := explainer.solver.solutions(clause.body, known):
                 values = solutions[0]
-                proof = functools.partial(explainer.held, clause.body, Scope(clause, values))
+                proof = functools.partial(explainer.held, clause.body, ClauseScope(clause, values))
                 edit = explainer.wording.atom(*fact_of(clause.head, values))
                 step = Step("fact", edit, proof, explainer.wording.rule(clause) + self.when)
                 yield Step("note", "this rule does fire, but edits something else", [step].copy)

@@ -24,7 +24,7 @@ from ...engine.explain import SAMPLE, Bindings, Conditions, Fact, Failure, Paths
 from ...rules import LIBRARY
 from ..names import Speller
 from .steps import Many, Step
-from .wording import Scope, Wording, bindings
+from .wording import ClauseScope, Wording, bindings
 
 Pattern = tuple[int | None, ...]
 """A row in which None stands for any value."""
@@ -86,7 +86,7 @@ class Explainer:
         step.derivation = self.prover.derivation(fact)
         if step.derivation:
             clause, values, circular = step.derivation
-            step.below = functools.partial(self.held, clause.body, Scope(clause, values))
+            step.below = functools.partial(self.held, clause.body, ClauseScope(clause, values))
             remark = f"; first {_REPLACED}" if circular else ""
             step.rule = "" if step.brief else self.wording.rule(clause) + remark
         elif not relation.source:
@@ -98,7 +98,7 @@ class Explainer:
     def _edge(self, edge: Fact) -> Step:
         return dataclasses.replace(self.fact(edge), place=self.wording.place(*edge), brief=True)
 
-    def held(self, goals: Iterable[Goal], scope: Scope) -> Iterator[Step]:
+    def held(self, goals: Iterable[Goal], scope: ClauseScope) -> Iterator[Step]:
         """A step for each condition among some goals that all hold."""
         for condition, some in self._conditions.group(goals, scope.within).items():
             inner = scope._replace(within=condition or scope.within)
@@ -114,7 +114,7 @@ class Explainer:
             else:
                 yield Step("test", text, parts)
 
-    def _goals(self, goals: Iterable[Goal], scope: Scope) -> Iterator[Step]:
+    def _goals(self, goals: Iterable[Goal], scope: ClauseScope) -> Iterator[Step]:
         for goal in goals:
             if goal.op is Op.SCAN and not _is_hidden(goal):
                 yield self.fact(fact_of(goal, scope.values))
@@ -127,7 +127,7 @@ class Explainer:
             elif goal.op is Op.NONE:
                 yield from self._negation([goal], scope)
 
-    def _negation(self, goals: Sequence[Goal], scope: Scope) -> Iterator[Step]:
+    def _negation(self, goals: Sequence[Goal], scope: ClauseScope) -> Iterator[Step]:
         for goal in goals:
             if goal.op is not Op.NONE:
                 yield from self._goals([goal], scope)
@@ -136,7 +136,7 @@ class Explainer:
                 is_alone = len(self._conditions.group(goal.body, scope.within)) == 1
                 yield from step.children if is_alone else [step]
 
-    def _aggregate(self, goal: Goal, scope: Scope) -> Step:
+    def _aggregate(self, goal: Goal, scope: ClauseScope) -> Step:
         members = self.solver.solutions(goal.body, scope.values, every=True)
         result = scope.values[goal.args[0]]
         types = dict(scope.clause.types)
@@ -172,14 +172,14 @@ class Explainer:
         steps = []
         for clause, known, failure in furthest.values():
             if failure:
-                step = self.failed(failure, clause.body, Scope(clause, known), level)
+                step = self.failed(failure, clause.body, ClauseScope(clause, known), level)
             else:
                 step = Step("note", "gives such a row, but another row has taken its place")
             step.rule = self.wording.rule(clause)
             steps.append(step)
         return steps
 
-    def failed(self, failure: Failure, body: Sequence[Goal], scope: Scope, level: int) -> Step:
+    def failed(self, failure: Failure, body: Sequence[Goal], scope: ClauseScope, level: int) -> Step:
         held, goal, solutions = failure
         condition = self._conditions.of(goal, scope.within)
         if not condition and not scope.within:
@@ -196,7 +196,7 @@ class Explainer:
         below = functools.partial(self._cause, goal, [each for each in held if each in goals], inner, level)
         return Step("failure", text, below, place=place, brief=level >= _LEVELS)
 
-    def _cause(self, goal: Goal, held: Sequence[Goal], scope: Scope, level: int) -> Iterator[Step]:
+    def _cause(self, goal: Goal, held: Sequence[Goal], scope: ClauseScope, level: int) -> Iterator[Step]:
         """`held` has the goals of the same condition that came before."""
         yield from self._goals([each for each in held if each.op is Op.REDUCE], scope)
         if goal.op is Op.NONE:

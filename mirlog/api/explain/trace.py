@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...engine import Diagnostic, Span
-from ...ir import Action, Function, Rule
+from ...ir import ActingRule, Action, Function
 from ...language import rule_label
 from ..diffs import diff_hunks
 from ..names import Speller
@@ -27,7 +27,7 @@ def arguments(actions: Sequence[Action]) -> list[tuple[str, Any]]:
     return [argument for action in actions for argument in action.args]
 
 
-def _edit(round: Round, fired: Rule, actions: Sequence[Action]) -> tuple[int, str]:
+def _edit(round: Round, fired: ActingRule, actions: Sequence[Action]) -> tuple[int, str]:
     """The line that a firing concerns, and what it does there."""
     names = Speller(round.evaluation.inputs)
     values = arguments(actions)

@@ -22,7 +22,7 @@ _ALTERNATIVES = re.compile(r"(\w+(?:\s*\|\s*\w+){2})(?:\s*\|\s*\w+){2,}")
 _NEAREST_FIRST = ("Operand", "Instr", "Block", "Function")
 
 
-class Scope(NamedTuple):
+class ClauseScope(NamedTuple):
     """Some goals' clause, the values of their variables, and the condition that they are nested in."""
 
     clause: Clause
@@ -70,7 +70,7 @@ class Wording:
         typed = zip(row, self.types(relation), strict=True)
         return self._nearest((word, type) for word, type in typed if word is not None)
 
-    def place_of(self, goals: Iterable[Goal], scope: Scope) -> Span | None:
+    def place_of(self, goals: Iterable[Goal], scope: ClauseScope) -> Span | None:
         types = dict(scope.clause.types)
         known = (arg for goal in goals for arg in goal.args if arg in scope.values and arg in types)
         return self._nearest((scope.values[arg], types[arg]) for arg in known)
@@ -80,14 +80,14 @@ class Wording:
         places = (self._names.place(*thing) for kind in _NEAREST_FIRST for thing in things if thing[0] == kind)
         return next(filter(None, places), None)
 
-    def variables(self, goals: Iterable[Goal], scope: Scope) -> dict[str, str]:
+    def variables(self, goals: Iterable[Goal], scope: ClauseScope) -> dict[str, str]:
         """The value of each variable that the author has named, if it has one."""
         types = dict(scope.clause.types)
         known = (arg for goal in goals for arg in goal.args if arg in scope.values and arg in types)
         named = (arg for arg in known if display(arg) and not display(arg).startswith(("_quoted", "@")))
         return {display(arg): self.value(scope.values[arg], types[arg]) for arg in named if display(arg) != "_"}
 
-    def _operands(self, goals: Sequence[Goal], scope: Scope) -> dict[str, str]:
+    def _operands(self, goals: Sequence[Goal], scope: ClauseScope) -> dict[str, str]:
         """What a pattern has captured reads better as text than by its position."""
         types = dict(scope.clause.types)
         names = self.variables(goals, scope)
@@ -99,7 +99,7 @@ class Wording:
                 operands[display(arg)] = self._names.facts.operand_name(value)
         return operands
 
-    def condition(self, condition: Condition, goals: Sequence[Goal], scope: Scope) -> str:
+    def condition(self, condition: Condition, goals: Sequence[Goal], scope: ClauseScope) -> str:
         """The text on one line. In atoms, values stand for the variables. The other variables' values follow."""
         values = self.variables(goals, scope)
         is_comparison = condition.form == "compare"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..batch import Batch, Setup, batches, pass_names, runs_llc
+from ..batch import PrintingRun, Setup, batches, pass_names, runs_llc
 from ..options import evaluates, input_paths, reads_ir
 from ..output import emit
 from ..points import MISSING_POINT, at_point
@@ -55,7 +55,7 @@ def bisect(
     options = {"quick": quick, "llc": llc[0], "llc_args": llc[1], **target}
     alone = names_one_file(inputs)
     build = functools.partial(Bisecting, detector(files, body, rules), spliced, options, alone, diff)
-    batch = Batch(build, inputs, plan(inputs, suffix=".s"), setup)
+    batch = PrintingRun(build, inputs, plan(inputs, suffix=".s"), setup)
     totals = Totals()
     for counts in batch.results():
         totals.add(counts)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ...engine import plural
-from ..batch import Batch, Setup, batches
+from ..batch import PrintingRun, Setup, batches
 from ..inspecting import profiles, profiling, show_stage, shows
 from ..options import evaluates, input_paths, reads_ir
 from ..output import emit
@@ -50,7 +50,7 @@ def check(
     if profile:
         setup = setup._replace(processes=1, scheduler=None)
     jobs = plan(inputs)
-    batch = Batch(functools.partial(Checking, checks, rules, target), inputs, jobs, setup)
+    batch = PrintingRun(functools.partial(Checking, checks, rules, target), inputs, jobs, setup)
     with profiling(profile):
         if batch.work.spans_files and len(jobs) > 1 and not each_file:
             done = batch.work.together(jobs)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..batch import Batch, Setup, batches, pass_names, runs_llc
+from ..batch import PrintingRun, Setup, batches, pass_names, runs_llc
 from ..options import RULE_FILE, Command, evaluates, input_paths, reads_ir, setting
 from ..output import emit
 from ..points import MISSING_POINT, at_point
@@ -75,7 +75,7 @@ def compare(
     Given a point of llc's pipeline, both sides are compiled to final code.
     """
     from ...batch import plan
-    from ...compare import Comparing, Options, Report, Side
+    from ...compare import CompareOptions, Comparing, ComparisonReport, Side
 
     first, second = (Side(pass_names(own or passes), settings, disable) for own, settings, disable in (a, b))
     if first == second:
@@ -88,10 +88,10 @@ def compare(
         raise click.UsageError("--diff goes to standard output, so give --html and --json a file")
     if cycles and not point:
         raise click.UsageError(f"--cycles is for final code; {MISSING_POINT}")
-    options = Options(measures, point, cycles, diff)
+    options = CompareOptions(measures, point, cycles, diff)
     build = functools.partial(Comparing, (first, second), options, rules, target, llc)
-    batch = Batch(build, inputs, plan(inputs, suffix=".s" if point else ""), setup, reports=[html])
-    report = Report(batch.work, max(top, diffs) if html or setup.json else top)
+    batch = PrintingRun(build, inputs, plan(inputs, suffix=".s" if point else ""), setup, reports=[html])
+    report = ComparisonReport(batch.work, max(top, diffs) if html or setup.json else top)
     for compared in batch.results():
         report.add(compared)
     if "-" not in (html, setup.json) and len(batch.summary.failures) < batch.summary.files:

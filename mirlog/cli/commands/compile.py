@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..batch import Batch, Setup, batches, pass_names, resumes, run_passes, runs_llc
+from ..batch import PrintingRun, Setup, batches, pass_names, resumes, run_passes, runs_llc
 from ..options import evaluates, input_paths, pass_list, reads_ir
 from ..points import MISSING_POINT, at_point
 from ..watching import disabled_rules, watches
@@ -59,5 +59,5 @@ def compile(
     if not diff and not jobs[0].target and (len(jobs) > 1 or (filetype == "obj" and sys.stdout.isatty())):
         raise click.UsageError("with several files, give -o FOLDER" if len(jobs) > 1 else "for an object, give -o")
     chosen = Passes(pass_names(passes), rules | {"disable": disable}, target, watch, diff)
-    batch = Batch(functools.partial(Compiling, chosen, llc, point, filetype), inputs, jobs, setup)
+    batch = PrintingRun(functools.partial(Compiling, chosen, llc, point, filetype), inputs, jobs, setup)
     run_passes(batch, chosen, (llc, [point], filetype), resume)

@@ -50,7 +50,7 @@ def reduce(
     from ...batch import plan, protect, write_output
     from ...engine import recorded
     from ...reduce import Reducer, instruction_count
-    from ...validate import Options, ValidatingPasses
+    from ...validate import ValidateOptions, ValidatingPasses
 
     if bool(passes) == bool(files or body is not None):
         raise click.UsageError("give a check with -r, a query with -e, or passes with -p")
@@ -63,7 +63,7 @@ def reduce(
         raise click.UsageError("reduce takes one file")
     build: Callable[[], Any]
     if differs:
-        build = functools.partial(ValidatingPasses, pass_names(passes), llc, Options(rules, target))
+        build = functools.partial(ValidatingPasses, pass_names(passes), llc, ValidateOptions(rules, target))
     else:
         build = functools.partial(Pipeline, *pass_names(passes), **rules) if passes else detector(files, body, rules)
     with recorded() as rule_texts:

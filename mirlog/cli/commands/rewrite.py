@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..batch import Batch, Setup, batches, pass_names, resumes, run_passes, runs_llc
+from ..batch import PrintingRun, Setup, batches, pass_names, resumes, run_passes, runs_llc
 from ..inspecting import show_stage, shows
 from ..options import evaluates, input_paths, pass_list, reads_ir
 from ..watching import disabled_rules, watches
@@ -49,7 +49,7 @@ def rewrite(
 ) -> None:
     """Apply passes to MIR or LLVM IR."""
     from ...api import Pipeline
-    from ...batch import Passes, Rewriting, mark_output, plan
+    from ...batch import Passes, RewriteWork, mark_output, plan
 
     if show:
         pipeline = Pipeline(*pass_names(passes), disable=disable, **rules)
@@ -62,6 +62,6 @@ def rewrite(
         raise click.UsageError("with several files, give -o FOLDER, -i or --diff")
     chosen = Passes(pass_names(passes), rules | {"disable": disable}, target, watch, diff)
     verifier = llc if verify else None
-    batch = Batch(functools.partial(Rewriting, chosen, verifier), inputs, jobs, setup)
+    batch = PrintingRun(functools.partial(RewriteWork, chosen, verifier), inputs, jobs, setup)
     mark_output(inputs, output, jobs)
     run_passes(batch, chosen, verifier, resume)

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ...engine import plural
-from ..batch import Batch, Setup, batches, pass_names, runs_llc
+from ..batch import PrintingRun, Setup, batches, pass_names, runs_llc
 from ..options import RULE_FILE, evaluates, input_paths, reads_ir
 
 
@@ -47,10 +47,10 @@ def validate(
     files, the old version and the new. A function agrees, differs, or is unknown. The status is 1 if any differs.
     """
     from ...batch import plan, protect
-    from ...validate import Options, ValidatingFiles, ValidatingPasses
+    from ...validate import ValidateOptions, ValidatingFiles, ValidatingPasses
 
     printed = () if setup.json == "-" else ("differs", "unknown") if quiet else ("agrees", "differs", "unknown")
-    options = Options({**rules, "disable": disable}, target, models, seed, effort, printed)
+    options = ValidateOptions({**rules, "disable": disable}, target, models, seed, effort, printed)
     build: Callable[[], ValidatingFiles | ValidatingPasses]
     if passes:
         build = functools.partial(ValidatingPasses, pass_names(passes), llc, options)
@@ -63,7 +63,7 @@ def validate(
     jobs = plan(inputs if passes else inputs[:1])
     if not passes and setup.json not in (None, "-"):
         protect([], [str(setup.json)], inputs)
-    batch = Batch(build, inputs, jobs, setup, reports=[None])
+    batch = PrintingRun(build, inputs, jobs, setup, reports=[None])
     verdicts = [verdict for some in batch.results() for verdict in some]
     counts = Counter(verdict.outcome for verdict in verdicts)
     outcomes = {outcome: counts[outcome] for outcome in ("agrees", "differs", "unknown")}

@@ -9,7 +9,7 @@ from .lowering import Lowering
 
 def lower_pattern(match: Match) -> Literal:
     is_machine = is_machine_pattern(match.pattern.text)
-    pattern = mir_patterns.Pattern(match) if is_machine else ll.Pattern(match.pattern, set(match.repeated))
+    pattern = mir_patterns.MachinePattern(match) if is_machine else ll.IRPattern(match.pattern, set(match.repeated))
     with pattern.reporting():
         return pattern.lower(match.subject)
 

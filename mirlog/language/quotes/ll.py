@@ -51,7 +51,7 @@ def check_template(text: str) -> None:
         ll_mistakes.require(first[1], PROPERTIES, "opcode")
 
 
-class Pattern(Lowering):
+class IRPattern(Lowering):
     """`captured` has the holes that an earlier operand of the whole pattern has bound."""
 
     def __init__(self, quote: Quote, captured: set[str] | None = None) -> None:
@@ -192,7 +192,7 @@ class Pattern(Lowering):
     def _nested(self, text: str) -> tuple[Var, list[Literal]]:
         """The operand is the result of an instruction that matches a pattern of its own."""
         operand, value, definer, start = self.hidden(), self.hidden(), self.hidden(), self.at(text)
-        inner = Pattern(Quote(text, start._replace(column=start.column - 1)), self._captured)
+        inner = IRPattern(Quote(text, start._replace(column=start.column - 1)), self._captured)
         with inner.reporting():
             matches = inner.lower(definer, needs_result=True)
         links = self.atom("operand_virtual", operand, value), self.atom("def", definer, value, self._any())

@@ -56,7 +56,7 @@ def holder(match: Match, register: str) -> Var:
     return Var(f"_holds_{register}_{zlib.crc32(repr(match).encode())}", match.pattern.span)
 
 
-class Pattern(Lowering):
+class MachinePattern(Lowering):
     def __init__(self, match: Match) -> None:
         super().__init__(match.pattern)
         self._match = match

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..options import Options
-from .patterns import Pattern, Piece
+from ..options import FileCheckOptions
+from .patterns import CheckPattern, Piece
 from .verdicts import Mismatch, Unsupported
 
 _COMMENT_PREFIXES = ("COM", "RUN")
@@ -14,21 +14,21 @@ _DOUBTFUL = re.compile(r"[-_]COUNT-|[\w-]*\{|(?:_|-(?=[A-Z]+-))(?:(?:NEXT|SAME|E
 """What FileCheck may take for a misspelt directive, or for another spelling of one."""
 
 
-class Directive(NamedTuple):
+class CheckDirective(NamedTuple):
     """The kind is the suffix, such as NEXT, and "" for a plain or counted check."""
 
     kind: str
     repeats: int
-    pattern: Pattern
+    pattern: CheckPattern
 
 
-def read_directives(text: str, options: Options) -> list[Directive]:
+def read_directives(text: str, options: FileCheckOptions) -> list[CheckDirective]:
     prefixes = [*options.prefixes, *_COMMENT_PREFIXES]
     if len(set(prefixes)) < len(prefixes) or not all(re.fullmatch(r"[\w-]+", each, re.ASCII) for each in prefixes):
         raise Mismatch(0, "Each prefix must be given once, and consist of letters, digits, '-' and '_'.")
     if text.rstrip(" \t").endswith("-EMPTY:"):
         raise Unsupported(0, "a file that ends in an -EMPTY: without a line break")
-    directives: list[Directive] = []
+    directives: list[CheckDirective] = []
     unused, has_position = set(options.prefixes), False
     for line, prefix, found in _scan(text, prefixes):
         kind, repeats, literal = found.groups("")
@@ -37,7 +37,7 @@ def read_directives(text: str, options: Options) -> list[Directive]:
         pattern = _pattern(line, kind, found.string[found.end() :], bool(literal), options)
         if kind == "LABEL" and pattern.has_variables:
             raise Mismatch(line, "A label cannot have variables.")
-        directives.append(Directive(kind, int(repeats or 1), pattern))
+        directives.append(CheckDirective(kind, int(repeats or 1), pattern))
         unused.discard(prefix)
         has_position |= kind not in ("NOT", "DAG")
     if unused:
@@ -61,7 +61,7 @@ def _scan(text: str, prefixes: list[str]) -> Iterator[tuple[int, str, re.Match[s
                 raise Unsupported(number, f"'{prefix[0]}{doubtful[0]}'")
 
 
-def _pattern(line: int, kind: str, text: str, is_literal: bool, options: Options) -> Pattern:
+def _pattern(line: int, kind: str, text: str, is_literal: bool, options: FileCheckOptions) -> CheckPattern:
     full_lines, strict = "match-full-lines" in options.switches, "strict-whitespace" in options.switches
     if not (full_lines and strict):
         text = text.strip(" \t")
@@ -70,8 +70,8 @@ def _pattern(line: int, kind: str, text: str, is_literal: bool, options: Options
     if kind != "EMPTY" and not text:
         raise Mismatch(line, "This check has no pattern.")
     if is_literal:
-        return Pattern(line, [Piece.of_text(text)])
-    pattern = Pattern.parse(line, text)
+        return CheckPattern(line, [Piece.of_text(text)])
+    pattern = CheckPattern.parse(line, text)
     if full_lines and kind != "NOT":
         blanks = "" if strict else " *"
         pattern.pieces = [Piece.of_regex(f"^{blanks}", line), *pattern.pieces, Piece.of_regex(f"{blanks}$", line)]

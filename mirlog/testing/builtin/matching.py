@@ -3,16 +3,16 @@
 import re
 from itertools import groupby
 
-from ..options import Options
-from .directives import Directive, read_directives
-from .patterns import Pattern
+from ..options import FileCheckOptions
+from .directives import CheckDirective, read_directives
+from .patterns import CheckPattern
 from .verdicts import Mismatch, Unsupported
 
 _EMPTY_LINE = re.compile(r"\n$", re.MULTILINE)
 _LINES_SHOWN = 3
 
 
-def check(check_file: bytes, options: Options, output: bytes) -> None:
+def check(check_file: bytes, options: FileCheckOptions, output: bytes) -> None:
     """Raises `Mismatch` or `Unsupported` unless FileCheck would pass."""
     if options.others:
         raise Unsupported(0, f"the option {options.others[0]}")
@@ -22,7 +22,7 @@ def check(check_file: bytes, options: Options, output: bytes) -> None:
     _Matcher(_canonical(output, options), options).match_all(directives)
 
 
-def _canonical(data: bytes, options: Options) -> str:
+def _canonical(data: bytes, options: FileCheckOptions) -> str:
     """FileCheck compares bytes, so each becomes one character."""
     text = data.decode("latin-1").replace("\r\n", "\n")
     if "\r" in text or "\0" in text:
@@ -33,11 +33,11 @@ def _canonical(data: bytes, options: Options) -> str:
 class _Matcher:
     """Positions are offsets into the output. A pattern sees only the stretch in which it is sought."""
 
-    def __init__(self, output: str, options: Options) -> None:
+    def __init__(self, output: str, options: FileCheckOptions) -> None:
         self._output, self._has_scopes = output, "enable-var-scope" in options.switches
         self._variables = {name: value.encode().decode("latin-1") for name, value in options.definitions.items()}
 
-    def match_all(self, directives: list[Directive]) -> None:
+    def match_all(self, directives: list[CheckDirective]) -> None:
         """The labels are found first. They cut the output into sections, each of which ends with its label."""
         start, section = 0, []
         for directive in directives:
@@ -50,9 +50,9 @@ class _Matcher:
                     self._variables = {name: value for name, value in self._variables.items() if name[0] == "$"}
         self._match_section(section, start, len(self._output))
 
-    def _match_section(self, directives: list[Directive], position: int, end: int) -> None:
+    def _match_section(self, directives: list[CheckDirective], position: int, end: int) -> None:
         """A NOT waits for the next match, as it forbids its pattern up to there."""
-        forbidden: list[Pattern] = []
+        forbidden: list[CheckPattern] = []
         for kind, run in groupby(directives, key=lambda directive: directive.kind):
             if kind == "NOT":
                 forbidden = [directive.pattern for directive in run]
@@ -66,7 +66,7 @@ class _Matcher:
                 position, forbidden = last, []
         self._forbid(forbidden, position, end)
 
-    def _match_ordered(self, directive: Directive, start: int, end: int) -> tuple[int, int]:
+    def _match_ordered(self, directive: CheckDirective, start: int, end: int) -> tuple[int, int]:
         kind, repeats, pattern = directive
         if kind != "EMPTY":
             first, last = self._find(pattern, start, end)
@@ -81,7 +81,7 @@ class _Matcher:
             raise self._mismatch(pattern, f"The first match is not on the {'next' if wanted else 'same'} line:", first)
         return first, last
 
-    def _match_unordered(self, directives: list[Directive], start: int, end: int) -> tuple[int, int]:
+    def _match_unordered(self, directives: list[CheckDirective], start: int, end: int) -> tuple[int, int]:
         """Each DAG of a group takes its first match that overlaps no earlier one's."""
         taken: list[tuple[int, int]] = []
         for directive in directives:
@@ -94,17 +94,17 @@ class _Matcher:
             taken.append((first, last))
         return min(taken)[0], max(taken)[1]
 
-    def _forbid(self, patterns: list[Pattern], start: int, end: int) -> None:
+    def _forbid(self, patterns: list[CheckPattern], start: int, end: int) -> None:
         for pattern in patterns:
             if (found := pattern.occurs(self._output[start:end], self._variables)) is not None:
                 raise self._mismatch(pattern, "The output has it here:", start + found)
 
-    def _find(self, pattern: Pattern, start: int, end: int) -> tuple[int, int]:
+    def _find(self, pattern: CheckPattern, start: int, end: int) -> tuple[int, int]:
         if not (found := pattern.match(self._output[start:end], self._variables)):
             raise self._mismatch(pattern, "It is not in the output from here on:", start)
         return start + found[0], start + found[1]
 
-    def _mismatch(self, pattern: Pattern, problem: str, position: int) -> Mismatch:
+    def _mismatch(self, pattern: CheckPattern, problem: str, position: int) -> Mismatch:
         lines = self._output[position:].lstrip("\n").split("\n")[:_LINES_SHOWN]
         shown = "\n".join(lines).encode("latin-1").decode(errors="replace")
         return Mismatch(pattern.line, f"{problem}\n{shown}".rstrip())

@@ -46,12 +46,12 @@ class Piece(NamedTuple):
         return cls(translate(regex, line), translate(regex, line, _NEVER), defined)
 
 
-class Pattern:
+class CheckPattern:
     def __init__(self, line: int, pieces: list[Piece], has_variables: bool = False) -> None:
         self.line, self.pieces, self.has_variables = line, pieces, has_variables
 
     @classmethod
-    def parse(cls, line: int, text: str) -> "Pattern":
+    def parse(cls, line: int, text: str) -> "CheckPattern":
         pattern = cls(line, [])
         for found in _PIECE.finditer(text):
             if found[0]:
