@@ -109,7 +109,9 @@ class Phis:
         setter = next((batch.requests.start for batch in self._requests.of_action.get("set_phi_input", ())), 0)
         for phi in (phi for phi in self._drafted if phi.block not in gone):
             inputs = final[phi.block, phi.name]
-            if inputs != [(value, self._lines.block_name(code)) for value, code in phi.inputs]:
+            drafted = [(value, self._lines.block_name(code)) for value, code in phi.inputs]
+            # The inputs of parallel edges come out side by side, which alone is no reason to write a PHI anew.
+            if sorted(inputs) != sorted(drafted):
                 text = self._writer.with_inputs(index.line(phi.instruction), inputs)
                 self._rewriting.replace(index.position[phi.instruction], text, setter)
 

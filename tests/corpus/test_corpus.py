@@ -1,5 +1,7 @@
 """The claims about real kernels. Run with `make test-corpus`."""
 
+from pathlib import Path
+
 import mirlog
 
 import agreement
@@ -7,11 +9,20 @@ import faults
 import llvm
 from helpers import checker, pipeline, rewrite
 
+REBUILD = Path(__file__).parents[1] / "support" / "rebuild.dl"
+
 
 def test_a_pass_without_actions_changes_no_byte(any_mir, tmp_path_factory):
     rules = tmp_path_factory.getbasetemp() / "idle.dl"
     rules.write_text('erase(I) :- opcode(I, "NO_SUCH_OPCODE").')
     assert pipeline(rules).run(mirlog.read(any_mir)).module.text().encode() == any_mir.read_bytes()
+
+
+def test_rebuilding_each_instruction_from_its_pattern_changes_no_byte(any_mir):
+    text = any_mir.read_text()
+    result = pipeline(REBUILD).run(mirlog.read(any_mir))
+    assert result.firings.total() > text.count("S_ENDPGM")
+    assert result.module.text() == text
 
 
 def test_dominators_and_loops_equal_llcs(any_mir):

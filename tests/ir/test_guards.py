@@ -271,3 +271,22 @@ def test_every_instruction_can_be_built_again_from_its_pattern():
     assert "CFI_INSTRUCTION offset" in text
     assert result.firings.total() > text.count("debug-location") - text.count("DBG_")
     assert result.module.text() == text
+
+
+def test_rebuilding_a_branch_keeps_the_order_of_a_phis_inputs_from_parallel_edges():
+    text = """define i32 @f(i32 %x) {
+entry:
+  switch i32 %x, label %other [
+    i32 0, label %join
+    i32 1, label %join
+  ]
+other:
+  br label %join
+join:
+  %r = phi i32 [ 0, %entry ], [ 1, %other ], [ 0, %entry ]
+  ret i32 %r
+}
+"""
+    result = mirlog.Pipeline(EDITS.parents[1] / "support" / "rebuild.dl").run(mirlog.parse(text))
+    assert result.firings.total() == 2
+    assert result.module.text() == text
