@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def _hides_debug(program: Program) -> bool:
-    """A query sees debug instructions, as a database has them too."""
+    """Whether debug instructions are hidden from a program, as they are from a pass or a check that asks for none.
+
+    A query always sees them, so that it gives the same answers on files as on a database, which stores them.
+    """
     schema = program.schema
     return bool(schema.phases) and ANSWER not in schema.columns and not schema.traits["debug"]
 
@@ -34,7 +37,11 @@ class Evaluation:
         is_editing: bool = False,
         modules: Sequence[Module] = (),
     ) -> None:
-        """`inputs` has all of the IR, and actions are numbered by that. `names` is for what the rules are shown."""
+        """Start to evaluate a program on some functions.
+
+        The rules may be shown the IR without its debug instructions, which changes the numbers of the others. `inputs`
+        has all of the IR, and the actions from `firings` use its numbers. `names` uses the numbers that the rules see.
+        """
         self.program = program
         self.functors = functors
         self.limits = limits

@@ -1,4 +1,14 @@
-"""Supplies a program's input relations: from the IR, from the user's own facts, and from the names in a query."""
+"""Supplies a program's input relations, which are the tables that its rules read but do not compute.
+
+The engine asks for each by name. Its rows come from one of three places:
+
+- The IR and the targets' tables of opcodes and registers, as for `opcode`. Those tables are large, so `mentioned` and
+  `asked_properties` find out which parts of them the program needs.
+- The `facts` that a Python caller gives for the `.input` relations of their own rules.
+- A name in a query, such as `@f:bb.1`. It stands for a relation that holds whatever has that name in the IR.
+
+Rules know functions, blocks, instructions, operands and registers by number, so names of those become numbers here.
+"""
 
 import functools
 import itertools
@@ -16,26 +26,34 @@ _NAMES = re.compile(r"\$\w+|(?<![\w{])[A-Z]\w*")
 
 @functools.lru_cache(64)
 def mentioned(program: Program) -> dict[str, None]:
-    """The registers and opcodes that a program's rules name, and the markers for what else they need of the tables."""
+    """The physical registers and opcodes that a program's rules name, as an ordered set.
+
+    These get their rows from the targets' tables even if the IR does not use them. The set may also hold markers that
+    ask for more, such as `ALL_OPCODES` if a rule can look up any opcode.
+    """
     quoted = _NAMES.findall(" ".join(program.schema.quotes))
     return dict.fromkeys([*quoted, *program.schema.traits.get("tables", ())])
 
 
 @functools.lru_cache(64)
 def asked_properties(program: Program) -> list[str] | None:
-    """The properties of opcodes that a program's rules look up, or None if a rule takes any."""
+    """The properties of opcodes, such as "may_load", that a program's rules look up. Only these need rows.
+
+    It is None if a rule may look up any property.
+    """
     constants = program.schema.lookups.get(("opcode_property", 1))
     return None if constants is None else list(map(str, constants))
 
 
 @functools.lru_cache(64)
 def _own_inputs(program: Program) -> dict[str, Transfer]:
+    """The `.input` directives of the relations that the IR does not supply, by the relation's name."""
     inputs = {display(each.relation): each for each in program.schema.transfers if each.kind == "input"}
     return {name: transfer for name, transfer in inputs.items() if name not in RELATIONS}
 
 
 def given_facts(facts: Facts | None, programs: Sequence[Program]) -> Facts:
-    """The caller's rows, which have to be for `.input` relations of the caller's own rules."""
+    """The caller's facts as lists of rows. Raises `Error` for a relation that is no `.input` of the caller's rules."""
     listed = listed_facts(facts, programs)
     known = [name for program in programs for name in _own_inputs(program)]
     if unknown := listed.keys() - known:
@@ -45,7 +63,12 @@ def given_facts(facts: Facts | None, programs: Sequence[Program]) -> Facts:
 
 
 def supplier(program: Program, from_ir: Supplier, names: Names, facts: Facts | None, edited: bool = False) -> Supplier:
-    """In IR that is being `edited`, only functions keep their names."""
+    """The function that the engine calls with an input relation's name, to get that relation's columns.
+
+    It serves the caller's `facts` and the names in a query itself, and leaves all other relations to `from_ir`.
+    `edited` says that a pass is running. Its facts may not have columns of blocks, instructions or operands, because
+    an edit can change what a name such as `@f:bb.1:3` refers to.
+    """
     inputs = _own_inputs(program)
     facts = facts or {}
     if not inputs:
@@ -66,6 +89,7 @@ def supplier(program: Program, from_ir: Supplier, names: Names, facts: Facts | N
 
 
 def _named(names: Names, kind: str, name: str, span: Span) -> list[int]:
+    """The numbers of the things that a name in a query stands for. Raises `Error` if there are none."""
     if found := names.find(kind, name):
         return found
     functions = [names.spell("Function", number) for number in names.members("Function", 0)]
@@ -77,7 +101,10 @@ def _named(names: Names, kind: str, name: str, span: Span) -> list[int]:
 def _rows(
     rows: Iterable[Sequence[Any]], kinds: list[str], numbers: Callable[[str, Any], list[int]], span: Span
 ) -> Iterator[tuple[Any, ...]]:
-    """A row that names something which is not in this IR is left out, so that one set of facts serves many files."""
+    """The caller's rows, with each name replaced by its number. A name that several things have gives a row for each.
+
+    A row that names something which is not in this IR is left out, so that one set of facts serves many files.
+    """
     for row in rows:
         if isinstance(row, str | Entity) or len(row) != len(kinds):
             raise Error.at(span, f"the row {row!r} does not fit the columns of this relation")
@@ -97,6 +124,7 @@ def _can_name(value: Any, kind: str) -> bool:
 
 
 def _numbers(names: Names, kind: str, value: Entity | str) -> list[int]:
+    """The numbers that a name or an `Entity` stands for. A name matches in every file, and an `Entity` in its own."""
     if kind != "Reg":
         found = names.find(kind, str(value))
     elif str(value).startswith("$"):

@@ -29,7 +29,10 @@ class Entity:
 
 
 class Names(ABC):
-    """The abstract methods raise LookupError for a number that stands for nothing."""
+    """Translates between the numbers by which rules know things in the IR, and names such as `@f:bb.1`.
+
+    The abstract methods raise LookupError for a number that stands for nothing.
+    """
 
     @abstractmethod
     def spell(self, kind: str, value: int) -> str: ...

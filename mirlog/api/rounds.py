@@ -143,7 +143,7 @@ class PassRun:
                 self._functions[number] = function
 
     def _edit(self) -> Editor:
-        """A pass that edits nothing never loads the editor."""
+        """The editor. It is made on first use, so that a pass that edits nothing never loads it."""
         if not self._editor:
             from ..ir import Editor, EditRules
 

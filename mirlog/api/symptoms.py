@@ -44,7 +44,10 @@ def symptom_noun(detector: Detector) -> str:
 
 
 def find_symptoms(detector: Detector, module: Module) -> list[Symptom]:
-    """A check that is written for the other form of IR finds nothing."""
+    """The findings, rows or firings that a detector gives on a module.
+
+    A check that is written for the other form of IR finds nothing.
+    """
     if isinstance(detector, Pipeline):
         return [Symptom("", 0, rule, rule) for rule in detector.run(module).firings.elements()]
     if isinstance(detector, Checker):
