@@ -1,4 +1,8 @@
-"""Lowers patterns to atoms and templates to keys."""
+"""Translates the IR that rules quote in backquotes into plain Datalog.
+
+A pattern, in a rule's body, becomes conditions on relations such as `opcode` and `operand`. A template becomes a value
+of type `Code`, which holds the template's text and the values of its holes.
+"""
 
 from ...engine import Expr, Literal, Match, Quote
 from ...ir import HOLE, Malformed, hole_names

@@ -43,7 +43,7 @@ def is_global(text: str) -> bool:
 
 
 def check_template(text: str) -> None:
-    """What a hole stands for is not known yet, so the rest is checked when it is filled in."""
+    """Refuses the mistakes that show in a template's text. The rest is checked once its holes have been filled."""
     if re.search(r"(?<!\S)(?:_|\|)(?![^\s,)])", text):
         raise Malformed(EXACT)
     first = None if is_global(text) else _OPCODE.match(text.strip())

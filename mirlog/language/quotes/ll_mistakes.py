@@ -28,7 +28,7 @@ _ON_FLOATS = ("fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "fcmp", "fptrunc",
 
 
 def is_open(text: str) -> bool:
-    """Whether a word or a type of a pattern is left out, or is not all written."""
+    """Whether a pattern leaves a word or a type open: it is missing, is `_`, or has a hole in it."""
     return text in ("", "_") or bool(HOLE.search(text))
 
 
