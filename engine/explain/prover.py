@@ -41,7 +41,10 @@ def fact_of(atom: Goal, values: Bindings) -> Fact:
 
 
 def unify(head: Goal, row: Sequence[int | None]) -> Bindings | None:
-    """The values that a row gives a head's variables, where None stands for any."""
+    """The values that a row gives the variables of a rule's head, or None if the row does not fit that head.
+
+    None in the row stands for any value.
+    """
     values: Bindings = {}
     for name, word in zip(head.args, row, strict=True):
         if word is not None and values.setdefault(name, word) != word:
@@ -77,7 +80,7 @@ class Prover:
         return [fact_of(atom, values) for values in self.solver.solutions([atom], known, every)]
 
     def can_list(self, relation: str, pattern: Sequence[int | None] = ()) -> bool:
-        """An inline relation may need some of its columns to be known."""
+        """Whether `rows` can answer for this pattern. An inline relation may need some of its columns to be known."""
         atom = self._atom(relation)
         known = (arg for arg, word in zip(atom.args, pattern, strict=False) if word is not None)
         return self.solver.is_ready(atom, known)
@@ -95,7 +98,10 @@ class Prover:
         return Goal(Op.SCAN, relation, args, span, (span,) * len(args))
 
     def derivation(self, fact: Fact) -> Derivation | None:
-        """None for a row that no rule gives: an input, or one whose premises better rows have replaced."""
+        """A clause that gives the row, with values for its variables.
+
+        It is None for a row that no rule gives: an input, or one whose premises have been replaced by better rows.
+        """
         if fact not in self._derived:
             self._search(fact)
         return self._derived[fact]
@@ -162,7 +168,7 @@ class Prover:
                     yield Derivation(clause, values), [fact_of(atom, values) for atom in atoms]
 
     def failure(self, goals: Sequence[Goal], known: Bindings) -> Failure | None:
-        """None if the goals have a solution."""
+        """The first goal that fails, with the goals that held before it. It is None if the goals have a solution."""
         ordered, stops = self._order(_repeatable(goals), known)
         at = bisect.bisect_left(stops, True, key=lambda stop: not self.solver.solutions(ordered[:stop], known))
         if at == len(stops):
