@@ -93,6 +93,11 @@ def test_a_new_generic_register():
     assert "%10:_(s32) = G_CONSTANT i32 8\n  %5:_(s32) = G_MUL %0, %10\n" in apply(rule, GENERIC).replace("    ", "  ")
 
 
+def test_each_part_of_a_generic_value_is_a_register():
+    with pytest.raises(mirlog.Error, match="operand 2 of G_BUILD_VECTOR must be a virtual register that has a type"):
+        apply("set_operand(X, `7`) :- I ~ `G_BUILD_VECTOR _, {X}`.", GENERIC)
+
+
 def test_the_start_of_an_invoke_ends_no_block():
     assert ask(module(GENERIC), "first_terminator(_, _I), opcode(_I, Name)") == {"RET_ReallyLR"}
     assert "bb.1" in apply("split_block(I, new Block(I)) :- I ~ `G_SHL`.", GENERIC)
