@@ -1,4 +1,8 @@
-"""Who may read the files that we write. A file is no more open than the inputs that it is made from."""
+"""Sets the permissions of the files that we write, so that private input does not leak through them.
+
+An output holds parts of its inputs, so it is closed to its group and to other users unless they can read all of those.
+A file that replaces another first takes over that one's owner, group and mode.
+"""
 
 import os
 import stat

@@ -1,4 +1,9 @@
-"""Rule text to a compiled image, stage by stage. A program found in the cache never loads this module."""
+"""Drives the compilation of a Datalog program: it parses the rules, checks them, rewrites them and starts their image.
+
+The image is the compiled program (see codegen/image.py). It gets a rule's machine code later, when that rule first
+runs. `Compilation` can also stop early, to print a stage for `--show` or to answer the language server. A program that
+is found in the cache never loads this module.
+"""
 
 import gc
 import re

@@ -1,4 +1,9 @@
-"""What an application adds to the rule language."""
+"""The hooks by which an application extends the rule language, so that the engine need know nothing of LLVM.
+
+A `Dialect` names a library of rule files, gives a meaning to text in backquotes, and may add checks of its own. The
+base class is plain Datalog. mirlog's subclasses add the patterns that match instructions and the templates that write
+them.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Reading and writing users' files."""
+"""Reads and writes users' files, so that all commands treat encodings and failures alike.
+
+Text must be UTF-8, and a regular file is replaced whole or not at all. The texts that one process reads can be recorded
+and supplied to another, which is how a worker on a cluster gets its rule files.
+"""
 
 import fcntl
 import hashlib

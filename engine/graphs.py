@@ -1,4 +1,9 @@
-"""What the front end knows about graphs: the operators' columns, and how to order things that depend on each other."""
+"""Lists the graph operators of the rule language, and finds strongly connected components for the compiler's own use.
+
+A graph operator, such as `immediate_dominators`, is a built-in algorithm that rules apply to a relation of edges. The
+checker takes its columns from here, and codegen/graphs.py implements it. `components` orders things that depend on each
+other, such as the relations of a program.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar

@@ -1,4 +1,8 @@
-"""Translates the regular expressions of `match` into Python's."""
+"""Translates the regular expressions of the built-in condition `match` into Python's.
+
+Rules write them as Soufflé does, in ECMAScript's syntax with POSIX classes. Python's `re` reads a few parts of that
+differently, such as `.`, `$` and `[[:digit:]]`.
+"""
 
 import functools
 import re

@@ -1,4 +1,8 @@
-"""Everything that says which program to compile."""
+"""Describes a Datalog program to compile: its rule files or text, and the options that change what they mean.
+
+Callers put all of that into one `Request` and hand it to `Program` in program.py. That makes its cache key from the
+request, so the same rules with the same options are compiled only once.
+"""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,6 +18,7 @@ QUERY = "<query>"
 """The file that messages place a query in."""
 
 STAGES = ("syntax", "checked", "rewritten", "plan", "llvm")
+"""The stages of a compilation that `--show` can print."""
 
 
 class Preprocessing(NamedTuple):
@@ -27,7 +32,9 @@ class Request(NamedTuple):
     """The `files` and the `text` together are the main file, which also imports the paths in `imports`.
 
     A `query` is a rule body. Its answers replace the outputs. The rules that `disabled` names derive nothing.
-    If `functors` names those that the caller defines, a program that needs another is refused before code is generated.
+    `settings` gives values to the program's parameters, and `dialect` has the application's additions to the language.
+    A functor is a function that rules call and the caller defines in Python. If `functors` names those, a program that
+    needs another is refused before code is generated.
     """
 
     files: tuple[Path, ...] = ()

@@ -1,4 +1,8 @@
-"""What a checked program says about its types, relations and rules. Compiled programs keep these."""
+"""Describes a program's interface: its types, the columns of its relations, its inputs and outputs, and its rules.
+
+The checker fills in a `Schema`, and the compiled program keeps it. So the runtime and the application can convert
+values and name rules without parsing anything, even when the program comes from the cache.
+"""
 
 from typing import Any, NamedTuple
 

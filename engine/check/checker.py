@@ -1,6 +1,7 @@
-"""The driver of the checker, which turns syntax trees into the typed, flat and stratified clauses of core.py.
+"""Runs the steps of the checker, which turn syntax trees into the checked program of core.py.
 
-Each step reports all the errors that it finds, and drops what the next step could not make sense of.
+The rules are broken into primitive steps and given types, and the relations are put in an order in which they can be
+computed. Each step reports all the errors that it finds, and drops what the next step could not make sense of.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Instantiates components, as Soufflé does: by copying their statements under the instance's name."""
+"""Instantiates components. A component is a group of declarations and rules that can be reused, like a C++ template.
+
+`.comp Graph { ... }` defines one, and `.init g = Graph` makes an instance. As in Soufflé, that copies the component's
+statements under the instance's name, so its relation `edge` becomes `g.edge`.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 

@@ -1,6 +1,8 @@
-"""Uses the inferred types to say what each goal does to machine words.
+"""Lowers typed rules to operations on 64-bit words, which are all that later stages know.
 
-Operators get their kind. Casts, sums and keys become equalities, numbers and records.
+Each operator is marked with the primitive type that it works on, so that `<` is signed, unsigned, or on floats or text.
+A cast becomes an equality. A value of a sum type, which is a tagged union, becomes a number or a record, and
+`new T(...)` becomes the negated number of a record.
 """
 
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,9 @@
-"""Turns a rule into flat clauses: one for each head and each way through its disjunctions."""
+"""Breaks a rule into clauses, which have one head, no alternatives and no nested expressions (see core.py).
+
+There is a clause for each head and each way through the rule's disjunctions, so `p(X) :- q(X) ; r(X).` gives two. Each
+constant and operation gets a variable of its own, as in three-address code. Later stages then have only a few forms to
+handle.
+"""
 
 import itertools
 from collections import Counter

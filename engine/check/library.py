@@ -1,4 +1,8 @@
-"""Finds the shipped file that declares a name, without parsing the library."""
+"""Finds the file of the shipped rule library that declares a name.
+
+Rules may use the library's names without importing them, and parsing every file to find one would be slow. So this
+builds an index with a regular expression, from the declarations that start in the first column.
+"""
 
 import functools
 import re

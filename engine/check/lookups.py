@@ -1,4 +1,8 @@
-"""Finds the constants by which a program looks into its input relations. A supplier may leave out the other rows."""
+"""Finds the columns of input relations that a program only ever compares with constants, and lists those constants.
+
+If the rules read `opcode_property` only with "may_load" in its second column, no other row can matter. So the
+application that supplies the input may leave the others out.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 

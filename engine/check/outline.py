@@ -1,4 +1,7 @@
-"""What the checker has learnt about the names in a program, even one with errors. Editors ask this."""
+"""Tells the language server where the names in a rule file are declared, and which columns its relations have.
+
+A file that is being edited often has errors, so the answers come from however far the checker has got.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress

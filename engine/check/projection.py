@@ -1,7 +1,8 @@
-"""Says which solutions an aggregate tells apart.
+"""Decides which solutions count as different in an aggregate such as `count` or `sum`, so that results equal Soufflé's.
 
-Soufflé runs an aggregate over one plain atom on that relation's rows. For any other body it first stores the values
-of the variables, so solutions that differ only in a column with a `_` count once.
+Soufflé runs an aggregate over one plain atom, as in `count : edge(A, _)`, on that relation's rows. For any other body
+it first stores the values of the variables, so solutions that differ only in a column with a `_` count once. This
+module finds the atoms of such a body, and relations.py has them read a relation without those columns.
 """
 
 from ..syntax import tree

@@ -1,4 +1,8 @@
-"""Reads one rule file: its includes, its parameters, and the dialect's patterns and templates."""
+"""Reads one rule file into statements: it preprocesses the text, parses it through the cache, and splices in includes.
+
+`expand` then replaces each parameter in a rule by its value, and has the dialect (see ../dialect.py) lower the patterns
+and templates in backquotes. The rest of the checker therefore never sees those.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,7 @@
-"""The types of the built-in functors and comparisons."""
+"""Lists the operand and result types of the built-in comparisons and functors, for type inference to check rules by.
+
+A functor is Soufflé's word for an operator or a function on values, such as `+` or `strlen`.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,9 @@
-"""Orders the relations, and refuses recursion that has no single least result."""
+"""Groups the relations into strata, which are sets that depend on each other, and puts each after those that it reads.
+
+A stratum is computed by running its rules until they add nothing more. That has a single result only if a later row
+cannot undo an earlier conclusion. So this refuses a recursion through a negation, an aggregate or a graph operator. It
+also refuses to use a minimum or maximum that is still improving, where a better value could undo that use.
+"""
 
 from collections.abc import Iterator, Mapping
 

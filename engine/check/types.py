@@ -1,4 +1,8 @@
-"""The declared types, and which of them have values in common."""
+"""Builds the table of types from a program's `.type` declarations, and refuses those that are circular or ill-formed.
+
+It also gives each type an extent, which is the set of subtypes that it covers. subtypes.py intersects those to find out
+whether two types have any value in common.
+"""
 
 from collections.abc import Iterable
 

@@ -1,9 +1,12 @@
-"""Generates the kernel that samples a table for the planner. It serves every layout:
+"""Generates the native function that samples a table, so that the planner can estimate what a lookup in it will find.
 
-for each sampled row that has the constants:
-    seen = counts[hash of the row's columns]
-    pairs += seen; triples += seen * (seen - 1) / 2
-    counts[hash] += 1
+It counts the pairs and triples of sampled rows that agree in some columns. From those, runtime/sampling.py estimates
+how many distinct values the columns have, and how uneven they are. One function serves tables of every layout:
+
+    for each sampled row that has the constants:
+        seen = counts[hash of the row's columns]
+        pairs += seen; triples += seen * (seen - 1) / 2
+        counts[hash] += 1
 """
 
 from .emit import Code, Value

@@ -1,4 +1,8 @@
-"""Generates the tests on the texts of symbols. They change nothing, so threads can share them."""
+"""Generates the native code that orders strings, and that tests them with `match` and `contains`.
+
+A string, or symbol, is stored in rows as a number, so these tests first have to find its text. They change nothing, so
+several threads can run them at once.
+"""
 
 from . import automata
 from .emit import Label, Value, Vector

@@ -1,4 +1,7 @@
-"""Generates the union-find operator. It goes on from the last link that it has seen, so it can run in a recursion.
+"""Generates the union-find with which transform/equivalence.py stores an equivalence relation without listing its pairs.
+
+Its input is a table of links, each of which says that two values are equivalent. It goes on from the last link that it
+has seen, so it can run in a recursion:
 
 for each new link (a, b), where a value that is new is a class of its own:
     if their classes differ, for each node of the smaller class:

@@ -1,4 +1,7 @@
-"""Generates the step that keeps a Pareto front: it drops a row if another with its key is as good in two columns.
+"""Generates the code that keeps a Pareto front: it drops a row if another with its key is as good in two columns.
+
+The key is the remaining columns. transform/subsumption.py chooses this for rules that drop rows in just that way, as it
+saves comparing each new row with all the others.
 
 Each key has a list of its live rows, which gets worse in the first column, and so better in the second. For a new row:
 

@@ -1,4 +1,7 @@
-"""Generates the graph operators. All are near-linear, and none recurses, so a long path is no harder than a short one.
+"""Generates the built-in graph algorithms: depth-first search, immediate dominators and strongly connected components.
+
+Rules apply these operators to a relation of edges. All are near-linear, and none recurses, so a long path is no harder
+than a short one.
 
 Each searches depth first from a virtual root. The arcs and the nodes are the rows of two tables of words, which point
 to each other by address once both are complete.

@@ -1,4 +1,8 @@
-"""Generates the kernels that add rows to tables, make room for them, and start a round of a recursion."""
+"""Generates the native functions that add rows to a table, and that grow it or widen its columns when the rows need that.
+
+Inputs and the results of rules are both inserted by these. A further function starts each round of a recursion, by
+marking the rows that the last round has added or changed as the new ones, which are called the delta.
+"""
 
 from collections.abc import Callable, Sequence
 

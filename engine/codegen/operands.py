@@ -1,4 +1,8 @@
-"""What a kernel asks for, to be filled in when the program is linked."""
+"""The things that a generated function can ask the linker for, such as a table, an index or a constant.
+
+Its machine code holds none of those, but loads them from a list of operands that link.py fills in, much like a global
+offset table. So rules that differ only in their tables and constants can share one function.
+"""
 
 import functools
 from typing import NamedTuple

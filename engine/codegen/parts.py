@@ -1,4 +1,8 @@
-"""Generates the kernels with which threads each run a part of a recursion. runtime/parts.py has the scheme."""
+"""Generates the native helpers with which several threads each run an independent part of one recursion.
+
+One helper copies the rows of a part from one table to another, choosing them by a hash of one column. The other two let
+a thread run without Python's interpreter lock, and take that back to poll. runtime/parts.py has the scheme.
+"""
 
 from .emit import Code
 from .memory import ColumnLayout, Field, Struct, Table

@@ -1,4 +1,8 @@
-"""What all kernels have in common, and the kernels that every program has."""
+"""Generates the native support functions that every compiled program has, and defines `Kernel`, the base of the others.
+
+The main one is the driver, `drive`, which calls the code of a group of rules until they derive nothing new. The rest
+allocate and free memory, enforce `.limitsize`, and call Python now and then so that it can handle Ctrl-C.
+"""
 
 import mmap
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""A kernel that the driver runs. Tables and constants are its operands, so steps of one shape share their code."""
+"""The base class for generating a step, which is a native function that the driver in runtime.py calls, such as a rule's.
+
+A generator asks here for each table, index or constant that it needs, and gets code that loads it from the step's
+operands (see operands.py). So steps that differ only in those share their machine code.
+"""
 
 from .emit import Value
 from .memory import HashIndex

@@ -1,4 +1,9 @@
-"""Finds a derivation of a row, or the first goal of a rule that has no solution."""
+"""Finds out why a row is in a relation, or why a rule does not give it. This is the search behind `why` and `why-not`.
+
+An evaluation does not record how it has derived a row. So this takes the rules for the row, and has solver.py solve
+their bodies again on the finished relations. The result is a rule with values that satisfy it, or the first goal that
+fails, where a goal is one primitive step of a rule's body.
+"""
 
 import bisect
 from collections import defaultdict

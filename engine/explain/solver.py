@@ -1,4 +1,8 @@
-"""Solves goals on an evaluation that keeps all its relations. Each question is planned and compiled like a rule."""
+"""Answers the questions of prover.py: given values for some variables, which values satisfy this part of a rule's body?
+
+It evaluates the program without the rewrites of transform/, and frees no relation, so that all can be asked about. Each
+question, called a probe, is planned and compiled to native code like a rule.
+"""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,9 @@
-"""Calls a kernel: as Python while it has had little to do, and from then on as native code."""
+"""Defines the decorator `@kernel`, which runs a Python function over arrays as native code (see __init__.py).
+
+Compiling takes longer than interpreting a small input, so the function runs as Python until it has been given enough
+items. From then on, each call passes its arrays and integers to the compiled code in a frame, and copies back the
+lengths and integers that have changed.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""What Python and a compiled kernel agree on."""
+"""The calling convention between Python and the native code of a `@kernel` function.
+
+The code is given one frame, which is an array of words that holds its arguments and its result, and it returns a
+status. calling.py fills the frame in, and translation.py generates the code that reads it.
+"""
 
 from typing import NamedTuple
 

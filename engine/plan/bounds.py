@@ -1,4 +1,8 @@
-"""Finds the limits that the comparisons and ranges of a body put on its variables."""
+"""Finds the lower and upper bounds that a rule's comparisons and ranges put on its variables.
+
+With `Low <= X, X < High`, a plan can read just that range from a copy of a table that is sorted by X, instead of
+testing every row.
+"""
 
 from collections import defaultdict
 from collections.abc import Container, Sequence

@@ -1,4 +1,8 @@
-"""Copies of tables in other layouts, and the atoms that are better off reading one."""
+"""Makes a plan read a copy of a table where the table's own layout does not suit it, and keeps the list of those copies.
+
+A copy may be sorted, so that a range of it can be read. It may be packed, which stores one column as bits so that a
+rule handles 64 values at once. Or it may be a plain copy of a packed table, so that single values can be indexed.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,4 +1,9 @@
-"""The plan of one version of a clause: its goals in the order that they run, each with its way of reading a table."""
+"""Defines `Join`, the plan of one rule: the steps of its body in the order in which they run, as a nest of loops.
+
+Each step says how it reads its table, such as by a scan or by a lookup of some columns. ordering.py chooses the plan,
+codegen/rules.py turns it into code, and `--show plan` prints it. A recursive rule has a plan for each of its versions
+(see versions.py).
+"""
 
 from __future__ import annotations
 

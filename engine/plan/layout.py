@@ -1,4 +1,7 @@
-"""How the rows of a table are stored."""
+"""Defines `Layout`, which says how a table stores its rows: its columns' widths, its keys, and how rows are merged.
+
+storage.py chooses one for each relation, and the code that reads and fills a table is generated for its layout.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""What the planner knows about the rows of tables. runtime/sampling.py measures it, and this module guesses it."""
+"""Defines what the planner may ask about a table, such as how many rows and distinct values it has, and guesses answers.
+
+A rule's first plan is normally made from these guesses, so it is the same for every input. For a rule that turns out to
+be costly, runtime/sampling.py answers the same questions from the real rows.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""Chooses the layouts of a stratum's tables."""
+"""Chooses how the tables of a stratum, which is a group of relations that are computed together, store their rows.
+
+A relation's declaration and rules decide its keys, and whether it keeps only a minimum or a maximum. packing.py decides
+whether one of its columns is stored as bits. The result is a `Layout` for each relation.
+"""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,9 @@
-"""The semi-naive versions of a clause."""
+"""Splits a recursive rule into versions that each look only for matches with a new row. This is semi-naive evaluation.
+
+A recursion runs in rounds, and a match among old rows has been found before. So there is a version for each atom that
+reads the recursion. In it, that atom reads only the last round's new rows ("delta"), such atoms before it only the
+older rows ("old"), and those after it both ("seen"). A rule without recursion has one version.
+"""
 
 from collections.abc import Container, Mapping
 from typing import NamedTuple

@@ -1,4 +1,9 @@
-"""One evaluation's native memory."""
+"""Python's handle on the native memory of one evaluation, which is one run of a program on some input.
+
+That memory starts from the arena, an array of words with the header of every table and the operands of every step (see
+codegen/memory.py). Each evaluation gets its own copy, so that many can share one compiled program. `Arena` calls native
+code on that copy, turns its failures into exceptions, and frees the tables at the end.
+"""
 
 import ctypes
 import os

@@ -1,4 +1,8 @@
-"""Columns that are quick to hand to the engine."""
+"""Helps an application to hand large input columns to the engine without converting each value in Python.
+
+A `Coded` column, such as the opcode of every instruction, lists its few distinct values once, and only those are
+converted. `gather` picks the items at many positions of an array, in native code if they are enough.
+"""
 
 from __future__ import annotations
 

@@ -1,9 +1,9 @@
-"""Decides when a relation is computed only for the values that a rule asks for.
+"""Avoids computing all of a large relation when the rules that read it need only a little of it.
 
-A stratum that turns out to be much larger than its inputs is paused, unless it is an output. A rule that reads it then
-takes in its one rule, if that is much cheaper. Otherwise it finds the values that it can ask for, and if those are few,
-reads a copy that is restricted to them. If not, its own stratum waits too, as its readers may have such values. Only
-when that fails as well is the first stratum finished.
+A stratum, or group of relations, that turns out to be much larger than its inputs is paused, unless it is an output. If
+it has only one rule, a rule that reads it then inlines that, provided this is much cheaper. Otherwise the reader finds
+the values that it can ask for, and if those are few, reads a copy that is restricted to them. If not, its own stratum
+waits too, as its readers may have such values. Only when that fails as well is the first stratum finished.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""`.input`, `.output` and `.printsize`: Soufflé's fact files."""
+"""Carries out a program's `.input`, `.output` and `.printsize` directives, as Soufflé does.
+
+Those read and write fact files, which hold one relation each, with a row to a line. This module opens the files and
+reports their faults. factreader.py and factwriter.py convert the rows, and factdatabase.py does that for SQLite.
+"""
 
 import gzip
 import io

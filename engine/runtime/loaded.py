@@ -1,4 +1,9 @@
-"""What all evaluations of one image share: its loaded code, and the schedules of its strata."""
+"""Holds a compiled program, or image, once its code is loaded into this process, for all its evaluations to share.
+
+A rule is compiled only when it first has work, so the image grows here, under a lock, and is saved back to the cache.
+This module also builds schedules. A schedule lists the native steps that compute one stratum, which is a group of
+relations that depend on each other.
+"""
 
 from __future__ import annotations
 

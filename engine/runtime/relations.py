@@ -1,4 +1,8 @@
-"""Evaluates a program on some facts, and holds the result."""
+"""Evaluates a compiled program on some input rows, and gives Python the relations that result.
+
+A relation is computed when it is first read, after the relations that it needs. A rule that needs a row of an empty
+relation is skipped, and a large table is freed after its last reader. running.py runs the rules themselves.
+"""
 
 from __future__ import annotations
 

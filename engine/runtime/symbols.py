@@ -1,4 +1,8 @@
-"""Python's view of the symbols. Native code numbers them all, in codegen/symbols.py, and this remembers its answers."""
+"""Converts between Python's strings and symbols, which are the numbers that stand for strings in the rows of tables.
+
+Native code gives out all those numbers (see codegen/symbols.py), so that equal texts get the same one wherever they
+come from. This module asks it for many at a time, and remembers the answers.
+"""
 
 from array import array
 from collections.abc import Collection, Iterable, Mapping

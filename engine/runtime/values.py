@@ -1,4 +1,9 @@
-"""Python values to machine words and back."""
+"""Converts Python values to the 64-bit words that tables hold, and back, for a program's inputs and results.
+
+A number or a float is its own bits. A string is the number of a symbol, and a record is the number of its row in a
+table of records, where 0 stands for nil. A value of a sum type is the number of its branch, or, if any branch has
+fields, a record of that and the fields.
+"""
 
 from __future__ import annotations
 

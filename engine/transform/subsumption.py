@@ -1,7 +1,10 @@
-"""Recognizes the subsumptions that prefer low or high values in one or two columns, which need no search.
+"""Replaces simple subsumptions by data structures that need no search.
 
-r(K, A) <= r(K, B) :- B < A.                        A minimum, which replaces a row in place
-r(K, A, X) <= r(K, B, Y) :- B <= A, Y <= X.         A Pareto front, which codegen/frontier.py keeps in order
+A subsumption `Worse <= Better :- ...` is a rule that drops a row if there is a better one, which in general takes a
+search among the other rows. These two forms only prefer low or high values in one or two columns:
+
+    r(K, A) <= r(K, B) :- B < A.                        A minimum, which replaces a row in place
+    r(K, A, X) <= r(K, B, Y) :- B <= A, Y <= X.         A Pareto front, which codegen/frontier.py keeps in order
 """
 
 from ..check.core import Clause, Criterion, Extremum, Op, Relation

@@ -1,4 +1,8 @@
-"""Puts the body of a relation's only rule in place of its atoms, as `inline` does, but once the data is known."""
+"""Inlines a relation that has only one rule into a rule that reads it, so that the reader does not need its rows.
+
+The qualifier `inline` does that on the author's word. runtime/deferring.py uses this module while the program runs,
+once the relation has turned out to be large.
+"""
 
 from ..check.core import Goal, Op, variables
 from ..plan.simplify import Simple
