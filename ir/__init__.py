@@ -1,4 +1,7 @@
-"""Text to relations, and actions back to text. This package knows no pass.
+"""Reads MIR and LLVM IR into the relations that rules query, and writes the edits that rules ask for back into the text.
+
+A relation is a table, such as that of each instruction's opcode. An edit, such as `erase(I)`, is called an action. This
+package knows no pass.
 
 module.py   what a file is read into
 lines.py    the table that holds the bodies of its functions

@@ -1,4 +1,8 @@
-"""Steps over text, for the kernels of both scanners. The text ends in a newline, so a loop needs no other bound."""
+"""Small routines that step over the bytes of a text, for the scanners of MIR and LLVM IR and other `@kernel` functions.
+
+Those are compiled to native code, and cannot use Python's strings or regular expressions. The text ends in a newline,
+so a loop needs no other bound.
+"""
 
 from __future__ import annotations
 

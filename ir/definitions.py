@@ -1,4 +1,8 @@
-"""Finds the target, and each function's calling convention and attributes, in LLVM IR text."""
+"""Finds the target triple, and each function's calling convention and attributes, in the text of LLVM IR.
+
+These decide which CPU a function is for, and rules can ask about them. Regular expressions find them without parsing
+the module, which also serves for the LLVM IR that is embedded in a MIR file.
+"""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,6 +1,8 @@
-"""The blocks, instructions and operands of some functions, by the numbers that rules know them by.
+"""Defines `Facts`, a view of some functions in which each block, instruction and operand has a number.
 
-The methods that take such a number raise LookupError if it stands for nothing, as arithmetic in a rule can make one.
+Rules know things only by those numbers, which index.py computes. The builders of relations and the editor use this
+class to get from a number to its parent, its text or its place in the file. The methods that take such a number raise
+LookupError if it stands for nothing, as arithmetic in a rule can make one.
 """
 
 from __future__ import annotations

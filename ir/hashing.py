@@ -1,4 +1,8 @@
-"""Hash tables that kernels can use. Both have open addressing: on a collision, they probe the next slot."""
+"""Hash tables for `@kernel` functions, which are compiled to native code and so cannot use a `dict`.
+
+`Interner` gives each distinct text a number, and `Map` leads from numbers to numbers. Both have open addressing: on a
+collision, they probe the next slot.
+"""
 
 from __future__ import annotations
 

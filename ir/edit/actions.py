@@ -1,4 +1,8 @@
-"""Actions as data. rules/ir/actions.dl declares them."""
+"""The data in which a pass's rules hand their edits to the editor.
+
+An action is one edit or report, such as `erase(I)`, and rules/ir/actions.dl declares them all. A firing is one match of
+a rule, with all the actions in its head. A rule may fire very often, so `Firings` holds the arguments by column.
+"""
 
 from __future__ import annotations
 

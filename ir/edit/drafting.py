@@ -1,4 +1,8 @@
-"""The second step of a round: writes the instructions and the labels of new blocks, which gives the draft."""
+"""The second step of a round of edits: erases, changes, inserts and moves instructions, and writes new blocks' labels.
+
+The result is called the draft. Its successor lists, branches and PHIs may not yet agree with each other, which
+upkeep.py then mends.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Applies the actions of one pass to one module, a round at a time."""
+"""The editor's entry point, which applies the edits of one pass to one module.
+
+`Editor.apply` takes the actions of one round, which is one evaluation of the pass's rules, through the steps that
+__init__.py lists. After the last round, `Editor.finish` checks the changed functions and makes the new module.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Evaluates the rules of rules/edit."""
+"""Runs the editor's own Datalog rules, which are in rules/edit, on some functions.
+
+The editor leaves its decisions to those rules. Each of its steps makes an `EditEvaluation`, supplies the inputs that
+are special to that step, and reads the decisions as rows.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The end of a pass: looks for what it has broken, and brings up to date what no rule reads."""
+"""Checks the functions that a pass has changed, once its last edits are made.
+
+`Finishing` runs the rules in rules/edit on them. It fails the pass for a fault that they did not have before, such as a
+read of a register whose only definition is gone. mir/finishing.py and ll/finishing.py use the same evaluation to bring
+derived text up to date, such as live-ins and `; preds` comments.
+"""
 
 from __future__ import annotations
 

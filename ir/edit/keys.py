@@ -1,4 +1,9 @@
-"""What rules make with `new Block(...)`, `new Reg(...)` and templates. The engine gives each a negative number."""
+"""Decodes the values by which rules name things that do not exist yet: `new Block(...)`, `new Reg(...)` and templates.
+
+Such a value is called a key. The engine gives each a negative number, which tells it from the things in the IR, and
+equal arguments give the same key. The editor needs the arguments back, to fill in templates and to name new things in a
+stable order.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Puts lines beside those of some functions or in their place, and makes the functions that result."""
+"""Collects insertions, replacements and deletions of lines, and applies them all at once.
+
+A function is a list of rows in the table of ir/lines.py, so this builds a new list and copies no text. Edits name
+positions in the old list, so none disturbs another. Those at one position are sorted by the kind of line (`Zone`), and
+then by a tier and a rank that the caller gives.
+"""
 
 from __future__ import annotations
 

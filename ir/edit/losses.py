@@ -1,4 +1,8 @@
-"""Remembers which requests have taken a definition of a virtual register away, in case that was its only one."""
+"""Remembers which rule has erased or changed each definition of a virtual register, through all the rounds of a pass.
+
+If the register still has a reader but no definition at the end, finishing.py fails the pass. This record tells it which
+registers to look at, and which rule to blame.
+"""
 
 from __future__ import annotations
 

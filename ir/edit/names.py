@@ -1,4 +1,8 @@
-"""The names of the registers and blocks that a round's actions use, be they existing or new."""
+"""Turns the numbers by which rules know registers and blocks into their names in the text, such as `%5` and `%bb.2`.
+
+Things that a rule has just made get the names that naming.py has chosen. Work is done on a whole column of values at
+once, so this module also groups the uses of each template.
+"""
 
 from __future__ import annotations
 

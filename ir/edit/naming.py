@@ -1,4 +1,8 @@
-"""Has rules/edit/naming.dl name the new registers and blocks of a round."""
+"""Chooses names for the registers and blocks that a round of edits makes with `new Reg(...)` and `new Block(...)`.
+
+A name is a stem, such as `%bb.` or `%Flow`, and a number. This module sorts the new things, so that their names do not
+depend on the order in which rules have fired, and rules/edit/naming.dl numbers them.
+"""
 
 from collections import Counter
 from operator import itemgetter

@@ -1,4 +1,8 @@
-"""Hands PHIs to rules/edit/phis.dl, and writes the inputs that they end up with."""
+"""Keeps PHIs right when a pass changes the edges of the CFG, and writes the PHIs and inputs that it asks for.
+
+rules/edit/phis.dl decides which inputs each PHI ends up with. This module gives it the present ones, and then writes
+the PHIs that are new or have changed.
+"""
 
 from __future__ import annotations
 

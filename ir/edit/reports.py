@@ -1,4 +1,7 @@
-"""The actions that only report."""
+"""Turns the actions `report`, `report_block` and `report_function` into findings, each with a place in the input file.
+
+These actions change nothing. They are how a check or a pass gives an error, a warning or a note.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager

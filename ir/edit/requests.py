@@ -1,4 +1,8 @@
-"""Numbers the actions of a round, so that rules can speak of them and errors can name them."""
+"""Gives a number to each edit that the rules of a pass ask for in one round. Such a numbered edit is called a request.
+
+The editor's own rules, in rules/edit, refer to an edit by that number. When one cannot be applied, the number leads
+back to the rule that asked for it and to its place in the IR, for the error message.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Collects the lines that upkeep writes, so that they are scanned all at once."""
+"""Collects the text of lines that the editor replaces or inserts while it mends a function, such as branches and PHIs.
+
+New text has to go through the scanner to become rows in the table of lines. `flush` scans all the replacements in one
+call and all the insertions in another, which is quicker than a call for each line.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The last step of a round: gives the uses of forwarded registers their new values. See rules/edit/forwarding.dl."""
+"""The last step of a round of edits: replaces the uses of a register with another value, like `replaceAllUsesWith`.
+
+A rule asks for that with `replace_uses`, or implies it by erasing a definition and setting its uses (see
+rules/edit/forwarding.dl). Chains are followed, so if %b becomes %a and %a becomes %x, the uses of %b get %x.
+"""
 
 from __future__ import annotations
 

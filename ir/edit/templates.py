@@ -1,4 +1,8 @@
-"""Fills in templates. The firings of a rule mostly share one, so each hole is spelt for a whole column at once."""
+"""The base class for filling in templates, which mir/templates.py and ll/templates.py complete for their formats.
+
+A template is the code in backquotes that a rule writes, such as `{R} = lshr {T} {X}, {K}`, and a hole is a variable in
+braces there. The matches of a rule mostly share one template, so each hole is turned into text for all of them at once.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The third step of a round: evaluates the rules of upkeep on the draft, and writes what they decide."""
+"""The third step of a round of edits: makes the control flow consistent again, so that a pass's rules need not.
+
+It starts from the draft, in which drafting.py has edited only instructions and labels. The rules in rules/edit decide
+which blocks go, which branches change or are added, and what PHIs and successor lists must then say. This module gives
+them their input, and writes what they decide.
+"""
 
 from __future__ import annotations
 

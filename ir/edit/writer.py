@@ -1,4 +1,8 @@
-"""What the editor needs to know of a format: how things are spelt."""
+"""Defines `Writer`, the interface through which the editor writes text, so that its steps serve both MIR and LLVM IR.
+
+mir/writer.py and ll/writer.py say how their format spells a name, a label, a jump, a PHI and a changed instruction. The
+base class scans new text into the table of lines, and remembers which numbers new names have taken.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""LLVM's own parser, verifier and bitcode, with their messages in our form."""
+"""Calls the real LLVM, through llvmlite, to parse and verify LLVM IR, to measure types, and to read and write bitcode.
+
+mirlog's own parser reads only what rules need, so LLVM has the last word on whether a module is valid. The calls run in
+the process of helper.py, and this module turns LLVM's complaints into mirlog's errors.
+"""
 
 import itertools
 import json

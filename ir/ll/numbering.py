@@ -1,4 +1,8 @@
-"""The text of an edited function, with numbers that LLVM accepts."""
+"""Renumbers the unnamed values and blocks of an edited function of LLVM IR, such as `%7`, when its text is written.
+
+LLVM demands that those numbers rise through a function, which an edit can break. Blocks keep their numbers if a
+`blockaddress` names one of them by number.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""A function of LLVM IR."""
+"""Defines `Procedure`, the subclass of `Function` for LLVM IR.
+
+It adds what a function of MIR lacks: parameters, a return type, attached metadata, and a link to the rest of its
+module.
+"""
 
 from __future__ import annotations
 

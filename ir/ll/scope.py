@@ -1,4 +1,8 @@
-"""What stands in a module of LLVM IR outside its functions."""
+"""Holds the part of a module of LLVM IR that is outside the bodies of its functions.
+
+That is its globals, declarations, named types, attribute groups and metadata, which instructions refer to by name or
+number. It is kept as text, and each kind is parsed only when something asks for it.
+"""
 
 import functools
 import re

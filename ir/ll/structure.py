@@ -1,4 +1,7 @@
-"""What a type of LLVM IR is made of."""
+"""Takes the text of a type of LLVM IR apart, so that `<4 x i32>` becomes a vector of 4 elements of `i32`.
+
+Types are kept as text elsewhere. Relations such as `vector_type` and `integer_type` are built from these parts.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""The token of each name and constant, made once."""
+"""Makes the tokens of LLVM IR. A token is the parsed form of an operand, which all that are spelt alike share.
+
+One value can be written in several ways, as `%"a"` and `%a`, or `i8 255` and `i8 -1`, are. This module also gives the
+forms by which rules compare such values and patterns match them.
+"""
 
 import re
 

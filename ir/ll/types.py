@@ -1,4 +1,8 @@
-"""The type of an instruction's result."""
+"""Works out the type of an instruction's result, which the text of LLVM IR often does not state.
+
+An `icmp` of two `<4 x i32>`, for example, gives `<4 x i1>`. For an `extractvalue`, `Members` looks into the aggregate,
+whose type may be one that the module defines by name.
+"""
 
 import functools
 import re

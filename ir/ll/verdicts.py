@@ -1,4 +1,9 @@
-"""Decides who judges a module of LLVM IR: the embedded LLVM 22, the user's opt, or only our own parser."""
+"""Decides how to check a module of LLVM IR, which may have been printed by a newer LLVM than the embedded LLVM 22.
+
+What LLVM 22 rejects is an error, unless the module shows signs of a later version or the user's own opt accepts it.
+Such a module is left to our own parser where LLVM 22 cannot read it. Its edits are verified by that opt if there is
+one, and otherwise by LLVM 22 as far as it can.
+"""
 
 import functools
 import re

@@ -1,4 +1,9 @@
-"""Parses the MIR that rules quote, with its holes, for patterns and templates alike."""
+"""Parses the MIR that rules write in backquotes, such as `{D} = S_MOV_B32 {X}`.
+
+The same syntax serves for a pattern, which matches an instruction, and for a template, which writes one. It is MIR with
+some additions that the scanner of files does not know: variables in braces, called holes, `_` for any operand, `...`
+for further operands, and `|` between opcodes.
+"""
 
 import functools
 import re

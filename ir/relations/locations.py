@@ -1,4 +1,7 @@
-"""Where in the source each instruction comes from."""
+"""Builds the input relation `source_location`, which tells rules where in the source program an instruction comes from.
+
+It has rows only for instructions with a debug location, which ../locations.py resolves.
+"""
 
 from .registry import Inputs, Rows, by_rows
 

@@ -1,4 +1,9 @@
-"""The functions that build the input relations, and what they are given."""
+"""The registry of input relations, which are the tables about the IR that rules start from.
+
+The other modules here define a function for each relation, and register it under its name with a decorator such as
+`@by_rows` or `@by_columns`. `Inputs` holds the functions of IR that rules are to run on. The engine calls it with a
+relation's name when a rule first needs that, so no other relation is built.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Builds relations about instructions of LLVM IR from what their shapes say, as there are far fewer of those."""
+"""Helpers for building the relations about LLVM IR.
+
+An instruction's shape is its text without its local names (see ../ll/shapes.py), and a module has far fewer shapes than
+instructions. So `rows_by_shape` describes each shape once in Python, and repeats those rows for its instructions in
+native code.
+"""
 
 from __future__ import annotations
 

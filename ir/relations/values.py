@@ -1,4 +1,8 @@
-"""The relations that only LLVM IR has."""
+"""Builds the input relations that rules/ir/values.dl declares, which describe what only LLVM IR has.
+
+They cover parameters, the types and names of values, attributes, metadata and constants. Each decorated function gives
+the rows of the relation of its name.
+"""
 
 from __future__ import annotations
 

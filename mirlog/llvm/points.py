@@ -1,4 +1,9 @@
-"""The points of llc's pipeline, and how to stop at one and start there again."""
+"""Finds the arguments that stop llc before, after or instead of one of its passes, and that start it there again.
+
+Such a place is called a point. splice.py stops llc at one, so that rule passes can edit the code in the middle of the
+pipeline, and then lets llc finish. Plain `-stop-before` and `-start-before` do not work at every pass, so this module
+works around the exceptions, or says why a point cannot be used.
+"""
 
 import functools
 import re
@@ -8,6 +13,7 @@ from typing import NamedTuple
 from ..engine import Error, Misuse, suggestion
 from .tools import Tools
 
+# AMDGPU attaches some passes to a standard one, their host, with TargetPassConfig::insertPass.
 # llc runs each attached pass along with the host before it, and only if it runs the host. So it can stop at one, but
 # never start at one, and `-stop-after=HOST` and `-start-after=HOST` both take in the whole group.
 _HOSTS = {
@@ -43,7 +49,11 @@ class Route(NamedTuple):
 
 
 class Place(NamedTuple):
-    """Where a point lies in one target's pipeline. `control` is the route that leaves out none of llc's passes."""
+    """Where a point lies in one target's pipeline.
+
+    `control` is the route that leaves out none of llc's passes, for a baseline to compare with. It differs from `route`
+    only at an instead-of point.
+    """
 
     route: Route
     control: Route

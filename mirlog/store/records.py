@@ -1,4 +1,9 @@
-"""The stored files: what is known of each, and its content."""
+"""Reads back the files that a corpus database holds: each one's row in the table `files`, its text, and its module.
+
+`mirlog db add` stores a compressed copy of each file of MIR or LLVM IR, and tables that are made from it, so that
+queries need not parse it again. The original on disk is called its source. The copy serves to make the tables anew, and
+to run rules that the tables cannot answer.
+"""
 
 import os
 import re
@@ -22,7 +27,12 @@ class Content(NamedTuple):
 
 
 class StoredFile(NamedTuple):
-    """A row of the table `files`."""
+    """A row of the table `files`.
+
+    `path` is the name that the file was added by, and `location` the absolute path of its source. The ids of its
+    functions, blocks, instructions and operands count up from the four `first_` fields. `made_by` is a digest of the
+    mirlog that made its rows, which are out of date for any other.
+    """
 
     id: int
     path: str

@@ -1,4 +1,9 @@
-"""What an instruction of LLVM IR hands on to those that replace it."""
+"""Carries properties of a replaced instruction of LLVM IR over to the instructions that replace it.
+
+So a rule's template need not repeat `volatile`, an atomic ordering, an alignment, a calling convention or metadata such
+as `!nontemporal`. This module lists those as bequests of the old line, the donor, and writes them into the new lines,
+its heirs. rules/edit/carrying.dl decides which heir gets which. ../carrying.py describes each method of `Estate`.
+"""
 
 from __future__ import annotations
 

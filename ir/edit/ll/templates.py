@@ -1,4 +1,8 @@
-"""Fills in templates of LLVM IR."""
+"""Turns a rule's templates, such as `{R} = lshr {T} {X}, {K}`, into the text of LLVM IR.
+
+Each variable in braces is replaced by the name or the text of its value. Each new instruction gets a line of its own,
+with the indentation and the debug location that the editor gives it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""How LLVM IR is spelt."""
+"""The editor's `Writer` for LLVM IR, which gives the text of new names, labels, branches and PHIs.
+
+It also changes an instruction's operands, opcode, predicate or flags within its text, so that the rest of the line
+stays as it was written.
+"""
 
 from __future__ import annotations
 

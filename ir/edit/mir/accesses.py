@@ -1,6 +1,8 @@
-"""Lists the accesses to the registers that a pass has touched, for rules/edit/liveness.dl.
+"""Lists the reads, definitions and clobbers of the registers that a pass has touched.
 
-A cell is a virtual register, or one unit of a physical register in one function.
+From those, rules/edit/liveness.dl works out liveness, so that the editor can mend flags and live-ins and refuse a
+broken read. It follows cells, of which each is a virtual register, or one unit of a physical register in one function.
+Only the cells that the edits may have affected are watched, which keeps a small edit cheap.
 """
 
 from __future__ import annotations

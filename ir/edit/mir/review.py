@@ -1,4 +1,9 @@
-"""Gives the edit rules what they need to compare the functions that a pass has left with those that it was given."""
+"""Compares the functions of MIR that a pass has left with those that it was given, to find what it has broken.
+
+This module finds the instructions that were written, changed, moved or erased, and the registers that they touch. The
+rules in rules/edit judge those, and may ask the same of the old functions, so that a pass is not blamed for a fault in
+its input. A new fault becomes an error, which names the guilty rule if that is known.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Fills in templates of MIR."""
+"""Turns a rule's templates, such as `{D} = S_MOV_B32 {X}`, into the text of MIR.
+
+Each variable in braces is replaced by the text of its value. This also adds what a template may leave out: the opcode's
+implicit operands, the class of a virtual register that is defined, and the debug location.
+"""
 
 from __future__ import annotations
 

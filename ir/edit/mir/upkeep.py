@@ -1,4 +1,7 @@
-"""Writes what only MIR has: the lists that head a block, and the fields of a function."""
+"""The part of ../upkeep.py that only MIR needs: after a round of edits, it updates what stands around the instructions.
+
+That is each block's `successors:` and `liveins:`, and the function's YAML fields, such as its jump tables.
+"""
 
 from __future__ import annotations
 

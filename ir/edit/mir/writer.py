@@ -1,4 +1,8 @@
-"""How MIR is spelt."""
+"""The editor's `Writer` for MIR, which gives the text of new names, labels, branches and PHIs.
+
+To change an instruction's operands, opcode or flags, it takes the line apart with parts.py and puts it together again.
+It also remembers the class of each new virtual register, for the function's `registers:` list.
+"""
 
 from __future__ import annotations
 
