@@ -1,4 +1,4 @@
-"""Reads MIR and LLVM IR into the relations that rules query, and writes the edits that rules ask for back into the text.
+"""Reads MIR and LLVM IR into the relations that rules query, and writes the rules' edits back into the text.
 
 A relation is a table, such as that of each instruction's opcode. An edit, such as `erase(I)`, is called an action. This
 package knows no pass.

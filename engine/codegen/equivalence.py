@@ -1,4 +1,4 @@
-"""Generates the union-find with which transform/equivalence.py stores an equivalence relation without listing its pairs.
+"""Generates the union-find with which transform/equivalence.py stores an equivalence without listing its pairs.
 
 Its input is a table of links, each of which says that two values are equivalent. It goes on from the last link that it
 has seen, so it can run in a recursion:

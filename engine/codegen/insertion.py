@@ -1,4 +1,4 @@
-"""Generates the native functions that add rows to a table, and that grow it or widen its columns when the rows need that.
+"""Generates the native functions that add rows to a table, and that grow it or widen its columns as the rows need.
 
 Inputs and the results of rules are both inserted by these. A further function starts each round of a recursion, by
 marking the rows that the last round has added or changed as the new ones, which are called the delta.

@@ -1,4 +1,4 @@
-"""The base class for generating a step, which is a native function that the driver in runtime.py calls, such as a rule's.
+"""The base class for generating a step: a native function, such as a rule's, that the driver in runtime.py calls.
 
 A generator asks here for each table, index or constant that it needs, and gets code that loads it from the step's
 operands (see operands.py). So steps that differ only in those share their machine code.

@@ -1,4 +1,4 @@
-"""Makes a plan read a copy of a table where the table's own layout does not suit it, and keeps the list of those copies.
+"""Makes a plan read a copy of a table where the table's own layout does not suit it, and lists those copies.
 
 A copy may be sorted, so that a range of it can be read. It may be packed, which stores one column as bits so that a
 rule handles 64 values at once. Or it may be a plain copy of a packed table, so that single values can be indexed.

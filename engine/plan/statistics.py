@@ -1,4 +1,4 @@
-"""Defines what the planner may ask about a table, such as how many rows and distinct values it has, and guesses answers.
+"""Defines what the planner may ask about a table, such as its number of distinct values, and guesses the answers.
 
 A rule's first plan is normally made from these guesses, so it is the same for every input. For a rule that turns out to
 be costly, runtime/sampling.py answers the same questions from the real rows.

@@ -1,4 +1,4 @@
-"""Runs the rules of one stratum, which is a group of relations that are computed together, and steps in if they are slow.
+"""Runs the rules of one stratum, which is a group of relations computed together, and steps in if they are slow.
 
 Native code calls `Runner.review` every so many loop iterations. That may stop the running rule, to give it a better
 plan or optimized code, to store its table differently, to hand its recursion to threads, or to pause the stratum for

@@ -1,4 +1,4 @@
-"""The editor, which applies a pass's edits. The rules in rules/edit decide what changes, and this package writes the text.
+"""The editor applies a pass's edits. The rules in rules/edit decide what changes, and this package writes the text.
 
 An *action* is an edit that a rule asks for, such as `erase(I)`, and a *firing* is one match of a rule with all its
 actions. A *round* evaluates the pass's rules once, and applies all their actions together. It goes through deciding.py,
