@@ -38,7 +38,7 @@ def removed_skips(text, **target):
     return with_skip(text) - with_skip(ours), with_skip(text) - with_skip(theirs)
 
 
-def _sort_live_ins(lines):
+def sort_live_ins(lines):
     return [", ".join(sorted(re.split(r"[:,] ", line))) if line.startswith("liveins:") else line for line in lines]
 
 
@@ -51,7 +51,7 @@ def assert_same_as_llc(text, name, differing=(), **target):
     theirs = llvm.bodies(llvm.normalized(llvm.run_pass(text, name, **target), **target))
     assert ours.keys() == theirs.keys()
     for function, lines in theirs.items():
-        expected, actual = _sort_live_ins(lines), _sort_live_ins(ours[function])
+        expected, actual = sort_live_ins(lines), sort_live_ins(ours[function])
         if function in differing:
             assert actual != expected
             continue

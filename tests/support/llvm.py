@@ -21,9 +21,12 @@ def tool(name, *args, text="", check=True):
     return done
 
 
-def llc(text, *args, mcpu="", mattr="", check=True):
-    target = ["-mtriple=amdgcn-amd-amdhsa"] * ("target triple" not in text) + [f"-mcpu={mcpu}"] * bool(mcpu)
-    return tool("llc-22", *target, *[f"-mattr={mattr}"] * bool(mattr), *args, text=text, check=check)
+def llc(text, *args, triple="", mcpu="", mattr="", check=True):
+    if not triple and "target triple" not in text:
+        triple = "amdgcn-amd-amdhsa"
+    given = {"mtriple": triple, "mcpu": mcpu, "mattr": mattr}
+    target = [f"-{option}={value}" for option, value in given.items() if value]
+    return tool("llc-22", *target, *args, text=text, check=check)
 
 
 def readable(text):
