@@ -1,4 +1,4 @@
-"""`mirlog test`: tests of rules, in the RUN and CHECK form of LLVM's.
+"""Implements `mirlog test`, which runs tests of rules that are written with RUN and CHECK lines, as LLVM's are.
 
 script.py      reads the RUN and REQUIRES lines
 features.py    decides whether the REQUIRES lines hold

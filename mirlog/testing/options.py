@@ -1,4 +1,8 @@
-"""The command line of a FileCheck in a RUN line."""
+"""Parses the arguments of a FileCheck command in a RUN line, for `mirlog test`.
+
+LLVM's FileCheck gets them nearly as they are. Where it is not installed, the stand-in in builtin/ checks the output,
+and needs them taken apart into prefixes, definitions and switches. It refuses a command that has any other option.
+"""
 
 import re
 from dataclasses import dataclass, field

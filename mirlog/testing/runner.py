@@ -1,4 +1,7 @@
-"""Runs the commands of a test. mirlog's own run in this process, which spares a start-up for each."""
+"""Finds the tests for `mirlog test`, runs their RUN lines, and gives each test its result.
+
+A `mirlog` command in a RUN line runs in this process, which spares a start-up for each.
+"""
 
 import contextlib
 import os

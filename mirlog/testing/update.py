@@ -1,4 +1,4 @@
-"""`mirlog test --update`: writes a test's CHECK lines from what its commands give now."""
+"""Writes a test's CHECK lines from what its commands give now, for `mirlog test --update`."""
 
 import re
 from collections import defaultdict

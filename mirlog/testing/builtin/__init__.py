@@ -1,4 +1,6 @@
-"""The common part of FileCheck, for machines without LLVM. It gives FileCheck's verdict, or refuses to give any.
+"""Stands in for the commonly used part of FileCheck, so that `mirlog test` works on machines without LLVM.
+
+It gives the verdict that FileCheck would give, or refuses to give any.
 
 directives.py   finds the directives of a check file
 patterns.py     matches one directive's pattern

@@ -1,4 +1,4 @@
-"""Finds the directives of a check file."""
+"""Finds the directives in a check file, such as `CHECK:` and `CHECK-NEXT:`, for the built-in FileCheck to match."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,6 @@
-"""The pattern of one directive: text, `{{regex}}`, `[[NAME:regex]]`, `[[NAME]]` and `[[@LINE+n]]`.
+"""Matches the pattern of one directive, for the built-in FileCheck.
+
+A pattern is made of text, `{{regex}}`, `[[NAME:regex]]`, `[[NAME]]` and `[[@LINE+n]]`.
 
 FileCheck takes the longest of the leftmost matches, where Python takes the first that it tries. So Python only finds
 where the match starts. From there, the pattern's pieces are tried at every length.

@@ -1,4 +1,7 @@
-"""The two ways in which a check does not pass. `line` is in the check file, and 0 if no line is to blame."""
+"""Defines the two ways in which the built-in FileCheck does not pass a test: it finds a mismatch, or it cannot tell.
+
+In both, `line` is a line of the check file, or 0 if no line is to blame.
+"""
 
 from dataclasses import dataclass
 
