@@ -1,3 +1,5 @@
+"""Lets `python -m mirlog` run the command line."""
+
 from .cli import main
 
 main()

@@ -1,4 +1,4 @@
-"""The command line.
+"""Implements the `mirlog` command line, with the library click.
 
 group.py finds the commands in commands/, and the other modules have the options that they share.
 """

@@ -1,4 +1,8 @@
-"""The options of the commands that ask questions."""
+"""Defines the options that the commands which query IR share, so that they mean the same in each.
+
+Those commands are `query`, `sql`, `repl`, `graph`, `why` and `why-not`, and each takes the options that it needs. `-r`
+adds rule files, `--format` chooses how rows are printed, and `--as-stored` accepts a database that is out of date.
+"""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""What the commands that work through many files share: their options, their progress and their summary."""
+"""Gives the commands that work through many files the same options, progress display and summary.
+
+The package mirlog.batch does the work itself. This module prints its outcomes and chooses the exit status.
+"""
 
 from __future__ import annotations
 

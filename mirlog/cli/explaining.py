@@ -1,4 +1,4 @@
-"""What `why` and `why-not` have in common."""
+"""Implements `mirlog why` and `mirlog why-not`, which take the same options and both print trees of reasons."""
 
 import functools
 import itertools

@@ -1,4 +1,4 @@
-"""The command line: finds the commands, and turns errors into messages and exit statuses."""
+"""Is the entry point of the command line. It finds the commands, and turns errors into messages and exit statuses."""
 
 import gc
 import importlib

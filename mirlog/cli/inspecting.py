@@ -1,4 +1,4 @@
-"""`--show` and `--profile`, which look into the engine."""
+"""Implements `--show` and `--profile`, with which the author of some rules sees how they compile and what they cost."""
 
 from __future__ import annotations
 

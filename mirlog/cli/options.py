@@ -1,4 +1,4 @@
-"""The arguments and options that several commands take."""
+"""Defines the arguments and options that many commands take, such as the inputs, `--set` and `--mcpu`."""
 
 import functools
 import os

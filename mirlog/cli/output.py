@@ -1,4 +1,4 @@
-"""Results go to standard output, and messages to standard error."""
+"""Prints for all commands. Results go to standard output and messages to standard error, so results can be piped."""
 
 import sys
 import warnings

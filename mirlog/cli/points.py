@@ -1,4 +1,7 @@
-"""The options that name a point of llc's pipeline."""
+"""Defines `--before`, `--after` and `--instead-of`, which say where in llc's pipeline the rule passes are to run.
+
+Such a place is called a point. `compile`, `compare` and `bisect` take these options.
+"""
 
 import functools
 from typing import Any

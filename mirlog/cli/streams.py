@@ -1,4 +1,7 @@
-"""Standard streams that are closed, full or broken."""
+"""Guards the command line against standard streams that are closed, full or broken.
+
+Left to itself, Python could lose output in silence, or end with a traceback.
+"""
 
 import io
 import os

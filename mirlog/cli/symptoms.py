@@ -1,4 +1,4 @@
-"""The options that say what `bisect` and `reduce` look for."""
+"""Defines `-r` and `-e` for `bisect` and `reduce`. They give the check or the query whose results those look for."""
 
 from __future__ import annotations
 

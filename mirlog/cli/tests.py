@@ -1,4 +1,4 @@
-"""`mirlog test` for Python callers. It stands here, as RUN lines call the command line."""
+"""Offers `mirlog test` to Python callers, as `run_tests`. It is in this package, as RUN lines call the command line."""
 
 import os
 from collections.abc import Iterable

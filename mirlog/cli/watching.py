@@ -1,4 +1,7 @@
-"""The options of `rewrite` that show what the rules do."""
+"""Defines the options that help to debug a pass: `--trace`, `--stats` and `--profile`, and also `--disable`.
+
+The first three show what the rules of `mirlog rewrite` do, and the last leaves a rule out.
+"""
 
 from __future__ import annotations
 
