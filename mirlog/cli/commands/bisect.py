@@ -1,4 +1,4 @@
-"""`mirlog bisect`."""
+"""Defines `mirlog bisect`, which names the passes of llc that change what a check or a query finds."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`mirlog check`."""
+"""Defines `mirlog check`, which runs rules that report problems in MIR or LLVM IR."""
 
 import functools
 from typing import Any

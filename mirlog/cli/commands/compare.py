@@ -1,4 +1,4 @@
-"""`mirlog compare`."""
+"""Defines `mirlog compare`, which runs two lists of passes over the same files and reports how the results differ."""
 
 from __future__ import annotations
 

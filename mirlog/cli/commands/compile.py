@@ -1,4 +1,4 @@
-"""`mirlog compile`."""
+"""Defines `mirlog compile`, which compiles LLVM IR with llc, and runs rule passes in the middle of its pipeline."""
 
 from __future__ import annotations
 

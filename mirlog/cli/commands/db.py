@@ -1,4 +1,4 @@
-"""`mirlog db`."""
+"""Defines `mirlog db`, which keeps files of IR in an SQLite database, so that queries need not parse them again."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`mirlog graph`."""
+"""Defines `mirlog graph`, which draws a function's control-flow graph."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`mirlog list`."""
+"""Defines `mirlog list`, which describes the shipped passes, checks, relations and actions."""
 
 import click
 

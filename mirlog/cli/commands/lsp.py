@@ -1,4 +1,4 @@
-"""`mirlog lsp`."""
+"""Defines `mirlog lsp`, which an editor starts as its language server for rule files."""
 
 import gc
 import importlib.util

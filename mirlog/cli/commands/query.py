@@ -1,4 +1,4 @@
-"""`mirlog query`."""
+"""Defines `mirlog query`, which prints each way to satisfy some conditions, in files of IR or in a database."""
 
 from typing import Any
 

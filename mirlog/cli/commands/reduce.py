@@ -1,4 +1,4 @@
-"""`mirlog reduce`."""
+"""Defines `mirlog reduce`, which shrinks a file of IR to a small test case that still shows some behaviour."""
 
 from __future__ import annotations
 

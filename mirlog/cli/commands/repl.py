@@ -1,4 +1,4 @@
-"""`mirlog repl`."""
+"""Defines `mirlog repl`, a prompt at which to ask questions about IR and to try rules."""
 
 import gc
 import sys

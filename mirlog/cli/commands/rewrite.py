@@ -1,4 +1,4 @@
-"""`mirlog rewrite`."""
+"""Defines `mirlog rewrite`, which applies passes that are written as rules to MIR or LLVM IR."""
 
 from __future__ import annotations
 

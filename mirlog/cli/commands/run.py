@@ -1,4 +1,4 @@
-"""`mirlog run`."""
+"""Defines `mirlog run`, which runs plain Datalog on files of facts, with no IR, as Soufflé does."""
 
 import os
 import shlex

@@ -1,4 +1,4 @@
-"""`mirlog sql`."""
+"""Defines `mirlog sql`, which runs an SQL statement on a database that `mirlog db` has made."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""`mirlog target`."""
+"""Defines `mirlog target`, which manages tables of opcodes, registers and CPUs that are made from the user's LLVM."""
 
 import click
 

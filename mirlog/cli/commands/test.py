@@ -1,4 +1,4 @@
-"""`mirlog test`."""
+"""Defines `mirlog test`, which runs tests that have RUN and CHECK lines, as LLVM's do."""
 
 import sys
 from collections import Counter

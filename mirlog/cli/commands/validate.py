@@ -1,4 +1,4 @@
-"""`mirlog validate`."""
+"""Defines `mirlog validate`, which runs each changed function before and after its change, to find miscompiles."""
 
 import functools
 import os

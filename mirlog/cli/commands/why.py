@@ -1,4 +1,4 @@
-"""`mirlog why`."""
+"""Defines `mirlog why`, which shows how the rules arrive at a fact or an edit. ../explaining.py does the work."""
 
 from ..explaining import explains
 

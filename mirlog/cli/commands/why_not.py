@@ -1,4 +1,4 @@
-"""`mirlog why-not`."""
+"""Defines `mirlog why-not`, which shows where a query or a rule fails to match. ../explaining.py does the work."""
 
 from ..explaining import explains
 
