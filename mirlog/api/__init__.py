@@ -1,4 +1,4 @@
-"""What a Python program calls: reading IR, and running queries, passes, checks and plain Datalog.
+"""Holds what a Python program calls to read IR, and to run queries, passes, checks and plain Datalog.
 
 queries.py, passes.py, checks.py and datalog.py each have one of those classes.
 

@@ -1,4 +1,4 @@
-"""The answers to a query."""
+"""Defines `Answers`, the rows that a query gives to a Python caller. They are named tuples, and a table in Jupyter."""
 
 import functools
 from collections import namedtuple

@@ -1,4 +1,7 @@
-"""The forms in which Python callers may give IR, rule files and facts. Every class takes them through this module."""
+"""Converts the various forms in which Python callers may give IR, rule files and facts.
+
+Every public class takes them through this module, so that all accept the same paths, lists and data frames.
+"""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence

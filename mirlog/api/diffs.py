@@ -1,4 +1,7 @@
-"""Unified diffs. difflib alone takes quadratic time on IR, whose lines repeat endlessly."""
+"""Makes the unified diffs that show how IR has changed.
+
+It uses patience diff, because difflib alone takes quadratic time on IR, whose lines repeat endlessly.
+"""
 
 import bisect
 import difflib

@@ -1,4 +1,4 @@
-"""The files that folders, globs and lists stand for."""
+"""Expands the folders, globs and lists of paths that a user gives as inputs into files, each once and in a set order."""
 
 import glob
 import os

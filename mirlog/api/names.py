@@ -1,4 +1,7 @@
-"""Values as the tools print them, and the things in the IR that names stand for."""
+"""Translates between the numbers by which rules know things in the IR and the names that users see.
+
+To a rule, a block is only a number. Answers and messages show it as `@f:bb.1`, and a query may name it in that way.
+"""
 
 import functools
 import json

@@ -1,4 +1,7 @@
-"""Remarks on inputs that do not stop the work, such as that a file was passed over."""
+"""Issues remarks on inputs that do not stop the work, such as that a file was passed over.
+
+They are Python warnings, so that a caller can filter them. The command line prints them as messages.
+"""
 
 import warnings
 

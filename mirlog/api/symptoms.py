@@ -1,4 +1,8 @@
-"""A check's findings, a query's rows and a pass's firings, in one form that can be followed while the IR changes."""
+"""Gives a check's findings, a query's rows and a pass's firings one common form, which is called a symptom.
+
+`bisect` and `reduce` follow a symptom while the IR changes, and names change with it. So each symptom also has a
+description without the names of blocks, instructions and virtual registers.
+"""
 
 import bisect
 import itertools

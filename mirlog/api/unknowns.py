@@ -1,4 +1,8 @@
-"""An opcode that the tables lack stops only the functions that need its properties."""
+"""Lets the work go on with the other functions when one has an opcode that the target's tables lack.
+
+That happens with IR from another version of LLVM. If the rules need a property of such an opcode, they are run again
+without that function, which gets a message.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar

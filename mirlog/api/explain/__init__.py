@@ -1,4 +1,4 @@
-"""`why` and `why-not`: explains answers and edits as trees of steps, in the words of the rules.
+"""Explains answers and edits for `why` and `why-not`, as trees of steps in the words of the rules.
 
 engine/explain finds the derivations, and this package words them.
 

@@ -1,4 +1,4 @@
-"""Explains the answers of a query, or that it has none."""
+"""Explains for `why` how each answer of a query is derived, and for `why-not` where a query without answers fails."""
 
 from collections.abc import Iterator
 

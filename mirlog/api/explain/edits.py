@@ -1,4 +1,4 @@
-"""Explains the edits that a pipeline makes, and those that it does not."""
+"""Explains for `why` how the rules of a pipeline arrive at an edit, and for `why-not` where they fail to match."""
 
 import functools
 import itertools

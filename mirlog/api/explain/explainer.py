@@ -1,4 +1,8 @@
-"""Turns derivations and failures into steps that speak of the rules as they were written."""
+"""Turns what the engine finds for `why` and `why-not` into steps that speak of the rules as they were written.
+
+The engine gives a derivation, which is the rule and the rows that a fact follows from, or a failure, which is where a
+rule stops matching. To get those, the program is evaluated again, and this time keeps every relation.
+"""
 
 import dataclasses
 import difflib

@@ -1,4 +1,7 @@
-"""A place that a user points at, which can be followed through the rounds of a pipeline by its line."""
+"""Finds the function, block or instruction that `--at` names, so that `why` and `why-not` can keep to that place.
+
+Edits renumber instructions, so the place is followed through the rounds of a pipeline by its line.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,7 @@
-"""The steps of an explanation, and how they print as a tree."""
+"""Defines `Step`, one node in an explanation from `why` or `why-not`, and prints a tree of them.
+
+A proof can be huge, so a step finds its children only when they are asked for, and long lists are cut in print.
+"""
 
 from __future__ import annotations
 

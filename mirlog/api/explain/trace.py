@@ -1,4 +1,4 @@
-"""Describes a round of a pass: each edit with its rule, and then the difference that they make."""
+"""Describes a round of a pass for `--trace`: each edit with its rule, and then the difference that they make."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

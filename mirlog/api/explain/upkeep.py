@@ -1,4 +1,8 @@
-"""Explains what mirlog has changed by itself in a round, by the rules in rules/edit."""
+"""Explains for `why` the changes that no rule of the pass has asked for.
+
+The editor makes those by itself, to keep a function consistent with the pass's edits. That is called upkeep, and its
+rules are in rules/edit.
+"""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,4 +1,4 @@
-"""Spells facts, goals and conditions, with the values that their variables have."""
+"""Writes the text of the steps in an explanation: facts and conditions, with the values that their variables have."""
 
 import re
 from array import array
