@@ -1,4 +1,7 @@
-"""Workers of a Dask cluster. They need mirlog, but no shared file system: rules and files travel with the jobs."""
+"""Runs the jobs of a batch on a Dask cluster, for `--scheduler`.
+
+The workers need mirlog, but no shared file system, as rules and files travel with the jobs.
+"""
 
 import functools
 import logging

@@ -1,4 +1,7 @@
-"""One file to work on, and what comes back from that."""
+"""Defines what a batch sends to a worker, a `Job` for one file, and what comes back, a `Done`.
+
+An exception in a job becomes the failure of that file alone, so that the rest of the batch goes on.
+"""
 
 import os
 import traceback

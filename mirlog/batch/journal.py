@@ -1,4 +1,4 @@
-"""What a batch has done so far, so that it can be resumed without applying a pass twice.
+"""Records what a batch has done so far, so that it can be resumed without applying a pass twice.
 
 A journal is a file of JSON lines under the user's state folder. Before an input is replaced, the digest of its new
 content is on the disk there. So at any moment the file either has that digest and is done, or has not been touched.

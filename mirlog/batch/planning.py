@@ -1,4 +1,4 @@
-"""Which file goes where, such that nothing is overwritten by accident."""
+"""Pairs each input file of a batch with its output path, and refuses a plan that would overwrite a file by accident."""
 
 import os
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,7 @@
-"""Workers on this machine. Each has one job at a time, so it is known which file a dead one was working on."""
+"""Runs the jobs of a batch in forked processes on this machine, which inherit the compiled rules.
+
+Each has one job at a time, so it is known which file a dead one was working on.
+"""
 
 import gc
 import multiprocessing

@@ -1,4 +1,7 @@
-"""What is done to each file. Compiled rules fit one CPU only, so another machine gets their text and compiles it."""
+"""Packs up what a batch does to each file, so that a worker on another machine can do the same.
+
+Compiled rules fit one CPU only. So a recipe has the text of the rule files, and the worker compiles that itself.
+"""
 
 import functools
 import hashlib

@@ -1,4 +1,4 @@
-"""One run of a batch, from compiling its rules to closing its journal. The commands and `Batch` both go through it."""
+"""Leads one run of a batch from compiling its rules to closing its journal, for both the commands and `Batch`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Hands out the jobs, writes what they produce as it comes, and puts their outcomes in order."""
+"""Hands a batch's jobs to the workers, writes what they produce as it comes, and puts their outcomes in order."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Rewriting, checking and compiling one file."""
+"""Defines what a worker of a batch does to one file, for `rewrite`, `check` and `compile`."""
 
 from __future__ import annotations
 

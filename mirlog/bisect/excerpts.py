@@ -1,4 +1,4 @@
-"""Shows a change with the lines that the pass edited."""
+"""Words what `mirlog bisect` has found: the findings or rows that a pass changed, and the lines it edited near them."""
 
 import functools
 import re

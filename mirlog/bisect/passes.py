@@ -1,4 +1,4 @@
-"""Asks llc which passes it runs, and how to stop it after each."""
+"""Asks llc which passes it runs, and how to stop it after each, so that `mirlog bisect` can look at the IR there."""
 
 import itertools
 import re

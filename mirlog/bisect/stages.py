@@ -1,4 +1,4 @@
-"""A file's way through llc, as a list of stages, each with a way to get the IR after it.
+"""Lists the stages of a file's way through llc, each with a way to get the IR after it, for search.py to look at.
 
 The IR comes from `llc -stop-before`, in a run of its own for each stage. `-print-after-all` would need one run, but
 what it prints is not MIR: it lacks the function's fields, and spells many operands differently.

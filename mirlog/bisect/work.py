@@ -1,4 +1,4 @@
-"""One file of a batch, and the totals over a folder."""
+"""Bisects one file as a job of a batch, and adds up over all files how many findings or rows each pass changes."""
 
 import sys
 from collections import Counter
