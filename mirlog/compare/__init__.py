@@ -1,4 +1,6 @@
-"""Two pipelines over the same files.
+"""Implements `mirlog compare`, which runs two lists of passes over the same files and reports how the results differ.
+
+The two lists are called the sides, A and B.
 
 sides.py     one side's passes
 work.py      runs both sides on one file, and finds the functions that differ

@@ -1,4 +1,4 @@
-"""A comparison as one web page that needs nothing else."""
+"""Renders the report of `mirlog compare` for `--html`, as one web page that loads nothing else."""
 
 from collections.abc import Mapping, Sequence
 from html import escape

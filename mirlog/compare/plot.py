@@ -1,4 +1,4 @@
-"""One measure's changes as a bar chart, in SVG that can stand in a page."""
+"""Draws a bar chart for the web page of `mirlog compare`, in SVG. A bar is one function's change in one measure."""
 
 from html import escape
 

@@ -1,4 +1,4 @@
-"""One side of a comparison: its passes, and what they make of a module."""
+"""Describes one side of `mirlog compare`, which is a list of rule passes and LLVM's passes, and runs it on a module."""
 
 from __future__ import annotations
 

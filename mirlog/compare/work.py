@@ -1,4 +1,4 @@
-"""Runs both sides on one file, and finds the functions that they leave different."""
+"""Runs both sides of `mirlog compare` on one file, measures the results, and finds the functions that differ."""
 
 from __future__ import annotations
 

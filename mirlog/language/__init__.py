@@ -1,4 +1,4 @@
-"""What mirlog adds to plain Datalog.
+"""Extends plain Datalog with what rules about IR need, such as patterns of instructions and the shipped relations.
 
 dialect.py   hooks these additions into the engine
 quotes/      patterns and templates, which are written as MIR or LLVM IR

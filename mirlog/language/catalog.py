@@ -1,4 +1,4 @@
-"""What the shipped rule files declare, with their doc comments. `mirlog list` and docs/relations.md come from here."""
+"""Lists what the shipped rule files declare, with their doc comments, for `mirlog list` and docs/relations.md."""
 
 import functools
 import re

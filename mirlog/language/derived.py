@@ -1,4 +1,8 @@
-"""Finds what a pass reads of the things that the editor derives in MIR, which must then be true in every round."""
+"""Finds whether a pass can read kill and dead flags, live-in lists or the headers of bundles.
+
+An edit of MIR can make those false, and the editor mends them. It does so after every round only for a pass that can
+read them, and otherwise waits for the end of the pass.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What mirlog adds to plain Datalog: the shipped rules, and instructions written as MIR or LLVM IR.
+"""Plugs mirlog's additions into the Datalog engine: the shipped rules, and instructions written as MIR or LLVM IR.
 
 The engine knows nothing of IR. It calls the hooks here, which engine/dialect.py describes, while it compiles a program.
 Their imports are local, so that a program that is found in the cache loads none of them.

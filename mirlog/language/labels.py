@@ -1,4 +1,4 @@
-"""What users call a rule: its name, or else its `file:line`."""
+"""Gives each rule the label by which messages and options refer to it: its name, or else its `file:line`."""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""Finds a head that was meant as an action, which is valid Datalog as it starts a relation."""
+"""Finds a rule whose head looks like a misspelt action, such as `erase_instr(I)` for `erase(I)`.
+
+The engine cannot object to that, because any new name in a head defines a relation. The edit would just never happen.
+"""
 
 import difflib
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Values for the parameters that rules declare with `.param`, from `--set NAME=VALUE` or from `settings` in Python."""
+"""Turns the values from `--set NAME=VALUE`, or from `settings` in Python, into text for the rules' `.param`s."""
 
 from collections.abc import Iterable, Mapping
 

@@ -1,4 +1,4 @@
-"""Refuses a string that can never match, such as a misspelt opcode."""
+"""Refuses a string in a rule that can never match, such as a misspelt opcode. The rule would find nothing in silence."""
 
 import difflib
 import functools
