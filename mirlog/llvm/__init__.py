@@ -1,4 +1,4 @@
-"""The user's own LLVM, as a verifier, as the other side of a comparison, and as the compiler around a rule pass.
+"""Runs the user's own LLVM: as a verifier, as the other side of a comparison, and as the compiler around a rule pass.
 
 tools.py       runs llc, opt and their neighbours
 points.py      finds a pass in llc's pipeline

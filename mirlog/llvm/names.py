@@ -1,4 +1,4 @@
-"""Tells LLVM's passes from rule passes, in a list of names."""
+"""Splits a list of passes into LLVM's, which start with `llc:` or `opt:`, and the rule passes that mirlog runs."""
 
 from collections.abc import Sequence
 

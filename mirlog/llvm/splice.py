@@ -1,4 +1,4 @@
-"""Stops llc at a point of its pipeline, and resumes it there."""
+"""Stops llc at a point of its pipeline and resumes it there, so that rule passes can edit the code in between."""
 
 import re
 import shlex

@@ -1,4 +1,4 @@
-"""The language server for rule files. The checker of the engine does all the analysis.
+"""Implements `mirlog lsp`, the language server for rule files. The checker of the engine does all the analysis.
 
 assistant.py  what to say about a place in a rule file, in plain values
 server.py     the Language Server Protocol, on pygls

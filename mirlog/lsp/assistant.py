@@ -1,4 +1,4 @@
-"""What an editor shows for one rule file: its errors, and the meaning and the completions of a word in it."""
+"""Works out what an editor shows for one rule file: its errors, and the meaning and the completions of a word in it."""
 
 import functools
 import itertools

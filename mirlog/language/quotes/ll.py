@@ -1,4 +1,7 @@
-"""Patterns and templates of LLVM IR."""
+"""Translates a pattern of LLVM IR in a rule into plain Datalog conditions, and checks the text of a template.
+
+Both are instructions between backquotes. A pattern matches existing code, and a template describes new code.
+"""
 
 import re
 from collections.abc import Iterator

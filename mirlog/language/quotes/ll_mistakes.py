@@ -1,4 +1,4 @@
-"""Refuses a pattern of LLVM IR that no valid instruction can match."""
+"""Refuses a pattern of LLVM IR that no valid instruction can match, as its rule would otherwise just never apply."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""Builds the atoms that stand for quoted IR, whatever its format."""
+"""Helps to build the Datalog conditions, or atoms, that replace a pattern in a rule. MIR and LLVM IR both use it."""
 
 import itertools
 from collections.abc import Iterator

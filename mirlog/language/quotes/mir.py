@@ -1,4 +1,4 @@
-"""Checks the MIR in patterns and templates against the targets' tables."""
+"""Checks the MIR that a rule quotes against the targets' tables, so that a wrong opcode or operand is found early."""
 
 import functools
 import re

@@ -1,4 +1,7 @@
-"""Lowers a pattern of MIR to atoms."""
+"""Translates a pattern of MIR in a rule into plain Datalog conditions, or atoms, as the engine knows no patterns.
+
+For example, `S_CBRANCH_EXECZ {To:block}` becomes a test of the opcode and a lookup of the block in operand 0.
+"""
 
 import copy
 import re

@@ -1,4 +1,8 @@
-"""Tells a rule's templates which of their holes hold the remaining operands of a pattern of MIR."""
+"""Marks the holes in a rule's templates that stand for several operands of MIR, so that they do not count as one.
+
+A hole is a variable in braces. A pattern's `{Others:rest}` captures all the remaining operands, but a template may call
+it just `{Others}`.
+"""
 
 from collections.abc import Iterator
 from typing import Any
