@@ -1,4 +1,7 @@
-"""The YAML documents of a MIR file, as llc lays them out: the module of LLVM IR, and then one for each function."""
+"""Edits the YAML of a MIR file as text, so that `mirlog reduce` can drop what a test case does not need.
+
+It relies on the layout that llc prints: a document with the module of LLVM IR, and then one for each function.
+"""
 
 import re
 import textwrap

@@ -1,4 +1,4 @@
-"""The steps that shrink MIR, from the coarsest to the finest."""
+"""Shrinks a MIR file for `mirlog reduce`. It tries to delete parts of it, in steps from the coarsest to the finest."""
 
 import functools
 import os

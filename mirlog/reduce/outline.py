@@ -1,4 +1,4 @@
-"""A MIR function's blocks and instructions, which can be written again without some of them.
+"""Writes a MIR function again without some of its blocks and instructions, as a candidate for `mirlog reduce`.
 
 Each block and instruction is known by the number of its line.
 """

@@ -1,4 +1,7 @@
-"""Judges candidates, keeps the smallest, and searches for the parts that can go."""
+"""Tests the smaller versions of a file that `mirlog reduce` proposes, and keeps the last one that passes.
+
+It also has the search for the parts that can go, which is delta debugging.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""The SQLite database of a corpus. docs/database.md describes it.
+"""Keeps many files of IR in an SQLite database, so that queries need not parse them. docs/database.md describes it.
 
 database.py     the way in
 schema.sql      the format

@@ -1,4 +1,4 @@
-"""A file's input relations, packed, so that a query reads only those that it needs and parses no text.
+"""Packs a stored file's input relations, so that a query on the database reads only those it needs and parses no text.
 
 This is no part of the format. It is used only by the very mirlog that wrote it, and any other reads the source.
 """

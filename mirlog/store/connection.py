@@ -1,4 +1,4 @@
-"""Opens and creates the file, and refuses one that is not a database of a format that this mirlog knows."""
+"""Opens and creates the SQLite file of `mirlog db`, and refuses one whose format this mirlog does not know."""
 
 import fcntl
 import functools

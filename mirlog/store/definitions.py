@@ -1,4 +1,7 @@
-"""What each derived relation is made from. The database keeps the text of the rules, as it does that of the IR."""
+"""Records the rules behind each derived relation, which is one that `mirlog db add --derive` keeps as an SQL table.
+
+The database keeps the text of the rules, as it does that of the IR, so that it can fill the table again by itself.
+"""
 
 import json
 import os

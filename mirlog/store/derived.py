@@ -1,4 +1,7 @@
-"""The table of a derived relation. It holds what a query on all the stored files would give, or nothing."""
+"""Fills the SQL table of a relation that `mirlog db add --derive` has named, so that SQL can read what rules compute.
+
+The table holds what a query on all the stored files would give, or nothing.
+"""
 
 import functools
 import json

@@ -1,4 +1,4 @@
-"""Compares the stored files with their sources."""
+"""Finds the files in a database whose originals on disk have changed or gone, so that stale rows are noticed."""
 
 import os
 import time

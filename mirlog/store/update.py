@@ -1,4 +1,4 @@
-"""Adds and removes files, each in one transaction that leaves every table right."""
+"""Adds files to a database and removes them, each in one transaction that leaves every table right."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Runs dump_target, checks its records, and writes them as tables."""
+"""Makes the tables of a target's opcodes, registers and CPUs for `mirlog target add`, and removes them again.
+
+It runs the program that building.py compiles, checks the records that this prints, and writes them out.
+"""
 
 import io
 import re
