@@ -1,4 +1,7 @@
-"""Finds the instructions that differ between two versions of a function, whatever its registers are called."""
+"""Finds the instructions that differ between two versions of a function, whatever its registers are called.
+
+`mirlog validate` steers its runs toward those instructions, and reports how many of them it has reached.
+"""
 
 from __future__ import annotations
 

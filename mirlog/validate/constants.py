@@ -1,4 +1,4 @@
-"""The constants and the global variables of a module of LLVM IR."""
+"""Evaluates the constants of LLVM IR, and lays out its global variables, for the interpreter of `mirlog validate`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The ways in which a run ends early."""
+"""Defines the exceptions that end a run early, when `mirlog validate` interprets a function."""
 
 
 class UndefinedBehaviour(Exception):

@@ -1,4 +1,7 @@
-"""IEEE 754 arithmetic on floats of 16, 32 and 64 bits, rounded to nearest, and without Python's exceptions."""
+"""Does IEEE 754 arithmetic for the interpreter of `mirlog validate`, on floats of 16, 32 and 64 bits.
+
+Results are rounded to nearest. Where Python would raise an exception, they are what the standard says.
+"""
 
 import functools
 import math

@@ -1,4 +1,4 @@
-"""The inputs of one run.
+"""Makes the random inputs on which `mirlog validate` runs both versions of a function.
 
 A run does not know in advance what it will read. So its inputs are a few hundred dice, and whatever it reads for the
 first time picks a die by its hash. A die gives a value of whichever type is asked for. With few distinct dice all lanes

@@ -1,4 +1,8 @@
-"""Joins translated effects with the cells of their operands, a block at a time, as runs first reach it."""
+"""Turns a function into steps that the interpreter of `mirlog validate` can call, a block at a time as runs reach it.
+
+translation.py makes a Python function from what an instruction does. This module binds that to the cells that hold the
+values of the instruction's operands.
+"""
 
 from __future__ import annotations
 

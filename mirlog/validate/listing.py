@@ -1,4 +1,8 @@
-"""Evaluates a model's rules on a module, and gathers the rows into a listing of each function."""
+"""Finds out what each instruction of a module does, so that `mirlog validate` can run its functions.
+
+The rules in rules/validate/, which are called a model, give each instruction its effects, such as setting a register or
+jumping. This module evaluates them, and gathers the rows into a listing of each function.
+"""
 
 from __future__ import annotations
 

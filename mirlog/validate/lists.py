@@ -1,4 +1,7 @@
-"""Operations on the vectors and aggregates of LLVM IR, which are tuples. None is poison, also for a whole tuple."""
+"""Implements the operations on LLVM IR's vectors and aggregates, for the interpreter of `mirlog validate`.
+
+Such a value is a tuple. None is poison, also for a whole tuple.
+"""
 
 import functools
 from collections.abc import Callable

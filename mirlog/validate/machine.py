@@ -1,4 +1,7 @@
-"""Runs one version of a function on some inputs."""
+"""Interprets one version of a function on some inputs, and records what can be observed of it.
+
+`mirlog validate` does this for the old version and the new one, and observations.py compares the two records.
+"""
 
 from __future__ import annotations
 

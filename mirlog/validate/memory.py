@@ -1,4 +1,4 @@
-"""The memory of LLVM IR, in which each byte has a value or is poison.
+"""Simulates the memory of LLVM IR for the interpreter of `mirlog validate`. Each byte has a value or is poison.
 
 All address spaces share one range of addresses. Global variables and allocas are objects with bounds, each in slots of
 its own with a margin around it. Everything else is outside memory, which has no bounds and is an input.

@@ -1,4 +1,4 @@
-"""Compares what two runs have shown, and words the first difference."""
+"""Compares what the old and the new version of a function have done on one input, and words the first difference."""
 
 from __future__ import annotations
 

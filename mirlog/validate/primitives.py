@@ -1,4 +1,6 @@
-"""The primitive operations that models are written in, as Python expressions.
+"""Gives a Python expression for each primitive operation, such as "add", that the rules in rules/validate/ may use.
+
+Those rules, the models, say what instructions do in terms of primitives. translation.py makes code from that.
 
 A value is a number from 0 to 2^bits - 1. In an expression, `{a}`, `{b}` and `{c}` are the arguments, `{bits}` is their
 width, `{mask}` has all their bits set, and `{sign}` only the highest. Every primitive has a result for all arguments.

@@ -1,4 +1,7 @@
-"""The functors through which the model of LLVM IR asks about types, and about text outside the bodies of functions."""
+"""Answers what the rules in rules/validate/ll/ ask about types, and about text outside the bodies of functions.
+
+Each answer comes from a functor, which is a Python function that a rule can call.
+"""
 
 import re
 from collections.abc import Callable, Iterator

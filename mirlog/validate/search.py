@@ -1,4 +1,7 @@
-"""Runs both versions of a function on many inputs, steered toward what has changed."""
+"""Looks for an input on which two versions of a function behave differently, for `mirlog validate`.
+
+It runs both on many inputs, which it steers toward the instructions that have changed.
+"""
 
 from __future__ import annotations
 

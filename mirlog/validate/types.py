@@ -1,4 +1,4 @@
-"""The types of LLVM IR: their sizes, and their values as bytes.
+"""Gives the sizes of LLVM IR's types, and converts their values to and from bytes, for `mirlog validate`.
 
 A value is an integer with its bits, None for poison, or a tuple for a vector, an array or a structure.
 """

@@ -1,4 +1,4 @@
-"""What validation says of one function."""
+"""Defines `Verdict`, in which `mirlog validate` says whether the two versions of a function agree, and words it."""
 
 from __future__ import annotations
 

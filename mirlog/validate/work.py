@@ -1,4 +1,4 @@
-"""Validating one file of a batch."""
+"""Validates one file as a job of a batch, either against a second file or against what some passes make of it."""
 
 from __future__ import annotations
 
