@@ -1,4 +1,4 @@
-"""Tools for the authors of rules. docs/workbench.md describes them.
+"""Holds the tools with which the authors of rules explore IR and watch their rules. docs/workbench.md describes them.
 
 corpus.py    the files and databases that a question is asked of
 session.py   `mirlog repl`, with its terminal side in prompt.py

@@ -1,4 +1,4 @@
-"""The inputs of a question: files, databases, or both."""
+"""Lets a query run on files of IR, on databases or on both, so that the commands need not tell them apart."""
 
 from __future__ import annotations
 

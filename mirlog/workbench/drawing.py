@@ -1,4 +1,4 @@
-"""A function's control-flow graph in Graphviz's DOT, with its loops and with the answers of a query marked."""
+"""Writes a function's control-flow graph in Graphviz's DOT, with its loops and with the answers of a query marked."""
 
 import functools
 import html

@@ -1,4 +1,4 @@
-"""A function's control-flow graph, as a value that can be saved or shown in a notebook."""
+"""Implements `mirlog graph` and the function `graph`, whose control-flow graph can be saved or shown in a notebook."""
 
 import shutil
 import subprocess

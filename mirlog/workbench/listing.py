@@ -1,4 +1,4 @@
-"""`mirlog list`: the shipped passes, checks, relations and actions, with their comments."""
+"""Writes the text of `mirlog list`: the shipped passes, checks, relations and actions, with their comments."""
 
 import textwrap
 from collections.abc import Iterator

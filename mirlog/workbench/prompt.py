@@ -1,4 +1,4 @@
-"""The terminal side of `mirlog repl`: editing, history and completion."""
+"""Reads the entries of `mirlog repl` from a terminal, with editing, history and completion. session.py answers them."""
 
 import functools
 import re

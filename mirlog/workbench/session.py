@@ -1,4 +1,4 @@
-"""What `mirlog repl` does with each entry. It knows nothing of terminals."""
+"""Answers each entry of `mirlog repl`, and remembers the rules that were entered. It knows nothing of terminals."""
 
 import itertools
 import json

@@ -1,4 +1,7 @@
-"""`rewrite --trace`, `--stats` and `--profile`: what a pipeline did, gathered file by file in any process."""
+"""Gathers what a pipeline did, for `--trace`, `--stats` and `--profile` of `mirlog rewrite`.
+
+It does so file by file, in whichever process works on the file, and the results are then added up.
+"""
 
 from __future__ import annotations
 
