@@ -1,4 +1,4 @@
-"""Expands the folders, globs and lists of paths that a user gives as inputs into files, each once and in a set order."""
+"""Expands the folders, globs and lists of paths that a user gives as inputs into files, each of them once."""
 
 import glob
 import os

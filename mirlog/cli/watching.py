@@ -1,6 +1,6 @@
 """Defines the options that help to debug a pass: `--trace`, `--stats` and `--profile`, and also `--disable`.
 
-The first three show what the rules of `mirlog rewrite` do, and the last leaves a rule out.
+`rewrite` and `compile` take them. The first three show what the rules do, and the last leaves a rule out.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Refuses a string in a rule that can never match, such as a misspelt opcode. The rule would find nothing in silence."""
+"""Refuses a string in a rule that can never match, such as a misspelt opcode, as the rule would just find nothing."""
 
 import difflib
 import functools

@@ -1,4 +1,4 @@
-"""Compiles dump_target.cpp against the user's LLVM. `mirlog target add` runs that program to learn a target's opcodes."""
+"""Compiles dump_target.cpp against the user's LLVM. `mirlog target add` runs it to learn about each target."""
 
 import ctypes.util
 import os

@@ -1,4 +1,4 @@
-"""Gathers what a pipeline did, for `--trace`, `--stats` and `--profile` of `mirlog rewrite`.
+"""Gathers what a pipeline did, for `--trace`, `--stats` and `--profile` of `rewrite` and `compile`.
 
 It does so file by file, in whichever process works on the file, and the results are then added up.
 """

@@ -1,4 +1,4 @@
-"""Matches the directives of a check file against a command's output. This is the main loop of the built-in FileCheck."""
+"""Matches the directives of a check file against a command's output. This is the built-in FileCheck's main loop."""
 
 import re
 from itertools import groupby
