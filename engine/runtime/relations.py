@@ -90,8 +90,25 @@ class Relations:
                 columns = [self.values.decode(words[n :: len(types)], type) for n, type in enumerate(types)]
             yield from zip(*columns, strict=True) if columns else [()] * count
 
+    def columns(self, relation: str) -> list[Sequence[Value]]:
+        """The same by column, which is far cheaper for many rows. Numbers stay in arrays."""
+        types, words = self.types(relation), self.words(relation)
+        columns = [words[n :: len(types)] for n in range(len(types))]
+        with self.blaming(relation):
+            return [
+                column if type.kind == "number" else self.values.decode(column, type)
+                for column, type in zip(columns, types, strict=True)
+            ]
+
+    def words(self, relation: str) -> array[int]:
+        """The machine words of all the rows, one row after the other."""
+        joined = array("q")
+        for _, words in self.batches(relation):
+            joined.extend(words)
+        return joined
+
     def word_rows(self, relation: str) -> list[tuple[int, ...]]:
-        """The same, as machine words."""
+        """The rows as tuples of machine words."""
         return _as_rows(self.batches(relation), len(self.types(relation)))
 
     def size(self, relation: str) -> int:

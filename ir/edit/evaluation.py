@@ -73,6 +73,10 @@ class EditEvaluation:
             self.decided.append(self._outputs[relation])
         return rows
 
+    def columns(self, relation: str) -> Columns:
+        """The rows in the form that another evaluation takes as its input."""
+        return self._relations.columns(self._outputs[relation])
+
     def values(self, relation: str) -> list[Any]:
         """Those of a relation with one column, sorted."""
         return sorted(value for (value,) in self.rows(relation))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -61,9 +60,7 @@ class Evaluation:
         found = []
         keys = Keys(self.database.values, ir_type, self.view)
         for name, priority, span, relation, actions in self.program.schema.phases[phase].rules:
-            words = array("q")
-            for _, more in self.database.batches(relation):
-                words += more
+            words = self.database.words(relation)
             if not words:
                 continue
             types = self.database.types(relation)

@@ -132,10 +132,8 @@ class _ListingReader:
     def _columns(self, name: str) -> list[Sequence[Any]]:
         """Symbols are decoded. Effects stay words, which are equal where the effects are."""
         types = self._relations.types(self._outputs[name])
-        columns: list[Any] = [[] for _ in types]
-        for _, words in self._relations.batches(self._outputs[name]):
-            for position, column in enumerate(columns):
-                column += words[position :: len(types)]
+        words = self._relations.words(self._outputs[name])
+        columns: list[Any] = [words[position :: len(types)].tolist() for position in range(len(types))]
         for position, type in enumerate(types):
             if type.kind == "symbol":
                 distinct = list(set(columns[position]))

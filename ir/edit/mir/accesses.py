@@ -68,6 +68,16 @@ def reserved_units(target: Target, tokens: Iterable[Token]) -> frozenset[int]:
     )
 
 
+def _representatives(target: Target, units: frozenset[int], tokens: Iterable[Token]) -> frozenset[int]:
+    """Leaves one of each group of units that no operand tells apart, such as the four of $exec in wave64 code."""
+    if not units:
+        return units
+    names = {token.name for token in tokens if token.kind == "physical"}
+    registers = [each for each in map(target.register, names) if each and not units.isdisjoint(each.units)]
+    by_owners = {tuple(unit in each.units for each in registers): unit for unit in sorted(units)}
+    return frozenset(by_owners.values())
+
+
 @functools.lru_cache(1 << 16)
 def units_of(target: Target, name: str, lanes: int = -1, by_parts: bool = False) -> list[int]:
     """A register that is reserved in every function always has a value, so it has none here.
@@ -106,7 +116,7 @@ class TokenTable:
                     tokens.append(read_operand(token.text.replace(token.name, facts.register(part))))
         self.aliases = Map.of(spelt, meant)
 
-        described = _descriptions(lines.target, followed)
+        described = _descriptions(lines.target, _representatives(lines.target, followed, tokens))
         joined = array("q", b"".join(map(described.__getitem__, tokens)))
         self.role, self.flag, self.register = array("B"), array("B"), array("q")
         self.first_unit, self.units = array("q", [0]), array("q")
@@ -165,6 +175,14 @@ class WatchedCells:
         functions = facts.functions_of("Instr", instructions)
         _add_named(self, facts.index, facts.parts[0].lines, table, instructions, functions)
 
+    def add_reworded(self, facts: Facts, table: TokenTable, instructions: array[int], originals: array[int]) -> None:
+        """Those that some instructions access differently than before. `originals` gives each line's first form.
+
+        So an instruction that only loses a kill flag, changes an immediate or commutes its sources adds none.
+        """
+        functions = facts.functions_of("Instr", instructions)
+        _add_reworded(self, facts.index, facts.parts[0].lines, table, instructions, functions, originals)
+
     def add_within_reach(self, facts: Facts, table: TokenTable) -> None:
         if any(self.reach):
             _add_within_reach(self, facts.index, facts.parts[0].lines, table)
@@ -181,6 +199,11 @@ class WatchedCells:
         elif wants_virtual and table.role[token] != AccessRole.NONE and table.role[token] != AccessRole.CLOBBER:
             self.cells.append(virtual(function, lines.code[row]))
 
+    def add_edited_operand(self, lines: Lines, table: TokenTable, function: int, row: int) -> None:
+        self.add_operand(lines, table, function, row, True)
+        if table.role[lines.token[row]] == AccessRole.CLOBBER:
+            self.reach[function] = max(self.reach[function], WatchScope.ALL_UNITS)
+
 
 @kernel
 def _add_named(
@@ -190,9 +213,52 @@ def _add_named(
         line = index.line(instructions[number])
         function = functions[number]
         for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
-            watch.add_operand(lines, table, function, row, True)
-            if table.role[lines.token[row]] == AccessRole.CLOBBER:
-                watch.reach[function] = max(watch.reach[function], WatchScope.ALL_UNITS)
+            watch.add_edited_operand(lines, table, function, row)
+
+
+@kernel
+def _add_reworded(
+    watch: WatchedCells,
+    index: Index,
+    lines: Lines,
+    table: TokenTable,
+    instructions: array[int],
+    functions: array[int],
+    originals: array[int],
+) -> None:
+    for number in range(len(instructions)):
+        line = index.line(instructions[number])
+        original = originals[line]
+        function = functions[number]
+        # A PHI's read also depends on the block beside it, and a debug instruction reads nothing.
+        traits = lines.head_traits[lines.head[line]] | lines.head_traits[lines.head[original]]
+        is_special = traits & (HeadTrait.PHI | HeadTrait.DEBUG)
+        for row in range(lines.first_operand[line], lines.first_operand[line + 1]):
+            if is_special or not _has_access(lines, table, original, row, True):
+                watch.add_edited_operand(lines, table, function, row)
+        for row in range(lines.first_operand[original], lines.first_operand[original + 1]):
+            if is_special or not _has_access(lines, table, line, row, False):
+                watch.add_edited_operand(lines, table, function, row)
+
+
+def _has_access(lines: Lines, table: TokenTable, line: int, row: int, with_flag: bool) -> bool:
+    """Whether a line has an operand with the register and the role of the one in `row`, and perhaps its flag too."""
+    for other in range(lines.first_operand[line], lines.first_operand[line + 1]):
+        if _is_same_access(lines, table, row, other):
+            flag = table.flag[lines.token[row]]
+            if not with_flag or not flag or flag == table.flag[lines.token[other]]:
+                return True
+    return False
+
+
+def _is_same_access(lines: Lines, table: TokenTable, row: int, other_row: int) -> bool:
+    token = lines.token[row]
+    other = lines.token[other_row]
+    if table.role[token] == AccessRole.CLOBBER or table.has_alias[token] or table.has_alias[other]:
+        return token == other
+    if table.role[token] != table.role[other] or table.register[token] != table.register[other]:
+        return False
+    return table.register[token] != 0 or lines.code[row] == lines.code[other_row]
 
 
 @kernel

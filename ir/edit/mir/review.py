@@ -59,6 +59,10 @@ class Edited:
         self.instruction.append(instruction)
         self.fate.append(fate)
 
+    def having(self, *fates: int) -> array[int]:
+        """The instructions with one of these fates."""
+        return array("q", compress(self.instruction, map(fates.__contains__, self.fate)))
+
 
 class Review:
     """The former functions are evaluated only if a rule asks about them, which it does once it has found something."""
@@ -103,8 +107,9 @@ class Review:
                 reach[function] = extent
         self._table = TokenTable(self._new, self._finishing.rows("aliased"), self._reserved_units())
         self._watch = WatchedCells(reach)
-        self._watch.add_named(self._new, self._table, self._new_edits.instruction)
-        self._watch.add_named(self._old, self._table, self._old_edits.instruction)
+        self._watch.add_named(self._new, self._table, self._new_edits.having(Fate.WRITTEN, Fate.MOVED))
+        self._watch.add_named(self._old, self._table, self._old_edits.having(Fate.WRITTEN, Fate.MOVED, Fate.ERASED))
+        self._watch.add_reworded(self._new, self._table, self._new_edits.having(Fate.REWORDED), self._history.identity)
         self._watch.add_within_reach(self._new, self._table)
         self._watch.cells += self._relisted_cells()
         if any(reach):
@@ -113,9 +118,9 @@ class Review:
 
     def _reserved_units(self) -> frozenset[int]:
         """Those that a moved instruction names, or that an erased one defines beside its results."""
-        lines, edits, tokens = self._lines, self._old_edits, list[Token]()
+        lines, tokens = self._lines, list[Token]()
         for fate in (Fate.MOVED, Fate.ERASED):
-            instructions = array("q", compress(edits.instruction, map(fate.__eq__, edits.fate)))
+            instructions = self._old_edits.having(fate)
             if fate == Fate.ERASED:
                 own = gather(self._old.index.line_at, gather(self._old.index.position, instructions))
                 instructions = array("q", compress(instructions, gather(lines.result_count, own)))
@@ -154,8 +159,7 @@ class Review:
             roles, flags = Coded(ROLES, each.role), Coded(FLAGS, each.flag)
             return each.instruction, each.cell, each.operand, each.register, roles, flags
 
-        is_checked = [fate != Fate.ERASED for fate in edits.fate]
-        written = Written(inputs, array("q", compress(edits.instruction, is_checked))).suppliers()
+        written = Written(inputs, edits.having(Fate.WRITTEN, Fate.REWORDED, Fate.MOVED)).suppliers()
         return written | {
             "further_flaw": lambda: self._further_flaws(inputs, written),
             "edited": lambda: (edits.instruction, Coded(_FATES, edits.fate)),
@@ -210,7 +214,7 @@ class Review:
     def _formerly(self, name: str) -> Columns:
         if not self._former:
             self._former = EditEvaluation(self._rules, self._old, self._suppliers(self._old, self._old_edits))
-        return as_columns(self._former.rows(f"own_{name}"))
+        return self._former.columns(f"own_{name}")
 
     def _new_blocks(self) -> Columns:
         known = self._old.blocks_by_key.look_up(self._new.index.block_key)
@@ -234,15 +238,11 @@ class Review:
         return [self._cells(units)]
 
     def _erased(self) -> Columns:
-        pairs = zip(self._old_edits.instruction, self._old_edits.fate, strict=True)
-        return [[self._old.index.line(instruction) for instruction, fate in pairs if fate == Fate.ERASED]]
+        return [[self._old.index.line(instruction) for instruction in self._old_edits.having(Fate.ERASED)]]
 
     def _erased_lanes(self) -> Columns:
         lines, old, defined = self._lines, self._old, Selection()
-        are_erased = [fate == Fate.ERASED for fate in self._old_edits.fate]
-        select_definitions(
-            old.index, old.parts[0], array("q", compress(self._old_edits.instruction, are_erased)), defined
-        )
+        select_definitions(old.index, old.parts[0], self._old_edits.having(Fate.ERASED), defined)
         rows = []
         for instruction, register, token in zip(
             defined.instruction, defined.key, gather(lines.token, defined.row), strict=True
