@@ -3,8 +3,8 @@
 import hashlib
 import re
 import subprocess
+import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 STRATEGIES = (
@@ -34,11 +34,14 @@ def _build(program: Path, strategy: str, work: Path) -> Path:
 
 def _seconds(binary: Path, facts: Path, limit: float | None) -> float:
     """Its processor time, or infinity if that is over the limit."""
-    with tempfile.TemporaryDirectory() as out, suppress(subprocess.CalledProcessError):
+    with tempfile.TemporaryDirectory() as out:
         limited = ["prlimit", f"--cpu={int(limit) + 1}"] if limit else []
         command = ["time", "-f", "%U %S", *limited, str(binary), "-F", str(facts), "-D", out]
-        done = subprocess.run(command, capture_output=True, check=True)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if not done.returncode:
         return sum(map(float, done.stderr.split()[-2:]))
+    if not limit:
+        sys.exit(f"{binary.name} failed:\n{done.stderr}")
     return float("inf")
 
 

@@ -138,7 +138,8 @@ _LLVM_IR = {
     "instr": ("instr(_A, _B, _), opcode(_A, _C)", "nns"),
     "result": ("result(_A, _B)", "nr"),
     "source": ("source(_A, _B, _X), operand_virtual(_X, _C)", "nnr"),
-    "literal": ("source(_A, _B, _X), operand_imm(_X, _C)", "nnn"),
+    # Soufflé's numbers have 32 bits, unless it is built otherwise.
+    "literal": ("source(_A, _B, _X), operand_imm(_X, _C), -0x80000000 <= _C, _C <= 0x7fffffff", "nnn"),
     "parameter": ("parameter(_A, _B, _C, _)", "rnn"),
     "callee": ("callee(_A, _B)", "ns"),
     "incoming": ("phi_input(_A, _X, _C), operand_virtual(_X, _B)", "nrn"),
