@@ -129,6 +129,13 @@ def test_computed_live_ins_are_among_those_that_llc_lists():
     assert computed <= ask(code, "listed_live_unit(B, U)")
 
 
+def test_the_live_ins_of_a_block_that_would_be_split_off():
+    body = "bb.0:\n  $sgpr0 = S_MOV_B32 0\n  $sgpr1 = S_MOV_B32 1\n  S_ENDPGM 0, implicit $sgpr0, implicit $sgpr1"
+    rules = ".init split = SplitLiveIns\nsplit.start(I) :- I ~ `S_MOV_B32 1`."
+    answers = mirlog.Query("split.live_in(_, R)", text=rules).run(module(body))
+    assert [str(register) for (register,) in answers] == ["$sgpr0"]
+
+
 NEVER = "$vcc = S_AND_B64 $exec, 0, implicit-def dead $scc\n  S_CBRANCH_VCCNZ %bb.{}, implicit killed $vcc"
 LOOP = f"bb.0:\nbb.1:\n  {NEVER.format(1)}\nbb.2:\n  S_ENDPGM 0"
 
