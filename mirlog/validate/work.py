@@ -77,6 +77,7 @@ class ValidatingPasses(_Validating):
         return self._done(*self._verdicts(decode_module(job.load(), job.source, **self._options.target), blame=True))
 
     def _verdicts(self, before: Module, blame: bool) -> tuple[list[Verdict], list[Diagnostic]]:
+        """With `blame`, a difference names the rule firings behind it, unless LLVM's passes have run too."""
         tools = self._tools
         rewrite = self._pipeline.run(tools.run_passes(before, self._first) if tools and self._first else before)
         if not tools:
