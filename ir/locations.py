@@ -1,4 +1,8 @@
-"""Finds the place in the source that a `DILocation` stands for. MIR has those nodes in its embedded LLVM IR."""
+"""Finds the file, line and column of the source program that a `DILocation` stands for.
+
+Rules get them from the relation `source_location`, and a check's report on an instruction ends with them. The nodes
+are found in the text of the module's metadata, which a file of MIR has in its embedded LLVM IR.
+"""
 
 import functools
 import re
@@ -10,6 +14,7 @@ from .tokens import Cache
 ANNOTATIONS = {"ll": "dbg", "mir": "debug-location"}
 """The name under which an instruction has its location, in each form of IR."""
 
+# This matches a node's list of fields in brackets, which may hold strings and one more level of brackets.
 _FIELDS = r'\((?>[^"()]++|"[^"]*+"|\((?>[^"()]++|"[^"]*+")*+\))*+\)'
 _NODE = re.compile(
     rf"(![0-9]+)\s*=\s*(?:distinct\s+)?!DI(?:Location|Subprogram|LexicalBlock|LexicalBlockFile|File)({_FIELDS})"
@@ -44,7 +49,7 @@ class Locations:
         return Cache(self._file_of)
 
     def _fields(self, node: str) -> dict[str, str]:
-        """The node is a number such as `!7`, or is written in place."""
+        """Give a node's fields by name. The node is a reference such as `!7`, or is written in place."""
         return dict(_FIELD.findall(self._nodes.get(node, node)))
 
     def _file_of(self, scope: str) -> str:

@@ -1,4 +1,12 @@
-"""The syntax tree. Nodes are named tuples, so that one walk and one rewrite serve them all."""
+"""Defines the syntax tree of a rule file. builder.py makes it from the parser's output, and ../check reads it.
+
+In the rule `far(X) :- edge(X, Y), Y > 3.`, the head `far(X)` is an `Atom`. The body is an `And` of two literals, or
+conditions: an `Atom` and a `Test`. Their arguments are expressions. docs/language.md explains each construct.
+
+The engine knows nothing of IR. It leaves the meaning of text in backquotes to a dialect (see ../dialect.py).
+
+Nodes are named tuples, so that `find` and `rewrite` can walk every kind of node in the same way.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +22,10 @@ LIBRARY_SCOPE = "<library>"
 
 
 class Name(NamedTuple):
-    """Defines or refers to a relation, type, branch, component or functor, as seen from a module."""
+    """A name where it is defined or used, as seen from a module.
+
+    The kind is relation, type, branch (of a sum type), component, functor (a user's function) or operator (on graphs).
+    """
 
     kind: str
     text: str
@@ -44,7 +55,11 @@ class Const(NamedTuple):
 
 
 class Call(NamedTuple):
-    """An operator or functor. The ops record, branch, as, new, user and keep-min or keep-max have their own syntax."""
+    """An operator or a function, applied to arguments.
+
+    Some values of `op` stand for other syntax: "record" for `[A, B]`, "branch" for `$Name(A)`, "as" for `as(A, Name)`,
+    "new" for `new Name(A)`, "user" for `@Name(A)`, and "keep-min" or "keep-max" for `min A` or `max A` in a head.
+    """
 
     op: str
     args: tuple[Expr, ...]
@@ -53,6 +68,8 @@ class Call(NamedTuple):
 
 
 class Aggregate(NamedTuple):
+    """A value made of many rows, such as `sum C : cost(_, C)`. The target is `C`, and a `count` has none."""
+
     op: str
     target: Expr | None
     body: Literal
@@ -73,7 +90,7 @@ Expr = Var | Const | Call | Aggregate | Quote
 
 
 class Atom(NamedTuple):
-    """With `columns`, each argument goes to the column of that name."""
+    """A relation with arguments, such as `edge(X, Y)`. For `edge{to: Y}`, `columns` names each argument's column."""
 
     name: Name
     args: tuple[Expr, ...]
@@ -82,6 +99,8 @@ class Atom(NamedTuple):
 
 
 class Label(NamedTuple):
+    """An identifier that is not a `Name`, such as that of a column or an option."""
+
     text: str
     span: Span
 
@@ -102,6 +121,8 @@ class Test(NamedTuple):
 
 
 class Match(NamedTuple):
+    """The condition `Subject ~ pattern`, whose pattern is in backquotes."""
+
     subject: Expr
     pattern: Quote
     repeated: tuple[str, ...] = ()
@@ -144,6 +165,8 @@ class FieldDecl(NamedTuple):
 
 
 class Decl(NamedTuple):
+    """A `.decl` of one relation. `choices` has the columns of each `choice-domain`."""
+
     name: Name
     fields: tuple[FieldDecl, ...]
     qualifiers: frozenset[str]
@@ -151,6 +174,8 @@ class Decl(NamedTuple):
 
 
 class BranchDecl(NamedTuple):
+    """One alternative of a sum type, which is a tagged union."""
+
     name: Name
     fields: tuple[FieldDecl, ...]
 
@@ -180,11 +205,15 @@ class FunctorDecl(NamedTuple):
 
 
 class Instance(NamedTuple):
+    """A component with its arguments, such as `Graph<Node>`."""
+
     component: Name
     arguments: tuple[Name, ...]
 
 
 class Component(NamedTuple):
+    """A `.comp`, which is a group of statements that `.init` can instantiate, like a class template."""
+
     head: Instance
     bases: tuple[Instance, ...]
     body: tuple[Statement, ...]

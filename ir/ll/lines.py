@@ -1,7 +1,12 @@
-"""Fills the table of lines in ir/lines.py from the bodies of functions of LLVM IR.
+"""Reads the bodies of functions of LLVM IR into the table of ir/lines.py, where each statement becomes a row.
 
-The scanner is native code. It reduces each statement to its shape (see shapes.py), and numbers the distinct shapes.
-Python then parses each new shape once.
+Parsing every instruction in Python would be slow, so the work is split. The scanner, which is native code, reduces each
+statement to its shape. That is its text without local names: `%a = add i32 %b, 1` has the shape `% = add i32 %, 1`.
+A module has few distinct shapes, and Python parses each of them once (see shapes.py). The scanner then uses the parsed
+shape to find the operands of every line that has it.
+
+The scanner expects statements to be laid out as LLVM prints them. If a text has a line that does not parse, it is read
+again, and this time the Python parser decides where each statement ends.
 """
 
 from __future__ import annotations
@@ -37,18 +42,18 @@ class IRLines(Lines):
         super().__init__(target, function_count)
         self._token_numbers: dict[Token, int] = {}
 
-        # A row for each shape, which is a line's head.
+        # These have a row for each shape. The table's column `head` holds the number of a line's shape.
         self.shape_kind = array("B")
         self.shape_results = array("B")
         self.first_slot = array("i", [0])
 
-        # A row for each operand of a shape.
+        # These have a row for each slot, which is an operand of a shape. They say where it stands in the shape's text.
         self.slot_token = array("i")
         self.slot_offset = array("i")
         self.slot_length = array("i")
 
         self.first_annotation = 0
-        """For the scanner."""
+        """The scanner notes here where annotations such as `, !dbg !7` may start in the statement that it is at."""
 
     @property
     def shapes(self) -> list[Shape]:
@@ -83,7 +88,10 @@ class IRLines(Lines):
         return job, broken
 
     def _add_by_statement(self, alone: TextsToScan, position: int) -> tuple[int, int]:
-        """For a text that is not laid out as LLVM would print it. The parser tells where its statements end."""
+        """Add a text that is not laid out as LLVM would print it, by letting the parser find its statements.
+
+        Returns the text's first line and the one after its last. `position` tells an error which text this was.
+        """
         (text,), (scope,), (origin,), are_from_file = alone
         statements, origins = [], []
         try:
@@ -105,6 +113,7 @@ class IRLines(Lines):
         return job.firsts[0], job.firsts[-1]
 
     def _parse_shapes(self) -> None:
+        """Parse the shapes that are new since the last call, and put what the scanner needs of them into arrays."""
         numbers = self._token_numbers
         for shape in map(shape_of, self.head_words.texts(len(self.heads))):
             self.heads.append(shape)
@@ -122,7 +131,7 @@ class IRLines(Lines):
             self.first_slot.append(len(self.slot_token))
 
     def codes(self, names: Sequence[str], scopes: Sequence[int]) -> array[int]:
-        """The codes of names that stand in no line of the table, such as those of parameters."""
+        """Give the code, or number, that stands for each name. This is for names in no line, such as parameters."""
         job = ScanJob(self, TextsToScan([f"{name}\n" for name in names], scopes, scopes))
         codes = array("q")
         scanner.find_codes(self, job, codes)
@@ -130,7 +139,10 @@ class IRLines(Lines):
         return codes
 
     def numbered(self, first: int, end: int, first_number: int) -> array[int]:
-        """The order of a function that has just been added, with a label for every block."""
+        """List the lines of a function that has just been added, with a label for every block.
+
+        Blocks and results that have no name get the numbers that LLVM would give them, from `first_number` on.
+        """
         order = array("i")
         scanner.count_unnamed(self, ScanJob(self, TextsToScan([], [], [])), first, end, first_number, order)
         return order

@@ -1,6 +1,7 @@
 """Holds what a Python program calls to read IR, and to run queries, passes, checks and plain Datalog.
 
-queries.py, passes.py, checks.py and datalog.py each have one of those classes.
+The classes for those four are `Query` in queries.py, `Pipeline` in passes.py, `Checker` in checks.py and `Datalog` in
+datalog.py. The other modules are these:
 
 arguments.py   the forms in which callers give IR, rules and facts
 answers.py     the rows that a query gives
@@ -13,6 +14,10 @@ rounds.py      the phases and rounds of one pass
 explain/       `why` and `why-not`
 output.py      rows as a table, CSV or JSON
 diffs.py       unified diffs
+symptoms.py    one form for findings, rows and firings, which `bisect` and `reduce` follow
+unknowns.py    goes on with the other functions when one has an unknown opcode
+notes.py       warnings about inputs that do not stop the work
+bridge.py      hands relations to pyDatalog
 """
 
 import lazy_loader

@@ -29,16 +29,16 @@ class Job(NamedTuple):
 
 class Done(NamedTuple):
     output: bytes = b""
-    """For standard output."""
+    """This goes to standard output."""
     content: bytes | None = None
-    """For the job's target."""
+    """This is written to the job's target file."""
     messages: Sequence[Diagnostic] = ()
     log: str = ""
-    """For standard error."""
+    """This goes to standard error."""
     changed: bool = False
     failed: bool = False
     result: Any = None
-    """For the command to add up. If it can be large, it has a `size` in bytes."""
+    """The command adds this up over all jobs. If it can be large, it has a `size` in bytes."""
     replaces: str | None = None
     """For a job in place, the digest of what was read. The file is written only while it still has that content."""
 

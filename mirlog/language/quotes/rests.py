@@ -1,7 +1,12 @@
-"""Marks the holes in a rule's templates that stand for several operands of MIR, so that they do not count as one.
+"""Marks the holes in a rule's templates that stand for several operands of MIR.
 
-A hole is a variable in braces. A pattern's `{Others:rest}` captures all the remaining operands, but a template may call
-it just `{Others}`.
+A pattern matches an instruction, a template describes a new one, and a hole is a variable in braces in either. A
+pattern's `{Others:rest}` captures all the remaining operands, but the rule's author may write just `{Others}` in the
+template.
+
+When the rule is compiled, mir.py checks that each template has as many operands as its opcode takes. It sees only the
+template, so it would count `{Others}` as one operand and could refuse a correct rule. The mark tells it that the number
+is open.
 """
 
 from collections.abc import Iterator
@@ -13,7 +18,7 @@ from .formats import is_machine_pattern
 
 
 def with_marked_rests(rule: Rule) -> Rule:
-    """`{Others}` becomes `{Others:rest}`, so that it does not count as one operand."""
+    """Turn `{Others}` into `{Others:rest}` in the templates, if a pattern of MIR in the rule captures it so."""
     patterns = [text for text in _patterns(rule.body) if "rest" in text and is_machine_pattern(text)]
     names = {name for text in patterns for name, sort in HOLE.findall(text) if sort == "rest"}
     return _marked(rule, names) if names else rule
