@@ -85,7 +85,7 @@ def first_complaint(said):
 
 def samples(source, folder):
     """Files that each have one function of the source at one stage. They are made only once."""
-    if not (own := folder / source.stem).exists():
+    if not (own := folder / f"{source.parent.name}-{source.stem}").exists():
         own.mkdir()
         bodies = re.findall(r"^define .*?@([\w.]+)\((.*?)^}", source.read_text(), re.MULTILINE | re.DOTALL)
         names = [name for name, body in bodies if body.count("\n") in LINES_PER_FUNCTION and " br " in body]
