@@ -1,7 +1,12 @@
 """Turns the numbers by which rules know registers and blocks into their names in the text, such as `%5` and `%bb.2`.
 
-Things that a rule has just made get the names that naming.py has chosen. Work is done on a whole column of values at
-once, so this module also groups the uses of each template.
+The editor needs those names to write an edit, in MIR and in LLVM IR alike. A register or a block that a rule has just
+made gets the name that naming.py has chosen. Each method of `Spellings` takes a whole column, which is a list of values
+from many matches of a rule.
+
+Many of the values fill a template, which is the code in backquotes that a rule writes, with a hole such as `{R}` for
+each variable. `grouped` collects the uses that have the same signature, that is the same text and the same types of
+values, so that templates.py can fill each hole for all of them at once.
 """
 
 from __future__ import annotations

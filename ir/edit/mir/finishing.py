@@ -1,4 +1,12 @@
-"""Completes functions of MIR at the end of a pass: checks them, mends what is derived, and keeps their YAML true."""
+"""Ends a pass on MIR: checks the functions that it has changed, and updates what its edits have made out of date.
+
+../editor.py calls `finish` after the last round of edits. ../finishing.py and review.py fail the pass if it has broken
+a function, and mending.py corrects such things as `killed` flags and live-ins. This module then updates the YAML around
+each body: it lists new virtual registers, clears a property such as `isSSA` that no longer holds, notes new calls in
+`frameInfo`, and renumbers the entries of `callSites` and `calledGlobals`.
+
+`refresh` does part of the mending between two rounds, for a pass whose rules read liveness or bundle headers.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +34,7 @@ def refresh(finishing: Finishing, writer: MachineWriter) -> list[Function]:
 
 
 def finish(finishing: Finishing, functions: list[Function], writer: MachineWriter, culprit: str) -> list[Function]:
+    """Gives the finished functions. If one is broken, it raises an error that names the pass as `culprit`."""
     claims = [{name for name in _PROPERTIES if header.is_true(each.around, name)} for each in functions]
     finishing.watches_added = any(not own.isdisjoint({"isSSA", "noVRegs"}) for own in claims)
     finishing.check(culprit)
