@@ -1,4 +1,9 @@
-"""Keeps the braces of MIR's bundles in place while their members change."""
+"""Keeps the braces of MIR's bundles in place while their members change.
+
+A bundle is written as a first instruction that ends in `{`, its other members, and a line with `}`. Rules edit
+instructions and know nothing of the braces. So once drafting.py has collected a round's edits, `Bundles.mend` puts the
+`{` on whichever instruction now comes first, and drops both braces if fewer than two are left.
+"""
 
 from __future__ import annotations
 

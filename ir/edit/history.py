@@ -1,4 +1,9 @@
-"""Remembers what a pass has done to each instruction, so that its result can be compared with its input."""
+"""Remembers what a pass has done to each instruction, so that its result can be compared with its input.
+
+An edit replaces a line of text with new lines, so the text alone does not tell which old instruction a new one stands
+for. The editor records that here through all the rounds of a pass. mir/review.py reads the record to tell written,
+changed and moved instructions apart, and to name the rule that is to blame for a fault.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Completes functions of LLVM IR at the end of a pass: their debug records, their `; preds`, and what they call."""
+"""Ends a pass on LLVM IR, by updating the text that its edits have made out of date.
+
+../editor.py calls this after the last round of edits, so that rules need not see to such things themselves. It has
+records.py mend the debug records that name erased values, rewrites the `; preds` comments of labels, and declares each
+function that a new call names and the module lacks. It also drops `uselistorder` directives.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Applies `create_global` and `erase_global`, at the end of a pass. They edit the module's text, which is read anew."""
+"""Applies the edits `create_global` and `erase_global`, by which a rule adds or removes a function or a variable.
+
+Other edits change the lines of a function's body, but these change the module around the bodies. So
+mirlog/api/rounds.py collects them in `GlobalEdits` until the pass ends. They are then made in the text of the whole
+module, which is verified and read again. The pass fails if anything but metadata or a debug record still refers to an
+erased global.
+"""
 
 from __future__ import annotations
 

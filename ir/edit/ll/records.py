@@ -1,4 +1,9 @@
-"""Rewrites the debug records that name an erased value."""
+"""Rewrites the debug records of LLVM IR, such as `#dbg_value`, that name a value which a pass has erased.
+
+Such a record would make the module invalid, so finishing.py calls this at the end of the pass. Where
+rules/edit/salvage.dl can describe the erased value by one that is still there, the record gets that value and the DWARF
+operations that lead from it, as with LLVM's `salvageDebugInfo`. Otherwise it gets `poison`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Has LLVM verify a module of LLVM IR that a pass has changed, and finds the line of what it rejects."""
+"""Has LLVM verify a module of LLVM IR that a pass has changed, and finds the line of what it rejects.
+
+The editor calls this at the end of a pass, so that a wrong rule gives an error and not invalid IR. If LLVM rejects the
+pass's input too, the pass is not blamed for that: the input is reported as invalid, or, if it comes from a newer LLVM,
+ir/ll/verdicts.py picks another way to verify the result. LLVM's verifier names no line, so the instructions that it
+prints are looked up in the edited functions.
+"""
 
 import functools
 import re

@@ -1,4 +1,8 @@
-"""Reads and writes the lists that head a block of MIR: `successors:` and `liveins:`."""
+"""Reads and writes the lists that head a block of MIR: `successors:` and `liveins:`.
+
+An edit can make either list out of date. upkeep.py, after a round of edits, and mending.py, which corrects live-ins,
+say what a list should hold. `BlockLists` finds its lines, and replaces, adds or drops them.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Writes what the edit rules have found to be out of date in MIR: flags, live-ins, bundle headers and labels."""
+"""Corrects the details of MIR that a pass's edits have made untrue, so that its rules need not see to them.
+
+Those are operand flags such as `killed`, the `liveins:` of blocks, the operands of `BUNDLE` headers, debug
+instructions, and the `call-frame-size` in labels. The rules in rules/edit work out what has to change, and this module
+only writes that into the text. finishing.py calls it at the end of a pass, and sometimes between two rounds.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The operands of new and changed instructions of MIR: the implicit ones of an opcode, and the flags of a copy."""
+"""Works out the operands that a rule leaves unsaid when it writes or changes an instruction of MIR.
+
+A rule need not spell out an opcode's implicit operands, such as `implicit $exec`, so templates.py and parts.py get them
+here, from the target's table. The number of explicit operands is checked on the way. When a rule copies an operand to
+another place, `copy_format` keeps only the flags that make sense there: a result cannot be `killed`, for example.
+"""
 
 import functools
 

@@ -1,4 +1,9 @@
-"""An instruction of MIR, taken apart so that it can be put together differently."""
+"""Takes a line of MIR apart into its results, flags, opcode and operands, so that some of them can be changed.
+
+The editor holds an instruction as a line of text. To set an operand, a flag or the opcode, writer.py and mending.py
+make `Parts` of that line, call its methods, and write back its `text()`. The line keeps its indentation and its
+comment.
+"""
 
 from __future__ import annotations
 

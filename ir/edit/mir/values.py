@@ -1,4 +1,9 @@
-"""Puts one value of MIR in the place of another, where either may be a part of a register."""
+"""Spells an operand of MIR after its register has been replaced with another value, as `replace_uses` asks.
+
+To swap the names is not enough, as both the operand and the new value may have a sub-register index. The two indices
+are composed into one, and for a physical register the result is the name of that part. writer.py does this for each use
+that ../substituting.py replaces.
+"""
 
 from ...errors import Malformed
 from ...mir import operands
