@@ -1,4 +1,8 @@
-"""Parses what a module defines or declares with an `@`: functions, variables, aliases and ifuncs."""
+"""Parses what a module defines or declares with an `@`: functions, variables, aliases and ifuncs.
+
+scope.py calls this for the statements outside the bodies of a module's functions. Each gives a `Global`, with its
+linkage, type, initializer and attributes, from which ir/relations/globals.py makes the tables that rules query.
+"""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,9 @@
-"""The grammar of an instruction. Files, patterns and edits all go through it."""
+"""Parses one instruction of LLVM IR, to find its opcode, flags and types, and where in the text each operand stands.
+
+The same grammar serves the instructions of a file, those that the editor changes, and the patterns that rules match
+them with. A pattern is an instruction in backquotes that may have holes such as `{X}`, and may leave parts out. No tree
+is built: `Parsed` records positions, so that an edit can replace one operand and keep the rest of the text.
+"""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""The types of one module, with the sizes that LLVM computes for them from its data layout."""
+"""Finds the sizes, alignments and field offsets of the types in a module of LLVM IR, for ir/relations/types.py.
+
+Those depend on the module's data layout, and mirlog does not compute them itself. It writes a small module that has the
+same layout and one global for each type, and has LLVM measure that.
+"""
 
 import functools
 import re

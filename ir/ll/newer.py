@@ -1,4 +1,9 @@
-"""Recognises LLVM IR that is newer than LLVM 22, and spells it so that LLVM 22 can check the rest of it."""
+"""Recognises LLVM IR that is newer than LLVM 22, and spells it so that LLVM 22 can check the rest of it.
+
+mirlog checks IR with an embedded LLVM 22, which rejects later syntax, such as the constant `+inf` or the type `b8`.
+verdicts.py asks `is_newer` to tell such a module from one that is malformed. `respelt` replaces floating-point
+constants and `denormal_fpenv` with stand-ins. That text is only checked, and is never written out.
+"""
 
 import re
 

@@ -1,4 +1,9 @@
-"""The opcodes of LLVM IR, with their properties under the names that they have in MIR."""
+"""Lists the opcodes of LLVM IR, with their properties, operand counts, flags and predicates.
+
+For MIR such facts come from a target's table, and this module takes its place for LLVM IR. A property has the name that
+it has in MIR, such as "may_load" or "terminator", so that one rule can ask about either form. The parser also uses
+these lists, to recognise an opcode and to know which syntax follows it.
+"""
 
 from ..target import Opcode
 

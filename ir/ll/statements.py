@@ -1,4 +1,9 @@
-"""Splits the text between the functions of LLVM IR into its statements, in any layout that LLVM accepts."""
+"""Splits the text between the functions of LLVM IR into its statements, in any layout that LLVM accepts.
+
+A statement here is one top-level item, such as a global variable, a `declare`, a named type or a metadata node. It may
+span lines or share one, so it is taken to end where the next one starts. scope.py finds a module's globals this way,
+and ir/edit/ll/globals.py the text that it has to erase.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""For a module that LLVM 22 cannot parse, makes its parser's checks: blocks end, and each name is defined once."""
+"""Checks the names and blocks of LLVM IR that is too new for the embedded LLVM 22 to parse.
+
+Normally LLVM's parser ensures that each block has a terminator, that no name is defined twice, and that each name in
+use is defined. Where it cannot read a module, reader.py makes those checks with this one. ir/edit/ll/verifying.py also
+uses `undefined_values`, to find a use that a pass has left without a definition.
+"""
 
 from collections.abc import Iterator
 from typing import cast

@@ -1,4 +1,9 @@
-"""The YAML fields around a function's body. They are read only on demand, and edited as text."""
+"""Reads and edits the YAML fields around the body of a MIR function, such as `registers:`, `frameInfo:` and `stack:`.
+
+ir/relations reads them for the rules, and ir/edit/mir updates them after an edit. They can take megabytes, so they are
+kept as text, and a field is parsed only when something asks for it. An edit changes that text in place, so that the
+other fields are written back exactly as they were read.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Parses the memory operands after an instruction's `::`."""
+"""Parses the memory operands after the `::` of a MIR instruction, such as `(load (s32) from %ir.p, addrspace 1)`.
+
+Each is LLVM's `MachineMemOperand` as text. ir/relations/machine.py turns the results into the tables by which rules ask
+about an access's size, alignment, ordering and address space. The editor uses `without_promises` to keep only what is
+still true of an access that replaces another.
+"""
 
 import functools
 import re

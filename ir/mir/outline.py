@@ -1,4 +1,9 @@
-"""Finds the few lines of a YAML stream that start in its first column, without a search through all of its text."""
+"""Indexes the lines of a .mir file by their first characters, so that reader.py finds its structure quickly.
+
+The reader looks for a few lines, such as `---`, `name:` and `body:`, among a great many indented ones. A regular
+expression over the whole text would be slow. So native code lists the start and the first character of each line once,
+and a pattern is tried only on the lines that start with the right character.
+"""
 
 from __future__ import annotations
 
