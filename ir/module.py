@@ -1,4 +1,9 @@
-"""A module and its functions. They never change: a pass makes new ones, which share what it has left alone."""
+"""`Module` and `Function` hold a file of MIR or LLVM IR once it has been read. Rules run on them, and passes give them.
+
+They hold text and no graph of objects: a body is a list of rows in a table of lines (see lines.py), and what stands
+around it is kept as it was read. So whatever no rule touches is written back unchanged. A pass does not alter the
+module that it is given. It makes a new one, which shares what the pass has left alone.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Decides which CPU a function is for, as llc does."""
+"""Decides which target, CPU and features a function is for, as llc does.
+
+`Options` holds the user's `--mcpu`, `--mattr` and `--mtriple`. The readers of MIR and LLVM IR combine those with the
+module's triple and each function's attributes. The result selects the table of opcodes and registers, and the features
+and latencies that rules see.
+"""
 
 from __future__ import annotations
 

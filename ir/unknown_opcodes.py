@@ -1,4 +1,9 @@
-"""What can be said of an opcode that the target's table lacks, as when a newer LLVM has printed it."""
+"""Works out what can be known of an opcode that the target's table lacks, as when a newer LLVM has printed it.
+
+With this, rules can often still run on a function that has one. A variant of a known opcode gets that one's
+description, and an opcode's name and place in its block rule out some properties. If rules need any other property,
+facts.py raises `Undescribed`, and mirlog/api/unknowns.py goes on without that function.
+"""
 
 import re
 from collections.abc import Iterable

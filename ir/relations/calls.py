@@ -1,4 +1,9 @@
-"""The relations of calls in LLVM IR, and the effects that an instruction has beyond its opcode's."""
+"""Builds the relations about calls in LLVM IR: their callees, attributes, arguments and operand bundles.
+
+Each function that registry.py registers builds the relation of its name, which is a table that rules query. rules/ir
+declares them. `instr_property` is here too. It has the effects that an instruction has beyond those of its opcode, such
+as a call that may store, and also covers inline assembly in MIR.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The relations of functions, blocks, instructions and operands."""
+"""Builds the basic relations, which describe the functions, blocks, instructions and operands of MIR and LLVM IR.
+
+Each function that registry.py registers builds the relation of its name, which is a table that rules query. rules/ir
+declares them, and says what their columns mean. The same operand text occurs many times, so each distinct one is a
+token: `operand_token` gives an operand's token, and the `token_` relations describe each token once.
+"""
 
 from __future__ import annotations
 

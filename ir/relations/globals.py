@@ -1,4 +1,9 @@
-"""The relations of what modules of LLVM IR define and declare."""
+"""Builds the relations about the globals of LLVM IR: functions, variables, aliases and ifuncs, and what refers to them.
+
+Each function that registry.py registers builds the relation of its name, which is a table that rules query.
+rules/ir/globals.dl says what their columns mean. Rules may run on several modules at once, so a global is identified by
+its symbol together with its module's name.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The relations that only MIR has: inline assembly, memory operands, symbols, and the frame."""
+"""Builds the relations that only MIR has, about inline assembly, memory operands, symbols and the stack frame.
+
+Each function that registry.py registers builds the relation of its name, which is a table that rules query. rules/ir
+declares them, and says what their columns mean. The text is parsed by memory.py, symbols.py and header.py in ir/mir.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The relations that say what an opcode's operands must be, which CPUs have it, and what other forms it has."""
+"""Builds the relations that say what a machine opcode's operands must be, which CPUs lack it, and what forms it has.
+
+Each function that registry.py registers builds the relation of its name, which is a table that rules query.
+rules/ir/target.dl says what their columns mean. The rows come from the target's table. That is large, so they cover
+only the opcodes that the input or the rules name, unless the rules need all of them.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,10 @@
-"""The relations that come from the target's table, for just the opcodes and registers that are in use."""
+"""Builds the relations about the target's registers, register masks and classes, and opcodes' properties and latencies.
+
+Each function that registry.py registers builds the relation of its name, which is a table that rules query. Most are
+declared in rules/ir/target.dl. The rows come from the target's table. That is large, so most relations cover only the
+opcodes and registers that the input or the rules name, unless the rules need all of them. opcodes.py has the other
+relations about opcodes.
+"""
 
 import functools
 from collections.abc import Collection, Iterable, Iterator

@@ -1,4 +1,9 @@
-"""The relations of the types that occur in LLVM IR."""
+"""Builds the relations that describe the types in LLVM IR: their kinds, members, sizes and field offsets.
+
+Rules know a type by its text, such as "<4 x i32>", and these tables let them look inside it. Each function that
+registry.py registers builds the relation of its name, which rules/ir/type_structure.dl declares. A named struct or a
+size can differ from one module to another, so the `module_` relations have a column for the module.
+"""
 
 from __future__ import annotations
 
