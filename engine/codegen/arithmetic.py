@@ -1,4 +1,9 @@
-"""Generates the numeric functors and comparisons. Integers wrap around, and a shift uses six bits of its count."""
+"""Generates the LLVM IR for the arithmetic and the comparisons in a rule, such as `X + 1` and `X < Y`.
+
+The language calls an operator or a built-in function a functor. rules.py and the other generators come here for the
+numeric ones. Every value is held in an `i64`, so a float is bitcast before and after. Integers wrap around, a shift
+uses six bits of its count, and an integer division by zero stops the evaluation with an error.
+"""
 
 import functools
 from collections.abc import Sequence

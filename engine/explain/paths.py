@@ -1,4 +1,9 @@
-"""Explains a row of a graph operator. It has no rule, so its premises are paths along the operator's input edges."""
+"""Explains a row that a graph operator, such as `immediate_dominators` or `depth_first`, has computed.
+
+`mirlog why` normally shows the rule that has derived a row, and the rows that the rule has matched. A graph operator is
+a built-in algorithm, so there is no rule to show. This module finds a path along the operator's input edges, such as
+one from a root to the node, and mirlog/api/explain shows those edges instead.
+"""
 
 import functools
 from collections import defaultdict

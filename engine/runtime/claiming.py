@@ -1,4 +1,9 @@
-"""Lets threads insert rows into one table together. codegen/claiming.py has the scheme."""
+"""Lets several threads insert rows into one table together, each by claiming slots of its hash index.
+
+Threads that run a rule put their new rows aside. When there are many, threads.py inserts them with `SharedTable`, as
+finding each row's slot is most of the cost and would otherwise be left to one thread. This module only calls the native
+code. codegen/claiming.py generates that, and describes the steps.
+"""
 
 import functools
 from array import array

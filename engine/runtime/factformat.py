@@ -1,4 +1,9 @@
-"""Turns the options of `.input`, `.output` and `.printsize` into a place and a format."""
+"""Works out where and in what format a relation is read or written, from the options of its directive.
+
+A program asks for that with `.input`, `.output` or `.printsize`, as in `.input edge(filename="e.csv", delimiter=",")`.
+This module checks the options and fills in the defaults. factfiles.py opens what the resulting `Format` names, and
+factreader.py and factwriter.py follow it.
+"""
 
 import re
 from pathlib import Path

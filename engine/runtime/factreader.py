@@ -1,4 +1,9 @@
-"""Splits the text of a fact file into typed columns."""
+"""Parses a fact file, which has one row of a relation on each line, into columns of typed values.
+
+factfiles.py calls this for an `.input` directive. The file is read a piece at a time, and native code splits a piece
+whose lines are all plain. Python splits any other, such as one with quoted cells or a bad value, and reports the line
+and column of a fault.
+"""
 
 import functools
 import itertools

@@ -1,4 +1,9 @@
-"""Writes relations as fact files. Native code spells numbers and symbols, and Python each distinct other value."""
+"""Writes a relation as a fact file, which has one row on each line. factfiles.py calls this for `.output`.
+
+An output can have millions of rows, so native code writes the text, on several threads if the evaluation has them. That
+code knows only signed numbers and strings. For a column of any other type, such as floats or records, Python first
+spells each distinct value in a batch of rows, and native code copies those texts.
+"""
 
 import functools
 import itertools

@@ -1,4 +1,9 @@
-"""The operations that native code leaves to Python: the rarer ones on symbols, powers, and users' own functors."""
+"""Carries out in Python the functors, or functions in a rule's expressions, for which no native code is generated.
+
+Those are `^`, `match`, the conversions to and from strings, `min` and `max` of strings, and the functions that a user
+declares with `.functor`. A compiled rule calls `Host.call` with machine words. That decodes them, calls the Python
+function, and encodes its result.
+"""
 
 import math
 import operator

@@ -1,4 +1,9 @@
-"""Values as they are spelt in fact files: `3`, `text`, `[1, nil]`, `$Branch(2)`."""
+"""Converts values to and from their text in fact files, which follows Soufflé's notation.
+
+Beside numbers and strings there are records, such as `[1, nil]`, and the branches of sum types, such as `$Branch(2)`,
+which may nest. factreader.py, factwriter.py and factdatabase.py use this for the values that they do not convert
+themselves.
+"""
 
 import math
 import re

@@ -1,4 +1,9 @@
-"""Measures what each rule costs, and how many solutions each step of its plan has."""
+"""Measures the time that each rule takes and the rows that it produces, for `--profile`.
+
+A rule runs as a plan, which is a series of steps such as a scan or a lookup. For each rule's longest run, the profile
+also keeps how many solutions each step had and how many the planner expected, which shows where a plan is bad. Given a
+`Profile`, program.py evaluates with the subclasses here, which do the timing.
+"""
 
 import time
 from array import array

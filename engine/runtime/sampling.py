@@ -1,4 +1,9 @@
-"""Measures the planner's statistics on an evaluation's tables, from samples of their rows."""
+"""Measures the planner's statistics on an evaluation's tables, from samples of their rows.
+
+The best order for a rule's joins depends on the data: how many rows a table has, how many distinct values some columns
+have, and how uneven those are. To count that exactly would be slow, so `Measured` estimates it for a large table.
+tuning.py, deferring.py and repacking.py use it to revise plans while a program runs.
+"""
 
 import math
 from array import array

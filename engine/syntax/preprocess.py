@@ -1,4 +1,9 @@
-"""The C preprocessor's includes, macros and conditions, for the files that use them."""
+"""Runs the C preprocessor on a rule file that uses `#include`, macros or conditions, as Soufflé's programs may.
+
+check/reading.py calls this before it parses such a file, and the package pcpp does the expansion. The result is a
+`Source`, which has the file and line that each of its lines came from, so that messages point to what the user wrote.
+`Reads` records the files that were read or looked for, so that a cached program is compiled again when one changes.
+"""
 
 import io
 import os
