@@ -44,6 +44,14 @@ BUNDLE = """
       }
       S_ENDPGM 0
 """
+MEMSET = """
+    bb.0:
+      %0:_(p1) = G_IMPLICIT_DEF
+      %1:_(s8) = G_IMPLICIT_DEF
+      %2:_(s64) = G_IMPLICIT_DEF
+      G_MEMSET %0, %1, %2, 0 :: (store (s8), addrspace 1)
+      S_ENDPGM 0
+"""
 RESOURCE = "$sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7"
 IMAGE = f"""
     bb.0:
@@ -116,8 +124,14 @@ def assert_llc_rejects_only(text, old, new):
             (", 1, 1, -1", ", 1, 2, -1"),
             "the address has 3 words",
         ),
+        (
+            MEMSET,
+            "set_operand(X, `2`) :- _ ~ `G_MEMSET _, _, _, {X}`.",
+            ("%2, 0", "%2, 2"),
+            "must be 0 or 1",
+        ),
     ],
-    ids=["index", "element", "physical", "bank", "copy", "branches", "header", "address"],
+    ids=["index", "element", "physical", "bank", "copy", "branches", "header", "address", "tail"],
 )
 def test_what_llc_rejects_is_refused(body, rule, change, message):
     text = source(body)
