@@ -1,6 +1,12 @@
-"""Runs one pass: its phases in turn, and each of those in rounds.
+"""Runs one pass on one module for `Pipeline` in passes.py, by evaluating its rules and applying their edits in turn.
 
-A round evaluates the rules once on the functions as they are, and then applies all the actions that have fired.
+Rules only ask for edits, which are called actions, and never see a half-edited function. So a pass that builds on its
+own edits needs several rounds. A round evaluates the rules once on the functions as they are. Each match of a rule with
+actions is a firing, and the editor then applies all the firings at once, apart from those that lose a conflict.
+
+A rule file divides its pass into steps with `.phase`, and these phases run in order. Each takes one round, unless it is
+declared `until stable`. Then it repeats until it changes nothing, and fails if that takes over `MAX_REPEATS` rounds.
+Each `Round` is handed to a watcher, which is how `--trace` and `why` learn what has happened.
 """
 
 from __future__ import annotations
