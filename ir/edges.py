@@ -1,7 +1,11 @@
-"""Reads each block's successors as LLVM does.
+"""Builds the control-flow graph: reads each block's successors and their probabilities from its text, as LLVM does.
 
-In MIR they are listed under `successors:`. A block without that list leads to the blocks that it names, and then to
-the one that it falls into. In LLVM IR they are those that the terminator names, each once.
+Rules get these edges as the relation `successor`. From that they derive `edge`, on which analyses such as dominators
+and loops rest. The editor uses them too, to keep the lists of successors true. facts.py calls `find_edges` when the
+edges are first needed. That is a `@kernel`, which is compiled to native code, so it fills arrays of integers.
+
+In MIR the successors are listed under `successors:`. A block without that list leads to the blocks that it names, and
+then to the one that it falls into. In LLVM IR they are those that the terminator names, each once.
 """
 
 from __future__ import annotations

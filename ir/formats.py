@@ -1,4 +1,8 @@
-"""Tells MIR, LLVM IR and bitcode apart, and turns bytes into modules and back."""
+"""Tells MIR, LLVM IR and bitcode apart, and turns bytes into modules and back.
+
+mirlog/api/reading.py reads and writes files through this module, so that every command takes all three formats. Text
+goes to the reader in mir/ or ll/. Bitcode is first disassembled, and then read as LLVM IR.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""Holes: the variables in braces inside a rule's patterns and templates, such as `{X}` or `{R:reg}`."""
+"""Finds the holes in a rule's patterns and templates. A hole is a variable in braces, such as `{X}` or `{R:reg}`.
+
+A pattern is the text of an instruction to match, and captures a value in each hole. A template is the text of a new
+instruction, and puts those values back. The code for MIR and for LLVM IR shares this one definition of the syntax.
+"""
 
 import functools
 import re

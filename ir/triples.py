@@ -1,4 +1,8 @@
-"""What a target triple says about the architecture and the CPU."""
+"""Reads the architecture, and on AMDGPU perhaps the CPU, from a target triple.
+
+The architecture selects the table of opcodes and registers (see target.py), so its spellings, such as `arm64` and
+`aarch64`, must lead to one name. options.py takes the triple's CPU if neither the function nor `--mcpu` names one.
+"""
 
 import re
 

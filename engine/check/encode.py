@@ -1,8 +1,8 @@
 """Lowers typed rules to operations on 64-bit words, which are all that later stages know.
 
 Each operator is marked with the primitive type that it works on, so that `<` is signed, unsigned, or on floats or text.
-A cast becomes an equality. A record is a tuple that is stored once and known by its number. A value of a sum type, which
-is a tagged union, becomes a number or a record, and `new T(...)` becomes the negated number of a record.
+A cast becomes an equality. A record is a tuple that is stored once and known by its number. A value of a sum type,
+which is a tagged union, becomes a number or a record, and `new T(...)` becomes the negated number of a record.
 """
 
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,7 @@
-"""Estimates how many solutions each step has, and what it costs.
+"""Estimates how many solutions each step of a rule's plan has, and what it costs. This is the planner's cost model.
+
+A step runs one of the rule's conditions, and a solution is a set of values that satisfies the steps so far. ordering.py
+compares orders of the steps by these estimates, and runtime/tuning.py decides by them whether to change a plan.
 
 A cost of 1 is one turn of a loop over rows, which is a few nanoseconds. The estimates assume that where two columns
 are joined, the one with fewer values has only values of the other.

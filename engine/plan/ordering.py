@@ -1,7 +1,15 @@
-"""Searches for the cheapest order of a clause's goals, and picks the way to read each atom.
+"""Chooses the order in which a rule's conditions run, and how each reads its table, as a database orders a join.
 
-The search builds orders a goal at a time, and keeps the most promising few of each length. Without measured
-statistics it keeps one, which makes it greedy.
+A rule runs as a nest of loops over the tables that it reads. The order does not change which matches it finds, but it
+decides how long that takes. Take `opcode(I, "S_BARRIER"), instr(I, B, _)`. One plan visits every instruction and tests
+its opcode. Another looks up the few barriers in an index, and then the block of each.
+
+A clause is a rule, a goal is one of its conditions, and an atom is a goal that reads a table (see check/core.py).
+`plan_join` gives the cheapest plan that it finds, by the estimates of costs.py. That is a `Join` of joins.py, which
+codegen/rules.py turns into code.
+
+This is a beam search: it builds orders a goal at a time, and keeps the most promising few of each length. Without
+measured statistics it keeps one, which makes it greedy.
 """
 
 from __future__ import annotations

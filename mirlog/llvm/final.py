@@ -1,4 +1,7 @@
-"""Measures the code that llc has finished: its bytes and its stack, and on AMDGPU its registers and occupancy."""
+"""Measures the code that llc has finished: its bytes and its stack, and on AMDGPU its registers and occupancy.
+
+`mirlog compare` uses this when it runs two pipelines inside llc, to tell what their edits do to the final code.
+"""
 
 import functools
 import re

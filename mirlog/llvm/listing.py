@@ -1,4 +1,8 @@
-"""Reads the assembly that llc prints, as each function's code and as the statements that surround the code."""
+"""Reads the assembly that llc prints, as each function's code and as the statements that surround the code.
+
+control.py compares two such listings to find what llc has lost by being stopped and resumed. exceptions.py takes the
+exception tables from one, and final.py takes its measures.
+"""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,8 @@
-"""Splits a list of passes into LLVM's, which start with `llc:` or `opt:`, and the rule passes that mirlog runs."""
+"""Splits a list of passes into LLVM's, which start with `llc:` or `opt:`, and the rule passes that mirlog runs.
+
+`mirlog compare` and `mirlog validate` take such mixed lists, as in `llc:si-pre-emit-peephole,mine.dl`, so that one of
+LLVM's passes can be compared or validated as a rule pass is.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,12 @@
-"""Mends what a stopped llc prints but cannot read, in the parts of MIR that no action of `llc-readable` can edit."""
+"""Repairs the MIR that `llc -stop-before` or `-stop-after` prints, so that llc can read it back and go on compiling.
+
+splice.py stops llc so that rule passes can edit the code, and then resumes it. But llc rejects some of its own output,
+and compiles some of it differently. The rule pass `llc-readable` works around the cases that rules can edit. `mended`
+handles the others on the text, such as a stack slot with several debug variables, or a `!range` that is never defined.
+
+`stopped_text` comes first, and also serves `mirlog bisect`. It puts the module's definitions in the order in which llc
+compiled them. Before instruction selection there is no machine code yet, so it then gives just the embedded LLVM IR.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""Runs llc and opt, and turns their failures into messages."""
+"""Runs the user's llc, opt and the LLVM tools beside them, and turns their failures into messages.
+
+`Tools` serves `mirlog compile`, `compare`, `bisect`, `reduce`, `validate` and `rewrite --verify`. So they all find llc
+in the same way, pass it the same target options, and hand it MIR in a spelling that it can read.
+"""
 
 import copy
 import functools
