@@ -1,8 +1,11 @@
 """Spells out an `eqrel`, an equivalence relation, as ordinary rules. transform/equivalence.py later speeds it up.
 
-link(Y, X) :- link(X, Y).
-same(X, X) :- link(X, Y).
-same(X, Z) :- link(X, Y), same(Y, Z).
+A relation that is declared with `eqrel` holds every pair that follows from its given pairs by reflexivity, symmetry and
+transitivity. For such a relation `same`, checker.py has the given pairs moved to `link`, and these rules added:
+
+    link(Y, X) :- link(X, Y).
+    same(X, X) :- link(X, Y).
+    same(X, Z) :- link(X, Y), same(Y, Z).
 """
 
 from ..diagnostics import Error

@@ -1,7 +1,8 @@
 """Decides where floats are compared as numbers, so that 0.0 equals -0.0, and where they are compared as bits.
 
-Tables hold bits, so the two zeros are different rows, and a variable stands for one of them. As in Soufflé, a constant
-or a computed value is compared as a number, both in an equation and as the argument of a positive atom.
+Tables hold bits, so the two zeros are different rows, and a variable stands for one of them. As in Soufflé, the Datalog
+engine whose results we match, a constant or a computed value is compared as a number, both in an equation and where a
+rule looks it up in a table without negation. encode.py and ground.py apply this to each rule.
 """
 
 from collections.abc import Callable, Iterator

@@ -1,7 +1,10 @@
 """Checks that something gives every variable a value, and finds the witnesses of `min` and `max`.
 
+A rule cannot try all possible values, so each variable must get its values from a table or from an equation. checker.py
+refuses `p(X) :- X > 3.` for that reason. Datalog calls such a variable ungrounded.
+
 A witness is a variable that takes its values from the rows that reach the extreme, as `B` does in
-`widest(B, N) :- N = max W : width(B, W).`
+`widest(B, N) :- N = max W : width(B, W).` There N is the greatest width, and B is each value with that width.
 """
 
 from collections.abc import Iterable

@@ -1,7 +1,9 @@
-"""Puts the rules of `inline` relations in place of their atoms.
+"""Inlines the relations that are declared `inline`, much as a compiler inlines functions.
 
-That lets such a relation leave variables for its users to bind, and keeps a large one from being stored. Where
-inlining could change a result or would multiply a rule too far, the atom stays and the relation is computed as usual.
+checker.py has each atom of such a relation, which is a use like `small(X)` in a rule's conditions, replaced by that
+relation's rules. That keeps a large relation from being stored, and allows a rule like `small(X) :- X < 8.`, whose
+variable gets its values only from the rule that uses it. Where inlining could change a result or would multiply a rule
+too far, the atom stays and the relation is computed as usual.
 """
 
 from collections.abc import Mapping

@@ -1,7 +1,10 @@
 """Loads a program's files and decides what each name means.
 
-A name means, in this order: what its file declares; what a file imported there declares; an action; a relation that
-its file has rules for; what the library declares. So a relation without a `.decl` is private to its file.
+compiler.py runs this before the checker, which then gets one list of statements in which every name is unique.
+
+A name means, in this order: what its file declares; what a file imported there declares; an action, which is an edit
+such as `erase`; a relation that its file has rules for; what the shipped rule library declares. So a relation without a
+`.decl` is private to its file.
 """
 
 from collections.abc import Iterable, Iterator

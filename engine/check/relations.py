@@ -1,6 +1,8 @@
-"""Builds the table of relations, and rewrites the atoms that stand for something else.
+"""Collects a program's relations for checker.py, and lowers the shorthands by which rules may read them.
 
-After this step every atom has its arguments by position, and closures, graph operators and `in` are plain relations.
+An atom is a use of a relation, such as `edge(A, B)`. After this step, later ones need handle only that plain form.
+Arguments that were given by name have their positions. A transitive closure `edge+(A, B)`, a built-in graph algorithm
+such as `immediate_dominators`, and a test `X in [1, 2]` have each become an atom of a new relation.
 """
 
 from typing import Any

@@ -1,7 +1,10 @@
-"""Narrows root types to the declared subtypes, and refuses a variable that would have to be of two disjoint ones.
+"""Works out the declared subtype of each variable, and refuses a variable that would have to be of two disjoint ones.
 
-As in Soufflé, only the positive conditions of a body say what a variable holds. A negation may ask about a value of
-another subtype, and a constant or a computed value fits any column of a head.
+`Instr` and `Block` are both subtypes of `number`. infer.py finds only that root type, so it is this step of the checker
+that catches a rule which uses an instruction as a block.
+
+As in Soufflé, only the conditions that are not negated say what a variable holds. A negation may ask about a value of
+another subtype, and a constant or a computed value fits any column of the row that a rule derives.
 """
 
 from collections.abc import Container, Iterable, Iterator, Mapping
