@@ -1,4 +1,7 @@
-"""Turns the constant pattern of a `match` into a table that native code walks, a byte at a time.
+"""Compiles a constant regular expression to a DFA, as a table that native code walks a byte at a time.
+
+A rule tests a string with `match(pattern, text)`. With this table, which link.py stores and the code of comparing.py
+walks, it need not call Python for each string.
 
 This is Glushkov's construction, followed by the subset construction. Each character or class in the pattern is a
 *position*, and a state is the set of positions that the last character may have matched. Anything rarer than groups,

@@ -1,9 +1,11 @@
 """Generates the code that collects a rule's rows and inserts them together, so that their cache misses overlap.
 
-A buffer holds the rows, and another the operands of each record or symbol that only they need. A flush does this:
+rules.py uses this in the innermost loop of a rule. A row holds a record (a tuple) or a symbol (a string) as a number,
+and to find that number takes a hash lookup too. So one buffer holds the rows, and another the operands of each record
+or symbol that only they need. A flush does this:
 
     for each such value, in the order of the plan:
-        number all its entries, and copy the numbers to the buffers that hold the value
+        find the numbers of all its entries, and copy the numbers to the buffers that hold the value
     insert the rows
 """
 

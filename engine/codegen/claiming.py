@@ -1,6 +1,7 @@
-"""Generates the kernels with which several threads insert rows into one table, if that has one key and merges nothing.
+"""Generates the native functions with which several threads insert rows into one table. runtime/claiming.py calls them.
 
-Finding a row's slot is most of the cost of inserting it, as it misses the cache. So that is what threads share:
+The table must be a plain set, whose only key is the whole row. Finding a row's slot in its hash index is most of the
+cost of inserting it, as it misses the cache. So that is what threads share:
 
     one thread:   append all the rows, whether or not they are new
     all threads:  for each row of a range: claim an empty slot for it, unless one names a row with its key

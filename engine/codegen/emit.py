@@ -1,6 +1,7 @@
 """Writes one LLVM function as text. Every value is an i64, addresses and floats included, or an i1 condition.
 
-Python's operators on a `Value` emit instructions, and the methods of `Code` emit control flow:
+This is the IRBuilder of the code generators in this package, and jit.py compiles its text. Python's operators on a
+`Value` emit instructions, and the methods of `Code` emit control flow:
 
     total = code.cell(0)                   total = 0
     with code.each(0, count) as n:         for n in 0..count:

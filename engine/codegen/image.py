@@ -1,8 +1,10 @@
-"""A compiled program: plain data that can be cached, or sent to another process on the same kind of machine.
+"""Defines `Image`, a compiled Datalog program, which strata.py starts and ../runtime runs.
 
-An image starts with its tables and the definitions of its rules. The linker adds a rule's machine code when that rule
-first has something to do, and again for each better plan that the data calls for. Nothing in an image ever changes,
-except that a step's draft, which is code that was compiled quickly, may give way to optimized code.
+It is plain data, so it can be cached, or sent to another process on the same kind of machine.
+
+An image starts with its tables and the definitions of its rules. The linker, link.py, adds a rule's machine code when
+that rule first has something to do, and again for each better plan that the data calls for. What an image already holds
+never changes, except that a draft, which is code that was compiled quickly, may give way to optimized code.
 """
 
 from array import array

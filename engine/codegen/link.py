@@ -1,8 +1,10 @@
-"""Adds tables, indexes and steps to an image's arena, and collects the kernels that they need.
+"""Links generated code into a compiled program, and lays out the tables and indexes that the code works on.
 
-The image is the compiled program, and its arena the memory that every evaluation starts from a copy of. A kernel
-names no table itself. It asks for operands, and the linker makes a step of it by storing the kernel's address in
-the arena, followed by the offsets and constants that it has asked for.
+strata.py uses this to start a program, and runtime/loaded.py to add each rule when it first runs.
+
+The image is the compiled program, and its arena the memory that every evaluation starts from a copy of. A kernel is a
+generated native function, and names no table itself. It asks for operands, and the linker makes a step of it by storing
+the kernel's address in the arena, followed by the offsets and constants that it has asked for.
 """
 
 import functools

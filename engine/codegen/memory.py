@@ -1,7 +1,9 @@
-"""The structures that generated code and Python share.
+"""Defines the structures that generated code and Python share, such as the headers of tables and hash indexes.
 
-They lie in one arena of 64-bit words that starts with the `Context`. They refer to each other by offset from
-the arena's start, so a fresh copy of the arena is a fresh database.
+The code generators and ../runtime both take the offsets of fields from here, as they would from a C header.
+
+The headers lie in the arena, an array of 64-bit words that starts with the `Context`, the state of one run. They refer
+to each other by offset from the arena's start, so each run of a program can start from a plain copy of the arena.
 """
 
 from __future__ import annotations

@@ -1,6 +1,7 @@
-"""Generates the kernel of one join, which is the nest of loops that evaluates a rule's body.
+"""Generates the native function for one rule: a join, or nest of loops, that finds the rows which meet its conditions.
 
-For `path(A, C) :- path(A, B), edge(B, C), A != C.` one plan gives this:
+link.py asks for it, with a plan from ../plan that says in which order to read the tables. The rule
+`path(A, C) :- path(A, B), edge(B, C), A != C.` extends each path by an edge. One plan for it gives this:
 
     for (A, B) in the rows that the last round added to path:
         for C in the chain for B, in an index of edge:
@@ -11,8 +12,8 @@ For `path(A, C) :- path(A, B), edge(B, C), A != C.` one plan gives this:
 The nest is emitted as backtracking. The method for each step takes the label to go to when the step has no more
 solutions, falls through with a solution, and returns the label that asks it for another.
 
-A join may have one wide variable, which stands for 64 values at a time: its value is the number of a word, and
-`_bits` says which of that word's values are still solutions.
+Where a table stores a column as a bit set, a join may have one wide variable, which stands for 64 values at a time: its
+value is the number of a word, and `_bits` says which of that word's values are still solutions.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

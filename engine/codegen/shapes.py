@@ -1,6 +1,7 @@
-"""Takes the names and constants out of a join. Joins of one shape share their machine code.
+"""Takes the names and constants out of a join, which is the plan of a rule's loops. What is left is its shape.
 
-So `a(X) :- b(X, 1).` and `c(Y) :- d(Y, 2).` are compiled once, if their tables have the same layouts.
+link.py generates code for the shape, so that similar rules share it and less is compiled. For example,
+`a(X) :- b(X, 1).` and `c(Y) :- d(Y, 2).` are compiled once, if their tables have the same layouts.
 """
 
 from collections.abc import Mapping

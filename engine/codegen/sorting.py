@@ -1,8 +1,11 @@
-"""Generates the kernel that sorts a copy of a table. It is a radix sort, from the last column and the lowest digit:
+"""Generates the native function that sorts a copy of a table.
 
-for column in reversed(leading columns), unless the rows are in its order already:
-    for each digit in which the column's values differ:
-        count the rows with each digit, and then move each row to its digit's next place
+link.py adds it where a rule's plan reads rows in order, or only those in a range such as `Low <= X, X < High` (see
+plan/copies.py). It is a radix sort, from the last column and the lowest digit:
+
+    for column in reversed(leading columns), unless the rows are in its order already:
+        for each digit in which the column's values differ:
+            count the rows with each digit, and then move each row to its digit's next place
 """
 
 from .emit import Code, Value

@@ -1,7 +1,8 @@
-"""Makes an image of a checked program: a table for each relation, and a task for each clause.
+"""Starts the compiled form of a program, its image, with a table for each relation and a task for each clause.
 
-A clause is a rule with one head and no alternatives. Tasks are grouped into strata. A stratum is a set of
-relations that depend on each other, and so are computed together.
+This is compiler.py's last step. A clause is a rule with one head and no alternatives. Its task records what it reads
+and writes, so that the runtime can skip it, or have it planned and compiled when it first has work. Tasks are grouped
+into strata. A stratum is a set of relations that depend on each other, and so are computed together.
 """
 
 import dataclasses

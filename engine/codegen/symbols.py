@@ -1,7 +1,11 @@
-"""Generates the kernels that number symbols: those of fact files, of Python, and of the common functors.
+"""Generates the native functions, or kernels, that intern strings, so that rules can store and compare them as numbers.
 
-A symbol is the number of its row in `SYMBOLS`, and its text lies in the context's `store`. Only `number_kernel` adds
-one. The other kernels say where some texts lie, and hand them to it as a batch, so that their cache misses overlap.
+The strings come from input files, from Python, and from functors, which are functions in rules such as `cat` and
+`substr`.
+
+An interned string, or symbol, is the number of its row in `SYMBOLS`, and its text lies in the context's `store`. Only
+`number_kernel` adds one. The other kernels say where some texts lie, and hand them to it as a batch, so that their
+cache misses overlap.
 
 The kernel of a functor takes (entries, count, operands). An entry has the operands, and then a word for the result.
 """

@@ -1,7 +1,8 @@
 """Generates the native functions, or kernels, that write and read fact files.
 
-A fact file holds one relation, with a row to a line and a delimiter between the columns. In memory each value is a
-64-bit word. The Python here only emits LLVM IR: a `code.cell` is a mutable variable of the emitted function, and
+A fact file holds one relation, with a row to a line and a delimiter between the columns. It can have millions of rows,
+so runtime/factreader.py and runtime/factwriter.py call these kernels rather than loop in Python. In memory each value
+is a 64-bit word. The Python here only emits LLVM IR: a `code.cell` is a mutable variable of the emitted function, and
 `code.branch_unless(condition, label)` branches to the label unless the condition holds.
 """
 
