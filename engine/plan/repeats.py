@@ -1,7 +1,8 @@
-"""Finds where a join would do the same work again, because its solutions so far differ only in variables that are dead.
+"""Finds where a rule's inner loops would repeat their work, because the outer ones have changed only dead variables.
 
-In `r(A, D) :- e(A, B), e(B, C), e(C, D).` many values of B lead to the same A and C. The last atom need only run once
-for each such pair, which a table of the pairs that were seen takes care of.
+In `r(A, D) :- e(A, B), e(B, C), e(C, D).` many values of B lead to the same A and C. The loop over `e(C, D)` need only
+run once for each such pair, which a table of the pairs that were seen takes care of. ordering.py has such places marked
+in each plan that it makes.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,8 +1,10 @@
 """Splits a recursive rule into versions that each look only for matches with a new row. This is semi-naive evaluation.
 
-A recursion runs in rounds, and a match among old rows has been found before. So there is a version for each atom that
-reads the recursion. In it, that atom reads only the last round's new rows ("delta"), such atoms before it only the
-older rows ("old"), and those after it both ("seen"). A rule without recursion has one version.
+A recursive rule, such as `path(A, C) :- path(A, B), path(B, C).`, reads rows that it helps to derive. It runs in rounds
+until none is new, and a match among old rows has been found before. So there is a version for each atom, or condition
+like `path(A, B)`, that reads a table which is still growing. In it, that atom reads only the last round's new rows
+("delta"), such atoms before it only the older rows ("old"), and those after it both ("seen"). A rule without recursion
+has one version. codegen/link.py has each version planned and compiled on its own.
 """
 
 from collections.abc import Container, Mapping

@@ -1,6 +1,7 @@
-"""`IO=sqlite`: relations in a SQLite database, in Soufflé's layout.
+"""Reads and writes relations in a SQLite database, in the layout that the Datalog engine Soufflé uses.
 
-An input is any table or view. An output `r` is a view over the table `_r`, whose symbols are keys of `__SymbolTable`.
+factfiles.py calls this for an `.input` or `.output` directive with the option `IO=sqlite`. An input is any table or
+view. An output `r` is a view over the table `_r`, whose strings are keys of `__SymbolTable`.
 """
 
 import math

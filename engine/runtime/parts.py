@@ -1,7 +1,11 @@
-"""Finishes a recursion that falls into independent parts, with a thread for each.
+"""Finishes a long run of recursive rules on several threads, if its rows fall into independent parts.
 
-A part is a little evaluation of its own. Its arena borrows the finished tables, and starts with its share of the rows
-that the recursion has so far. It inserts, indexes and changes plans by itself. At the end the rows are put together.
+Liveness is an example, as the rows of one register never depend on those of another. plan/splitting.py finds a column
+like that of the register, and threads.py calls this module to deal the rows out by it.
+
+A part is a little evaluation of its own. Its arena, or working memory, borrows the finished tables, and starts with its
+share of the rows that the recursion has so far. It inserts, indexes and changes plans by itself. At the end the rows
+are put together.
 """
 
 from array import array

@@ -1,7 +1,10 @@
-"""Packs another column of a growing table as bits, if the one that was chosen from the rules turns out to be sparse.
+"""Changes which column of a growing table is stored as a bit set, if the first choice turns out to be sparse.
 
-All packed layouts of a table look alike in the arena, so the table keeps its place. It gets a second name for the new
-layout, and from then on the evaluation runs copies of the tasks that use that name.
+Such a packed column holds 64 values to a word, which pays only if several of them are present. plan/packing.py chooses
+it from the rules alone, so running.py checks it against the data when a recursive rule has run for long.
+
+All packed layouts of a table have the same header in memory, so the table keeps its place. It gets a second name for
+the new layout, and from then on the evaluation runs copies of the rules that use that name.
 """
 
 import pickle

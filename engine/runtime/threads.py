@@ -1,8 +1,9 @@
-"""Shares a long join among threads.
+"""Shares the loops of one long-running rule among threads. relations.py sets this up if given more than one thread.
 
-Each thread takes a range of the outermost loop, on a copy of the arena. There the tables are only read: insertion puts
-rows aside, without those that the table already has. Between such waves, what was put aside is inserted: by all
-threads if the table is plain, and else by the main one.
+Each thread takes a range of the outermost loop, on a copy of the arena, which holds the tables' headers but not their
+rows. The tables are only read: insertion puts rows aside, without those that the table already has. Between such waves,
+what was put aside is inserted: by all threads if there are many rows and the table is a plain set (see claiming.py),
+and else by the main one.
 """
 
 import functools

@@ -1,4 +1,7 @@
-"""Decides whether a join is better off with another plan, from what its tables now hold.
+"""Decides whether a rule is better off with another plan, from what its tables now hold.
+
+A plan, or join, is the order in which a rule loops over its tables. The first is normally chosen from guesses, and a
+bad one can be very slow. running.py therefore asks here, and switches if there is a much cheaper one.
 
 Measuring and planning take a millisecond or more, and compiling a new plan takes ten, so this is asked only of joins
 that have run for about that long or read a large table. Nothing here looks at a clock or at what the cache holds: the
