@@ -1,4 +1,9 @@
-"""Turns lark's parse tree into the syntax tree. Each method is named for its rule in grammar.lark."""
+"""Turns the parse tree of a rule file into the syntax tree of tree.py, which is what the checker reads.
+
+parser.py gets the parse tree from lark, a parser generator, and hands it to `Builder`. That groups operators by
+precedence, decodes numbers and strings, and records places in the source. A method that builds a node is named for its
+rule in grammar.lark.
+"""
 
 import bisect
 import itertools

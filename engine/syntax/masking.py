@@ -1,6 +1,8 @@
 """Hides from the C preprocessor the characters that mean something to it, but are only text in a rule file.
 
-Each becomes a lone surrogate, which no UTF-8 file holds, and is put back afterwards.
+Rule files may use `#include` and macros, and may quote IR between backquotes. A line of that IR which starts with
+`#dbg_value`, for example, must not be taken for a directive. So preprocess.py has each such character replaced by a
+lone surrogate, which no UTF-8 file holds, and put back afterwards.
 """
 
 import re

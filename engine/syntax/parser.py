@@ -1,4 +1,8 @@
-"""Parses rule text, and reports every statement that has a syntax error."""
+"""Parses Datalog rule files and queries into syntax trees, for check/reading.py and compiler.py.
+
+The parser generator lark does the parsing, from grammar.lark. This module words its errors for the rules' author, and
+resumes at the next statement after each, so that one run reports every statement that has a syntax error.
+"""
 
 import functools
 import io

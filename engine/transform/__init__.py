@@ -1,12 +1,12 @@
-"""Rewrites of a checked program that keep its results.
+"""Optimizes a checked program: these rewrites of its rules keep its results, but take less time or memory.
 
 rewriting.py    applies the next three before a program runs
-equivalence.py  an eqrel becomes a union-find structure
-subsumption.py  a subsumption that only compares one or two columns becomes a minimum or a Pareto front
-closure.py      a relation that is joined with itself to close it becomes a linear recursion
+equivalence.py  an equivalence relation becomes a union-find structure
+subsumption.py  a rule that drops rows which are worse in one or two columns becomes a minimum or a Pareto front
+closure.py      a transitive closure that joins two paths becomes one that adds an edge at a time
 
 runtime/deferring.py applies the others, to a relation that has turned out to be large:
 
 demand.py       it is computed only for the values that a rule asks for
-unfolding.py    its rule takes the place of its atoms
+unfolding.py    its rule is inlined into a rule that reads it
 """

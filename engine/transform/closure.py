@@ -1,8 +1,11 @@
-"""Makes a transitive closure linear. The first form finds a path once for each node on it, and the second only once.
+"""Speeds up a transitive closure that joins two paths, by making it add one edge at a time. That is called linear.
 
-path(A, B) :- edge(A, B).                   step(A, B) :- edge(A, B).
-path(A, C) :- path(A, B), path(B, C).       path(A, B) :- step(A, B).
-                                            path(A, C) :- step(A, B), path(B, C).
+rewriting.py applies this before a program runs. The rules on the left find a path once for each node inside it, and
+those on the right, which replace them, only once:
+
+    path(A, B) :- edge(A, B).                   step(A, B) :- edge(A, B).
+    path(A, C) :- path(A, B), path(B, C).       path(A, B) :- step(A, B).
+                                                path(A, C) :- step(A, B), path(B, C).
 """
 
 from ..check.core import Clause, Op, Relation, walk

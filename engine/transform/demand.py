@@ -1,4 +1,7 @@
-"""Restricts a relation to the rows that one atom can ask for. The method is that of magic sets.
+"""Restricts a relation to the rows that one use of it can ask for. Datalog calls this method magic sets.
+
+runtime/deferring.py applies it to a relation that has turned out to be large. The rules on the left compute the paths
+between all nodes. Those on the right, which replace them, compute only the paths that begin at a `start`:
 
     from_start(B) :- start(A), path(A, B).        asked(A) :- start(A).
     path(A, B) :- edge(A, B).                     path'(A, B) :- asked(A), edge(A, B).

@@ -1,12 +1,14 @@
 """Stores an equivalence as the class of each value, in place of all its pairs.
 
-The checker has moved the rows that rules give an eqrel to a relation of links. From those:
+A class of n values has n * n pairs, so rewriting.py applies this to each relation that is declared an equivalence with
+`eqrel`. check/eqrel.py has moved the pairs that rules give it to a relation of links. From those:
 
     member(X, L)    X is in a class that L leads, or once led. The operator `union_find` adds rows as classes merge.
     leader(X, L) :- member(X, L), !(member(L, M), M != L).
 
-An atom `same(X, Y)` becomes `leader(X, L), leader(Y, L)`. Inside the recursion that makes the links, it reads `member`,
-which only ever grows. The pairs themselves are listed only for an output or a graph operator.
+A condition `same(X, Y)` that reads the equivalence becomes `leader(X, L), leader(Y, L)`. Inside the recursion that
+makes the links, it reads `member`, which only ever grows. The pairs themselves are listed only for an output or a graph
+operator.
 """
 
 from collections.abc import Container

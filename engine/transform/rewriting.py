@@ -1,4 +1,8 @@
-"""Applies the rewrites that need no data. compiler.py runs this between the checker and the planner."""
+"""Optimizes a program's rules before they see any data. compiler.py runs this between the checker and the planner.
+
+It looks for three idioms that are slow if run as written: equivalence relations (equivalence.py), transitive closures
+(closure.py), and rules that drop a row if there is a better one (subsumption.py). The results stay the same.
+"""
 
 import dataclasses
 
