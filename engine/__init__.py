@@ -1,7 +1,10 @@
 """A Datalog engine that compiles rules to native code. It knows nothing of LLVM IR or Machine IR.
 
+A Datalog rule derives rows of a table, or relation, from the rows of others, and is applied until nothing new follows.
+mirlog supplies the IR as input rows, and reads the answers and the edits from the relations that result.
+
     syntax/     text to a syntax tree
-    check/      names, types and strata; the result is flat clauses
+    check/      names, types and the order of the relations; the result is simplified rules, called clauses
     transform/  rewrites of those clauses that keep their results
     plan/       table layouts, join orders, indexes and copies
     codegen/    LLVM IR, machine code and the memory that it works on

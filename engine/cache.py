@@ -1,5 +1,8 @@
 """The on-disk cache of syntax trees, object code and whole programs.
 
+It saves each run from parsing and compiling the same rules again. program.py stores the programs, check/reading.py the
+trees, and codegen/jit.py and kernels/calling.py the code.
+
 Entries are pickles and machine code, so the cache is used only if the folder is this user's alone. Every entry carries
 a checksum and is written by renaming, so a damaged, contended or read-only cache costs nothing but time.
 """

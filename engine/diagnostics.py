@@ -1,4 +1,8 @@
-"""Messages about a place in a file, kept as data and rendered in one place."""
+"""Defines the errors and warnings that users see, about rule files and input files alike.
+
+Each is kept as data, so that a command can print it in clang's form, with the line and a caret, and the language server
+can hand it to an editor. The engine, the IR readers and the commands all raise `Error` for bad input.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple

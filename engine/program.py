@@ -1,4 +1,8 @@
-"""A compiled program, and the engine's entry point. It is taken from the cache, or else built by compiler.py."""
+"""Defines `Program`, the engine's entry point: a set of Datalog rules, compiled once and evaluated on many inputs.
+
+mirlog makes one for each query or pass. `evaluate` takes the rows of the input tables, and returns the tables that the
+rules derive from those. The compiled form is taken from the cache, or else built by compiler.py.
+"""
 
 import functools
 import os

@@ -1,5 +1,8 @@
 """Runs plain Python loops over arrays as native code.
 
+This has nothing to do with Datalog or with GPUs. It makes the loops that run for each byte or instruction fast, above
+all those that scan and edit IR in ir/, without the need for a C compiler.
+
 A function that is marked with `@kernel` is ordinary Python, and gives the same result whether it is interpreted or
 compiled. It may use this much of the language:
 

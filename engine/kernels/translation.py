@@ -1,7 +1,10 @@
-"""Translates a kernel from Python's syntax tree to LLVM IR.
+"""Compiles a kernel, which is a Python function marked with `@kernel`, to LLVM IR and then to machine code.
+
+calling.py asks for this once a kernel has enough work to be worth compiling. __init__.py lists the subset of Python.
 
 Arrays and the integers in objects are known by their place among the kernel's arguments, so each has a fixed place in
-the frame. A function is translated once for each combination of the objects and arrays that it is given:
+the frame, the array of words that the native code is given. A function is translated once for each combination of the
+objects and arrays that it is given:
 
     def add(table, value):              define {i64, i64} @add.1(ptr %frame, i64 %value)
         table.items.append(value)         if length == capacity: grow, by calling Python
