@@ -1,4 +1,8 @@
-"""Spells the tags of type-based alias analysis so that they compare without the module's numbering."""
+"""Turns a `!tbaa` tag, of type-based alias analysis, into a text that does not depend on the numbers of metadata nodes.
+
+One tag may be `!5` in one module and `!9` in another. Rules get the text from the table `alias_tag`, which
+rules/validate uses when it compares the memory accesses of a function before and after a transformation.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,7 @@
-"""The value of a number in LLVM IR, which depends on its type: `i8 255`, `i8 -1` and `i8 u0xFF` are one constant.
+"""Reads the value of a number in LLVM IR, which depends on its type: `i8 255`, `i8 -1` and `i8 u0xFF` are one constant.
 
-A vector whose elements are all the same number counts as that number.
+tokens.py uses this so that rules match and compare constants by their value, however those are spelt. A vector whose
+elements are all the same number counts as that number.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""The properties that an instruction has beyond its opcode's: from volatility, ordering, attributes and bundles.
+"""Works out the effects that an instruction of LLVM IR has beyond its opcode's, such as that a call may store.
+
+They follow from volatility, atomic ordering, attributes and operand bundles. ir/relations/calls.py gives them to rules
+as the table `instr_property`, so that a rule can tell whether an instruction may be moved or erased.
 
 "may_load", "may_store" and "may_throw" are LLVM's mayReadFromMemory, mayWriteToMemory and mayThrow. As in MIR,
 "side_effects" stands for all that those do not model: an access that is volatile or ordered, and a call that may

@@ -1,4 +1,8 @@
-"""Parses the header of a function: a `declare`, or a `define` up to its `{`."""
+"""Parses the header of a function of LLVM IR: a `declare`, or a `define` up to its `{`.
+
+reader.py gets the name, parameters, return type and attributes of each defined function from this. globals.py uses it
+to describe functions as globals, including those that are only declared.
+"""
 
 import itertools
 from collections.abc import Mapping

@@ -1,4 +1,8 @@
-"""Runs llvmlite in a process of its own, as LLVM aborts or crashes on some bad input. It is kept for the next file."""
+"""Runs LLVM, through the Python binding llvmlite, in a process of its own, as it aborts or crashes on some bad input.
+
+llvm.py sends its requests here, such as to parse or verify a module, so that a crash becomes an error message and does
+not end mirlog. The process is kept for the next request.
+"""
 
 import gc
 import json

@@ -1,4 +1,7 @@
-"""The attributes of intrinsics. LLVM knows them by their name, whatever the module declares."""
+"""Asks LLVM for the attributes of an intrinsic, which it knows by name, whatever the module declares.
+
+effects.py needs them to tell whether a call to the intrinsic may access memory, unwind or never return.
+"""
 
 import functools
 from collections.abc import Mapping

@@ -1,4 +1,7 @@
-"""The user's own opt, which may read IR that is too new for the LLVM in llvmlite."""
+"""Runs the user's own `opt` to verify LLVM IR that is too new for the LLVM 22 that mirlog embeds through llvmlite.
+
+verdicts.py uses it to tell such a module from a malformed one, and to verify what a pass has made of it.
+"""
 
 import os
 import re

@@ -1,4 +1,8 @@
-"""Reads a .ll file: finds its functions, and parses their headers."""
+"""Reads the text of LLVM IR into a `Module`, on which rules can then run. ir/formats.py calls it for .ll and .bc files.
+
+It has LLVM check the syntax (see verdicts.py), finds the functions, and parses their headers. lines.py reads their
+bodies, and the rest of the module is kept as text in a `Scope`.
+"""
 
 import re
 from array import array

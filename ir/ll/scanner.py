@@ -1,10 +1,14 @@
-"""The kernels that split the body of a function of LLVM IR into statements, and find their operands.
+"""Splits the body of a function of LLVM IR into statements, and finds their operands.
 
     %sum = add nsw i32 %x, 1, !dbg !7 ; note
     `------ the shape -----'`- left as text -'
 
-A statement is interned by its shape, in which each local name is cut down to its `%`. Python then parses only the
-shapes that are new, and says where their operands are. From that `add_operands` finds them in each line.
+lines.py runs this on each body that is read and each instruction that a pass writes. Python would be too slow for that,
+so these are `@kernel` functions, which are compiled to native code.
+
+A statement's shape is its text with each local name cut down to its `%`, and each distinct shape gets a number. Python
+then parses only the shapes that are new, and says where their operands are. From that `add_operands` finds them in each
+line.
 """
 
 from __future__ import annotations

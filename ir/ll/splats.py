@@ -1,4 +1,7 @@
-"""Lets an edit write a plain number where the type is a vector, so that one rule serves scalars and vectors."""
+"""Lets a rule write a plain number where the type is a vector, so that one rule serves scalars and vectors.
+
+lines.py passes the LLVM IR that a pass writes through here, which turns each such number into a vector constant.
+"""
 
 import re
 

@@ -2,6 +2,8 @@
 
 An `icmp` of two `<4 x i32>`, for example, gives `<4 x i1>`. For an `extractvalue`, `Members` looks into the aggregate,
 whose type may be one that the module defines by name.
+
+shapes.py calls this for the instructions that it parses, and rules get the answers from the table `result_type`.
 """
 
 import functools
