@@ -1,4 +1,8 @@
-"""Parses and writes the lines that head a block of MIR: its label, and the entries of its `liveins:`."""
+"""Parses and writes the lines that head a block of MIR: its label, and the entries of its `liveins:`.
+
+ir/relations/code.py uses this to tell rules a block's name, attributes and live-in registers. ir/edit/mir uses it to
+update those lines after a pass's edits.
+"""
 
 import re
 from collections.abc import Iterable

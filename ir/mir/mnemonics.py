@@ -1,4 +1,7 @@
-"""The number behind an immediate that llc prints as a mnemonic."""
+"""Decodes the operand of AMDGPU's `S_DELAY_ALU`, which llc may print as a mnemonic such as `.id0_VALU_DEP_1`.
+
+operands.py calls this, so that rules see the same immediate whether a file has the mnemonic or the number.
+"""
 
 import re
 

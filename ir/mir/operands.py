@@ -1,4 +1,8 @@
-"""Parses operands. Real MIR repeats them endlessly, so each distinct text is parsed once."""
+"""Parses the text of a MIR operand, such as `killed %1.sub0`, into a `Token` with its kind, flags and other parts.
+
+The operands in files, in rules and in a pass's edits all go through this. Real MIR repeats them endlessly, so each
+distinct text is parsed once. `register` and `flagged` put the text of a register operand together again.
+"""
 
 import functools
 import re

@@ -1,4 +1,8 @@
-"""Reads a .mir file: a YAML stream of an optional LLVM IR module, and then a document for each function."""
+"""Reads the text of a .mir file into a `Module`, on which rules can then run. ir/formats.py calls it.
+
+The file is a YAML stream of an optional LLVM IR module, and then a document for each function. This finds each
+function's name, CPU and body. lines.py reads the bodies, and the YAML around them is kept as text.
+"""
 
 import re
 from array import array

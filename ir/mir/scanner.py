@@ -1,10 +1,14 @@
-"""The kernel that splits the body of a MIR function into lines and words.
+"""Splits the body of a MIR function into lines, and each instruction into its operands and its opcode with flags.
 
     renamable %5.sub0:vreg_64 = nsw V_ADD_U32_e64 killed %4, %bb.7.exit, 0, debug-location !9 :: (load (s32)) ; note
     `------ a result -------'   `-- the head ---' `--- other operands ---'  `------ left as text -----------'
 
-Each operand is interned with its virtual register or block cut down to `%0` or `%bb.0`, and a result with an `=`
-after it. Python then parses only the words that are new. The registers in `liveins:` are read when they are needed.
+lines.py runs this on each body that is read and each instruction that a pass writes. Python would be too slow for that,
+so this is a `@kernel`, which is compiled to native code.
+
+Each distinct head or operand is a word, and gets a number. For that, an operand's virtual register or block is cut down
+to `%0` or `%bb.0`, and a result gets an `=` after it. Python then parses only the words that are new. The registers in
+`liveins:` are read when they are needed.
 """
 
 from __future__ import annotations

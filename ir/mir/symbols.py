@@ -1,4 +1,8 @@
-"""Takes apart the operands that name an address, such as `target-flags(x86-gotpcrel) @g + 4`."""
+"""Takes apart the operands of MIR that name an address, such as `target-flags(x86-gotpcrel) @g + 4`.
+
+ir/relations/machine.py gives rules the symbol, the offset and the target flags separately. The operands in a rule's
+patterns are split in the same way, so that they match however a name is quoted.
+"""
 
 import re
 
