@@ -1,4 +1,7 @@
-"""Has rules/edit/carrying.dl decide what replaced instructions hand on, and writes that into the new ones.
+"""Carries flags, memory operands and the like over from a replaced instruction to those that replace it.
+
+So a rule need not repeat them in its template, which is the text that it gives for the new instructions. drafting.py
+calls this module, which has rules/edit/carrying.dl decide what goes where, and writes that into the new lines.
 
 The names are those of inheritance. The replaced instruction is the donor, and each line of the template that replaces
 it is an heir. A bequest is one thing to hand on, such as a flag, a memory operand or an annotation. An heir's traits,

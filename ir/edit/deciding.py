@@ -1,7 +1,8 @@
 """The first step of a round of edits: decides which of them apply, and where new instructions and blocks go.
 
-Two firings, or matches of rules, may want different things for one instruction. The rules in rules/edit find such
-conflicts, and this module drops the firing with the lower priority. In a phase that repeats, overlapping firings of one
+A round evaluates a pass's rules once, and applies together all the edits that they ask for. Two firings, or matches of
+rules, may want different things for one instruction. The rules in rules/edit find such conflicts, and this module drops
+the firing with the lower priority. Where rounds repeat, under `.phase NAME until stable`, overlapping firings of one
 rule wait for a later round. Any other conflict is an error.
 """
 

@@ -1,7 +1,8 @@
 """The second step of a round of edits: erases, changes, inserts and moves instructions, and writes new blocks' labels.
 
-The result is called the draft. Its successor lists, branches and PHIs may not yet agree with each other, which
-upkeep.py then mends.
+A round evaluates a pass's rules once, and applies together all the edits that they ask for. editor.py calls this once
+deciding.py has settled the conflicts among those. The result is called the draft. Its successor lists, branches and
+PHIs may not yet agree with each other, which upkeep.py then mends.
 """
 
 from __future__ import annotations

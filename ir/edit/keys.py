@@ -2,7 +2,7 @@
 
 Such a value is called a key. The engine gives each a negative number, which tells it from the things in the IR, and
 equal arguments give the same key. The editor needs the arguments back, to fill in templates and to name new things in a
-stable order.
+stable order. A template is the code that a rule writes in backquotes, such as `{R} = lshr {T} {X}, {K}`.
 """
 
 from __future__ import annotations

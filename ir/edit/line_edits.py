@@ -1,5 +1,7 @@
 """Collects insertions, replacements and deletions of lines, and applies them all at once.
 
+The code that applies a pass's edits, such as drafting.py and upkeep.py, changes the bodies of functions through this.
+
 A function is a list of rows in the table of ir/lines.py, so this builds a new list and copies no text. Edits name
 positions in the old list, so none disturbs another. Those at one position are sorted by the kind of line (`Zone`), and
 then by a tier and a rank that the caller gives.

@@ -1,6 +1,8 @@
-"""Turns the actions `report`, `report_block` and `report_function` into findings, each with a place in the input file.
+"""Turns what rules report into findings, each with a severity, a message and a place in the input file.
 
-These actions change nothing. They are how a check or a pass gives an error, a warning or a note.
+A rule of a check or a pass gives an error, a warning or a note with `report`, `report_block` or `report_function`.
+These change nothing in the IR, and name their subject only by its number. So editor.py and mirlog/api call `findings`
+to get the line that the user is shown.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,6 +1,7 @@
-"""The editor's `Writer` for LLVM IR, which gives the text of new names, labels, branches and PHIs.
+"""Gives the text of the new names, labels, branches and PHIs that a pass's edits need in LLVM IR.
 
-It also changes an instruction's operands, opcode, predicate or flags within its text, so that the rest of the line
+The steps that apply edits serve both MIR and LLVM IR, so they leave the syntax to a `Writer` (see ../writer.py). This
+one also changes an instruction's operands, opcode, predicate or flags within its text, so that the rest of the line
 stays as it was written.
 """
 

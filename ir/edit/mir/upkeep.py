@@ -1,6 +1,8 @@
-"""The part of ../upkeep.py that only MIR needs: after a round of edits, it updates what stands around the instructions.
+"""Updates each block's `successors:` and `liveins:`, and a function's YAML fields, after a pass has edited its MIR.
 
-That is each block's `successors:` and `liveins:`, and the function's YAML fields, such as its jump tables.
+../upkeep.py keeps the control flow consistent with the edited instructions, and calls this for the part that only MIR
+has, such as jump tables. The edits that rules ask for in those places, such as `add_live_in` and `set_field`, are made
+here too.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
-"""The editor's `Writer` for MIR, which gives the text of new names, labels, branches and PHIs.
+"""Gives the text of the new names, labels, branches and PHIs that a pass's edits need in MIR.
 
-To change an instruction's operands, opcode or flags, it takes the line apart with parts.py and puts it together again.
-It also remembers the class of each new virtual register, for the function's `registers:` list.
+The steps that apply edits serve both MIR and LLVM IR, so they leave the syntax to a `Writer` (see ../writer.py). To
+change an instruction's operands, opcode or flags, this one takes the line apart with parts.py and puts it together
+again. It also remembers the class of each new virtual register, for the function's `registers:` list.
 """
 
 from __future__ import annotations

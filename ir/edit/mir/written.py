@@ -1,6 +1,7 @@
-"""Describes the instructions that a pass has written or reworded, for rules/edit/verifier.dl.
+"""Describes the instructions of MIR that a pass has written, changed or moved, and what their opcodes require.
 
-The relations of the whole function and the whole table would say the same, but take much longer to load.
+review.py gives these tables to rules/edit/verifier.dl, which refuses instructions that LLVM's MachineVerifier would not
+accept. The usual tables about the whole function and the whole target would say the same, but take much longer to load.
 """
 
 from __future__ import annotations
