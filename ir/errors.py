@@ -1,4 +1,8 @@
-"""How a parser of one token or one line gives up, as it does not know where that text stands."""
+"""Defines `Malformed`, the exception that is raised for a bad piece of MIR or LLVM IR, such as one operand.
+
+The code that parses such a piece does not know where it came from. So a caller that does know catches the exception,
+and reports it at a line of the input file, or at the rule that wrote the text.
+"""
 
 
 class Malformed(Exception):

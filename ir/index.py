@@ -1,6 +1,8 @@
 """Numbers the blocks, instructions and operands of some functions, from 0 and in layout order.
 
-Rules know things by these numbers. They hold for one round, so the kernels here run again after every edit.
+Rules know things only by these numbers, which facts.py has this module compute. An edit shifts them, so they are
+computed again each time that a pass's edits have been applied. The loops are in `@kernel` functions, which are compiled
+to native code.
 """
 
 from __future__ import annotations

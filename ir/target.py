@@ -1,4 +1,8 @@
-"""What LLVM knows about a target, from a table that is shipped, or that `mirlog target add` has made.
+"""Reads what LLVM knows about a target: its opcodes, registers, register classes, CPUs and latencies.
+
+MIR names these things but does not describe them. So the reader of MIR, the code that edits it, and the tables that
+rules query (see relations/target.py) look them up in a `Target`. Its data comes from a table that is shipped in
+targets/, or that `mirlog target add` has made.
 
 A table is a zip file of tab-separated records, each starting with a name. The many opcodes and registers are spread
 over members by a hash of that name, so that reading a small file unpacks little.

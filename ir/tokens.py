@@ -1,6 +1,8 @@
-"""Tokens and heads, the two kinds of words that the scanners find. Real IR repeats them, so each is parsed only once.
+"""Defines `Token`, a parsed operand, and `InstructionHead`, an opcode with its flags.
 
-A token is the spelling of an operand. A head is an opcode with its flags.
+Real IR repeats the same few of these, so the readers in mir/ and ll/ parse each distinct one only once, and an
+instruction refers to them by number (see lines.py). A token leaves out which virtual register or block it names, so
+`killed %1` and `killed %2` share one.
 """
 
 from collections.abc import Callable, Hashable

@@ -1,6 +1,7 @@
-"""Builds the input relations that rules/ir declares, each as a list of columns, and only when it is asked for.
+"""Builds the input relations, which are the tables about the IR that rules query, such as each instruction's opcode.
 
-The declarations there are the schema. Here a function of the same name stands for each of them.
+The files in rules/ir declare them and their columns, and here a function of the same name builds each one. A relation
+is built as a list of columns, and only when it is asked for (see registry.py).
 """
 
 from . import calls, code, globals, locations, machine, opcodes, target, types, values

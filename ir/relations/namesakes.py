@@ -1,6 +1,8 @@
-"""Refuses to describe a physical register that the inputs of two targets name, such as `$x1` of AArch64 and RISC-V.
+"""Raises an error if files for two targets use one name for a physical register, as AArch64 and RISC-V do with `$x1`.
 
-A `Reg` is known by its name alone, so the two would have each other's parts, classes and reservations.
+Rules may run on several files at once, and know a physical register by its name alone. So the two registers would have
+each other's sub-registers, classes and reservations. registry.py and mirlog/store/facts.py therefore make this check
+before they give rules a table that describes registers.
 """
 
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Helpers for building the relations about LLVM IR.
+"""Helpers that calls.py, globals.py, types.py and values.py share to build the tables about LLVM IR that rules query.
 
 An instruction's shape is its text without its local names (see ../ll/shapes.py), and a module has far fewer shapes than
 instructions. So `rows_by_shape` describes each shape once in Python, and repeats those rows for its instructions in
