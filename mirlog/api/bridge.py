@@ -1,4 +1,8 @@
-"""Hands relations to pyDatalog, for those who would rather query from Python."""
+"""Defines `mirlog.to_pydatalog`, which hands tables, such as the answers of a query, to pyDatalog.
+
+pyDatalog is a separate library for logic queries that are written in Python. This is for callers who would rather go on
+with that. Datalog calls a table a relation or a predicate, and each of its rows a fact.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -1,4 +1,8 @@
-"""The public class `Datalog`, which runs plain Datalog with no IR, as `mirlog run` does."""
+"""The public class `Datalog`, which runs plain Datalog with no IR, as `mirlog run` does.
+
+A Datalog program is a set of rules that compute tables, called relations, from other tables. Here the caller gives the
+input tables, from Python or in files, so mirlog's engine can also serve for problems that have nothing to do with LLVM.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping

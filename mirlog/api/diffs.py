@@ -1,6 +1,7 @@
-"""Makes the unified diffs that show how IR has changed.
+"""Makes the unified diffs that show how IR has changed, as for `mirlog rewrite --diff`, `compare` and `bisect`.
 
-It uses patience diff, because difflib alone takes quadratic time on IR, whose lines repeat endlessly.
+It uses patience diff, because difflib alone takes quadratic time on IR, whose lines repeat endlessly. `mirlog validate`
+uses the same matching to pair the instructions of two versions of a function.
 """
 
 import bisect

@@ -1,8 +1,9 @@
-"""Runs a program on IR, and turns the numbers in its rows back into what they stand for.
+"""Runs a program, which is a set of compiled rules, on IR, and turns the numbers in its results back into names.
 
 The engine knows nothing of LLVM, so queries, checks and each round of a pass reach it through an `Evaluation`. That
-supplies the functions to the compiled rules as input relations, and holds the database of what the rules derive. For a
-pass, it also reads the firings from there, which are the matches of the rules that ask for edits.
+supplies the functions to the rules as input relations, which are tables of numbered blocks, instructions and so on. It
+also holds the database of what the rules derive. For a pass, it reads the firings from there, which are the matches of
+the rules that ask for edits.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Formats rows as a table, TSV, CSV or JSON."""
+"""Formats the rows that commands such as `mirlog query` and `mirlog sql` print, as a table, TSV, CSV or JSON."""
 
 import csv
 import io

@@ -1,4 +1,8 @@
-"""Reads files and texts of IR into modules, and encodes modules again. This adds gzip and bitcode to ir/formats.py."""
+"""Reads files and texts of IR into modules, and encodes modules again, for the commands and for Python callers.
+
+ir/formats.py converts between modules and the bytes of MIR, LLVM IR or bitcode. This module adds files, standard input
+and gzip, and has the public functions `read` and `parse`.
+"""
 
 import io
 import os

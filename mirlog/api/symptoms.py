@@ -1,7 +1,8 @@
 """Gives a check's findings, a query's rows and a pass's firings one common form, which is called a symptom.
 
-`bisect` and `reduce` follow a symptom while the IR changes, and names change with it. So each symptom also has a
-description without the names of blocks, instructions and virtual registers.
+A finding is a problem that a check reports, a row is one answer to a query, and a firing is a match of a rule that asks
+for an edit. `mirlog bisect` and `mirlog reduce` follow a symptom while the IR changes, and names change with it. So
+each symptom also has a description without the names of blocks, instructions and virtual registers.
 """
 
 import bisect

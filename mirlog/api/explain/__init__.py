@@ -1,6 +1,7 @@
-"""Explains answers and edits for `why` and `why-not`, as trees of steps in the words of the rules.
+"""Explains the answers of queries and the edits of passes, for `mirlog why` and `mirlog why-not`.
 
-engine/explain finds the derivations, and this package words them.
+The authors of rules debug them with those commands. engine/explain finds each derivation, which is the rule and the
+rows that a result follows from. This package words it as a tree of steps, in the terms of the rules as written.
 
 answers.py    the entry point for a query
 edits.py      the entry point for passes, and upkeep.py for what mirlog changes by itself

@@ -1,4 +1,8 @@
-"""Describes a round of a pass for `--trace`: each edit with its rule, and then the difference that they make."""
+"""Describes a round of a pass for `--trace`: each edit with its rule, and then the difference that they make.
+
+A pass runs in rounds. Each round matches the rules against the functions once, and then applies their edits together.
+The trace lets the author of a pass see which rule did what.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,4 +1,8 @@
-"""Writes the text of the steps in an explanation: facts and conditions, with the values that their variables have."""
+"""Writes the lines that `mirlog why` and `mirlog why-not` print to explain a result, for explainer.py.
+
+Each line shows a condition of a rule, with the values that its variables have, or a fact, which is one row of a table
+that the rules read or compute.
+"""
 
 import re
 from array import array
