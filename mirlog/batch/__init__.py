@@ -1,5 +1,8 @@
 """Works through many files, in parallel, so that one bad file does not stop the rest.
 
+Such a run is called a batch. The commands `rewrite`, `check`, `compile`, `compare`, `bisect` and `validate` all go
+through their inputs in this way, and so does the Python class `Batch`.
+
     jobs.py       one file to work on, and what comes back from that
     planning.py   which file goes where
     recipe.py     what is done to each file, in a form that can travel

@@ -1,6 +1,8 @@
 """Runs the jobs of a batch in forked processes on this machine, which inherit the compiled rules.
 
-Each has one job at a time, so it is known which file a dead one was working on.
+A batch is one command's run over many files, and a job is its work on one of them. runner.py uses these processes
+unless there is just one file, or a cluster is given. Each has one job at a time, so it is known which file a dead one
+was working on.
 """
 
 import gc

@@ -1,4 +1,8 @@
-"""Leads one run of a batch from compiling its rules to closing its journal, for both the commands and `Batch`."""
+"""Leads one run of a batch from compiling its rules to closing its journal, for both the commands and `Batch`.
+
+A batch works through many files, as `mirlog rewrite` does on a folder. Its journal records which files are done, so
+that an interrupted run can be resumed.
+"""
 
 from __future__ import annotations
 

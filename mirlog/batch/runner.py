@@ -1,4 +1,8 @@
-"""Hands a batch's jobs to the workers, writes what they produce as it comes, and puts their outcomes in order."""
+"""Hands a batch's jobs to the workers, writes what they produce as it comes, and puts their outcomes in order.
+
+A batch is one command's run over many files, and a job is its work on one of them. run.py calls this module for every
+batch. The outcomes come in the order of the jobs, so what is printed does not depend on which worker finishes first.
+"""
 
 from __future__ import annotations
 

@@ -1,5 +1,8 @@
 """Finds the passes of llc after which a check's findings, or a query's rows, change.
 
+This is `mirlog bisect`, which tells the user which pass brings a problem into the code, or removes it. The user
+describes the problem with a check, whose rules report findings, or with a query, whose answers are rows.
+
 passes.py    asks llc which passes it runs, and how to stop it after each
 stages.py    one file's way through them, with a way to get the IR after each
 search.py    looks at as few of those as it can, and finds the changes

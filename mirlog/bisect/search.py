@@ -1,6 +1,7 @@
-"""Finds the passes after which the symptoms change, and looks at as few passes as it can.
+"""The public class `Bisector`, which finds the passes of llc after which the symptoms change, for `mirlog bisect`.
 
-A symptom is a finding of a check, or a row of a query.
+A symptom is a problem that the user's check reports in the IR, or an answer to the user's query. Getting the IR after a
+pass takes a run of llc, so the search looks at as few passes as it can.
 """
 
 import os

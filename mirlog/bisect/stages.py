@@ -1,7 +1,8 @@
 """Lists the stages of a file's way through llc, each with a way to get the IR after it, for search.py to look at.
 
-The IR comes from `llc -stop-before`, in a run of its own for each stage. `-print-after-all` would need one run, but
-what it prints is not MIR: it lacks the function's fields, and spells many operands differently.
+A stage is the input or the result of one pass, and `mirlog bisect` searches the stages for the pass that brings in a
+problem. The IR comes from `llc -stop-before`, in a run of its own for each stage. `-print-after-all` would need one
+run, but what it prints is not MIR: it lacks the function's fields, and spells many operands differently.
 """
 
 import functools

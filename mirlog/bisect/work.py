@@ -1,4 +1,8 @@
-"""Bisects one file as a job of a batch, and adds up over all files how many findings or rows each pass changes."""
+"""Does the work of `mirlog bisect` on one file, and adds up over all files what each of llc's passes changes.
+
+What is counted is the problems that the user's check reports, or the answers to the user's query. `Bisecting` is what
+the workers of mirlog.batch call for each file, so that many files can be bisected in parallel.
+"""
 
 import sys
 from collections import Counter
