@@ -1,4 +1,7 @@
-"""Tunes the C library's allocator for a command that goes through many files."""
+"""Tells glibc's allocator to keep freed memory, which spares a command page faults as it goes through many files.
+
+group.py does this at the start of every command. Each evaluation of the rules builds large tables and frees them.
+"""
 
 import ctypes
 

@@ -1,4 +1,7 @@
-"""Adds up the comparisons of single files, and gives the result as tables and as data for JSON."""
+"""Adds up the results of `mirlog compare` over all files, and gives them as tables and as data for JSON.
+
+That command runs two lists of passes on each file, and work.py finds the functions that come out differently.
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,7 @@
-"""Speaks the Language Server Protocol on standard input and output. It only translates for `Assistant`."""
+"""Speaks the Language Server Protocol on standard input and output, for an editor that has started `mirlog lsp`.
+
+It only translates. `Assistant` works out the errors, the completions and the other answers about a rule file.
+"""
 
 import asyncio
 import importlib.metadata

@@ -1,4 +1,7 @@
-"""Writes a function's control-flow graph in Graphviz's DOT, with its loops and with the answers of a query marked."""
+"""Writes a function's control-flow graph in Graphviz's DOT, with its loops and with the answers of a query marked.
+
+graphs.py calls this for `mirlog graph`, which lets the author of a query see where in a function it matches.
+"""
 
 import functools
 import html

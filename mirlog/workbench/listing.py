@@ -1,4 +1,8 @@
-"""Writes the text of `mirlog list`: the shipped passes, checks, relations and actions, with their comments."""
+"""Writes the text of `mirlog list`: the shipped passes, checks, relations and actions, with their comments.
+
+The authors of rules look up there what they can use. Relations are the tables that a rule can read, and actions are
+what it can ask for, such as erasing an instruction.
+"""
 
 import textwrap
 from collections.abc import Iterator

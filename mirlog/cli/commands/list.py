@@ -1,4 +1,8 @@
-"""Defines `mirlog list`, which describes the shipped passes, checks, relations and actions."""
+"""Defines `mirlog list`, which describes the shipped passes, checks, relations and actions.
+
+Relations are the tables that a rule can read, such as the edges between blocks. Actions are what a rule can ask for,
+such as erasing an instruction.
+"""
 
 import click
 

@@ -1,4 +1,8 @@
-"""Defines `mirlog run`, which runs plain Datalog on files of facts, with no IR, as Soufflé does."""
+"""Defines `mirlog run`, which runs plain Datalog on files of facts, with no IR, as Soufflé does.
+
+A Datalog program is a set of rules that compute tables from other tables, and a fact is one row of a table. Soufflé is
+a widely used Datalog engine. This command takes its main options, so that programs written for it can run on mirlog.
+"""
 
 import os
 import shlex
