@@ -1,7 +1,10 @@
 """Extends plain Datalog with what rules about IR need, such as patterns of instructions and the shipped relations.
 
+The engine runs only Datalog, whose rules compute tables, called relations, from other tables. It knows nothing of LLVM,
+so queries, checks and passes are all compiled with the additions here.
+
 dialect.py   hooks these additions into the engine
-quotes/      patterns and templates, which are written as MIR or LLVM IR
+quotes/      instructions to match (patterns) and to build (templates), which are written as MIR or LLVM IR
 lint.py      finds mistakes that the engine cannot know about
 reach.py     finds the forms of IR that rules act on, and whether they look across files
 library.py   finds the shipped passes and checks

@@ -1,4 +1,8 @@
-"""Finds whether a program says anything of debug instructions. A pass or a check that does not is never shown any."""
+"""Finds whether some rules mention debug instructions, such as DBG_VALUE.
+
+api/evaluation.py hides those instructions from a pass or a check that does not, so that its result is the same with and
+without `-g`.
+"""
 
 import re
 

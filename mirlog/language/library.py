@@ -1,4 +1,8 @@
-"""Finds the shipped passes and checks, and says what to compile for a user's rules."""
+"""Finds the rule files of the shipped passes and checks by name, and builds the requests that the engine compiles.
+
+A `Request` holds the rules, the values of their parameters, and the dialect, which says how the language is extended.
+`Query`, `Checker` and `Pipeline` get theirs from `request`, and `Datalog`, which reads no IR, from `plain_request`.
+"""
 
 import os
 import re

@@ -1,7 +1,8 @@
-"""Works out from a program's rules which forms of IR they can act on, and whether they relate one file to another.
+"""Works out whether a program's rules can act on MIR, LLVM IR or both, and whether they relate one file to another.
 
 The first tells a caller that a pass cannot apply to an input. The second says whether files may be evaluated one at a
-time, and so in parallel. This runs once, when the program is compiled, on the flat clauses of engine/check/core.py.
+time, and so in parallel. This runs once, when the program is compiled, on its clauses, which are the rules in the
+simplified form of engine/check/core.py.
 """
 
 from collections import defaultdict

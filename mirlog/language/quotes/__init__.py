@@ -1,7 +1,8 @@
-"""Translates the IR that rules quote in backquotes into plain Datalog.
+"""Translates the IR that rules quote in backquotes into plain Datalog, which is all that the engine can run.
 
-A pattern, in a rule's body, becomes conditions on relations such as `opcode` and `operand`. A template becomes a value
-of type `Code`, which holds the template's text and the values of its holes.
+A quote may have holes, which are variables in braces, as in `{D} = S_MOV_B32 0`. A pattern is a quote that matches
+existing code. It becomes conditions on tables such as `opcode` and `operand`. A template describes new code. It becomes
+a value of type `Code`, which holds the template's text and the values of its holes.
 """
 
 from ...engine import Expr, Literal, Match, Quote

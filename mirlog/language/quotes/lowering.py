@@ -1,4 +1,8 @@
-"""Helps to build the Datalog conditions, or atoms, that replace a pattern in a rule. MIR and LLVM IR both use it."""
+"""Helps to build the Datalog conditions, or atoms, that replace a pattern in a rule. MIR and LLVM IR both use it.
+
+A pattern is an instruction between backquotes that a rule is to match, such as `{D} = S_MOV_B32 0`. The engine knows no
+patterns, so mir_patterns.py and ll.py turn each into lookups in the tables of opcodes and operands.
+"""
 
 import itertools
 from collections.abc import Iterator

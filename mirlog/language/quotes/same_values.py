@@ -1,6 +1,9 @@
 """Makes a hole that a rule uses in several patterns mean one value.
 
-So `{X}` may be in two instructions, and `{R:reg}` does not take `%0.sub0` for `%0.sub1`.
+A pattern is a quoted instruction that a rule is to match, and a hole is a variable in braces in it. Plain Datalog would
+take a repeated `{X}` for the very same operand, which two instructions never share, and `{R:reg}` for the register
+without its sub-register. So dialect.py has each rule adjusted here first. Then `{X}` may be in two instructions, and
+`{R:reg}` does not take `%0.sub0` for `%0.sub1`.
 """
 
 from collections.abc import Iterator, Mapping
