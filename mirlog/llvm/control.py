@@ -1,8 +1,11 @@
 """Finds what llc loses when it is stopped and resumed, and puts that back where it can.
 
-Two runs without any edit are compared: a straight one, and one that is resumed at the point. Whatever tells them apart
-comes from the stop. The code itself may drift, as llc breaks ties by orders that MIR does not record, and so may what
-follows from the choice of registers. Any other difference is a loss.
+splice.py stops llc at a point of its pipeline, so that passes written as rules can edit the MIR, and then resumes it.
+MIR does not hold all of llc's state, so the stop alone could silently change the output.
+
+Two runs without any edit are compared: a straight one, which never stops, and one that is resumed at the point.
+Whatever tells them apart comes from the stop. The code itself may drift, as llc breaks ties by orders that MIR does not
+record, and so may what follows from the choice of registers. Any other difference is a loss.
 """
 
 import re

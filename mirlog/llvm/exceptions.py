@@ -1,5 +1,8 @@
 """Gives a resumed llc's assembly the exception tables that MIR cannot carry.
 
+mirlog stops llc to edit the MIR, and then resumes it from that text. In a straight run, llc compiles the same input
+without a stop. control.py calls this module to repair the resumed run from the straight one.
+
 MIR keeps the labels around each call that may throw, and the label of each landing pad. It does not say which pad
 belongs to which call, or what the pad catches, so a resumed llc writes no table. The straight run has all that. Its
 actions and types are copied, and its list of call sites is written anew for the order that the code has now.

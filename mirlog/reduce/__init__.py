@@ -1,5 +1,8 @@
 """Shrinks MIR or LLVM IR while something stays true of it, and while LLVM's verifier accepts it.
 
+This is `mirlog reduce`, which makes a small test case from a large file. What stays true may be that a check reports a
+problem, that a query has an answer, or that a pass makes an edit.
+
 reducer.py      the API, and what is to stay true
 trials.py       judges candidates, keeps the smallest, and searches for parts that can go
 machine.py      the steps for MIR

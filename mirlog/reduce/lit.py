@@ -1,4 +1,7 @@
-"""Writes a module as a test for LLVM's own suite, in the style of its scripts that generate CHECK lines."""
+"""Writes a module as a test for LLVM's own suite, in the style of its scripts that generate CHECK lines.
+
+`mirlog reduce --lit` uses this, so that a reduced file can go into a patch for LLVM with its RUN and CHECK lines.
+"""
 
 import re
 import shlex

@@ -1,4 +1,7 @@
-"""Runs LLVM's reducer on LLVM IR, with a Python function as its test."""
+"""Runs LLVM's reducer on LLVM IR, with a Python function as its test.
+
+`mirlog reduce` shrinks MIR by itself, but leaves LLVM IR to llvm-reduce, including the module embedded in a MIR file.
+"""
 
 import os
 import subprocess

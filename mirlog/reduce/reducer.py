@@ -1,6 +1,7 @@
 """The public class `Reducer`. It shrinks a module while it has a symptom, or while any other test holds of it.
 
-A symptom is a finding of a check, a row of a query, or a firing of a pass's rule.
+`mirlog reduce` makes small test cases with it. A symptom is a problem that a check reports (a finding), an answer to a
+query (a row), or a match of a pass's rule that asks for an edit (a firing).
 """
 
 import functools

@@ -1,5 +1,8 @@
 """Makes the tables of a target's opcodes, registers and CPUs from an LLVM's own libraries.
 
+mirlog reads MIR without linking to LLVM, so it takes that knowledge from tables. With `mirlog target add`, users make
+their own for a target or a version of LLVM that the shipped tables do not cover.
+
 dump_target.cpp  prints what LLVM knows of a target
 building.py      compiles that program against an LLVM
 making.py        runs it, checks its records, and writes the tables that ir/target.py reads
