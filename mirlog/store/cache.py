@@ -1,6 +1,8 @@
 """Packs a stored file's input relations, so that a query on the database reads only those it needs and parses no text.
 
-This is no part of the format. It is used only by the very mirlog that wrote it, and any other reads the source.
+Input relations are the tables in which rules see the IR, such as `opcode`. `mirlog db add` keeps them in the SQL table
+`cache`, which is no part of the database's documented format. It is used only by the very mirlog that wrote it, and any
+other parses the file's stored text.
 """
 
 import functools

@@ -1,6 +1,7 @@
 """Records the rules behind each derived relation, which is one that `mirlog db add --derive` keeps as an SQL table.
 
-The database keeps the text of the rules, as it does that of the IR, so that it can fill the table again by itself.
+A relation is a set of rows, which in this case rules compute from the stored IR. The database keeps the text of the
+rules, as it does that of the IR, so that it can fill the table again by itself.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""Runs rules on stored files. They are numbered just as if they had all been read, so the answers are the same."""
+"""Runs rules on the files in a database of `mirlog db`, for queries and for the tables that derived.py fills.
+
+Rules know functions, blocks and instructions by number, and each file is stored with numbers of its own. Here they are
+numbered just as if the files had all been read together, so the answers are the same as on the files themselves.
+"""
 
 from __future__ import annotations
 

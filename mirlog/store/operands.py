@@ -1,4 +1,4 @@
-"""Fills the table `operands`, which has most of a database's rows.
+"""Fills the SQL table `operands` when `mirlog db add` stores a file of IR. That table has most of a database's rows.
 
 Handing SQLite each row from Python takes longer than storing it. So the few distinct operands go into a temporary
 table, each operand of a function becomes one number in a JSON list, and SQL joins the two.

@@ -1,4 +1,8 @@
-"""Writes a file into the SQL tables of schema.sql, and deletes it from them. operands.py fills the largest table."""
+"""Writes a file of IR into the SQL tables of schema.sql, and deletes it from them, for `mirlog db add` and `remove`.
+
+Each function, block, instruction and operand gets a row, which `mirlog sql` can read. operands.py fills the largest
+table.
+"""
 
 import bisect
 import functools

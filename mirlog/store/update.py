@@ -1,4 +1,7 @@
-"""Adds files to a database and removes them, each in one transaction that leaves every table right."""
+"""Adds files to a database and removes them, each in one transaction that leaves every table right.
+
+This is how `Database` carries out `mirlog db add` and `mirlog db remove`, on an SQLite database of files of IR.
+"""
 
 from __future__ import annotations
 
