@@ -1,4 +1,8 @@
-"""Compares what a test's commands gave with its CHECK lines, and their firings with its CHECK-FIRED lines."""
+"""Compares what a test's commands gave with its CHECK lines, and their firings with its CHECK-FIRED lines.
+
+CHECK-FIRED is what `mirlog test` adds to FileCheck's directives. A firing is one application of a rule by `mirlog
+rewrite`, so a test can demand that a certain rule made the edit, and how often.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Decides whether this machine has what a test's REQUIRES lines ask for."""
+"""Decides whether this machine has what a test's REQUIRES lines ask for. If not, `mirlog test` skips the test."""
 
 import functools
 import re

@@ -1,4 +1,7 @@
-"""Gets FileCheck's verdict on an output: from LLVM's program, or from `builtin/` where there is none."""
+"""Gets FileCheck's verdict on an output: from LLVM's program, or from `builtin/` where there is none.
+
+`mirlog test` checks the output of RUN lines through this module, so that tests also run on a machine without LLVM.
+"""
 
 import functools
 import re

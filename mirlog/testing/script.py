@@ -1,4 +1,7 @@
-"""Reads the RUN and REQUIRES lines of a test. They are split like shell commands, but no shell runs them."""
+"""Reads the RUN and REQUIRES lines of a test, which are written as for LLVM's lit, for `mirlog test`.
+
+RUN lines are split like shell commands, but no shell runs them.
+"""
 
 import re
 import shlex

@@ -1,4 +1,7 @@
-"""Translates the POSIX regular expressions of FileCheck to Python's. A translation never matches a line break."""
+"""Translates the POSIX regular expressions of FileCheck to Python's. A translation never matches a line break.
+
+patterns.py needs this for `{{regex}}` and `[[NAME:regex]]`, when `mirlog test` has to do without LLVM's FileCheck.
+"""
 
 import re
 import string
