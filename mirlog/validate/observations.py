@@ -1,4 +1,7 @@
-"""Compares what the old and the new version of a function have done on one input, and words the first difference."""
+"""Compares what the old and the new version of a function have done on one input, and words the first difference.
+
+`mirlog validate` looks for miscompiles by interpreting both versions, and search.py judges each pair of runs here.
+"""
 
 from __future__ import annotations
 

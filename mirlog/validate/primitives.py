@@ -1,6 +1,7 @@
 """Gives a Python expression for each primitive operation, such as "add", that the rules in rules/validate/ may use.
 
-Those rules, the models, say what instructions do in terms of primitives. translation.py makes code from that.
+Those rules, the models, say what instructions do in terms of primitives. translation.py makes code from that, with
+which `mirlog validate` runs a function before and after a change.
 
 A value is a number from 0 to 2^bits - 1. In an expression, `{a}`, `{b}` and `{c}` are the arguments, `{bits}` is their
 width, `{mask}` has all their bits set, and `{sign}` only the highest. Every primitive has a result for all arguments.

@@ -1,6 +1,8 @@
 """Answers what the rules in rules/validate/ll/ ask about types, and about text outside the bodies of functions.
 
-Each answer comes from a functor, which is a Python function that a rule can call.
+Those rules say what each instruction of LLVM IR does, so that `mirlog validate` can interpret it. For that they need
+such things as the size of a type, or the attributes of a callee. Each answer comes from a functor, which is a Python
+function that a rule can call.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Replays a run that differs an instruction at a time, to find where it shows and which change is behind it."""
+"""Finds the changed instruction that is likely to be behind a miscompile, for the report of `mirlog validate`.
+
+search.py has found an input on which the old and the new version of a function behave differently. This module replays
+both on it, an instruction at a time, to find where the difference shows and which changes ran last before they parted.
+"""
 
 from __future__ import annotations
 

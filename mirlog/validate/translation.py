@@ -1,4 +1,7 @@
-"""Translates the effects of an instruction to a Python function.
+"""Translates the effects of an instruction to a Python function, which the interpreter of `mirlog validate` calls.
+
+The effects are what the rules in rules/validate/ say that the instruction does, such as setting a register or jumping.
+They read and write places, such as an operand or a part of one.
 
 The function depends on the effects, and on the shapes of the places that they name, but not on which registers those
 are. So few functions are made, and an instruction is one of them with its cells filled in. For a vector add it is:

@@ -1,4 +1,8 @@
-"""Gives a verdict on each function that differs between two versions of a module."""
+"""The public class `Validator`, which looks for miscompiles between two versions of a module, for `mirlog validate`.
+
+It interprets both versions of each changed function on the same inputs, and gives a verdict: they agree, they differ,
+or it cannot tell.
+"""
 
 from __future__ import annotations
 

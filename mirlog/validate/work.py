@@ -1,4 +1,8 @@
-"""Validates one file as a job of a batch, either against a second file or against what some passes make of it."""
+"""Does the work of `mirlog validate` on one file, which is to look for functions whose behaviour has changed.
+
+The new version is either a second file, or what some passes make of the first. The workers of mirlog.batch call these
+classes for each file, and `mirlog reduce --differs` uses one to keep a difference while it shrinks a file.
+"""
 
 from __future__ import annotations
 
