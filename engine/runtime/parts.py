@@ -95,7 +95,7 @@ class PartedRecursion:
         return part
 
     def _transfer(self, table: str, source: Arena, target: Arena, selection: list[int]) -> None:
-        """`selection` has the fields of a `Selection` in codegen/parts.py, but for its table."""
+        """`selection` has the fields of a `PartSelection` in codegen/parts.py, but for its table."""
         offset = self._loaded.image.tables[table].offset
         job, kernel = array("q", [source.address(offset), *selection]), self._loaded.kernel("parts.transfer_kernel")
         target.call(jit.Entry(kernel), self._host, target.address(offset), address(job), 0)

@@ -5,7 +5,8 @@ schema.sql      the format
 connection.py   opens and creates the file, and refuses others
 records.py      the stored files, and their content
 update.py       adds and removes files
-rows.py         a file as rows of the tables
+freshness.py    finds the stored files that have changed on disk
+rows.py         a file as rows of the tables, with operands.py for the largest of them
 definitions.py  the stored rules of derived relations
 derived.py      their tables
 cache.py        a file's input relations, packed
