@@ -44,6 +44,17 @@ def _scaling(stage: Path, scratch: Path) -> list[list[object]]:
     ]
 
 
+def _straight(source: Path, out: Path) -> Command:
+    """One run of llc as `compile` sets it up: for the CPU that the file is named after, and without IPRA."""
+    cpu = source.suffixes[-2].removeprefix(".")
+    return ["llc-22", f"-mcpu={cpu}", "-enable-ipra=0", source, "-o", f"{out / source.stem}.s"]
+
+
+def _statements(assembly: Path) -> list[str]:
+    without_comments = (line.partition(";")[0].strip() for line in assembly.read_text().splitlines())
+    return [line for line in without_comments if line]
+
+
 def _beside_llc(corpus: Path, scratch: Path) -> list[list[object]]:
     """On every fourth file."""
     sources, stopped = (sorted((corpus / stage).iterdir())[::4] for stage in ("ll", "pre-emit"))
@@ -53,10 +64,10 @@ def _beside_llc(corpus: Path, scratch: Path) -> list[list[object]]:
     spliced: Command = [*MIRLOG, "compile", "-p", PEEPHOLE, "--instead-of", PEEPHOLE, "-o", ours]
     once([*spliced, sources[0]])
     compiling = once([*spliced, *sources])
-    straight = once(*(["llc-22", str(source), "-o", f"{theirs / source.stem}.s"] for source in sources))
-    # A straight run knows more than MIR can say, so the answers are those of llc resumed at the same point.
-    once(*(["llc-22", f"-start-before={PEEPHOLE}", str(path), "-o", f"{theirs / path.stem}.s"] for path in stopped))
-    _require_same(ours, theirs)
+    straight = once(*(_straight(source, theirs) for source in sources))
+    for path in theirs.iterdir():
+        if _statements(path) != _statements(ours / path.name):
+            sys.exit(f"{path.name}: compile gives other assembly than llc")
     comparing = once([*MIRLOG, "compare", "-p", PEEPHOLE, "--set-b", "in_loops=skip", "--json", "-", *stopped])
     if json.loads(comparing.output)["files"] != len(stopped):
         sys.exit("compare has left out some files")
