@@ -1,6 +1,7 @@
 """Defines the structures that generated code and Python share, such as the headers of tables and hash indexes.
 
-The code generators and ../runtime both take the offsets of fields from here, as they would from a C header.
+The generated code is the native code that rules are compiled to. The code generators and ../runtime both take the
+offsets of fields from here, as they would from a C header.
 
 The headers lie in the arena, an array of 64-bit words that starts with the `Context`, the state of one run. They refer
 to each other by offset from the arena's start, so each run of a program can start from a plain copy of the arena.

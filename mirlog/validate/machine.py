@@ -1,6 +1,8 @@
 """Interprets one version of a function on some inputs, and records what can be observed of it.
 
-`mirlog validate` does this for the old version and the new one, and observations.py compares the two records.
+`mirlog validate` does this for the old version and the new one, and observations.py compares the two records. One
+machine serves MIR and LLVM IR. It runs the function in stretches of straight code, keeps each word of a register in a
+cell (see linking.py), and takes whatever it reads for the first time from the dice of inputs.py.
 """
 
 from __future__ import annotations

@@ -51,11 +51,14 @@ def test_dead_mi_elimination_equals_llcs(pre_dead_code):
 
 
 def test_optimize_exec_masking_equals_llcs(pre_exec_masking):
-    agreement.assert_same_as_llc(pre_exec_masking.read_text(), "si-optimize-exec-masking", mcpu="")
+    # In this file llc keeps a kill flag on a pair of SGPRs, of which a packed instruction then reads the unset half.
+    ignored = "killed " if pre_exec_masking.name == "opencv-polynomialExpansion.gfx90a.mir" else ""
+    agreement.assert_same_as_llc(pre_exec_masking.read_text(), "si-optimize-exec-masking", ignored=ignored, mcpu="")
 
 
 def test_shrink_instructions_equals_llcs(pre_shrink):
-    agreement.assert_same_as_llc(pre_shrink.read_text(), "si-shrink-instructions", mcpu="")
+    repeated_exec = r"(?<=, implicit \$exec), implicit \$exec$"
+    agreement.assert_same_as_llc(pre_shrink.read_text(), "si-shrink-instructions", ignored=repeated_exec, mcpu="")
 
 
 def test_sink_end_cf_gives_code_that_verifies_and_compiles(pre_lower_cf, tmp_path):

@@ -42,8 +42,8 @@ def sort_live_ins(lines):
     return [", ".join(sorted(re.split(r"[:,] ", line))) if line.startswith("liveins:") else line for line in lines]
 
 
-def assert_same_as_llc(text, name, differing=(), **target):
-    """Apart from the order of live-ins, and from the functions in `differing`, which must differ.
+def assert_same_as_llc(text, name, differing=(), ignored="", **target):
+    """Apart from the order of live-ins, and what the regex `ignored` matches. The functions in `differing` must differ.
 
     Each load renumbers the registers that are named as hints, so both sides are loaded twice.
     """
@@ -51,7 +51,8 @@ def assert_same_as_llc(text, name, differing=(), **target):
     theirs = llvm.bodies(llvm.normalized(llvm.run_pass(text, name, **target), **target))
     assert ours.keys() == theirs.keys()
     for function, lines in theirs.items():
-        expected, actual = sort_live_ins(lines), sort_live_ins(ours[function])
+        expected = [re.sub(ignored, "", line) for line in sort_live_ins(lines)]
+        actual = [re.sub(ignored, "", line) for line in sort_live_ins(ours[function])]
         if function in differing:
             assert actual != expected
             continue
