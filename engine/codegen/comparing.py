@@ -1,7 +1,11 @@
 """Generates the native code that orders strings, and that tests them with `match` and `contains`.
 
-A string, or symbol, is stored in rows as a number, so these tests first have to find its text. They change nothing, so
-several threads can run them at once.
+A rule may have a condition on strings, such as `A < B`, `match("S_.*", Name)` or `contains("EXEC", Name)`. rules.py
+emits this code for it inside the rule's loops, so that they need not call Python for each row. graphs.py uses the same
+order for nodes that are strings.
+
+A string, or symbol, is stored in rows as a number. That is enough to test equality, but these tests first have to find
+its text. They change nothing, so several threads can run them at once.
 """
 
 from . import automata

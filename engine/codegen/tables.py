@@ -1,5 +1,8 @@
 """Generates the code that reads tables and searches their indexes.
 
+A table holds the rows of one relation. A rule's loops look rows up by some of their columns, and an insertion looks for
+a duplicate. rules.py, insertion.py and the other generators emit both through `Rows`, which knows the layout in memory.
+
 A table is an array of rows. An index is a hash table with open addressing, whose 32-bit slots each hold a row's
 number plus one in their low bits, and a tag of hash bits in the rest. An empty slot is 0. A lookup emits this:
 

@@ -1,7 +1,12 @@
 """Runs the editor's own Datalog rules, which are in rules/edit, on some functions.
 
-The editor leaves its decisions to those rules. Each of its steps makes an `EditEvaluation`, supplies the inputs that
-are special to that step, and reads the decisions as rows.
+The editor applies the edits that a pass asks for, such as `erase(I)`, to the IR. Its rules decide which edits conflict,
+where new code goes, and how branches and PHIs must change. Its Python only writes the text, and asks the rules through
+this module.
+
+An `EditEvaluation` is one run of the rules on one state of the IR. Its caller supplies any further input tables, and
+reads the decisions as rows. deciding.py makes one for the IR that the pass saw, upkeep.py one for the IR with its
+instructions edited, and finishing.py one for the pass's result.
 """
 
 from __future__ import annotations

@@ -1,7 +1,10 @@
 """Collects the text of lines that the editor replaces or inserts while it mends a function, such as branches and PHIs.
 
-New text has to go through the scanner to become rows in the table of lines. `flush` scans all the replacements in one
-call and all the insertions in another, which is quicker than a call for each line.
+The editor applies the edits that a pass asks for. Once it has changed the instructions, upkeep.py, phis.py and others
+use this to rewrite the lines that must agree with them.
+
+New text has to go through the scanner to become rows in the table of ir/lines.py. `flush` scans all the replacements in
+one call and all the insertions in another, which is quicker than a call for each line.
 """
 
 from __future__ import annotations

@@ -1,7 +1,9 @@
 """Defines `Writer`, the interface through which the editor writes text, so that its steps serve both MIR and LLVM IR.
 
-mir/writer.py and ll/writer.py say how their format spells a name, a label, a jump, a PHI and a changed instruction. The
-base class scans new text into the table of lines, and remembers which numbers new names have taken.
+The editor applies the edits that a pass asks for, such as `erase(I)`, and editor.py makes one writer for each module
+that the pass edits. mir/writer.py and ll/writer.py say how their format spells a name, a label, a jump, a PHI and a
+changed instruction. The base class scans new text into the table of lines in ir/lines.py, and remembers which numbers
+new names have taken.
 """
 
 from __future__ import annotations
