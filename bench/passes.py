@@ -12,7 +12,7 @@ from pathlib import Path
 import mirlog
 from mirlog.ir import Facts
 
-from measure import MIRLOG, Command, once, show
+from measure import MIRLOG, Command, Cost, once, show
 
 Job = Callable[[mirlog.Module], object]
 
@@ -63,6 +63,41 @@ def _added(stage: Path, ours: Path, theirs: Path) -> None:
     show("What structurizecfg adds", ["", "Before", "opt", "mirlog", "mirlog / opt"], rows)
 
 
+class _Race:
+    """Runs one pass on both sides. mirlog has a cache of its own, which its first run fills."""
+
+    def __init__(self, name: str, scratch: Path) -> None:
+        self._name = name
+        self._cache = scratch / "cache"
+        self.our_output = scratch / "ours"
+        self.their_output = scratch / "theirs"
+
+    def ours(self, files: list[Path]) -> Cost:
+        _empty(self.our_output)
+        command: Command = [*MIRLOG, "rewrite", "-j1", "-p", self._name, "-o", self.our_output, *files]
+        return once(["env", f"MIRLOG_CACHE={self._cache}", *command])
+
+    def theirs(self, files: list[Path]) -> Cost:
+        _empty(self.their_output)
+        return once(*(llvm_command(self._name, path, self.their_output / path.name) for path in files))
+
+    def best_of(self, turns: int, files: list[Path]) -> tuple[Cost, Cost]:
+        """The sides take turns, so that a slow minute of the machine hits both."""
+        costs = [(self.ours(files), self.theirs(files)) for _ in range(turns)]
+        if files[0].suffix == ".mir":
+            _require_same_opcodes(self.our_output, self.their_output)
+        return min(mine for mine, _ in costs), min(peer for _, peer in costs)
+
+
+def _empty(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+
+
+def _row(name: str, label: str, mine: Cost, peer: Cost) -> list[object]:
+    return [name, label, peer.seconds, mine.seconds, peer.seconds / mine.seconds, round(mine.megabytes)]
+
+
 def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> dict[str, float]:
     if not (shutil.which("llc-22") and shutil.which("opt-22")):
         print("\nThere is no llc-22 and opt-22 on PATH, so the passes are not compared.")
@@ -71,28 +106,21 @@ def passes(corpus: Path, work: Path, repeats: int, only: list[str]) -> dict[str,
     ratios: dict[str, float] = {}
     for name, stage in (pair for pair in (STAGES | TIMED_ONCE).items() if not only or pair[0] in only):
         files = sorted((corpus / stage).iterdir(), key=lambda path: path.stat().st_size)
-        selections = [(f"{stage}/", files)]
-        if name not in TIMED_ONCE:
-            selections.append(("its largest file", files[-1:]))
-        for label, inputs in selections:
-            with tempfile.TemporaryDirectory(dir=work) as one, tempfile.TemporaryDirectory(dir=work) as other:
-                ours, theirs = Path(one), Path(other)
-                command: Command = [*MIRLOG, "rewrite", "-j1", "-p", name]
-                once([*command, files[0]])
-                turns = []
-                for _ in range(1 if name in TIMED_ONCE else repeats):
-                    shutil.rmtree(ours)
-                    ours.mkdir()
-                    peers = (llvm_command(name, path, theirs / path.name) for path in inputs)
-                    turns.append((once([*command, "-o", ours, *inputs]), once(*peers)))
-                mine, peer = map(min, zip(*turns, strict=True))
-                if files[0].suffix == ".mir":
-                    _require_same_opcodes(ours, theirs)
-                elif inputs is files:
-                    _added(corpus / stage, ours, theirs)
-            ratio = ratios[name if inputs is files else f"{name}, largest file"] = peer.seconds / mine.seconds
-            rows.append([name, label, peer.seconds, mine.seconds, ratio, round(mine.megabytes)])
-    show("Against llc -run-pass and opt, one core", ["Pass", "Input", "LLVM s", "mirlog s", "Ratio", "mirlog MB"], rows)
+        turns = 1 if name in TIMED_ONCE else repeats
+        with tempfile.TemporaryDirectory(dir=work) as scratch:
+            race = _Race(name, Path(scratch))
+            cold = race.ours(files)
+            mine, peer = race.best_of(turns, files)
+            if files[0].suffix == ".ll":
+                _added(corpus / stage, race.our_output, race.their_output)
+            ratios[name] = peer.seconds / mine.seconds
+            rows.append([*_row(name, f"{stage}/", mine, peer), cold.seconds])
+            if name not in TIMED_ONCE:
+                mine, peer = race.best_of(turns, files[-1:])
+                ratios[f"{name}, largest file"] = peer.seconds / mine.seconds
+                rows.append([*_row(name, "its largest file", mine, peer), None])
+    headers = ["Pass", "Input", "LLVM s", "mirlog s", "Ratio", "mirlog MB", "With an empty cache, s"]
+    show("Against llc -run-pass and opt, one core", headers, rows)
     return ratios
 
 
