@@ -1,7 +1,13 @@
-"""Runs the steps of the checker, which turn syntax trees into the checked program of core.py.
+"""Runs the checker, which is the semantic analysis of mirlog's Datalog compiler, as Sema is that of Clang.
 
-The rules are broken into primitive steps and given types, and the relations are put in an order in which they can be
-computed. Each step reports all the errors that it finds, and drops what the next step could not make sense of.
+../compiler.py calls `check` with the syntax trees of a program's rule files. It refuses rules that make no sense, such
+as one with a type error or with a variable that nothing gives a value. It lowers the others to the simple form of
+core.py, so that the optimizer and the planner have few cases to handle. It looks only at rules: the public class
+`Checker`, which looks for problems in IR, is something else.
+
+The rules are broken into primitive operations and given types. The relations, which are the tables that rules compute,
+are put in an order in which they can be computed. Each step reports all the errors that it finds, and drops what the
+next step could not make sense of.
 """
 
 import re
