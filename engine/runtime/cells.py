@@ -1,7 +1,8 @@
 """Splits the lines of a fact file where a delimiter may also stand inside a cell: in brackets, or in CSV's quotes.
 
-factreader.py normally cuts a line at each delimiter. That would break a record such as `[1, 2]` in a file that is
-separated by commas, or a quoted cell in a file with the option `rfc4180`. It uses this module for those two cases.
+A fact file is an input of `mirlog run`. It holds one relation, or table, with a row to a line and a cell for each
+column. factreader.py normally cuts a line at each delimiter. That would break a record such as `[1, 2]` in a file that
+is separated by commas, or a quoted cell in a file with the option `rfc4180`. It uses this module for those two cases.
 """
 
 import csv

@@ -1,6 +1,7 @@
-"""Carries out a program's `.input`, `.output` and `.printsize` directives, as Soufflé does.
+"""Carries out a program's `.input`, `.output` and `.printsize` directives, as the Datalog engine Soufflé does.
 
-Those read and write fact files, which hold one relation each, with a row to a line. This module opens the files and
+The plain Datalog programs of `mirlog run` get their data and give their results that way, instead of working on IR.
+They read and write fact files, which hold one relation each, with a row to a line. This module opens the files and
 reports their faults. factreader.py and factwriter.py convert the rows, and factdatabase.py does that for SQLite.
 """
 

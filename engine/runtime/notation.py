@@ -1,8 +1,12 @@
-"""Converts values to and from their text in fact files, which follows Soufflé's notation.
+"""Converts single values to and from their text in a fact file, which holds one relation, or table, a row to a line.
 
-Beside numbers and strings there are records, such as `[1, nil]`, and the branches of sum types, such as `$Branch(2)`,
-which may nest. factreader.py, factwriter.py and factdatabase.py use this for the values that they do not convert
-themselves.
+`mirlog run` runs plain Datalog programs, which read and write such files instead of IR. The notation is that of
+Soufflé, another Datalog engine, so that the same files serve both. Beside numbers and strings there are records, which
+are tuples such as `[1, nil]`, and the branches of sum types, which are tagged unions such as `$Branch(2)`. These may
+nest.
+
+factreader.py, factwriter.py and factdatabase.py use this for the values that they do not convert themselves. The
+answers of a query on IR show records and branches in the same way, through `compound`.
 """
 
 import math
