@@ -10,7 +10,7 @@ strings.py    refuses a string that can never match
 reach.py      finds the forms of IR that rules act on, and whether they look across files
 debugging.py  finds whether rules mention debug instructions
 derived.py    finds whether a pass reads the flags and lists that the editor keeps true
-tables.py     finds how much of the targets' tables rules can see
+tables.py     decides which of a target's opcodes and registers must be loaded
 library.py    finds the shipped passes and checks
 catalog.py    what the shipped rules declare, with their doc comments
 labels.py     what users call a rule

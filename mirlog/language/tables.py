@@ -1,7 +1,14 @@
-"""Finds how much of the targets' tables a program can see.
+"""Decides which of a target's opcodes and registers must be loaded for a query, a check or a pass.
 
-The tables have 47,000 opcodes and 21,000 registers for AMDGPU alone. Most rules look up only those that they find in
-the input or spell out, so only those are loaded. A rule that can take one from a table itself gets the whole table.
+Rules read LLVM's descriptions of those through relations such as `opcode_property`. AMDGPU alone has 47,000 opcodes and
+21,000 registers, so loading them all is slow. Most rules look up only those that they find in the IR or spell out, and
+only those are loaded for them. A rule that searches the target's table itself needs all of it:
+
+    opcode(I, Name), opcode_property(Name, "may_load")    needs only the opcodes in the IR
+    opcode_property(Name, "may_load")                     needs every opcode
+
+dialect.py calls `table_needs` when the rules are compiled. The result becomes part of `mentioned` in api/facts.py,
+which tells ir/relations what rows to build.
 """
 
 import re
