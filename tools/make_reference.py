@@ -27,7 +27,8 @@ files, whose comments `mirlog list` prints too. The [actions](passes.md#actions)
 
 A relation is a table, and each entry here gives its columns and says what one row means. For example,
 `edge(from: Block, to: Block)` has a row for each edge, so the condition `edge(B, B)` finds the blocks that branch to
-themselves. A `symbol` is a string. A description writes a column's name with a capital, as in "To dominates From".
+themselves. A `symbol` is a string, and a value of a type such as `Instr`, `Block` or `Reg` stands for one such thing in
+the IR. A description writes a column's name with a capital, as in "To dominates From".
 
 Any column may be an input or an output, unless its description says that it must be *known*. Then another condition of
 your rule has to give it a value. A `.comp` is a [component](language.md#components), a reusable group of rules, and an
