@@ -1,7 +1,11 @@
-"""The things that a generated function can ask the linker for, such as a table, an index or a constant.
+"""Defines the operands of a rule's native code: the tables, indexes and constants that it is given when it runs.
 
-Its machine code holds none of those, but loads them from a list of operands that link.py fills in, much like a global
-offset table. So rules that differ only in their tables and constants can share one function.
+Each Datalog rule is compiled just in time to a native function, which is called a kernel. Its machine code names no
+table, but loads what it needs from a list of operands, much like a global offset table. So rules that differ only in
+their tables and constants can share one kernel, which saves compile time.
+
+A code generator such as rules.py describes each operand with one of the classes here, and link.py turns that into a
+word of the list. This file also names the built-in tables, such as `SYMBOLS`, which has a row for each interned string.
 """
 
 import functools

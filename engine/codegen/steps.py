@@ -1,7 +1,7 @@
 """The base class for generating a step: a native function, such as a rule's, that the driver in runtime.py calls.
 
 A generator asks here for each table, index or constant that it needs, and gets code that loads it from the step's
-operands (see operands.py). So steps that differ only in those share their machine code.
+operands (see operands.py). So steps that differ only in those share their machine code, and less is compiled.
 """
 
 from .emit import Value
