@@ -17,6 +17,8 @@ import sessions
 
 pytestmark = pytest.mark.timeout(1800)
 
+NEED_KNOWN_COLUMNS = ("between", "within", "reserved_in", "same_register", "fits_inline", "remaining_machine_operands")
+
 
 @pytest.fixture(scope="module")
 def corpus(request):
@@ -57,7 +59,7 @@ def test_a_relation_is_the_same_when_stored_and_stays_in_its_file_if_that_is_ass
     database, modules = sample
     args = ("_" if type in ("Token", "Code") else f"X{n}" for n, type in enumerate(entry.column_types))
     body = f"{entry.name}({', '.join(args)})"
-    if entry.name in ("between", "within", "reserved_in", "same_register", "block_order"):
+    if entry.name in (*NEED_KNOWN_COLUMNS, "block_order"):
         pytest.skip("it is too large or infinite unless some columns are given, or it is the user's to give")
     query = mirlog.Query(body)
     together = query.run(modules)
